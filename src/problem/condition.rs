@@ -1,0 +1,281 @@
+//! Conditions on a problem's fields, such as `M >= 4096 and type_A = half`. They serve
+//! `--filter` and a sweep's `where`.
+
+use std::str::FromStr;
+
+use anyhow::{Context, Result, bail, ensure};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::{Spec, field};
+use crate::text::excerpt;
+
+/// Keeps the recursion shallow; far more than any real condition.
+const MAX_TOKENS: usize = 500;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(try_from = "String", into = "String")]
+pub struct Condition {
+    text: String,
+    root: Node,
+}
+
+#[derive(Clone, Debug)]
+enum Node {
+    /// A field, or else a value such as `half` or `4096`.
+    Word(String),
+    Quoted(String),
+    Not(Box<Node>),
+    Binary(Box<Node>, Operator, Box<Node>),
+}
+
+#[derive(Clone, Copy, Debug)]
+enum Operator {
+    Or,
+    And,
+    Equal,
+    Unequal,
+    Compare(fn(f64, f64) -> bool),
+    Arithmetic(fn(f64, f64) -> f64),
+}
+
+const COMPARISON: u8 = 3;
+
+/// The operator spelt `symbol`, and how tightly it binds.
+fn operator(symbol: &str) -> Option<(Operator, u8)> {
+    Some(match symbol {
+        "or" | "||" => (Operator::Or, 1),
+        "and" | "&&" | "," => (Operator::And, 2),
+        "=" | "==" => (Operator::Equal, COMPARISON),
+        "!=" => (Operator::Unequal, COMPARISON),
+        "<" => (Operator::Compare(|a, b| a < b), COMPARISON),
+        "<=" => (Operator::Compare(|a, b| a <= b), COMPARISON),
+        ">" => (Operator::Compare(|a, b| a > b), COMPARISON),
+        ">=" => (Operator::Compare(|a, b| a >= b), COMPARISON),
+        "+" => (Operator::Arithmetic(|a, b| a + b), 4),
+        "-" => (Operator::Arithmetic(|a, b| a - b), 4),
+        "*" => (Operator::Arithmetic(|a, b| a * b), 5),
+        "/" => (Operator::Arithmetic(|a, b| a / b), 5),
+        "%" => (Operator::Arithmetic(|a, b| a % b), 5),
+        _ => return None,
+    })
+}
+
+fn in_word(c: char) -> bool {
+    c.is_alphanumeric() || "_.".contains(c)
+}
+
+fn tokens(text: &str) -> Result<Vec<&str>> {
+    let mut found = Vec::new();
+    let mut rest = text.trim_start();
+    while let Some(first) = rest.chars().next() {
+        let length = if "'\"".contains(first) {
+            rest[1..].find(first).context("the quote is never closed")? + 2
+        } else if in_word(first) {
+            // A hyphen belongs to `1e-5` and to `api-overhead`.
+            let joins = |at: usize| {
+                let before = &rest[..at];
+                before == "api"
+                    || before.ends_with(['e', 'E']) && before[..at - 1].parse::<f64>().is_ok()
+            };
+            let end =
+                rest.char_indices().find(|&(at, c)| !(in_word(c) || "-+".contains(c) && joins(at)));
+            end.map_or(rest.len(), |(at, _)| at)
+        } else if rest.get(..2).and_then(operator).is_some() {
+            2
+        } else {
+            first.len_utf8()
+        };
+        found.push(&rest[..length]);
+        ensure!(found.len() <= MAX_TOKENS, "it is over the limit of {MAX_TOKENS} words; split it");
+        rest = rest[length..].trim_start();
+    }
+    Ok(found)
+}
+
+type Tokens<'a> = std::iter::Peekable<std::vec::IntoIter<&'a str>>;
+
+fn expression(tokens: &mut Tokens, tightest: u8) -> Result<Node> {
+    let mut left = match tokens.next().context("a field or value is missing at the end")? {
+        "not" | "!" => Node::Not(Box::new(expression(tokens, COMPARISON)?)),
+        "-" => {
+            let (zero, minus) = (Node::Word("0".to_owned()), Operator::Arithmetic(|a, b| a - b));
+            Node::Binary(Box::new(zero), minus, Box::new(expression(tokens, u8::MAX)?))
+        }
+        "(" => {
+            let inner = expression(tokens, 0)?;
+            ensure!(tokens.next() == Some(")"), "a `)` is missing");
+            inner
+        }
+        quoted if quoted.starts_with(['\'', '"']) => {
+            Node::Quoted(quoted[1..quoted.len() - 1].to_owned())
+        }
+        word if word.starts_with(in_word) => Node::Word(word.to_owned()),
+        other => bail!("expected a field or value, found `{other}`"),
+    };
+    let mut compared = false;
+    while let Some((operator, binding)) = tokens.peek().and_then(|symbol| operator(symbol)) {
+        if binding < tightest {
+            break;
+        }
+        ensure!(!(compared && binding == COMPARISON), "write `a < b < c` as `a < b and b < c`");
+        compared = binding == COMPARISON;
+        tokens.next();
+        left = Node::Binary(Box::new(left), operator, Box::new(expression(tokens, binding + 1)?));
+    }
+    Ok(left)
+}
+
+impl FromStr for Condition {
+    type Err = anyhow::Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let parse = || {
+            let mut tokens = tokens(text)?.into_iter().peekable();
+            let root = expression(&mut tokens, 0)?;
+            match tokens.next() {
+                Some(extra) => bail!("expected an operator, found `{extra}`"),
+                None => Ok(root),
+            }
+        };
+        let root = parse().with_context(|| format!("bad condition `{}`", excerpt(text, 100)))?;
+        Ok(Self { text: text.to_owned(), root })
+    }
+}
+
+impl TryFrom<String> for Condition {
+    type Error = anyhow::Error;
+
+    fn try_from(text: String) -> Result<Self> {
+        text.parse()
+    }
+}
+
+impl From<Condition> for String {
+    fn from(condition: Condition) -> Self {
+        condition.text
+    }
+}
+
+impl Condition {
+    /// An error means that the condition does not apply to this kind, or has a misspelt word.
+    pub fn holds(&self, spec: &Spec) -> Result<bool> {
+        self.root
+            .truth(spec)
+            .with_context(|| format!("in the condition `{}`", excerpt(&self.text, 100)))
+    }
+}
+
+impl Node {
+    fn value(&self, spec: &Spec) -> Result<Value> {
+        match self {
+            Self::Quoted(text) => Ok(text.as_str().into()),
+            Self::Word(word) if word == "kind" => Ok(spec.kind().into()),
+            Self::Word(word) => {
+                match word.parse::<f64>().ok().filter(|number| number.is_finite()) {
+                    Some(number) => Ok(number.into()),
+                    None => spec.get(word).ok_or_else(|| {
+                        let fields = spec.fields();
+                        let names = fields.keys().map(String::as_str).chain(spec.names());
+                        crate::spelling::unknown(
+                            "field",
+                            word,
+                            names.collect::<indexmap::IndexSet<_>>(),
+                        )
+                    }),
+                }
+            }
+            Self::Binary(left, Operator::Arithmetic(apply), right) => {
+                Ok(apply(left.number(spec)?, right.number(spec)?).into())
+            }
+            _ => self.truth(spec).map(Value::from),
+        }
+    }
+
+    /// An unset field, or a division by zero, fails every comparison.
+    fn number(&self, spec: &Spec) -> Result<f64> {
+        match self.value(spec)? {
+            Value::Null => Ok(f64::NAN),
+            Value::Bool(on) => Ok(u8::from(on).into()),
+            other => other.as_f64().ok_or_else(|| field::expected("a number", &other)),
+        }
+    }
+
+    fn truth(&self, spec: &Spec) -> Result<bool> {
+        match self {
+            Self::Not(inner) => Ok(!inner.truth(spec)?),
+            Self::Binary(left, Operator::Or, right) => Ok(left.truth(spec)? || right.truth(spec)?),
+            Self::Binary(left, Operator::And, right) => Ok(left.truth(spec)? && right.truth(spec)?),
+            Self::Binary(left, Operator::Equal, right) => equal(left, right, spec),
+            Self::Binary(left, Operator::Unequal, right) => Ok(!equal(left, right, spec)?),
+            Self::Binary(left, Operator::Compare(holds), right) => {
+                Ok(holds(left.number(spec)?, right.number(spec)?))
+            }
+            _ => {
+                let value = self.value(spec)?;
+                value.as_bool().ok_or_else(|| field::expected("a comparison", &value))
+            }
+        }
+    }
+}
+
+fn equal(left: &Node, right: &Node, spec: &Spec) -> Result<bool> {
+    let own = left.value(spec)?;
+    let other = match (left, right) {
+        (Node::Word(name), Node::Word(word) | Node::Quoted(word)) if name == "kind" => {
+            Spec::of_kind(word)?.kind().into()
+        }
+        // The field reads the word, so its other spellings match and a misspelling is an error.
+        (Node::Word(name), Node::Word(word) | Node::Quoted(word))
+            if !own.is_number() && spec.get(name).is_some() =>
+        {
+            let mut reader = spec.clone();
+            match reader.set(name, &word.as_str().into()).map(|()| reader.get(name)) {
+                Ok(Some(value))
+                    if !matches!(spec, Spec::Command(_)) || spec.get(word).is_none() =>
+                {
+                    value
+                }
+                Err(error) if spec.get(word).is_none() => return Err(error),
+                _ => right.value(spec)?,
+            }
+        }
+        _ => right.value(spec)?,
+    };
+    Ok(match (own.as_f64(), other.as_f64()) {
+        (Some(own), Some(other)) => own == other,
+        _ => own == other || field::scalar_text(&own).is_ok_and(|text| other == text),
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn holds(text: &str) -> Result<bool> {
+        text.parse::<Condition>()?.holds(&Spec::of_kind("gemm")?)
+    }
+
+    #[test]
+    fn conditions_read_fields_and_values() {
+        for text in [
+            "M>=1024",
+            "M * N <= 2e6 and mac_m % 16 == 0",
+            "type_A=FLOAT,types.trans_B!=T",
+            "wave_m = -1 or M < 0",
+            "not (kind = api-overhead) and prefetch",
+            "type_A = type_B",
+            "M-N = 0 and alpha > 1e-5",
+        ] {
+            assert!(holds(text).unwrap(), "{text}");
+        }
+        assert!(!holds("1 + 2 * 3 = 9").unwrap());
+    }
+
+    #[test]
+    fn misspellings_are_errors() {
+        assert!(format!("{:#}", holds("type_A = hlaf").unwrap_err()).contains("`half`"));
+        assert!(format!("{:#}", holds("mac_mm > 1").unwrap_err()).contains("`mac_m`"));
+        assert!(holds("1 < M < 4").is_err());
+    }
+}

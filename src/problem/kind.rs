@@ -1,0 +1,136 @@
+//! What each kind of problem says about itself.
+
+use anyhow::Result;
+use serde_json::{Map, Value};
+
+use super::field::{self, Field, Record, Role};
+use super::{Arch, python, token};
+
+/// The arithmetic that a problem's inputs need, which decides the GPU's peak speed for it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Precision {
+    Bits4,
+    Bits6,
+    Bits8,
+    Bits16,
+    /// 32-bit inputs multiplied at lower precision.
+    Xf32,
+    Bits32,
+    Bits64,
+}
+
+/// The arithmetic in one call.
+#[derive(Clone, Copy, Debug)]
+pub struct Work {
+    pub flops: f64,
+    pub bytes: f64,
+    pub precision: Precision,
+}
+
+impl Work {
+    /// The work of a GEMM of sizes `[m, n, k, batch]`. Its bytes are a rough figure, for estimates.
+    pub fn of_gemm(sizes: [u64; 4], precision: Precision) -> Self {
+        let [m, n, k, batch] = sizes.map(|size| size as f64);
+        Self {
+            flops: 2.0 * m * n * k * batch,
+            bytes: (m * k + k * n + m * n) * batch * precision.bytes(),
+            precision,
+        }
+    }
+}
+
+impl Precision {
+    pub fn bytes(self) -> f64 {
+        match self {
+            Self::Bits4 => 0.5,
+            Self::Bits6 => 0.75,
+            Self::Bits8 => 1.0,
+            Self::Bits16 => 2.0,
+            Self::Xf32 | Self::Bits32 => 4.0,
+            Self::Bits64 => 8.0,
+        }
+    }
+}
+
+pub trait Kind: Record {
+    /// A short name for tables.
+    fn title(&self) -> String;
+
+    /// Refuses impossible values, and spells equal problems alike so that their names agree.
+    fn settle(&mut self) -> Result<()> {
+        Ok(())
+    }
+
+    fn work(&self) -> Option<Work> {
+        None
+    }
+
+    /// How many calls one launch makes, warm-up included.
+    fn calls_per_launch(&self) -> u64 {
+        1
+    }
+
+    /// Lowers the iteration counts to about `calls` in all.
+    fn limit_calls(&mut self, _calls: u64) {}
+
+    /// Why a GPU of this architecture cannot run the problem.
+    fn unsupported_on(&self, _arch: &Arch) -> Option<String> {
+        None
+    }
+
+    /// Things to tell the user before it runs.
+    fn warnings(&self) -> Vec<String> {
+        Vec::new()
+    }
+
+    /// The value whose SHA-1 is the id. Only changed fields count, so a new field changes no id.
+    fn identity(&self, kind: &str) -> Value {
+        serde_json::json!([kind, self.changed(&|role| role != Role::Place)])
+    }
+
+    fn token(&self, kind: &str) -> Option<String> {
+        let changed = self.changed(&|_| true);
+        let arguments = changed.iter().map(|(name, value)| (name.as_str(), value));
+        Some(python::call(token::class_of(kind)?, arguments))
+    }
+
+    // Kinds with fields of the user's own choosing override the next five.
+
+    fn get(&self, name: &str) -> Option<Value> {
+        self.get_field(name)
+    }
+
+    fn set(&mut self, name: &str, value: &Value) -> Result<()> {
+        self.set_field(name, value)
+    }
+
+    fn role(&self, name: &str) -> Option<Role> {
+        self.find(name).map(|(index, _)| self.declared()[index].role)
+    }
+
+    fn fields(&self) -> Map<String, Value> {
+        field::to_map(self.values())
+    }
+
+    /// The fields of the wanted roles that differ from their defaults.
+    fn changed(&self, wanted: &dyn Fn(Role) -> bool) -> Map<String, Value> {
+        with_roles(self.changes(), wanted)
+    }
+}
+
+pub fn with_roles(
+    mut values: Vec<(&'static Field, Value)>,
+    wanted: &dyn Fn(Role) -> bool,
+) -> Map<String, Value> {
+    values.retain(|(field, _)| wanted(field.role));
+    field::to_map(values)
+}
+
+/// Scales warm-up and timed counts alike so that they sum to about `calls`, with at least one
+/// of each kept.
+pub fn share_calls(calls: u64, warm_up: &mut u32, timed: &mut u32) {
+    let share = calls as f64 / (f64::from(*warm_up) + f64::from(*timed));
+    for count in [warm_up, timed] {
+        *count = (*count).min(((f64::from(*count) * share) as u32).max(1));
+    }
+}

@@ -1,0 +1,327 @@
+//! A hipBLASLt GEMM. Names are hipblaslt-bench's columns, and defaults its command line's.
+
+use anyhow::{Result, ensure};
+use serde_json::Value;
+
+use super::field::{Record, choice, record};
+use super::kind::share_calls;
+use super::{Arch, Generation, Kind, Precision, Work};
+
+choice!(DataType {
+    F32 "f32_r" | "s" | "f32" | "fp32" | "float",
+    F64 "f64_r" | "d" | "f64" | "fp64" | "double",
+    F16 "f16_r" | "h" | "f16" | "fp16" | "half" | "fp16_r",
+    Bf16 "bf16_r" | "bf16" | "bfloat16",
+    F8 "f8_r" | "f8" | "fp8",
+    Bf8 "bf8_r" | "bf8",
+    F8Fnuz "f8_fnuz_r" | "f8_fnuz",
+    Bf8Fnuz "bf8_fnuz_r" | "bf8_fnuz",
+    F6 "f6_r" | "f6" | "fp6",
+    Bf6 "bf6_r" | "bf6",
+    F4 "f4_r" | "f4" | "fp4",
+    I8 "i8_r" | "i8" | "int8",
+    I32 "i32_r" | "i" | "i32" | "int32",
+    I4 "i4_r",
+    C32 "f32_c" | "c",
+    C64 "f64_c" | "z",
+});
+choice!(ComputeType {
+    F32 "f32_r" | "s" | "f32" | "c_f32_r",
+    Xf32 "xf32_r" | "x" | "xf32" | "c_xf32_r",
+    F64 "f64_r" | "d" | "f64" | "c_f64_r",
+    I32 "i32_r" | "i" | "i32" | "c_i32_r",
+    F16 "f16_r" | "h" | "c_f16_r",
+    FastF16 "f32_fast_f16_r" | "f32_f16_r" | "c_f32_fast_f16_r",
+    FastBf16 "f32_fast_bf16_r" | "f32_bf16_r" | "c_f32_fast_bf16_r",
+});
+choice!(Transpose { N "N", T "T", C "C", });
+choice!(Scale {
+    None "none" | "0" | "false",
+    Scalar "scalar" | "1" | "s" | "true",
+    Vector "vector" | "2" | "v",
+    Block "block" | "3",
+});
+choice!(Initialization {
+    Hpl "hpl",
+    RandInt "rand_int",
+    TrigFloat "trig_float",
+    Special "special",
+    Zero "zero",
+    NormDist "norm_dist",
+    Uniform "uniform_01",
+    UniformLowPrecision "uniform_low_precision",
+    IntegerExact "integer_exact",
+});
+choice!(Activation { None "none", Gelu "gelu", Relu "relu", Swish "swish", Clamp "clamp", });
+choice!(BiasSource { A "a", B "b", D "d", });
+choice!(AlgoMethod { Heuristic "heuristic" | "0", All "all" | "1", Index "index" | "2", });
+choice!(ApiMethod { C "c" | "0", Mix "mix" | "1", Cpp "cpp" | "2", });
+
+record!(Matmul {
+    Problem trans_a "transA": Transpose = Transpose::N,
+    Problem trans_b "transB": Transpose = Transpose::N,
+    Problem m "m" ["sizem"]: u64 = 128,
+    Problem n "n" ["sizen"]: u64 = 128,
+    Problem k "k" ["sizek"]: u64 = 128,
+    Problem batch_count "batch_count": u64 = 1,
+    Problem a_type "a_type": DataType = DataType::F16,
+    Problem b_type "b_type": DataType = DataType::F16,
+    Problem c_type "c_type": DataType = DataType::F16,
+    Problem d_type "d_type": DataType = DataType::F16,
+    Problem compute_type "compute_type": ComputeType = ComputeType::F32,
+    Problem compute_input_a "compute_input_typeA": Option<DataType> = None,
+    Problem compute_input_b "compute_input_typeB": Option<DataType> = None,
+    Problem scale_type "scale_type": Option<DataType> = None,
+    Problem alpha "alpha": f64 = 1.0,
+    Problem beta "beta": f64 = 0.0,
+    /// Unset means the smallest legal value, as do the strides.
+    Problem lda "lda": Option<u64> = None,
+    Problem ldb "ldb": Option<u64> = None,
+    Problem ldc "ldc": Option<u64> = None,
+    Problem ldd "ldd": Option<u64> = None,
+    Problem lde "lde": Option<u64> = None,
+    Problem stride_a "stride_a": Option<u64> = None,
+    Problem stride_b "stride_b": Option<u64> = None,
+    Problem stride_c "stride_c": Option<u64> = None,
+    Problem stride_d "stride_d": Option<u64> = None,
+    Problem stride_e "stride_e": Option<u64> = None,
+    Problem any_stride "any_stride": bool = false,
+    Problem scale_a "scaleA": Scale = Scale::None,
+    Problem scale_b "scaleB": Scale = Scale::None,
+    Problem scale_c "scaleC": bool = false,
+    Problem scale_d "scaleD": bool = false,
+    Problem scale_alpha_vector "scaleAlpha_vector": bool = false,
+    Problem amax_scale_a "amaxScaleA": bool = false,
+    Problem amax_scale_b "amaxScaleB": bool = false,
+    Problem amax_d "amaxD": bool = false,
+    Problem swizzle_a "swizzle_a" ["swizzleA"]: bool = false,
+    Problem swizzle_b "swizzle_b" ["swizzleB"]: bool = false,
+    Problem activation "activation_type": Activation = Activation::None,
+    Problem activation_arg1 "activation_arg1": Option<f64> = None,
+    Problem activation_arg2 "activation_arg2": Option<f64> = None,
+    Problem bias "bias_vector": bool = false,
+    Problem bias_type "bias_type": Option<DataType> = None,
+    Problem bias_source "bias_source": BiasSource = BiasSource::D,
+    Problem use_e "use_e": bool = false,
+    Problem aux_type "aux_type": Option<DataType> = None,
+    Problem gradient "gradient": bool = false,
+    Problem c_equal_d "c_equal_d": bool = false,
+    Problem managed_memory "HMM": bool = false,
+    Problem initialization "initialization": Initialization = Initialization::Hpl,
+    Problem rotating "rotating": u32 = 0,
+    Problem flush "flush": bool = false,
+    Problem gpu_timer "use_gpu_timer": bool = false,
+    Problem api_method "api_method": ApiMethod = ApiMethod::C,
+    Solution algo_method "algo_method": AlgoMethod = AlgoMethod::Heuristic,
+    Solution solution_index "solution_index": Option<i32> = None,
+    Solution requested_solution "requested_solution": i32 = 1,
+    /// The client's own default changed from 0 to 128 MiB in ROCm 6.4.
+    Solution workspace "workspace": u64 = 128 << 20,
+    Solution split_k "splitk": u32 = 0,
+    Solution wgm "wgm": u32 = 0,
+    Effort skip_slow_ratio "skip_slow_solution_ratio": f64 = 0.0,
+    Effort iters "iters": u32 = 10,
+    Effort cold_iters "cold_iters": u32 = 2,
+    Effort verify "verify": bool = false,
+});
+
+impl DataType {
+    pub fn precision(self) -> Precision {
+        match self {
+            Self::F64 | Self::C64 => Precision::Bits64,
+            Self::F32 | Self::C32 | Self::I32 => Precision::Bits32,
+            Self::F16 | Self::Bf16 => Precision::Bits16,
+            Self::F8 | Self::Bf8 | Self::F8Fnuz | Self::Bf8Fnuz | Self::I8 => Precision::Bits8,
+            Self::F6 | Self::Bf6 => Precision::Bits6,
+            Self::F4 | Self::I4 => Precision::Bits4,
+        }
+    }
+
+    /// The name without `_r`.
+    pub fn short(self) -> &'static str {
+        self.word().trim_end_matches("_r")
+    }
+
+    fn exists_on(self, generation: Generation) -> bool {
+        use Generation::{Cdna1, Cdna3, Cdna4, Gfx1250, Other, Rdna3, Rdna4};
+        generation == Other
+            || match self {
+                Self::F4 | Self::F6 | Self::Bf6 => matches!(generation, Cdna4 | Gfx1250),
+                Self::F8Fnuz | Self::Bf8Fnuz => generation == Cdna3,
+                Self::F8 | Self::Bf8 => matches!(generation, Cdna3 | Cdna4 | Rdna4 | Gfx1250),
+                Self::F64 | Self::C64 => !matches!(generation, Cdna1 | Rdna3 | Rdna4),
+                _ => true,
+            }
+    }
+}
+
+impl Matmul {
+    /// Rows and columns, as stored, of A, B, C, D and E.
+    fn shapes(&self) -> [(u64, u64); 5] {
+        let stored = |transpose, rows, columns| match transpose {
+            Transpose::N => (rows, columns),
+            _ => (columns, rows),
+        };
+        let (a, b) = (stored(self.trans_a, self.m, self.k), stored(self.trans_b, self.k, self.n));
+        [a, b, (self.m, self.n), (self.m, self.n), (self.m, self.n)]
+    }
+
+    /// The leading dimensions that the client uses for A, B, C, D and E.
+    pub fn leading_dimensions(&self) -> [u64; 5] {
+        let given = [self.lda, self.ldb, self.ldc, self.ldd, self.lde];
+        let shapes = self.shapes();
+        std::array::from_fn(|matrix| given[matrix].unwrap_or(0).max(shapes[matrix].0))
+    }
+
+    fn smallest_strides(&self) -> [u64; 5] {
+        let (leading, shapes) = (self.leading_dimensions(), self.shapes());
+        std::array::from_fn(|matrix| leading[matrix].saturating_mul(shapes[matrix].1))
+    }
+
+    /// The batch strides that the client uses for A, B, C, D and E.
+    pub fn strides(&self) -> [u64; 5] {
+        let given = [self.stride_a, self.stride_b, self.stride_c, self.stride_d, self.stride_e];
+        let smallest = self.smallest_strides();
+        std::array::from_fn(|matrix| match given[matrix] {
+            Some(stride) if self.any_stride => stride,
+            stride => stride.unwrap_or(0).max(smallest[matrix]),
+        })
+    }
+
+    /// Unsets the leading dimensions and strides that the client would choose anyway.
+    fn settle_layout(&mut self) {
+        if !self.use_e {
+            (self.lde, self.stride_e, self.aux_type) = (None, None, None);
+        }
+        let (leading, shapes) = (self.leading_dimensions(), self.shapes());
+        let smallest = self.smallest_strides();
+        let strides = if self.batch_count > 1 { self.strides() } else { smallest };
+        self.any_stride = strides.iter().zip(smallest).any(|(stride, least)| *stride < least);
+        [self.lda, self.ldb, self.ldc, self.ldd, self.lde] =
+            std::array::from_fn(|matrix| Some(leading[matrix]).filter(|ld| *ld > shapes[matrix].0));
+        // With `any_stride` the client no longer fills in the strides that are left out.
+        let needed = |matrix: usize| {
+            strides[matrix] != smallest[matrix] || self.any_stride && (matrix < 4 || self.use_e)
+        };
+        [self.stride_a, self.stride_b, self.stride_c, self.stride_d, self.stride_e] =
+            std::array::from_fn(|matrix| needed(matrix).then_some(strides[matrix]));
+    }
+}
+
+impl Kind for Matmul {
+    fn title(&self) -> String {
+        let mut title = format!("matmul {}", self.a_type.short());
+        if self.b_type != self.a_type {
+            title += &format!("*{}", self.b_type.short());
+        }
+        if self.d_type != self.a_type {
+            title += &format!(">{}", self.d_type.short());
+        }
+        title += &format!(" {}{} {}x{}x{}", self.trans_a, self.trans_b, self.m, self.n, self.k);
+        if self.batch_count > 1 {
+            title += &format!(" batch {}", self.batch_count);
+        }
+        if self.bias {
+            title += " +bias";
+        }
+        if self.activation != Activation::None {
+            title += &format!(" +{}", self.activation);
+        }
+        title
+    }
+
+    fn settle(&mut self) -> Result<()> {
+        ensure!(self.m > 0 && self.n > 0 && self.k > 0, "m, n and k must be at least 1");
+        ensure!(self.batch_count > 0, "batch_count must be at least 1");
+        ensure!(self.iters > 0, "iters must be at least 1, or nothing is timed");
+        ensure!(self.split_k <= 255 && self.wgm <= 255, "splitk and wgm must be at most 255");
+        ensure!(
+            self.api_method != ApiMethod::C || self.split_k == 0 && self.wgm == 0,
+            "splitk and wgm need api_method mix or cpp"
+        );
+        self.solution_index = self.solution_index.filter(|index| *index != -1);
+        if self.solution_index.is_some() {
+            self.algo_method = AlgoMethod::Index;
+        }
+        ensure!(
+            self.algo_method != AlgoMethod::Index || self.solution_index.is_some(),
+            "algo_method index needs a solution_index"
+        );
+        if !self.bias {
+            (self.bias_type, self.bias_source) = (None, BiasSource::D);
+        }
+        if self.activation == Activation::None {
+            (self.activation_arg1, self.activation_arg2) = (None, None);
+        }
+        let natural_scale = match self.compute_type {
+            ComputeType::F64 => DataType::F64,
+            ComputeType::I32 => DataType::I32,
+            _ => DataType::F32,
+        };
+        self.scale_type = self.scale_type.filter(|given| *given != natural_scale);
+        self.settle_layout();
+        Ok(())
+    }
+
+    fn work(&self) -> Option<Work> {
+        let stored = self.a_type.precision().max(self.b_type.precision());
+        let cast = [self.compute_input_a, self.compute_input_b].into_iter().flatten();
+        let precision = match self.compute_type {
+            ComputeType::Xf32 => Precision::Xf32,
+            ComputeType::FastF16 | ComputeType::FastBf16 => stored.min(Precision::Bits16),
+            _ => cast.map(DataType::precision).fold(stored, Precision::min),
+        };
+        // With alpha 0 the library skips the product, so a speed in FLOP/s means nothing.
+        let work = Work::of_gemm([self.m, self.n, self.k, self.batch_count], precision);
+        (self.alpha != 0.0).then_some(work)
+    }
+
+    fn calls_per_launch(&self) -> u64 {
+        u64::from(self.iters) + u64::from(self.cold_iters)
+    }
+
+    fn limit_calls(&mut self, calls: u64) {
+        share_calls(calls, &mut self.cold_iters, &mut self.iters);
+    }
+
+    fn unsupported_on(&self, arch: &Arch) -> Option<String> {
+        use Generation::{Cdna3, Cdna4, Gfx1250, Other};
+        let generation = arch.generation();
+        let types = [self.a_type, self.b_type, self.c_type, self.d_type];
+        let lacking = if let Some(lacking) = types.iter().find(|data| !data.exists_on(generation)) {
+            lacking.word()
+        } else if [self.scale_a, self.scale_b].contains(&Scale::Block)
+            && !matches!(generation, Cdna4 | Gfx1250 | Other)
+        {
+            "block scaling"
+        } else if self.compute_type == ComputeType::Xf32
+            && !matches!(generation, Cdna3 | Cdna4 | Gfx1250 | Other)
+        {
+            "xf32_r"
+        } else {
+            return None;
+        };
+        Some(format!("{arch} has no {lacking}"))
+    }
+
+    fn get(&self, name: &str) -> Option<Value> {
+        self.get_field(fields_named(name)[0])
+    }
+
+    fn set(&mut self, name: &str, value: &Value) -> Result<()> {
+        fields_named(name).iter().try_for_each(|field| self.set_field(field, value))
+    }
+}
+
+/// The fields behind the client's other names for them. `precision` sets all four types.
+fn fields_named(name: &str) -> Vec<&str> {
+    match name.to_lowercase().as_str() {
+        "precision" | "r" => vec!["a_type", "b_type", "c_type", "d_type"],
+        "rotating_buffer" => vec!["rotating"],
+        "batch" => vec!["batch_count"],
+        "i" => vec!["iters"],
+        "j" => vec!["cold_iters"],
+        "v" => vec!["verify"],
+        _ => vec![name],
+    }
+}

@@ -1,0 +1,264 @@
+//! What to measure: typed kinds, their defaults, names and tokens. Nothing here touches the machine.
+
+pub mod amax;
+pub mod api_overhead;
+mod arch;
+pub mod codegen;
+pub mod command;
+mod condition;
+pub mod cpu;
+pub mod field;
+pub mod gemm;
+mod kind;
+pub mod legacy;
+pub mod matmul;
+pub mod python;
+pub mod tensile;
+pub mod token;
+
+use std::ops::{Deref, DerefMut};
+use std::sync::Arc;
+
+use anyhow::{Context, Result};
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value, json};
+
+pub use arch::{Arch, Generation};
+pub use condition::Condition;
+pub use field::Role;
+pub use kind::{Kind, Precision, Work};
+
+use crate::digest::Digest;
+use crate::spelling;
+
+macro_rules! kinds {
+    ($($variant:ident($type:ty) $name:literal,)*) => {
+        /// A problem's kind and fields, while they can still be changed.
+        #[derive(Clone, Debug)]
+        pub enum Spec {
+            $($variant(Box<$type>),)*
+        }
+
+        impl Spec {
+            pub const KINDS: &[&str] = &[$($name),*];
+
+            /// The defaults of the kind with this name.
+            pub fn of_kind(kind: &str) -> Result<Self> {
+                match kind.to_lowercase().replace('_', "-").as_str() {
+                    $($name => Ok(Self::$variant(Box::default())),)*
+                    _ => Err(spelling::unknown("kind", kind, Self::KINDS.iter().copied())),
+                }
+            }
+
+            pub fn kind(&self) -> &'static str {
+                match self {
+                    $(Self::$variant(_) => $name,)*
+                }
+            }
+        }
+
+        impl Deref for Spec {
+            type Target = dyn Kind;
+
+            fn deref(&self) -> &Self::Target {
+                match self {
+                    $(Self::$variant(fields) => &**fields,)*
+                }
+            }
+        }
+
+        impl DerefMut for Spec {
+            fn deref_mut(&mut self) -> &mut Self::Target {
+                match self {
+                    $(Self::$variant(fields) => &mut **fields,)*
+                }
+            }
+        }
+
+        $(impl From<$type> for Spec {
+            fn from(fields: $type) -> Self {
+                Self::$variant(Box::new(fields))
+            }
+        })*
+    };
+}
+
+kinds! {
+    Gemm(gemm::Gemm) "gemm",
+    Codegen(codegen::Codegen) "codegen",
+    Tensile(tensile::Tensile) "tensile",
+    Matmul(matmul::Matmul) "matmul",
+    Amax(amax::Amax) "amax",
+    ApiOverhead(api_overhead::ApiOverhead) "api-overhead",
+    Cpu(cpu::Cpu) "cpu",
+    Command(command::Command) "command",
+}
+
+impl Spec {
+    pub fn with_fields(kind: &str, fields: &Map<String, Value>) -> Result<Self> {
+        let mut spec = Self::of_kind(kind)?;
+        fields.iter().try_for_each(|(name, value)| spec.set(name, value))?;
+        Ok(spec)
+    }
+
+    /// Sets the fields that client options in `args` name, and returns the other arguments.
+    pub fn absorb(&mut self, args: &[String]) -> Result<Vec<String>> {
+        let mut others = Vec::new();
+        let mut args = args.iter();
+        while let Some(arg) = args.next() {
+            let option = arg.trim_start_matches('-');
+            let (name, attached) =
+                option.split_once('=').map_or((option, None), |(name, value)| (name, Some(value)));
+            let is_option =
+                option.len() < arg.len() && !matches!(self, Self::Command(_) | Self::Tensile(_));
+            let value = match self.get(name).filter(|_| is_option) {
+                None => {
+                    others.push(arg.clone());
+                    continue;
+                }
+                Some(Value::Bool(_)) => attached.unwrap_or("true"),
+                Some(_) => (attached.or_else(|| args.next().map(String::as_str)))
+                    .with_context(|| format!("`{arg}` needs a value"))?,
+            };
+            self.set(name, &value.into())?;
+        }
+        Ok(others)
+    }
+}
+
+/// How a `Spec` is stored: its kind, and the fields that differ from their defaults.
+#[derive(Serialize, Deserialize)]
+struct Stored {
+    kind: String,
+    fields: Map<String, Value>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    args: Vec<String>,
+}
+
+impl Stored {
+    fn new(spec: &Spec, args: &[String]) -> Self {
+        Self { kind: spec.kind().to_owned(), fields: spec.changed(&|_| true), args: args.to_vec() }
+    }
+}
+
+impl Serialize for Spec {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        Stored::new(self, &[]).serialize(serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for Spec {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let stored = Stored::deserialize(deserializer)?;
+        Self::with_fields(&stored.kind, &stored.fields).map_err(serde::de::Error::custom)
+    }
+}
+
+/// A checked, named problem. Cheap to clone. Two are equal when both names are.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(try_from = "Stored")]
+pub struct Problem(Arc<Named>);
+
+#[derive(Debug)]
+pub struct Named {
+    pub spec: Spec,
+    /// Passed on to the client after the fields.
+    pub args: Vec<String>,
+    /// rrperf's id for rrperf's kinds.
+    pub id: Digest,
+    /// What runs are matched on: all that changes what is measured, and nothing else.
+    pub key: Digest,
+}
+
+impl Problem {
+    pub fn new(spec: impl Into<Spec>, args: Vec<String>) -> Result<Self> {
+        let spec = Self::check(spec.into(), &args)?;
+        let id = Digest::of(python::json(&spec.identity(spec.kind())));
+        let measured = spec.changed(&|role| matches!(role, Role::Problem | Role::Solution));
+        let key = Digest::of(python::json(&json!([spec.kind(), measured, args])));
+        Ok(Self(Arc::new(Named { spec, args, id, key })))
+    }
+
+    /// The settled fields, if they and the arguments make a problem.
+    pub fn check(mut spec: Spec, args: &[String]) -> Result<Spec> {
+        spec.settle()?;
+        if !args.is_empty() {
+            as_run(&spec, args).context("in the arguments for the client")?;
+        }
+        Ok(spec)
+    }
+
+    /// The same problem with some fields changed.
+    pub fn edited(&self, edit: impl FnOnce(&mut Spec) -> Result<()>) -> Result<Self> {
+        let mut spec = self.spec.clone();
+        edit(&mut spec)?;
+        Self::new(spec, self.args.clone())
+    }
+
+    /// The fields as the client will get them, and the arguments left to pass after them. An
+    /// argument that names a field replaces it, because clients refuse or ignore a repeated option.
+    pub fn as_run(&self) -> (Spec, Vec<String>) {
+        as_run(&self.spec, &self.args).unwrap_or_else(|_| (self.spec.clone(), self.args.clone()))
+    }
+
+    pub fn work(&self) -> Option<Work> {
+        if self.args.is_empty() { self.spec.work() } else { self.as_run().0.work() }
+    }
+
+    pub fn kind(&self) -> &'static str {
+        self.spec.kind()
+    }
+
+    pub fn title(&self) -> String {
+        let mut words = vec![self.spec.title()];
+        words.extend(self.args.iter().cloned());
+        words.join(" ")
+    }
+
+    pub fn token(&self) -> Option<String> {
+        self.spec.token(self.kind())
+    }
+}
+
+fn as_run(spec: &Spec, args: &[String]) -> Result<(Spec, Vec<String>)> {
+    let mut spec = spec.clone();
+    let others = spec.absorb(args)?;
+    spec.settle()?;
+    Ok((spec, others))
+}
+
+impl Deref for Problem {
+    type Target = Named;
+
+    fn deref(&self) -> &Named {
+        &self.0
+    }
+}
+
+impl PartialEq for Problem {
+    fn eq(&self, other: &Self) -> bool {
+        (self.id, self.key) == (other.id, other.key)
+    }
+}
+
+impl Eq for Problem {}
+
+impl std::hash::Hash for Problem {
+    fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
+        (self.id, self.key).hash(state);
+    }
+}
+
+impl Serialize for Problem {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        Stored::new(&self.spec, &self.args).serialize(serializer)
+    }
+}
+
+impl TryFrom<Stored> for Problem {
+    type Error = anyhow::Error;
+
+    fn try_from(stored: Stored) -> Result<Self> {
+        Self::new(Spec::with_fields(&stored.kind, &stored.fields)?, stored.args)
+    }
+}
