@@ -1,0 +1,56 @@
+//! Every speed and memory target, each measured beside its baseline in the same run.
+//!
+//! `cargo bench -- [NAME]... [--rrperf CHECKOUT]`
+
+mod comparing;
+mod logs;
+mod measure;
+mod runner;
+mod search;
+mod startup;
+// The benchmarks use only a part of what the tests do.
+#[allow(dead_code, unused_imports)]
+#[path = "../../tests/perfctl/support/mod.rs"]
+mod support;
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use measure::Scoreboard;
+
+#[derive(Parser)]
+pub struct Options {
+    /// Run only these benchmarks
+    #[arg(value_parser = BENCHMARKS.map(|(name, _)| name))]
+    names: Vec<String>,
+    /// A rocRoller checkout, to measure its rrperf too; `python3` must have rrperf's packages
+    #[arg(long, value_name = "CHECKOUT")]
+    pub rrperf: Option<PathBuf>,
+    /// Cargo passes this
+    #[arg(long, hide = true)]
+    bench: bool,
+}
+
+type Benchmark = fn(&Options, &mut Scoreboard);
+
+const BENCHMARKS: [(&str, Benchmark); 5] = [
+    ("startup", startup::run),
+    ("logs", logs::run),
+    ("runner", runner::run),
+    ("compare", comparing::run),
+    ("search", search::run),
+];
+
+fn main() -> ExitCode {
+    let options = Options::parse();
+    let mut board = Scoreboard::default();
+    for (name, run) in BENCHMARKS {
+        if options.names.is_empty() || options.names.iter().any(|wanted| wanted == name) {
+            println!("\n{name}");
+            run(&options, &mut board);
+        }
+    }
+    board.exit_code()
+}

@@ -1,0 +1,4 @@
+use crate::Options;
+use crate::measure::Scoreboard;
+
+pub fn run(_options: &Options, _board: &mut Scoreboard) {}

@@ -1,0 +1,78 @@
+//! `perfctl compare`.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+
+use super::Exit;
+use super::gate::{self, Thresholds};
+use super::output::{Output, RunDir};
+use crate::compare::stored;
+use crate::store::{self, Results};
+use crate::suite::Filter;
+
+/// Judge one stored run against another
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  perfctl compare previous latest
+  perfctl compare nightly/2026-03-01-1a2b3c4d-000 latest --history nightly -o comment.md -o report.html
+
+Runs made at different times drift apart. To see small changes, interleave: perfctl suite NAME --against DIR")]
+pub struct Args {
+    /// The baseline: a run of perfctl, rrperf or hipblaslt-perf, `latest` or `previous`
+    base: PathBuf,
+    /// The run to judge
+    new: PathBuf,
+    /// Learn each problem's run-to-run noise from the runs in DIR
+    #[arg(long, value_name = "DIR")]
+    history: Option<PathBuf>,
+    /// Compare only problems with this id prefix, of this kind, or that meet a condition like 'M>=4096'
+    #[arg(long, value_name = "FILTER")]
+    filter: Vec<String>,
+    #[command(flatten)]
+    runs: RunDir,
+    #[command(flatten)]
+    thresholds: Thresholds,
+    #[command(flatten)]
+    output: Output,
+}
+
+/// The newest runs say the most about today's noise.
+const MOST_HISTORY: usize = 50;
+
+pub fn run(args: Args) -> Result<Exit> {
+    let filter = Filter::parse(&args.filter)?;
+    let read = |name: &Path| {
+        let results = store::read(&store::resolve(name, &args.runs.rundir)?)?;
+        anyhow::Ok(Results { rows: filter.apply(results.rows, |row| &row.problem)?, ..results })
+    };
+    let (base, new) = std::thread::scope(|scope| {
+        let base = scope.spawn(|| read(&args.base));
+        let new = read(&args.new);
+        (base.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), new)
+    });
+    let (base, new) = (base?, new?);
+    let mut earlier = args.history.as_deref().map(store::runs_in).transpose()?.unwrap_or_default();
+    // The run being judged must not teach the noise that it is judged by.
+    earlier.retain(|run| run.canonicalize().ok() != new.origin.path.canonicalize().ok());
+    earlier.drain(..earlier.len().saturating_sub(MOST_HISTORY));
+    let readable = |run: &PathBuf| {
+        store::read(run)
+            .inspect_err(|error| tracing::warn!("left out of the history: {error:#}"))
+            .ok()
+    };
+    let mut comparisons = stored::compare(
+        base,
+        new,
+        earlier.iter().filter_map(readable),
+        args.thresholds.rule(None)?,
+    )?;
+    if args.history.is_some() && earlier.len() < crate::stats::RunNoise::MIN_RUNS {
+        let least = crate::stats::RunNoise::MIN_RUNS;
+        comparisons.warnings.push(format!(
+            "The history has fewer than {least} other runs, too few to learn the noise from."
+        ));
+    }
+    gate::conclude(&comparisons, args.thresholds.fail_inconclusive, &args.output)
+}

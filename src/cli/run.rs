@@ -1,0 +1,71 @@
+//! `perfctl run`.
+
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+
+use super::selection::Selection;
+use super::{Exit, measure};
+use crate::problem::{Spec, token};
+use crate::suite::{self, Sweep};
+
+/// Run one problem
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  perfctl run matmul m=4096 n=4096 k=8192 precision=bf16_r transA=T
+  perfctl run gemm M=3072 N=4096 K=4096 mac_m=64 mac_n=64 mac_k=64 type_A=half type_B=half
+  perfctl run --token 'GEMM(M=1024, mac_m=64, mac_n=64, mac_k=64)'
+  perfctl run cpu m=512 n=512 k=512 type=f64")]
+pub struct Args {
+    /// gemm, codegen, tensile, matmul, amax, api-overhead or cpu
+    #[arg(required_unless_present_any = ["token", "suite"])]
+    kind: Option<String>,
+    /// Fields by the client's own names; `--dry-run --format json` shows them all
+    #[arg(value_name = "FIELD=VALUE")]
+    fields: Vec<String>,
+    /// A problem as rrperf or `--dry-run --format json` prints it
+    #[arg(long)]
+    token: Vec<String>,
+    /// Run a suite, as `perfctl suite` does
+    #[arg(long, value_name = "NAME")]
+    suite: Vec<String>,
+    #[command(flatten)]
+    selection: Selection,
+    #[command(flatten)]
+    measure: measure::Args,
+}
+
+pub fn run(args: Args) -> Result<Exit> {
+    let mut setup = args.measure.setup()?;
+    let mut sweeps = args.selection.sweeps(&args.suite, &mut setup)?;
+    let tokens = args.token.iter().map(|text| token::parse(text).context("--token"));
+    for spec in tokens.chain(args.kind.iter().map(|kind| spec_of(kind, &args.fields))) {
+        let mut spec = spec?;
+        suite::bind_files(&mut spec, Path::new(""))?;
+        let origin = format!("the {} problem", spec.kind());
+        sweeps.push(Sweep { args: setup.client_args.clone(), ..Sweep::single(spec, origin) });
+    }
+    let plan = args.selection.expand(&sweeps)?;
+    args.measure.start(setup, plan)
+}
+
+pub fn spec_of(kind: &str, fields: &[String]) -> Result<Spec> {
+    let mut spec = Spec::of_kind(kind)?;
+    let mut seen = std::collections::HashSet::new();
+    for field in fields {
+        let (name, value) = field
+            .split_once('=')
+            .with_context(|| format!("expected FIELD=VALUE, found `{field}`"))?;
+        ensure!(
+            seen.insert(name),
+            "`{name}` is given twice; to try several values, write a suite with a `sweep`"
+        );
+        // A command's own fields have no declared type, so a number is taken for one, as in a suite file.
+        let typed = serde_json::from_str::<serde_json::Number>(value)
+            .ok()
+            .filter(|number| number.to_string() == value);
+        spec.set(name, &typed.map_or_else(|| value.into(), serde_json::Value::Number))?;
+    }
+    Ok(spec)
+}

@@ -1,0 +1,37 @@
+//! `perfctl tune`.
+
+mod check;
+mod config;
+pub mod hipblaslt;
+pub mod run;
+pub mod search;
+
+use anyhow::Result;
+
+use super::Exit;
+
+/// Write, check and run Tensile configs; pick hipBLASLt solutions; search a sweep
+#[derive(clap::Subcommand)]
+#[command(after_help = "\
+Examples:
+  perfctl tune hipblaslt app.log -o tuning.txt
+  perfctl tune config app.log --arch gfx942 --dialect lite4 -o configs
+  perfctl tune run configs/*.yaml --tensile ~/hipBLASLt/tensilelite --devices all
+  perfctl tune search tiles.yaml --budget 100")]
+pub enum Command {
+    Config(Box<config::Args>),
+    Check(Box<check::Args>),
+    Run(Box<run::Args>),
+    Hipblaslt(Box<hipblaslt::Args>),
+    Search(Box<search::Args>),
+}
+
+pub fn run(command: Command) -> Result<Exit> {
+    match command {
+        Command::Config(args) => config::run(*args),
+        Command::Check(args) => check::run(*args),
+        Command::Run(args) => run::run(*args),
+        Command::Hipblaslt(args) => hipblaslt::run(*args),
+        Command::Search(args) => search::run(*args),
+    }
+}

@@ -1,0 +1,52 @@
+//! `hipblaslt-api-overhead`.
+
+use super::hipblaslt_output::{self, Row};
+use super::{Client, Facts, Family, Outcome, Part, Program, Request, Unsupported, hipblaslt_bench};
+use crate::problem::api_overhead::ApiOverhead;
+use crate::process::{Finished, Process};
+
+pub const PROGRAM: Program = Program {
+    name: "hipblaslt-api-overhead",
+    family: Family::HipBlasLt,
+    places: &["hipblaslt-api-overhead"],
+};
+
+impl Client for ApiOverhead {
+    fn program(&self) -> &'static Program {
+        &PROGRAM
+    }
+
+    fn process(&self, request: &Request) -> Result<Process, Unsupported> {
+        let mut counts = vec![("cold_iters", self.cold_iters), ("iters", self.iters)];
+        // ROCm 7.1 refuses this option, and the clients that have it default to our value.
+        if self.get_all_iters != Self::default().get_all_iters {
+            if request.build.help_of(&PROGRAM).lacks("get_all_iters") {
+                return Err(Unsupported("this client has no option for get_all_iters".to_owned()));
+            }
+            counts.push(("get_all_iters", self.get_all_iters));
+        }
+        let options =
+            counts.into_iter().flat_map(|(name, count)| [format!("--{name}"), count.to_string()]);
+        Ok(hipblaslt_bench::started(&PROGRAM, request).args(options).args(request.args))
+    }
+
+    fn read(&self, _request: &Request, finished: &Finished) -> Outcome {
+        hipblaslt_output::outcome(finished, |printed| judge(&printed.rows))
+    }
+
+    fn overhead_seconds(&self, _request: &Request) -> f64 {
+        3.0 + f64::from(self.iters) * 1e-3
+    }
+}
+
+/// A part for each API call.
+pub fn judge(rows: &[Row]) -> Outcome {
+    let part = |row: &Row| {
+        let facts = Facts {
+            best_ns: Some(row.nanoseconds("best_us")).filter(|ns| ns.is_finite()),
+            ..Facts::default()
+        };
+        Part::new(row.get("api_name"), [row.nanoseconds("us/iter")], facts)
+    };
+    Outcome::measured(rows.iter().map(part).collect())
+}

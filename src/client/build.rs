@@ -1,0 +1,69 @@
+//! The benchmark programs, and a build: one set of them with its environment.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use super::help::Help;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Family {
+    RocRoller,
+    HipBlasLt,
+    Tensile,
+    /// perfctl itself.
+    Host,
+    /// A program that a suite names.
+    User,
+}
+
+#[derive(Debug, PartialEq)]
+pub struct Program {
+    pub name: &'static str,
+    pub family: Family,
+    /// Where it lies under a build or install folder. The first is shown when it is not found.
+    pub places: &'static [&'static str],
+}
+
+/// A program that was found.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Installed {
+    pub path: PathBuf,
+    pub sha1: String,
+    pub help: Help,
+    /// The GEMM libraries and kernel folders that it loads in this build's environment.
+    pub loads: Vec<Loaded>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Loaded {
+    pub path: PathBuf,
+    pub fingerprint: String,
+}
+
+/// One side of a run.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Build {
+    /// The folders that the user named. With none, the usual places are searched.
+    pub dirs: Vec<PathBuf>,
+    pub tensile: Option<PathBuf>,
+    pub env: Vec<(String, String)>,
+    pub commit: Option<String>,
+    /// By `Client::program_name`.
+    pub programs: BTreeMap<String, Installed>,
+    /// Programs that the run does without: their problems are skipped.
+    pub absent: Vec<String>,
+}
+
+impl Build {
+    /// The path to run. A plan that is only printed may name a program that was not found.
+    pub fn path_of(&self, program: &Program) -> &Path {
+        self.programs.get(program.name).map_or(Path::new(program.places[0]), |found| &found.path)
+    }
+
+    pub fn help_of(&self, program: &Program) -> &Help {
+        static UNKNOWN: Help = Help::UNKNOWN;
+        self.programs.get(program.name).map_or(&UNKNOWN, |found| &found.help)
+    }
+}

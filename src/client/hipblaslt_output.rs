@@ -1,0 +1,133 @@
+//! Reads what hipBLASLt's three clients print: header lines, each followed by its values.
+//!
+//! Columns come, go and move between versions, so they are found by name.
+
+use super::{Outcome, Status, Version};
+use crate::process::Finished;
+
+#[derive(Debug, Default)]
+pub struct Printed<'a> {
+    pub version: Version,
+    /// The first device of the banner: its name, if any, and its target.
+    pub device: Option<&'a str>,
+    pub rows: Vec<Row<'a>>,
+    /// How many times the library found no solution.
+    pub unsolved: usize,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Row<'a> {
+    pub columns: Vec<(&'a str, &'a str)>,
+    /// The `[i]` before the header: the candidate's place within its problem.
+    pub position: Option<usize>,
+    /// It repeats the fastest of the candidates before it.
+    pub is_winner: bool,
+    pub solution_index: Option<i32>,
+    pub solution_name: Option<&'a str>,
+    pub kernel_name: Option<&'a str>,
+    /// The amax client's distance from its reference.
+    pub max_error: Option<f64>,
+}
+
+impl<'a> Row<'a> {
+    pub fn get(&self, column: &str) -> Option<&'a str> {
+        self.columns
+            .iter()
+            .find(|(name, _)| name.eq_ignore_ascii_case(column))
+            .map(|(_, value)| *value)
+    }
+
+    pub fn number(&self, column: &str) -> Option<f64> {
+        self.get(column)?.parse().ok()
+    }
+
+    /// A column of microseconds. One that is not a number gives NaN, which no outcome accepts.
+    pub fn nanoseconds(&self, column: &str) -> f64 {
+        let scaled = self.get(column).and_then(|us| format!("{us}e3").parse().ok());
+        scaled.or(self.number(column).map(|us| us * 1e3)).unwrap_or(f64::NAN)
+    }
+}
+
+/// Splits at commas outside brackets: a grouped GEMM prints `(1024,2048)` unquoted.
+pub fn cells(line: &str) -> Vec<&str> {
+    let mut depth = 0;
+    let at_top_comma = |c: char| {
+        depth += i32::from(c == '(') - i32::from(c == ')');
+        c == ',' && depth == 0
+    };
+    line.split(at_top_comma).map(str::trim).collect()
+}
+
+fn header(line: &str) -> Option<(Option<usize>, Vec<&str>)> {
+    let (label, names) =
+        line.strip_prefix('[').and_then(|rest| rest.split_once(']')).unwrap_or(("", line));
+    let names = cells(names.trim_start_matches(':'));
+    let is_header = names.len() > 2 && names.iter().any(|name| matches!(*name, "us" | "us/iter"));
+    is_header.then(|| (label.parse().ok(), names))
+}
+
+pub fn parse(text: &str) -> Printed<'_> {
+    let mut printed = Printed::default();
+    let mut names = Vec::new();
+    let mut next = Row::default();
+    for line in text.lines().map(str::trim) {
+        let after = |label: &str| line.strip_prefix(label).map(str::trim);
+        if let Some((position, found)) = header(line) {
+            (next.position, names) = (position, found);
+        } else if let Some(number) = after("hipBLASLt version:") {
+            printed.version.number = number.parse().ok();
+        } else if let Some(git) = after("hipBLASLt git version:") {
+            printed.version.git = Some(git.to_owned());
+        } else if let Some((_, device)) = after("Device ID ").and_then(|rest| rest.split_once(':'))
+        {
+            printed.device.get_or_insert(device.trim());
+        } else if let Some(error) = after("max error :") {
+            next.max_error = error.parse().ok();
+        } else if line.starts_with("Winner:") {
+            next.is_winner = true;
+        } else if line.contains("NO solution found") || line.contains("No Solution Found") {
+            printed.unsolved += 1;
+        } else if let Some(row) = printed.rows.last_mut().filter(|_| line.starts_with("--")) {
+            row.solution_index = after("--Solution index:")
+                .and_then(|index| index.parse().ok())
+                .or(row.solution_index);
+            row.solution_name = after("--Solution name:").or(row.solution_name);
+            row.kernel_name = after("--kernel name:").or(row.kernel_name);
+        } else if let Some(values) = Some(cells(line)).filter(|values| values.len() == names.len())
+        {
+            let mut row = Row {
+                columns: names.iter().copied().zip(values).collect(),
+                ..std::mem::take(&mut next)
+            };
+            // ROCm 6.4 misspells the column.
+            row.solution_index = row
+                .get("solution_index")
+                .or(row.get("soulution_index"))
+                .and_then(|index| index.parse().ok());
+            // Only the overhead client prints several rows under one header.
+            if row.get("api_name").is_none() {
+                names.clear();
+            }
+            printed.rows.push(row);
+        }
+    }
+    printed
+}
+
+/// The outcome of a launch, given how to judge its rows.
+pub fn outcome(finished: &Finished, judge: impl FnOnce(&Printed) -> Outcome) -> Outcome {
+    let printed = parse(&finished.stdout);
+    if printed.unsolved + parse(&finished.stderr).unsolved > 0 {
+        return Outcome::because(Status::NoSolution, "the library has no solution for it");
+    }
+    if let Some(outcome) = Outcome::of_bad_end(finished) {
+        outcome
+    } else if printed.rows.is_empty() {
+        Outcome::failed(format!("no result row: the client {}", finished.complaint()))
+    } else if !finished.stdout.ends_with('\n') {
+        // It may have been cut in the middle of a number.
+        Outcome::failed("the client's output is truncated")
+    } else {
+        judge(&printed)
+    }
+}

@@ -1,0 +1,73 @@
+//! Pairs the rows of two sets of results that measured the same thing.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
+
+use crate::digest::Digest;
+use crate::problem::matmul::{DataType, Matmul};
+use crate::problem::{Kind, Spec};
+use crate::store::Measured;
+
+pub type Pair = (Option<Measured>, Option<Measured>);
+pub type MatchKey = (Digest, Option<Arc<str>>);
+
+/// The problem's key and part, leaving out the fields that one side's source does not record.
+pub fn key_of(row: &Measured, unrecorded: &[&str]) -> MatchKey {
+    let loosened = match &row.problem.spec {
+        Spec::Matmul(_) if !unrecorded.is_empty() => {
+            row.problem.edited(|spec| loosen(spec, unrecorded)).ok()
+        }
+        _ => None,
+    };
+    (loosened.as_ref().unwrap_or(&row.problem).key, row.part.clone())
+}
+
+fn loosen(spec: &mut Spec, unrecorded: &[&str]) -> anyhow::Result<()> {
+    let defaults = Matmul::default().fields();
+    unrecorded.iter().try_for_each(|name| spec.set(name, &defaults[*name]))?;
+    // Such a source holds what the client printed, and on gfx942 it prints f8 as its fnuz form.
+    if let Spec::Matmul(matmul) = spec {
+        for data in [&mut matmul.a_type, &mut matmul.b_type, &mut matmul.c_type, &mut matmul.d_type]
+        {
+            *data = match *data {
+                DataType::F8Fnuz => DataType::F8,
+                DataType::Bf8Fnuz => DataType::Bf8,
+                other => other,
+            };
+        }
+        matmul.bias_type = None;
+    }
+    Ok(())
+}
+
+/// Every new row with its baseline, then the baseline's rows that nothing matched.
+pub fn pair_up(base: Vec<Measured>, new: Vec<Measured>, unrecorded: &[&str]) -> Vec<Pair> {
+    let mut by_key: HashMap<MatchKey, Vec<usize>> = HashMap::new();
+    for (index, row) in base.iter().enumerate() {
+        by_key.entry(key_of(row, unrecorded)).or_default().push(index);
+    }
+    let mut taken = vec![false; base.len()];
+    // A problem that failed has no parts, so its one row answers for all of the baseline's.
+    let mut answered: HashSet<Digest> = HashSet::new();
+    let mut pairs = Vec::new();
+    for row in new {
+        let key = key_of(&row, unrecorded);
+        if row.status.fails_run() {
+            answered.insert(key.0);
+        }
+        // Rows can share a key, differing only in iteration counts; the very same problem is the best match.
+        let rank = |index: &&usize| (taken[**index], base[**index].problem.id != row.problem.id);
+        let partner = by_key.get(&key).and_then(|indices| indices.iter().min_by_key(rank)).copied();
+        partner.inspect(|index| taken[*index] = true);
+        pairs.push((partner.map(|index| base[index].clone()), Some(row)));
+    }
+    let mut left: Vec<usize> = Vec::new();
+    for (key, indices) in &by_key {
+        if !answered.contains(&key.0) && indices.iter().all(|index| !taken[*index]) {
+            left.extend(indices);
+        }
+    }
+    left.sort_unstable();
+    pairs.extend(left.into_iter().map(|index| (Some(base[index].clone()), None)));
+    pairs
+}

@@ -1,0 +1,132 @@
+//! The verdicts on two runs that were made separately.
+
+use std::collections::HashMap;
+
+use anyhow::{Result, bail, ensure};
+
+use super::matching::{self, MatchKey};
+use super::{Comparison, Comparisons, Method};
+use crate::problem::Spec;
+use crate::stats::{self, Rule, RunNoise, Verdict};
+use crate::store::{Measured, Origin, Results};
+use crate::text::counted;
+
+/// Why timings from these two machines cannot be compared, as far as both are known.
+pub fn other_model(base: &Origin, new: &Origin) -> Option<String> {
+    // Tools spell one product differently, as in "Instinct MI300X OAM", but agree on its number.
+    let number = |origin: &Origin| {
+        let mut words = origin.device_name.as_ref()?.split([' ', '/']).map(str::to_uppercase);
+        words.find(|word| {
+            word.contains(|c: char| c.is_ascii_digit())
+                && !word.starts_with("GFX")
+                && !word.starts_with("0X")
+        })
+    };
+    let differ = match (&base.gpu, &new.gpu) {
+        (Some(base), Some(new)) => !base.is_same_model(new),
+        _ => {
+            base.arch.as_ref().zip(new.arch.as_ref()).is_some_and(|(base, new)| base != new)
+                || number(base).zip(number(new)).is_some_and(|(base, new)| base != new)
+        }
+    };
+    differ.then(|| {
+        format!(
+            "{} was measured on {} and {} on {}",
+            base.path.display(),
+            base.device(),
+            new.path.display(),
+            new.device()
+        )
+    })
+}
+
+/// `history` yields earlier runs, oldest first, from which each problem's noise is learnt.
+pub fn compare(
+    base: Results,
+    new: Results,
+    history: impl Iterator<Item = Results>,
+    rule: Rule,
+) -> Result<Comparisons> {
+    if let Some(mismatch) =
+        other_model(&base.origin, &new.origin).or_else(|| other_named_device(&base, &new))
+    {
+        bail!("{mismatch}; timings from different models cannot be compared");
+    }
+    let unrecorded = [base.unrecorded, new.unrecorded].concat();
+    let noise =
+        noise(history.filter(|run| other_model(&run.origin, &base.origin).is_none()), &unrecorded);
+    let pairs = matching::pair_up(base.rows, new.rows, &unrecorded);
+    let matched = pairs.iter().filter(|(base, new)| base.is_some() && new.is_some()).count();
+    let any_failed = pairs.iter().flat_map(|(_, new)| new).any(|row| row.status.fails_run());
+    ensure!(
+        matched > 0 || any_failed,
+        "{} and {} have no problem in common; run the same suite on both sides",
+        base.origin.path.display(),
+        new.origin.path.display()
+    );
+    let (shared, mut blind, mut learnt) = (rule.shared_by(matched), 0, 0);
+    let mut judge = |base: &Measured, new: &Measured| {
+        let noise = noise.get(&matching::key_of(new, &unrecorded)).copied();
+        learnt += usize::from(noise.is_some());
+        blind += usize::from(noise.is_none() && base.launches.len() + new.launches.len() == 2);
+        Some(shared.judge_runs(&base.launch_times(), &new.launch_times(), noise))
+    };
+    let rows =
+        pairs.into_iter().map(|(base, new)| Comparison::new(base, new, &mut judge)).collect();
+    let mut comparisons = Comparisons::new(Method::Stored, rule, [base.origin, new.origin], rows);
+    let mut warnings = Vec::new();
+    if blind > 0 {
+        warnings.push(format!(
+            "For {} there is one launch a side and no history, which shows nothing of the noise. Only gross changes are called, and the rest proves little: use --history, or interleave the builds with --against.",
+            counted(blind, "problem")
+        ));
+    } else if comparisons.count(Verdict::Inconclusive) > 0 {
+        let history = if learnt == 0 { "learn the drift with --history, or " } else { "" };
+        warnings.push(format!("Machines drift between runs, which hides small changes. To decide the inconclusive ones, {history}interleave the builds with --against."));
+    }
+    if !unrecorded.is_empty() {
+        warnings.push("One side does not record every setting, such as the data initialisation, so those are assumed to be equal.".to_owned());
+    }
+    let on_host =
+        comparisons.rows.iter().any(|row| matches!(row.subject.problem.spec, Spec::Cpu(_)));
+    if let Some((base, new)) = comparisons
+        .base
+        .cpu
+        .as_ref()
+        .zip(comparisons.new.cpu.as_ref())
+        .filter(|(base, new)| on_host && base != new)
+    {
+        bail!(
+            "the host problems were measured on {base} and on {new}; timings from different models cannot be compared"
+        );
+    }
+    comparisons.warnings.extend(warnings);
+    Ok(comparisons)
+}
+
+/// A user's own client may run on a GPU that perfctl does not detect, and say which.
+fn other_named_device(base: &Results, new: &Results) -> Option<String> {
+    let named = |results: &Results| {
+        let mut own =
+            results.rows.iter().filter(|row| matches!(row.problem.spec, Spec::Command(_)));
+        own.find_map(|row| row.facts()?.device_name.clone())
+    };
+    let (base, new) = named(base).zip(named(new)).filter(|(base, new)| base != new)?;
+    Some(format!("the baseline was measured on {base} and the new run on {new}"))
+}
+
+fn noise(
+    history: impl Iterator<Item = Results>,
+    unrecorded: &[&str],
+) -> HashMap<MatchKey, RunNoise> {
+    let mut series: HashMap<MatchKey, Vec<f64>> = HashMap::new();
+    for run in history {
+        let rows = run.rows.iter().filter(|row| row.is_measured());
+        let once: HashMap<_, _> =
+            rows.map(|row| (matching::key_of(row, unrecorded), row)).collect();
+        for (key, row) in once {
+            series.entry(key).or_default().push(stats::launch_time(&row.launch_times()));
+        }
+    }
+    series.into_iter().filter_map(|(key, times)| Some((key, RunNoise::learn(&times)?))).collect()
+}

@@ -1,0 +1,81 @@
+//! One GPU, as far as the detector that found it can describe it.
+
+use serde::{Deserialize, Serialize};
+
+use crate::problem::Arch;
+
+/// Architectures that exist only inside a processor, for detectors that do not say.
+const INTEGRATED: &[&str] = &[
+    "gfx902", "gfx909", "gfx90c", "gfx1013", "gfx1033", "gfx1035", "gfx1036", "gfx1037", "gfx1103",
+    "gfx115",
+];
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Gpu {
+    /// HIP's index under the user's masks, which `--devices` takes.
+    pub index: u16,
+    /// The index before `HIP_VISIBLE_DEVICES` applies, and so the value of it that selects this GPU.
+    pub runtime_index: u16,
+    pub arch: Arch,
+    pub name: Option<String>,
+    pub node: Option<u32>,
+    pub compute_units: Option<u32>,
+    pub integrated: Option<bool>,
+    /// `GPU-` and 16 hex digits. The partitions of one card can share it.
+    pub uuid: Option<String>,
+    /// PCI bus, device and function, packed as the driver packs them.
+    pub location: Option<u32>,
+    pub pci_domain: Option<u32>,
+    /// Names this GPU alike for every user and under every mask.
+    pub identity: String,
+}
+
+impl Gpu {
+    pub(super) fn new(arch: Arch) -> Self {
+        Self {
+            index: 0,
+            runtime_index: 0,
+            arch,
+            name: None,
+            node: None,
+            compute_units: None,
+            integrated: None,
+            uuid: None,
+            location: None,
+            pci_domain: None,
+            identity: String::new(),
+        }
+    }
+
+    pub fn is_integrated(&self) -> bool {
+        let by_arch = || INTEGRATED.iter().any(|prefix| self.arch.name().starts_with(prefix));
+        self.integrated.unwrap_or_else(by_arch)
+    }
+
+    /// Whether timings from the two can be mixed, as far as both are known.
+    pub fn is_same_model(&self, other: &Self) -> bool {
+        self.arch == other.arch
+            && self.name.as_ref().zip(other.name.as_ref()).is_none_or(|(a, b)| a == b)
+            && self.compute_units.zip(other.compute_units).is_none_or(|(a, b)| a == b)
+    }
+
+    pub fn model(&self) -> String {
+        let name = self.name.iter().map(|name| format!("{name}, ")).collect::<String>();
+        let units =
+            self.compute_units.iter().map(|units| format!(", {units} CUs")).collect::<String>();
+        format!("{name}{}{units}", self.arch)
+    }
+
+    /// `0000:05:00.0`, with domain 0 where the domain is not known.
+    pub fn pci_address(&self) -> Option<String> {
+        let (location, domain) = (self.location?, self.pci_domain.unwrap_or(0));
+        let (bus, device, function) = (location >> 8 & 0xff, location >> 3 & 0x1f, location & 7);
+        Some(format!("{domain:04x}:{bus:02x}:{device:02x}.{function}"))
+    }
+
+    /// The text of one of the driver's files about the card, such as `vbios_version`.
+    pub fn driver_fact(&self, file: &str) -> Option<String> {
+        let card = super::system_path("/sys/bus/pci/devices").join(self.pci_address()?);
+        Some(std::fs::read_to_string(card.join(file)).ok()?.trim().to_owned())
+    }
+}

@@ -1,0 +1,88 @@
+//! Keeps two perfctl processes, of any user, from measuring on one GPU at once.
+//!
+//! The kernel releases the lock when its holder dies, so none is ever stale.
+
+use std::fs::{self, File, OpenOptions, Permissions, TryLockError};
+use std::io::{self, Write};
+use std::os::unix::fs::{MetadataExt, OpenOptionsExt, PermissionsExt};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+
+use super::Gpu;
+use crate::text::excerpt;
+
+/// Held until dropped.
+pub struct Lock {
+    _file: File,
+}
+
+pub enum Attempt {
+    Taken(Lock),
+    /// Says by whom.
+    Held(String),
+}
+
+/// Where every user's perfctl keeps its notes on this machine's GPUs.
+pub fn shared_dir() -> Result<PathBuf> {
+    let dir = std::env::var_os("PERFCTL_LOCK_DIR")
+        .map_or_else(|| "/tmp/perfctl-locks".into(), PathBuf::from);
+    if !dir.is_dir() {
+        let made = fs::create_dir_all(&dir)
+            .and_then(|()| fs::set_permissions(&dir, Permissions::from_mode(0o1777)));
+        made.with_context(|| {
+            format!(
+                "cannot create {}; set PERFCTL_LOCK_DIR to a folder that all users can write",
+                dir.display()
+            )
+        })?;
+    }
+    Ok(dir)
+}
+
+/// Opens a file that any user may have made and that all may write.
+pub fn open_shared(path: &Path) -> Result<File> {
+    let mut options = OpenOptions::new();
+    options.read(true).write(true).custom_flags(libc::O_NOFOLLOW);
+    // Linux refuses to "create" another user's existing file in a shared folder.
+    let file = match options.clone().create_new(true).open(path) {
+        Ok(file) => file.set_permissions(Permissions::from_mode(0o666)).map(|()| file),
+        Err(error) if error.kind() == io::ErrorKind::AlreadyExists => options.open(path),
+        Err(error) => Err(error),
+    };
+    let file = file.with_context(|| format!("cannot open {}", path.display()))?;
+    let metadata = file.metadata()?;
+    ensure!(
+        metadata.is_file() && metadata.nlink() == 1,
+        "{} is not a plain file; remove it",
+        path.display()
+    );
+    Ok(file)
+}
+
+pub fn try_gpu(gpu: &Gpu, purpose: &str) -> Result<Attempt> {
+    try_file(open_shared(&shared_dir()?.join(format!("{}.lock", gpu.identity)))?, purpose)
+}
+
+/// Takes the lock on `file` and writes into it who holds it, or reads that.
+pub fn try_file(mut file: File, purpose: &str) -> Result<Attempt> {
+    match file.try_lock() {
+        Ok(()) => {
+            let user = std::env::var("USER")
+                .unwrap_or_else(|_| format!("user {}", rustix::process::getuid().as_raw()));
+            let holder = format!(
+                "{user} on {}, process {}, {purpose}",
+                super::specs::hostname(),
+                std::process::id()
+            );
+            // The note is a courtesy; on a full disk the lock still holds.
+            let _ = file.set_len(0).and_then(|()| file.write_all(holder.as_bytes()));
+            Ok(Attempt::Taken(Lock { _file: file }))
+        }
+        Err(TryLockError::WouldBlock) => {
+            let holder = excerpt(&crate::text::read_from(file)?, 300);
+            Ok(Attempt::Held(if holder.is_empty() { "another perfctl".to_owned() } else { holder }))
+        }
+        Err(TryLockError::Error(error)) => Err(error).context("cannot take a file lock"),
+    }
+}

@@ -1,0 +1,195 @@
+//! The verdicts of a gate or of `compare`.
+
+use std::io::Write;
+
+use anyhow::Result;
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use super::json::{self, Streamed};
+use super::results::{add_field_columns, identity, names_of};
+use super::{Case, CaseResult, Cell, Document, Summary, Table, units};
+use crate::compare::{Comparison, Comparisons, Method};
+use crate::stats::Verdict;
+use crate::store::Measured;
+
+pub struct ComparisonReport<'a> {
+    pub comparisons: &'a Comparisons,
+    /// An inconclusive problem fails the gate too.
+    pub strict: bool,
+}
+
+fn median_ns(side: &Option<Measured>) -> Option<f64> {
+    side.as_ref().filter(|row| row.is_measured())?.median_ns()
+}
+
+fn change(row: &Comparison) -> Option<f64> {
+    row.judgement.map(|judgement| judgement.change)
+}
+
+fn bounds(row: &Comparison) -> Option<(f64, f64)> {
+    row.judgement?.bounds
+}
+
+fn launches(row: &Comparison) -> usize {
+    row.judgement.map_or(0, |judgement| judgement.launches)
+}
+
+fn remarks(row: &Comparison) -> String {
+    row.reason().into_iter().chain(row.differences()).collect::<Vec<_>>().join("; ")
+}
+
+impl ComparisonReport<'_> {
+    fn subjects(&self) -> impl Iterator<Item = &Measured> + Clone {
+        self.comparisons.rows.iter().map(|row| &row.subject)
+    }
+
+    fn named_rows(&self) -> impl Iterator<Item = (&Comparison, String)> {
+        self.comparisons.rows.iter().zip(names_of(self.subjects()))
+    }
+
+    fn fails(&self, verdict: Verdict) -> bool {
+        verdict < Verdict::Inconclusive || self.strict && verdict == Verdict::Inconclusive
+    }
+
+    fn verdict(&self) -> String {
+        let rows = &self.comparisons.rows;
+        let counts = rows
+            .chunk_by(|a, b| a.verdict == b.verdict)
+            .map(|same| format!("{} {}", same.len(), same[0].verdict.word()));
+        let skipped =
+            (self.comparisons.skipped > 0).then(|| format!("{} skipped", self.comparisons.skipped));
+        let mean = self
+            .comparisons
+            .mean_change()
+            .map(|mean| format!("; geometric mean {}", units::change(mean)));
+        let outcome = match self.comparisons.mean_change() {
+            _ if rows.iter().any(|row| self.fails(row.verdict)) => "FAIL",
+            None => "NOTHING COMPARED",
+            Some(_) => "PASS",
+        };
+        format!(
+            "{outcome}: {}{}",
+            counts.chain(skipped).collect::<Vec<_>>().join(", "),
+            mean.unwrap_or_default()
+        )
+    }
+}
+
+impl Document for ComparisonReport<'_> {
+    fn json(&self, out: &mut dyn Write) -> Result<()> {
+        #[derive(Serialize)]
+        struct Body<C> {
+            #[serde(flatten)]
+            head: Value,
+            comparisons: C,
+        }
+        let entry = |row: &Comparison| {
+            let mut entry = identity(&row.subject);
+            entry["verdict"] = json!(row.verdict);
+            entry["change"] = change(row).into();
+            entry["low"] = bounds(row).map(|(low, _)| low).into();
+            entry["high"] = bounds(row).map(|(_, high)| high).into();
+            entry["launches"] = launches(row).into();
+            entry["launches_needed"] = row.judgement.and_then(|judgement| judgement.needed).into();
+            entry["base_ns"] = median_ns(&row.base).into();
+            entry["new_ns"] = median_ns(&row.new).into();
+            entry["reason"] = row.reason().into();
+            entry["differences"] = row.differences().into();
+            entry
+        };
+        let all = self.comparisons;
+        let head = json!({
+            "method": all.method,
+            "base_dir": all.base.path.to_string_lossy(),
+            "run_dir": all.new.path.to_string_lossy(),
+            "geometric_mean": all.mean_change(),
+            "warnings": all.warnings,
+        });
+        json::write(out, Body { head, comparisons: Streamed::new(all.rows.iter().map(entry)) })
+    }
+
+    fn summary(&self) -> Summary {
+        let all = self.comparisons;
+        let mut table = Table::new([
+            "verdict", "change", "interval", "base", "new", "launches", "id", "problem", "remarks",
+        ]);
+        for (row, name) in self.named_rows() {
+            table.rows.push(vec![
+                row.verdict.word().into(),
+                Cell::number(change(row), units::change),
+                bounds(row).map_or(Cell::Empty, |(low, high)| {
+                    Cell::Number(
+                        high - low,
+                        format!("{} to {}", units::change(low), units::change(high)),
+                    )
+                }),
+                Cell::number(median_ns(&row.base), units::time),
+                Cell::number(median_ns(&row.new), units::time),
+                Cell::exact(row.judgement.map(|judgement| judgement.launches as f64)),
+                row.subject.problem.id.short().into(),
+                name.into(),
+                remarks(row).into(),
+            ]);
+        }
+        let (base, new) = (all.base.path.display(), all.new.path.display());
+        Summary {
+            title: match all.method {
+                Method::Interleaved => format!("Interleaved comparison in {new} (+ is slower)"),
+                Method::Stored => format!("{new} against {base} (+ is slower)"),
+            },
+            verdict: self.verdict(),
+            warnings: all.warnings.clone(),
+            tables: vec![table.without_empty_columns()],
+            ..Summary::default()
+        }
+    }
+
+    fn records(&self) -> Table {
+        let mut table = Table::new([
+            "id", "key", "kind", "problem", "part", "verdict", "change", "low", "high", "launches",
+            "base_ns", "new_ns", "remarks",
+        ]);
+        for (row, name) in self.named_rows() {
+            let problem = &row.subject.problem;
+            table.rows.push(vec![
+                problem.id.to_string().into(),
+                problem.key.to_string().into(),
+                problem.kind().into(),
+                name.into(),
+                row.subject.part.as_deref().into(),
+                row.verdict.word().into(),
+                Cell::exact(change(row)),
+                Cell::exact(bounds(row).map(|(low, _)| low)),
+                Cell::exact(bounds(row).map(|(_, high)| high)),
+                Cell::count(launches(row)),
+                Cell::exact(median_ns(&row.base)),
+                Cell::exact(median_ns(&row.new)),
+                remarks(row).into(),
+            ]);
+        }
+        add_field_columns(&mut table, self.subjects());
+        table
+    }
+
+    fn cases(&self) -> Vec<Case> {
+        let case = |(row, name): (&Comparison, String)| Case {
+            group: row.subject.problem.kind().to_owned(),
+            name: format!("{name} [{}]", row.subject.problem.id.short()),
+            result: match row.verdict {
+                verdict if self.fails(verdict) => CaseResult::Failed,
+                Verdict::Inconclusive => CaseResult::Skipped,
+                _ => CaseResult::Passed,
+            },
+            message: [
+                row.verdict.word().to_owned(),
+                change(row).map(units::change).unwrap_or_default(),
+                remarks(row),
+            ]
+            .join(" ")
+            .trim_end()
+            .to_owned(),
+        };
+        self.named_rows().map(case).collect()
+    }
+}

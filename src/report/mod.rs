@@ -1,0 +1,72 @@
+//! A file per output format, and one per kind of thing reported.
+
+pub mod comparisons;
+mod csv;
+mod html;
+pub mod json;
+mod junit;
+mod markdown;
+pub mod names;
+pub mod plan;
+pub mod results;
+mod summary;
+mod terminal;
+pub mod units;
+
+use std::io::Write;
+
+use anyhow::Result;
+
+pub use summary::{Case, CaseResult, Cell, Plot, Series, Summary, Table};
+
+#[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
+pub enum Format {
+    Table,
+    Json,
+    Csv,
+    #[value(alias = "markdown")]
+    Md,
+    Junit,
+    Html,
+}
+
+/// Something that can be written in every format.
+pub trait Document {
+    /// Usually one call of `json::write`.
+    fn json(&self, out: &mut dyn Write) -> Result<()>;
+
+    /// For people: the terminal, Markdown and HTML.
+    fn summary(&self) -> Summary;
+
+    /// For spreadsheets.
+    fn records(&self) -> Table {
+        self.summary().tables.into_iter().next().unwrap_or_default()
+    }
+
+    /// For JUnit.
+    fn cases(&self) -> Vec<Case> {
+        Vec::new()
+    }
+
+    /// For the terminal, where its summary will not do.
+    fn text(&self, out: &mut dyn Write, width: Option<u16>) -> Result<()> {
+        terminal::write(&self.summary(), out, width)
+    }
+}
+
+/// `width` is the terminal's, when writing to one.
+pub fn write(
+    document: &dyn Document,
+    format: Format,
+    out: &mut dyn Write,
+    width: Option<u16>,
+) -> Result<()> {
+    match format {
+        Format::Table => document.text(out, width),
+        Format::Json => document.json(out),
+        Format::Csv => csv::write(&document.records(), out),
+        Format::Md => markdown::write(&document.summary(), out),
+        Format::Junit => junit::write(&document.cases(), out),
+        Format::Html => html::write(&document.summary(), out),
+    }
+}

@@ -1,0 +1,148 @@
+//! The sequential test on pairs of launches that ran back to back, in random order.
+//!
+//! Pairing cancels drift. The data is looked at only at planned counts, and the false alarms are
+//! split among those looks, so stopping early does not raise the error.
+
+use super::rule::{Estimate, Judgement, Rule, Verdict};
+use super::sample::{mean, variance};
+
+const FIRST_LOOK: usize = 3;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Arm {
+    Base,
+    New,
+}
+
+impl Arm {
+    /// The arm of a problem's launch number `launch`, from 0. Every four launches are ABBA or BAAB.
+    pub fn of_launch(seed: u64, launch: usize) -> Self {
+        let block = (launch as u64 / 4).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        let base_leads = fastrand::Rng::with_seed(seed ^ block).bool();
+        if base_leads == matches!(launch % 4, 0 | 3) { Self::Base } else { Self::New }
+    }
+}
+
+impl Rule {
+    /// Pairs at each look: a third more each time, up to the cap.
+    fn looks(&self) -> impl Iterator<Item = usize> + Clone {
+        let cap = self.max_launches;
+        let next = move |pairs: &usize| (*pairs < cap).then(|| (pairs * 4).div_ceil(3).min(cap));
+        std::iter::successors(Some(FIRST_LOOK.min(cap)), next)
+    }
+
+    /// Later looks get more, because they are where the noisy problems are decided.
+    fn risk_at(&self, pairs: usize) -> f64 {
+        self.false_alarms * pairs as f64 / self.looks().sum::<usize>() as f64
+    }
+
+    /// Whether another pair should be launched. Times are `launch_time`s, in the order run.
+    pub fn wants_more(&self, base: &[f64], new: &[f64]) -> bool {
+        let ratios = log_ratios(base, new);
+        ratios.len() < self.max_launches && self.decision(&ratios).is_none()
+    }
+
+    /// The verdict of the first look that decides. `None` without a single pair.
+    pub fn judge_pairs(&self, base: &[f64], new: &[f64]) -> Option<Judgement> {
+        let ratios = log_ratios(base, new);
+        let pairs = ratios.len();
+        let undecided = || {
+            let (estimate, risk) = (estimate(&ratios), self.risk_at(self.max_launches));
+            let judgement = self.test(estimate, risk, pairs);
+            Judgement {
+                verdict: Verdict::Inconclusive,
+                bounds: judgement.bounds.filter(|_| pairs > 1),
+                needed: if pairs > 1 {
+                    self.launches_to_decide(estimate, risk, pairs)
+                } else {
+                    Some(FIRST_LOOK)
+                },
+                ..judgement
+            }
+        };
+        (pairs > 0).then(|| self.decision(&ratios).unwrap_or_else(undecided))
+    }
+
+    fn decision(&self, ratios: &[f64]) -> Option<Judgement> {
+        let looks = self.looks().filter(|pairs| (2..=ratios.len()).contains(pairs));
+        let mut judgements =
+            looks.map(|pairs| self.test(estimate(&ratios[..pairs]), self.risk_at(pairs), pairs));
+        judgements.find(|judgement| judgement.verdict != Verdict::Inconclusive)
+    }
+}
+
+fn log_ratios(base: &[f64], new: &[f64]) -> Vec<f64> {
+    base.iter().zip(new).map(|(base, new)| (new / base).ln()).collect()
+}
+
+fn estimate(ratios: &[f64]) -> Estimate {
+    let pairs = ratios.len() as f64;
+    Estimate {
+        mean: mean(ratios),
+        error: (variance(ratios) / pairs).sqrt(),
+        freedom: (pairs - 1.0).max(1.0),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn bounds_agree_with_scipy() {
+        // scipy.stats.ttest_rel(log(new), log(base), alternative=...).confidence_interval(...)
+        let judgement = Rule::default()
+            .judge_pairs(&[100.0, 104.0, 97.0, 101.0], &[103.0, 101.0, 104.0, 108.0])
+            .unwrap();
+        let (low, high) = judgement.bounds.unwrap();
+        assert!(
+            (low - -0.0035278891597528557).abs() < 1e-9
+                && (high - 0.11366488358454241).abs() < 1e-9,
+            "{low} {high}"
+        );
+        assert_eq!(judgement.verdict, Verdict::Inconclusive);
+        assert!(judgement.needed.unwrap() > 4);
+    }
+
+    #[test]
+    fn a_certain_but_tiny_change_is_the_same() {
+        let judge = |factor: f64| {
+            Rule::default().judge_pairs(&[100.0; 3], &[100.0 * factor; 3]).unwrap().verdict
+        };
+        assert_eq!(
+            [1.002, 1.02, 0.9].map(judge),
+            [Verdict::Same, Verdict::Slower, Verdict::Faster]
+        );
+    }
+
+    #[test]
+    fn order_is_balanced_and_varies() {
+        let arms: Vec<_> = (0..400).map(|launch| Arm::of_launch(7, launch)).collect();
+        assert!(
+            arms.chunks(4)
+                .all(|block| block[0] == block[3] && block[1] == block[2] && block[0] != block[1])
+        );
+        let base_leads = arms.chunks(4).filter(|block| block[0] == Arm::Base).count();
+        assert!((30..70).contains(&base_leads), "{base_leads}");
+    }
+
+    /// The share of problems with normal noise and a true `change` that end with `verdict`.
+    fn rate(change: f64, noise: f64, verdict: Verdict) -> f64 {
+        const TRIALS: u32 = 2000;
+        let (rule, mut random) = (Rule::default(), fastrand::Rng::with_seed(1));
+        let mut noisy = || (noise * ((0..12).map(|_| random.f64()).sum::<f64>() - 6.0)).exp();
+        let trial = |_: &u32| {
+            let new: Vec<_> = (0..rule.max_launches).map(|_| (1.0 + change) * noisy()).collect();
+            rule.judge_pairs(&vec![1.0; new.len()], &new).unwrap().verdict == verdict
+        };
+        (0..TRIALS).filter(trial).count() as f64 / f64::from(TRIALS)
+    }
+
+    #[test]
+    fn errors_hold_over_all_looks() {
+        for noise in [0.005, 0.03, 0.1] {
+            assert!(rate(0.0, noise, Verdict::Slower) <= Rule::default().false_alarms);
+            assert!(rate(0.03, noise, Verdict::Same) <= 0.1);
+        }
+    }
+}

@@ -1,0 +1,118 @@
+//! Saved output of hipBLASLt's clients, as results.
+
+use std::path::Path;
+
+use anyhow::{Context, Result, bail};
+use indexmap::IndexMap;
+
+use super::{Device, Measured, Origin, Results};
+use crate::client::hipblaslt_output::{self, Printed, Row};
+use crate::client::{Outcome, amax, api_overhead, hipblaslt_bench};
+use crate::problem::{Problem, Role, Spec};
+
+/// `None` if the text is not from one of these clients.
+pub fn read(path: &Path, text: &str) -> Option<Result<Results>> {
+    let printed = hipblaslt_output::parse(text);
+    let recognised =
+        !printed.rows.is_empty() || printed.version.number.is_some() || printed.unsolved > 0;
+    recognised.then(|| results(path, &printed).with_context(|| path.display().to_string()))
+}
+
+fn results(path: &Path, printed: &Printed) -> Result<Results> {
+    match (printed.rows.first(), printed.unsolved) {
+        (None, 0) => bail!("the client printed no result row"),
+        (None, _) => bail!("the library found no solution, so there is no result row"),
+        (_, 0) => {}
+        (_, count) => tracing::warn!(
+            "{}: no solution was found for {}",
+            path.display(),
+            crate::text::counted(count, "problem")
+        ),
+    }
+    let mut launches: IndexMap<Problem, Vec<Outcome>> = IndexMap::new();
+    for rows in printed.rows.chunk_by(are_one_launch) {
+        let (kind, outcome) = match (rows[0].get("api_name"), rows[0].get("dtype")) {
+            (Some(_), _) => ("api-overhead", api_overhead::judge(rows)),
+            (_, Some(_)) => ("amax", amax::judge(&rows[0])),
+            _ => ("matmul", hipblaslt_bench::judge(printed, rows)),
+        };
+        launches.entry(problem_in(kind, &rows[0].columns)?).or_default().push(outcome);
+    }
+    let (name, target) = printed
+        .device
+        .map(|device| device.rsplit_once(' ').unwrap_or(("", device)))
+        .unwrap_or_default();
+    let rows_of = |(problem, outcomes): (&Problem, &Vec<Outcome>)| {
+        Measured::of_launches(
+            problem,
+            outcomes.iter().map(|outcome| (outcome, Device::Gpu(0), None)),
+        )
+    };
+    Ok(Results {
+        origin: Origin {
+            path: path.to_owned(),
+            arch: target.parse().ok(),
+            device_name: Some(name.to_owned()).filter(|name| !name.is_empty()),
+            ..Origin::default()
+        },
+        rows: launches.iter().flat_map(rows_of).collect(),
+        unrecorded: printed
+            .rows
+            .iter()
+            .find(|row| row.get("transA").is_some())
+            .map_or_else(Vec::new, |row| unrecorded(&row.columns)),
+    })
+}
+
+/// Candidates count up from `[0]`, a winner follows them, and API calls share one header.
+fn are_one_launch(row: &Row, next: &Row) -> bool {
+    let counts_on = row.position.zip(next.position).is_some_and(|(this, next)| next > this);
+    !row.is_winner && (next.is_winner || counts_on)
+        || row.get("api_name").is_some() && next.get("api_name").is_some()
+}
+
+/// The problem that a row of named columns describes.
+pub fn problem_in(kind: &str, columns: &[(&str, &str)]) -> Result<Problem> {
+    let mut spec = Spec::of_kind(kind)?;
+    let mut args = Vec::new();
+    let column =
+        |wanted: &str| columns.iter().find(|(name, _)| *name == wanted).map(|(_, value)| *value);
+    // Up to ROCm 6.2 only the output's type is printed.
+    if let Some(only_type) = column("d_type").filter(|_| column("a_type").is_none()) {
+        spec.set("precision", &only_type.into())?;
+    }
+    for (name, value) in columns {
+        if spec.get(name).is_none()
+            || name.ends_with("solution_index")
+            || ["", "non-supported type"].contains(value)
+        {
+            continue;
+        }
+        match value.strip_prefix('(') {
+            None => spec.set(name, &(*value).into())?,
+            // No field holds a group's sizes, so the first GEMM stands for it and the rest is kept as text.
+            Some(group) => {
+                spec.set(name, &group.split([',', ')']).next().unwrap_or_default().into())?;
+                args.extend(
+                    ["m", "n", "k"].contains(name).then(|| format!("grouped:{name}={value}")),
+                );
+            }
+        }
+    }
+    Problem::new(spec, args)
+}
+
+/// The `matmul` fields that change what is measured but have no column.
+pub fn unrecorded(columns: &[(&str, &str)]) -> Vec<&'static str> {
+    let spec = Spec::from(crate::problem::matmul::Matmul::default());
+    let has_column = |field: &str| {
+        columns.iter().any(|(name, value)| {
+            !value.is_empty() && name.trim_end_matches("_buffer").eq_ignore_ascii_case(field)
+        })
+    };
+    let measured = spec.declared().iter().filter(|field| field.role != Role::Effort);
+    measured
+        .map(|field| field.name)
+        .filter(|name| !has_column(name) || *name == "solution_index")
+        .collect()
+}

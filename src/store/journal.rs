@@ -1,0 +1,166 @@
+//! The append-only record of launches: a line of JSON each, and a file per writer.
+
+use std::fs::{self, File};
+use std::io::{BufRead, BufReader, Write};
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::{Duration, Instant, SystemTime};
+
+use anyhow::{Context, Result};
+use serde::{Deserialize, Serialize};
+
+use super::{Run, Side};
+use crate::client::Outcome;
+use crate::problem::Problem;
+
+const FOLDER: &str = "journal";
+/// A written record survives perfctl's death at once, and a power cut after at most this long.
+const SYNC_EVERY: Duration = Duration::from_secs(1);
+
+/// A GPU's index in HIP's order, or the host.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Device {
+    #[default]
+    Host,
+    #[serde(untagged)]
+    Gpu(u16),
+}
+
+/// A job's records form a chain, each naming the one before. Two copies of a Slurm task, or a
+/// retry, make a second chain, and `History` follows one of them.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Record {
+    /// The problem's place in the plan.
+    pub job: usize,
+    /// This launch's place in the chain, from 0.
+    pub number: usize,
+    /// Rises each time the job's chain is cut back.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub attempt: u32,
+    /// Microseconds since 1970 when it was written, which also names it.
+    pub at: u64,
+    /// The `at` of the record before it, or 0.
+    pub after: u64,
+    pub writer: u32,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub side: Side,
+    /// What ran, when that was not the job's own problem.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub variant: Option<Problem>,
+    /// The strategy's own word for why it ran.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub stage: Option<Arc<str>>,
+    /// It ran under a profiler, so its timings are not results.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub profiled: bool,
+    pub device: Device,
+    /// The machine, in a run that spans several.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub host: Option<Arc<str>>,
+    pub wall_s: f32,
+    pub cpu_s: f32,
+    pub outcome: Outcome,
+}
+
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}
+
+/// Cuts a job's chain back to the record named `after`. The launches beyond stay in the journal.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Rewind {
+    pub job: usize,
+    pub attempt: u32,
+    pub after: u64,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Entry<R> {
+    Launch(R),
+    Rewind(Rewind),
+}
+
+pub struct Journal {
+    file: File,
+    path: PathBuf,
+    pub writer: u32,
+    synced: Instant,
+    last_stamp: u64,
+}
+
+impl Journal {
+    /// A new file every time, so that nothing is ever appended to a torn record.
+    pub fn start(run: &Run) -> Result<Self> {
+        let writer = fastrand::u32(..);
+        let path = run.dir.join(FOLDER).join(format!("{writer:08x}.jsonl"));
+        let create = || {
+            fs::create_dir_all(run.dir.join(FOLDER))?;
+            fs::create_dir_all(run.launch_dir(writer))?;
+            File::create_new(&path)
+        };
+        let file = create().with_context(|| format!("cannot create {}", path.display()))?;
+        Ok(Self { file, path, writer, synced: Instant::now(), last_stamp: 0 })
+    }
+
+    /// A time that no earlier record of this writer has.
+    pub(super) fn stamp(&mut self) -> u64 {
+        let now = SystemTime::UNIX_EPOCH.elapsed().map_or(0, |since| since.as_micros() as u64);
+        self.last_stamp = now.max(self.last_stamp + 1);
+        self.last_stamp
+    }
+
+    pub(super) fn append(&mut self, entry: Entry<&Record>) -> Result<()> {
+        let mut line = serde_json::to_vec(&entry)?;
+        line.push(b'\n');
+        self.file
+            .write_all(&line)
+            .with_context(|| format!("cannot write {}", self.path.display()))?;
+        if self.synced.elapsed() >= SYNC_EVERY {
+            self.sync()?;
+        }
+        Ok(())
+    }
+
+    pub fn sync(&mut self) -> Result<()> {
+        self.file.sync_data().with_context(|| format!("cannot write {}", self.path.display()))?;
+        self.synced = Instant::now();
+        Ok(())
+    }
+}
+
+/// Hands over every whole entry of every writer.
+pub(super) fn read(run: &Run, mut take: impl FnMut(Entry<Record>)) -> Result<()> {
+    let folder = run.dir.join(FOLDER);
+    if !folder.exists() {
+        return Ok(());
+    }
+    for file in
+        fs::read_dir(&folder).with_context(|| format!("cannot read {}", folder.display()))?
+    {
+        let path = file?.path();
+        if path.extension().is_none_or(|ending| ending != "jsonl") {
+            continue;
+        }
+        let unreadable = || format!("cannot read {}", path.display());
+        let mut reader = BufReader::new(File::open(&path).with_context(unreadable)?);
+        let mut line = Vec::new();
+        for number in 1.. {
+            line.clear();
+            reader.read_until(b'\n', &mut line).with_context(unreadable)?;
+            // The end of the file, or a record that its writer did not finish.
+            if !line.ends_with(b"\n") {
+                break;
+            }
+            match serde_json::from_slice(&line) {
+                Ok(entry) => take(entry),
+                Err(error) => tracing::warn!(
+                    "{}:{number}: dropped a damaged record ({error})",
+                    path.display()
+                ),
+            }
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,69 @@
+//! The run directory, and readers for the older tools' results.
+
+mod client_output;
+mod history;
+mod journal;
+mod manifest;
+mod results;
+mod rrperf;
+mod run;
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail, ensure};
+
+pub use history::History;
+pub use journal::{Device, Journal, Record};
+pub use manifest::{FORMAT_VERSION, Manifest, Options, Side};
+pub use results::{Measured, Origin, Results, Timing};
+pub use run::Run;
+
+/// The run directories in `parent`, perfctl's and rrperf's, oldest first.
+pub fn runs_in(parent: &Path) -> Result<Vec<PathBuf>> {
+    let entries = std::fs::read_dir(parent)
+        .with_context(|| format!("cannot list the runs in {}", parent.display()))?;
+    let mut runs: Vec<_> = entries
+        .flatten()
+        .filter_map(|entry| Some((rrperf::started(&entry.path())?, entry.path())))
+        .collect();
+    runs.sort();
+    Ok(runs.into_iter().map(|(_, dir)| dir).collect())
+}
+
+/// What RUN means on a command line: a path, `latest` or `previous`.
+pub fn resolve(name: &Path, parent: &Path) -> Result<PathBuf> {
+    let back = match name.to_str() {
+        Some("latest") => 0,
+        Some("previous") => 1,
+        _ if name.exists() => return Ok(name.to_owned()),
+        _ if parent.join(name).exists() => return Ok(parent.join(name)),
+        _ => bail!(
+            "{} does not exist; give a run directory, a result file, `latest` or `previous`",
+            name.display()
+        ),
+    };
+    let runs = runs_in(parent).context("give --rundir if the runs are elsewhere")?;
+    let count = crate::text::counted(runs.len(), "run");
+    let found = runs.into_iter().nth_back(back);
+    found.with_context(|| {
+        format!("there is no {} run: {} holds {count}", name.display(), parent.display())
+    })
+}
+
+/// The results in a run directory of either tool, or in a file that a client wrote.
+pub fn read(path: &Path) -> Result<Results> {
+    let results = if Run::is_at(path) {
+        let run = Run::open(path)?;
+        return Ok(Results::of_run(&run, &History::load(&run)?, Side::New));
+    } else if path.is_dir() {
+        rrperf::read_dir(path)?
+    } else {
+        let text = crate::text::read(path)?;
+        match client_output::read(path, &text) {
+            Some(results) => results?,
+            None => rrperf::read_file(path, &text)?,
+        }
+    };
+    ensure!(!results.rows.is_empty(), "{} holds no results", path.display());
+    Ok(results)
+}

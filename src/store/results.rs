@@ -1,0 +1,206 @@
+//! Results in one shape, whichever tool measured them.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use chrono::{DateTime, Utc};
+use indexmap::IndexMap;
+
+use super::{Device, History, Record, Run, Side};
+use crate::client::{self, Facts, Outcome, Per, Status};
+use crate::machine::Gpu;
+use crate::problem::{Arch, Problem};
+use crate::stats;
+
+#[derive(Clone, Debug, Default)]
+pub struct Origin {
+    pub path: PathBuf,
+    pub started: Option<DateTime<Utc>>,
+    pub commit: Option<String>,
+    pub arch: Option<Arch>,
+    /// Known for perfctl's own runs.
+    pub gpu: Option<Gpu>,
+    /// The GPU's or the host's product name, as the measuring tool gave it.
+    pub device_name: Option<String>,
+    pub cpu: Option<String>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Results {
+    pub origin: Origin,
+    pub rows: Vec<Measured>,
+    /// `matmul` fields that the source does not record. Their values here are only the defaults.
+    pub unrecorded: Vec<&'static str>,
+}
+
+/// A problem, or one part of it, over all its launches.
+#[derive(Clone, Debug)]
+pub struct Measured {
+    pub problem: Problem,
+    pub calls: Option<u64>,
+    pub part: Option<Arc<str>>,
+    /// That of the first launch that was not `ok`, if any.
+    pub status: Status,
+    pub reason: Option<Arc<str>>,
+    /// The log of the launch that failed.
+    pub log: Option<Box<std::path::Path>>,
+    pub launches: Vec<Timing>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Timing {
+    pub device: Device,
+    pub host: Option<Arc<str>>,
+    pub ns: Arc<[f64]>,
+    pub facts: Arc<Facts>,
+}
+
+impl Results {
+    pub fn of_run(run: &Run, history: &History, side: Side) -> Self {
+        let rows = (0..run.manifest.plan.jobs.len())
+            .flat_map(|job| Measured::of_job(run, history.of(job), side));
+        Self { origin: Origin::of_run(run, side), rows: rows.collect(), unrecorded: Vec::new() }
+    }
+
+    /// Adds another source's rows. The origin keeps only what both have in common.
+    pub fn append(&mut self, other: Self) {
+        if self.origin.device() != other.origin.device() {
+            self.origin =
+                Origin { path: std::mem::take(&mut self.origin.path), ..Origin::default() };
+        }
+        self.origin.commit.take_if(|commit| other.origin.commit.as_ref() != Some(commit));
+        self.rows.extend(other.rows);
+    }
+
+    pub fn count(&self, wanted: impl Fn(Status) -> bool) -> usize {
+        self.rows.iter().filter(|row| wanted(row.status)).count()
+    }
+}
+
+impl Origin {
+    /// What it was measured on, in words.
+    pub fn device(&self) -> String {
+        match (&self.gpu, &self.device_name, &self.arch) {
+            (Some(gpu), ..) => gpu.model(),
+            (_, Some(name), Some(arch)) => format!("{name}, {arch}"),
+            (_, Some(name), None) => name.clone(),
+            (_, None, Some(arch)) => arch.to_string(),
+            _ => "an unnamed device".to_owned(),
+        }
+    }
+
+    pub fn of_run(run: &Run, side: Side) -> Self {
+        let manifest = &run.manifest;
+        let own_commit = manifest.commit.clone().filter(|_| side == Side::New);
+        Self {
+            path: run.dir.clone(),
+            started: Some(manifest.started),
+            commit: manifest.build_of(side).commit.clone().or(own_commit),
+            arch: manifest.arch.clone(),
+            gpu: manifest.gpus.first().cloned(),
+            device_name: manifest.gpus.first().and_then(|gpu| gpu.name.clone()),
+            cpu: manifest.specs.cpu.clone(),
+        }
+    }
+}
+
+impl Measured {
+    /// The rows of one job's launches on one side. Profiled launches are never among them.
+    pub fn of_job(run: &Run, records: &[Record], side: Side) -> Vec<Self> {
+        let mut by_problem: IndexMap<&Problem, Vec<&Record>> = IndexMap::new();
+        for record in records.iter().filter(|record| record.side == side && !record.profiled) {
+            by_problem.entry(run.problem_of(record)).or_default().push(record);
+        }
+        let rows_of = |(problem, records): (&Problem, Vec<&Record>)| {
+            let launches =
+                records.iter().map(|record| (&record.outcome, record.device, record.host.clone()));
+            let failed = records.iter().find(|record| record.outcome.status.fails_run());
+            let log = failed.and_then(|record| run.log_of(record)).map(PathBuf::into_boxed_path);
+            let calls = run.manifest.plan.jobs[records[0].job].calls;
+            let rows = Self::of_launches(problem, launches).into_iter();
+            rows.map(move |row| Self { calls, log: log.clone(), ..row })
+        };
+        by_problem.into_iter().flat_map(rows_of).collect()
+    }
+
+    pub fn unlaunched(problem: &Problem) -> Self {
+        Self {
+            problem: problem.clone(),
+            calls: None,
+            part: None,
+            status: Status::Ok,
+            reason: None,
+            log: None,
+            launches: Vec::new(),
+        }
+    }
+
+    /// A row for each part, or one row when nothing was timed.
+    pub fn of_launches<'a>(
+        problem: &Problem,
+        launches: impl IntoIterator<Item = (&'a Outcome, Device, Option<Arc<str>>)>,
+    ) -> Vec<Self> {
+        let mut whole = Self::unlaunched(problem);
+        let mut parts: IndexMap<Option<Arc<str>>, Vec<Timing>> = IndexMap::new();
+        for (outcome, device, host) in launches {
+            if whole.status == Status::Ok {
+                (whole.status, whole.reason) = (outcome.status, outcome.reason.clone());
+            }
+            for part in &outcome.parts {
+                let timing = Timing {
+                    device,
+                    host: host.clone(),
+                    ns: Arc::clone(&part.ns),
+                    facts: Arc::clone(&part.facts),
+                };
+                parts.entry(part.name.clone()).or_default().push(timing);
+            }
+        }
+        if parts.is_empty() {
+            return vec![whole];
+        }
+        let row = |(part, mut launches): (_, Vec<_>)| {
+            launches.shrink_to_fit();
+            Self { part, launches, ..whole.clone() }
+        };
+        parts.into_iter().map(row).collect()
+    }
+
+    /// Whether it has timings that can be trusted.
+    pub fn is_measured(&self) -> bool {
+        self.status == Status::Ok && !self.launches.is_empty()
+    }
+
+    pub fn per(&self) -> Per {
+        client::of(&self.problem.spec).per()
+    }
+
+    pub fn launch_medians(&self) -> Vec<f64> {
+        self.launches.iter().map(|launch| stats::median(&launch.ns)).collect()
+    }
+
+    /// What verdicts are made from: a number for each launch.
+    pub fn launch_times(&self) -> Vec<f64> {
+        self.launches.iter().map(|launch| stats::launch_time(&launch.ns)).collect()
+    }
+
+    /// The median of the launches' medians.
+    pub fn median_ns(&self) -> Option<f64> {
+        (!self.launches.is_empty()).then(|| stats::median(&self.launch_medians()))
+    }
+
+    /// Between launches.
+    pub fn spread(&self) -> Option<f64> {
+        stats::spread(&self.launch_medians())
+    }
+
+    /// What the client said on the first launch, which is the one that checks the answer.
+    pub fn facts(&self) -> Option<&Facts> {
+        self.launches.first().map(|launch| &*launch.facts)
+    }
+
+    pub fn gflops(&self) -> Option<f64> {
+        let flops = self.facts()?.flops.or_else(|| Some(self.problem.work()?.flops))?;
+        Some(flops / self.median_ns()?)
+    }
+}

@@ -1,0 +1,152 @@
+//! rrperf's run directories: reading them, and the files that make ours readable by it.
+
+use std::fs::{self, File};
+use std::io::{BufRead, BufReader};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use chrono::{DateTime, Utc};
+
+use super::{Device, Manifest, Measured, Origin, Results};
+use crate::client::{Outcome, Status, rocroller_result};
+use crate::problem::{Problem, Spec, token};
+use crate::text;
+use crate::yaml::{self, Reading};
+
+pub const NO_COMMIT: &str = "NO_COMMIT";
+const COMMIT: &str = "git-commit.txt";
+const SPECS: &str = "machine-specs.txt";
+const TIMESTAMP: &str = "timestamp.txt";
+const TOKEN_LINE: &str = "# token: ";
+
+pub fn write_headers(dir: &Path, manifest: &Manifest) -> Result<()> {
+    fs::write(dir.join(COMMIT), format!("{}\n", manifest.commit.as_deref().unwrap_or(NO_COMMIT)))?;
+    let specs = yaml::to_string(&serde_json::to_value(&manifest.specs)?);
+    fs::write(dir.join(SPECS), format!("!rrperfMachineSpecs\n{specs}"))?;
+    // Last, because this file is what makes a directory count as a run.
+    let seconds = manifest.started.timestamp_micros() as f64 / 1e6;
+    Ok(fs::write(dir.join(TIMESTAMP), format!("{seconds:.6}\n"))?)
+}
+
+pub fn started(dir: &Path) -> Option<DateTime<Utc>> {
+    let seconds: f64 = text::read(&dir.join(TIMESTAMP)).ok()?.trim().parse().ok()?;
+    DateTime::from_timestamp_micros((seconds * 1e6) as i64)
+}
+
+/// One bad file is one failed problem, not the end of the directory.
+pub fn read_dir(dir: &Path) -> Result<Results> {
+    let entries = fs::read_dir(dir).with_context(|| format!("cannot read {}", dir.display()))?;
+    let is_launch_file =
+        |path: &PathBuf| path.extension().is_some_and(|ending| ending == "yaml" || ending == "log");
+    let stems = entries.flatten().map(|entry| entry.path()).filter(is_launch_file);
+    let stems: std::collections::BTreeSet<_> = stems.map(|path| path.with_extension("")).collect();
+    let mut results = Results { origin: origin(dir), ..Results::default() };
+    for stem in stems {
+        let (path, log) = (stem.with_added_extension("yaml"), stem.with_added_extension("log"));
+        let requested = requested(&log);
+        let before = results.rows.len();
+        let read = text::read(&path).and_then(|text| add(&mut results, &text, requested.as_ref()));
+        let outcome = match read {
+            Ok(()) if results.rows.len() > before => continue,
+            Err(error) if path.exists() => Outcome::failed(format!("bad result file: {error:#}")),
+            _ if says_unsupported(&log) => Outcome::because(
+                Status::Skipped,
+                "the client does not support it on this architecture",
+            ),
+            _ => Outcome::failed("the client wrote no result"),
+        };
+        match requested {
+            Some(problem) => {
+                let rows = Measured::of_launches(&problem, [(&outcome, Device::Gpu(0), None)]);
+                results.rows.extend(
+                    rows.into_iter().map(|row| Measured { log: Some(log.as_path().into()), ..row }),
+                );
+            }
+            None if path.exists() => tracing::warn!(
+                "left out {}: {}",
+                path.display(),
+                outcome.reason.unwrap_or_default()
+            ),
+            None => {}
+        }
+    }
+    Ok(results)
+}
+
+pub fn read_file(path: &Path, text: &str) -> Result<Results> {
+    let mut results = Results {
+        origin: Origin { path: path.to_owned(), ..Origin::default() },
+        ..Results::default()
+    };
+    add(&mut results, text, requested(&path.with_extension("log")).as_ref()).with_context(
+        || format!("{} is neither hipBLASLt's output nor a whole rocRoller result", path.display()),
+    )?;
+    Ok(results)
+}
+
+fn add(results: &mut Results, text: &str, requested: Option<&Problem>) -> Result<()> {
+    let documents = rocroller_result::parse(text)?;
+    for written in &documents {
+        results.origin.arch = results.origin.arch.take().or_else(|| written.arch());
+        let problem = match requested.filter(|_| documents.len() == 1) {
+            Some(problem) => problem.clone(),
+            None => Problem::new(written.echoed()?, Vec::new())?,
+        };
+        results
+            .rows
+            .extend(Measured::of_launches(&problem, [(&written.outcome, Device::Gpu(0), None)]));
+    }
+    Ok(())
+}
+
+/// The problem on a log's `# token:` line. The result file holds what the client picked instead.
+fn requested(log: &Path) -> Option<Problem> {
+    let lines = BufReader::new(File::open(log).ok()?).lines().take(8).map_while(Result::ok);
+    let line = lines.into_iter().find(|line| line.starts_with(TOKEN_LINE))?;
+    let problem = || {
+        let (kind, fields) = token::fields(&line[TOKEN_LINE.len()..])?;
+        // A Tensile token omits its config, so only the GEMM fields are known.
+        let mut spec = Spec::of_kind(if kind == "tensile" { "gemm" } else { kind })?;
+        let mut unknown = Vec::new();
+        for (name, value) in fields.iter().filter(|(name, _)| *name != "tensile_commit") {
+            // A later rrperf's fields still tell problems apart, as the arguments that they are.
+            match spec.get(name) {
+                Some(_) => spec.set(name, value)?,
+                None => {
+                    unknown.push(format!("--{name}={}", crate::problem::python::plain(name, value)))
+                }
+            }
+        }
+        Problem::new(spec, unknown)
+    };
+    problem().inspect_err(|error| tracing::warn!("{}: {error:#}", log.display())).ok()
+}
+
+/// rrperf records no exit code, so a skip shows only in what the client printed.
+fn says_unsupported(log: &Path) -> bool {
+    text::read(log).is_ok_and(|log| log.contains("Not running StreamK"))
+}
+
+fn origin(dir: &Path) -> Origin {
+    let specs = text::read(&dir.join(SPECS))
+        .and_then(|text| yaml::document(&text, Reading::Lenient))
+        .unwrap_or_default();
+    let spec = |name: &str| {
+        specs
+            .get(name)?
+            .as_str()
+            .filter(|text| !["", "no rocm-smi"].contains(text))
+            .map(str::to_owned)
+    };
+    Origin {
+        path: dir.to_owned(),
+        started: started(dir),
+        commit: text::read(&dir.join(COMMIT))
+            .ok()
+            .map(|commit| commit.trim().to_owned())
+            .filter(|commit| commit != NO_COMMIT),
+        device_name: spec("deviceinfo"),
+        cpu: spec("cpu"),
+        ..Origin::default()
+    }
+}

@@ -1,0 +1,162 @@
+//! A run directory: its name, its fixed files, and where each launch's files go.
+
+use std::fs::{self, File};
+use std::io::{self, BufReader, BufWriter};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail, ensure};
+
+use super::{FORMAT_VERSION, Manifest, Record, Side, rrperf};
+use crate::machine::lock::{self, Attempt, Lock};
+use crate::problem::Problem;
+
+const MANIFEST: &str = "run.json";
+const LAUNCHES: &str = "launches";
+
+#[derive(Debug)]
+pub struct Run {
+    /// Absolute, because clients run in other folders.
+    pub dir: PathBuf,
+    pub manifest: Manifest,
+}
+
+impl Run {
+    pub fn is_at(dir: &Path) -> bool {
+        dir.join(MANIFEST).is_file()
+    }
+
+    pub fn create(parent: &Path, manifest: Manifest) -> Result<Self> {
+        let create = || {
+            fs::create_dir_all(parent)?;
+            let run = Self { dir: new_dir(&std::path::absolute(parent)?, &manifest)?, manifest };
+            run.write_fixed_files().inspect_err(|_| drop(fs::remove_dir_all(&run.dir)))?;
+            anyhow::Ok(run)
+        };
+        create().with_context(|| {
+            format!(
+                "cannot create a run directory in {}; choose another --rundir",
+                parent.display()
+            )
+        })
+    }
+
+    fn write_fixed_files(&self) -> Result<()> {
+        // Renamed into place, so that it is whole or absent.
+        let partial = self.dir.join("run.json.partial");
+        let mut file = BufWriter::new(File::create(&partial)?);
+        serde_json::to_writer(&mut file, &self.manifest)?;
+        file.into_inner()?.sync_all()?;
+        fs::rename(partial, self.dir.join(MANIFEST))?;
+        rrperf::write_headers(&self.dir, &self.manifest)
+    }
+
+    pub fn open(dir: &Path) -> Result<Self> {
+        #[derive(serde::Deserialize)]
+        struct Version {
+            format_version: u32,
+        }
+        ensure!(Self::is_at(dir), "{} is not a perfctl run: it has no {MANIFEST}", dir.display());
+        let path = dir.join(MANIFEST);
+        let open = || {
+            let manifest: Result<Manifest, _> =
+                serde_json::from_reader(BufReader::new(File::open(&path)?));
+            let version = match &manifest {
+                Ok(manifest) => manifest.format_version,
+                Err(_) => {
+                    serde_json::from_reader::<_, Version>(BufReader::new(File::open(&path)?))?
+                        .format_version
+                }
+            };
+            ensure!(
+                version <= FORMAT_VERSION,
+                "its format is version {version}; upgrade perfctl to read it"
+            );
+            Ok(Self { dir: std::path::absolute(dir)?, manifest: manifest? })
+        };
+        open().with_context(|| format!("cannot read {}", path.display()))
+    }
+
+    /// Makes this process the only one that may add to the run.
+    pub fn own(&self) -> Result<Lock> {
+        let path = self.dir.join("run.lock");
+        let file = File::options().read(true).write(true).create(true).truncate(false).open(&path);
+        match lock::try_file(
+            file.with_context(|| format!("cannot write to {}", self.dir.display()))?,
+            "measuring",
+        )? {
+            Attempt::Taken(lock) => Ok(lock),
+            Attempt::Held(holder) => {
+                bail!("{} is in use by {holder}; wait for it, or stop it", self.dir.display())
+            }
+        }
+    }
+
+    /// The folder for the launches of the journal named `writer`.
+    pub fn launch_dir(&self, writer: u32) -> PathBuf {
+        self.dir.join(LAUNCHES).join(format!("{writer:08x}"))
+    }
+
+    /// A launch's files are this path with an ending. `number` counts the job's launches from 0.
+    pub fn stem(&self, writer: u32, job: usize, number: usize) -> PathBuf {
+        self.launch_dir(writer).join(format!("{}.{number}", self.job_name(job)))
+    }
+
+    /// rrperf's name for the files of a job's first launch, at the top of the directory.
+    pub fn first_stem(&self, job: usize) -> PathBuf {
+        self.dir.join(self.job_name(job))
+    }
+
+    fn job_name(&self, job: usize) -> String {
+        format!("{}-{job:06}", self.problem(job).kind())
+    }
+
+    pub fn problem(&self, job: usize) -> &Problem {
+        &self.manifest.plan.jobs[job].problem
+    }
+
+    /// The problem that a record measured: the job's own, or a tuner's variant of it.
+    pub fn problem_of<'a>(&'a self, record: &'a Record) -> &'a Problem {
+        record.variant.as_ref().unwrap_or_else(|| self.problem(record.job))
+    }
+
+    /// The log of a launch, unless the problem was skipped without starting its client.
+    pub fn log_of(&self, record: &Record) -> Option<PathBuf> {
+        let own = self.stem(record.writer, record.job, record.number).with_added_extension("log");
+        let moved = (record.side == Side::New)
+            .then(|| self.first_stem(record.job).with_added_extension("log"));
+        [Some(own), moved].into_iter().flatten().find(|path| path.exists())
+    }
+
+    /// The directory as the user would type it.
+    pub fn shown(&self) -> &Path {
+        let cwd = std::env::current_dir().unwrap_or_default();
+        self.dir
+            .strip_prefix(cwd)
+            .ok()
+            .filter(|path| !path.as_os_str().is_empty())
+            .unwrap_or(&self.dir)
+    }
+}
+
+/// `<date>-<commit>-<NNN>`, numbered past the highest so far, so that deleting a run frees no name below it.
+fn new_dir(parent: &Path, manifest: &Manifest) -> io::Result<PathBuf> {
+    let date = manifest.started.with_timezone(&chrono::Local).format("%Y-%m-%d");
+    let commit =
+        manifest.commit.as_deref().and_then(|commit| commit.get(..8)).unwrap_or(rrperf::NO_COMMIT);
+    let prefix = format!("{date}-{commit}-");
+    let serial = |entry: fs::DirEntry| {
+        entry.file_name().to_str()?.strip_prefix(&prefix)?.parse::<u32>().ok()
+    };
+    let mut next = fs::read_dir(parent)?
+        .flatten()
+        .filter_map(serial)
+        .max()
+        .map_or(0, |last| u64::from(last) + 1);
+    loop {
+        let dir = parent.join(format!("{prefix}{next:03}"));
+        match fs::create_dir(&dir) {
+            Err(error) if error.kind() == io::ErrorKind::AlreadyExists => next += 1,
+            created => return created.map(|()| dir),
+        }
+    }
+}

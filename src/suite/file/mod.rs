@@ -1,0 +1,251 @@
+//! Turns suite files into sweeps.
+
+mod axes;
+mod presets;
+mod source;
+
+use std::collections::HashMap;
+use std::path::Path;
+use std::rc::Rc;
+
+use anyhow::{Context, Result, ensure};
+
+use presets::Presets;
+use source::{Node, Origin, Source, items};
+
+use super::plan::MAX_PROBLEMS;
+use super::{Sweep, bind_files, builtin, workload};
+use crate::problem::command::Words;
+use crate::problem::field::FieldType;
+use crate::problem::{Arch, Problem, Spec};
+
+/// How deep includes, and presets within presets, may nest.
+const MAX_DEPTH: usize = 32;
+const MAX_INCLUDES: usize = 10_000;
+
+const FILE_KEYS: [&str; 5] = ["description", "import", "presets", "include", "problems"];
+const ENTRY_KEYS: [&str; 10] =
+    ["kind", "include", "arch", "command", "use", "fields", "sweep", "where", "args", "calls"];
+
+pub struct Loader<'a> {
+    arch: &'a Arch,
+    workloads: &'a workload::Options,
+    sources: HashMap<String, Rc<Source>>,
+    /// The files being read, outermost first.
+    within: Vec<String>,
+    includes: usize,
+    /// An entry's `arch` decided something, so the architecture mattered.
+    pub consulted_arch: bool,
+}
+
+impl<'a> Loader<'a> {
+    pub fn new(arch: &'a Arch, workloads: &'a workload::Options) -> Self {
+        Self {
+            arch,
+            workloads,
+            sources: HashMap::new(),
+            within: Vec::new(),
+            includes: 0,
+            consulted_arch: false,
+        }
+    }
+
+    /// What a word on the command line names: a file, a folder, `-`, or a built-in suite.
+    pub fn load(&mut self, name: &str) -> Result<Vec<Sweep>> {
+        let path = Path::new(name);
+        let builtin = builtin::find(name);
+        // A folder that happens to have a suite's name does not hide the suite; `./name` reaches it.
+        if name == "-" || path.exists() && !(path.is_dir() && builtin.is_ok()) {
+            let workloads = self.workloads;
+            return workload::load(path, workloads, &mut |path, text| self.load_text(path, text));
+        }
+        ensure!(
+            !name.starts_with(['.', '/']) && path.extension().is_none(),
+            "there is no file or folder {name}"
+        );
+        let source = self.source(Origin::Builtin(builtin?))?;
+        self.sweeps_of(&source)
+    }
+
+    /// The sweeps of a suite file whose text is already read.
+    fn load_text(&mut self, path: &Path, text: String) -> Result<Vec<Sweep>> {
+        self.sweeps_of(&Source::parse(Origin::File(path.to_owned()), text)?)
+    }
+
+    /// A built-in suite's own description.
+    pub fn description(suite: builtin::Builtin) -> Result<String> {
+        let source = Source::read(Origin::Builtin(suite))?;
+        let [description, ..] = source.root().keys(FILE_KEYS)?;
+        description.map_or(Ok(String::new()), |node| node.text())
+    }
+
+    fn source(&mut self, origin: Origin) -> Result<Rc<Source>> {
+        let identity = origin.identity();
+        if let Some(source) = self.sources.get(&identity) {
+            return Ok(Rc::clone(source));
+        }
+        let source = Rc::new(Source::read(origin)?);
+        self.sources.insert(identity, Rc::clone(&source));
+        Ok(source)
+    }
+
+    fn named_source(&mut self, name: &Node) -> Result<Rc<Source>> {
+        let origin = name.blame(name.source.origin.resolve(&name.text()?))?;
+        self.source(origin)
+    }
+
+    fn sweeps_of(&mut self, source: &Source) -> Result<Vec<Sweep>> {
+        let [_, import, own_presets, include, problems] = source.root().keys(FILE_KEYS)?;
+        let imported = items(&import)
+            .iter()
+            .map(|name| self.named_source(name))
+            .collect::<Result<Vec<_>>>()?;
+        let mut presets = Presets::default();
+        for other in &imported {
+            let [_, _, section, ..] = other.root().keys(FILE_KEYS)?;
+            section.iter().try_for_each(|section| presets.add(section))?;
+        }
+        own_presets.iter().try_for_each(|section| presets.add(section))?;
+
+        self.within.push(source.origin.identity());
+        let mut sweeps = self.included(&include)?;
+        for entry in items(&problems) {
+            sweeps.extend(self.entry(&entry, &presets)?);
+            refuse_too_many(&sweeps, &entry)?;
+        }
+        self.within.pop();
+        Ok(sweeps)
+    }
+
+    fn included(&mut self, names: &Option<Node>) -> Result<Vec<Sweep>> {
+        let mut sweeps = Vec::new();
+        for name in items(names) {
+            let source = self.named_source(&name)?;
+            self.includes += 1;
+            if self.within.contains(&source.origin.identity()) {
+                return Err(name.error(format_args!("{} includes itself", source.origin.name())));
+            }
+            if self.within.len() > MAX_DEPTH || self.includes > MAX_INCLUDES {
+                return Err(name.error(format_args!(
+                    "includes are past the limit of {MAX_INCLUDES}, or {MAX_DEPTH} deep"
+                )));
+            }
+            sweeps.extend(self.sweeps_of(&source)?);
+            refuse_too_many(&sweeps, &name)?;
+        }
+        Ok(sweeps)
+    }
+
+    fn entry<'s>(&mut self, entry: &Node<'s>, presets: &Presets<'s>) -> Result<Vec<Sweep>> {
+        let [kind, include, arch, command, used, fields, axes, conditions, args, calls] =
+            entry.keys(ENTRY_KEYS)?;
+        let mut sweeps = match (&kind, &include) {
+            (Some(kind), None) => vec![Sweep::single(
+                kind.blame(Spec::of_kind(&kind.text()?))?,
+                entry.source.origin.name(),
+            )],
+            (None, Some(_)) => self.included(&include)?,
+            _ => return Err(entry.error("an entry needs either `kind` or `include`")),
+        };
+        for sweep in &mut sweeps {
+            if let Some(command) = &command {
+                command.blame(sweep.base.set("command", command.value))?;
+            }
+            for node in used.iter().chain(&fields) {
+                presets.settings(node)?.apply(&mut sweep.base)?;
+            }
+            if let Some(axes) = &axes {
+                // The entry's own axes are the outer loops.
+                sweep.axes.splice(..0, axes::read(axes, presets, &sweep.base)?);
+            }
+            for condition in items(&conditions) {
+                sweep.conditions.push(condition.blame(condition.text()?.parse())?);
+            }
+            if let Some(args) = &args {
+                let mut words = Words::default();
+                args.blame(words.assign(args.value))?;
+                sweep.args.extend(words.0);
+            }
+            if let Some(calls) = &calls {
+                calls.blame(sweep.calls.assign(calls.value).context("calls"))?;
+            }
+            entry.blame(bind(sweep, entry.source.origin.dir()))?;
+            check(sweep, entry)?;
+        }
+        // Entries for other GPUs are checked too, so that a mistake does not wait for that GPU.
+        Ok(if self.applies(&arch)? { sweeps } else { Vec::new() })
+    }
+
+    /// Patterns such as `gfx94*`; one that starts with `!` excludes.
+    fn applies(&mut self, patterns: &Option<Node>) -> Result<bool> {
+        let (mut wanted, mut excluded) = (None, false);
+        for node in items(patterns) {
+            let text = node.text()?.to_lowercase();
+            let (negated, pattern) =
+                text.strip_prefix('!').map_or((false, text.as_str()), |pattern| (true, pattern));
+            let pattern =
+                glob::Pattern::new(pattern).ok().filter(|_| pattern.starts_with(['g', '*']));
+            let pattern = pattern.ok_or_else(|| {
+                node.error(format_args!(
+                    "`{text}` is not an architecture or a pattern such as gfx94*"
+                ))
+            })?;
+            let matches = pattern.matches(self.arch.name());
+            if negated {
+                excluded |= matches;
+            } else {
+                wanted = Some(wanted.unwrap_or(false) || matches);
+            }
+            self.consulted_arch = true;
+        }
+        Ok(wanted.unwrap_or(true) && !excluded)
+    }
+}
+
+fn refuse_too_many(sweeps: &[Sweep], at: &Node) -> Result<()> {
+    if sweeps.len() as u128 > MAX_PROBLEMS {
+        return Err(
+            at.error(format_args!("the suite is past the limit of {MAX_PROBLEMS} problems"))
+        );
+    }
+    Ok(())
+}
+
+/// Ties the base, and each choice that names a Tensile config, to its files.
+fn bind(sweep: &mut Sweep, dir: &Path) -> Result<()> {
+    bind_files(&mut sweep.base, dir)?;
+    if !matches!(sweep.base, Spec::Tensile(_)) {
+        return Ok(());
+    }
+    let choices = sweep.axes.iter_mut().flat_map(|axis| &mut axis.choices);
+    for patch in
+        choices.filter(|patch| patch.iter().any(|(name, _)| name.eq_ignore_ascii_case("config")))
+    {
+        let mut spec = sweep.base.clone();
+        patch.iter().try_for_each(|(name, value)| spec.set(name, value))?;
+        bind_files(&mut spec, dir)?;
+        patch.extend(
+            ["config", "config_sha1"]
+                .into_iter()
+                .filter_map(|name| Some((name.to_owned(), spec.get(name)?))),
+        );
+    }
+    Ok(())
+}
+
+/// Gives later errors the entry's line. Finding a line is slow, so a single problem is checked now
+/// instead; so is a small sweep, and a built-in one is checked by the tests.
+fn check(sweep: &mut Sweep, entry: &Node) -> Result<()> {
+    const SMALL: u128 = 1000;
+    match entry.source.origin {
+        Origin::Builtin(_) => {}
+        Origin::File(_) if sweep.size() > SMALL => sweep.origin = entry.place(),
+        Origin::File(_) => {
+            for index in 0..sweep.size() {
+                let spec = entry.blame(sweep.spec_at(&sweep.coordinates(index)))?;
+                entry.blame(spec.map(|spec| Problem::check(spec, &sweep.args)).transpose())?;
+            }
+        }
+    }
+    Ok(())
+}

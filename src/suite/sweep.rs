@@ -1,0 +1,82 @@
+//! A set of problems described by axes, which need never be listed in full.
+
+use anyhow::{Context, Result};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::problem::{Condition, Problem, Spec};
+
+/// Fields to set, in order.
+pub type Patch = Vec<(String, Value)>;
+
+/// One dimension of a sweep. A choice can set several fields that vary together.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Axis {
+    pub name: String,
+    pub choices: Vec<Patch>,
+}
+
+/// The cross product of some axes over a base. With no axes it is one problem.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Sweep {
+    pub base: Spec,
+    pub args: Vec<String>,
+    pub axes: Vec<Axis>,
+    pub conditions: Vec<Condition>,
+    /// How often an application calls each of its problems, where that is known.
+    pub calls: Option<u64>,
+    /// Where it was written, for messages.
+    pub origin: String,
+}
+
+impl Sweep {
+    pub fn single(base: Spec, origin: impl Into<String>) -> Self {
+        Self {
+            base,
+            args: Vec::new(),
+            axes: Vec::new(),
+            conditions: Vec::new(),
+            calls: None,
+            origin: origin.into(),
+        }
+    }
+
+    /// The number of points, before the conditions.
+    pub fn size(&self) -> u128 {
+        self.axes.iter().fold(1, |size: u128, axis| size.saturating_mul(axis.choices.len() as u128))
+    }
+
+    /// The choice on each axis at position `index`. The last axis varies fastest.
+    pub fn coordinates(&self, mut index: u128) -> Vec<usize> {
+        let mut point = vec![0; self.axes.len()];
+        for (choice, axis) in point.iter_mut().zip(&self.axes).rev() {
+            let length = axis.choices.len() as u128;
+            (*choice, index) = ((index % length) as usize, index / length);
+        }
+        point
+    }
+
+    /// The fields at a point, or `None` where a condition rules it out.
+    pub fn spec_at(&self, point: &[usize]) -> Result<Option<Spec>> {
+        let mut spec = self.base.clone();
+        for (axis, choice) in self.axes.iter().zip(point) {
+            axis.choices[*choice].iter().try_for_each(|(name, value)| spec.set(name, value))?;
+        }
+        for condition in &self.conditions {
+            if !condition.holds(&spec)? {
+                return Ok(None);
+            }
+        }
+        Ok(Some(spec))
+    }
+
+    pub fn problem_at(&self, point: &[usize]) -> Result<Option<Problem>> {
+        let problem =
+            || self.spec_at(point)?.map(|spec| Problem::new(spec, self.args.clone())).transpose();
+        problem().with_context(|| self.origin.clone())
+    }
+
+    pub fn problems(&self) -> impl Iterator<Item = Result<Problem>> {
+        (0..self.size()).filter_map(|index| self.problem_at(&self.coordinates(index)).transpose())
+    }
+}

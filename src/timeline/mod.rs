@@ -1,0 +1,1 @@
+//! Performance over time: trends across runs, and the commit behind a step.

@@ -1,0 +1,1 @@
+//! Picks hipBLASLt's best solution for each GEMM of a workload.

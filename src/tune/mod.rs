@@ -1,0 +1,5 @@
+//! The tuners.
+
+pub mod hipblaslt;
+pub mod search;
+pub mod tensile;

@@ -1,0 +1,2 @@
+description: Every routine hipBLASLt benchmark for the GPU
+problems: []

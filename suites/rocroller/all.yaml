@@ -1,0 +1,2 @@
+description: Every routine rocRoller benchmark for the GPU
+problems: []

@@ -1,0 +1,13 @@
+//! Checks against a corpus of real outputs and expected values, which `PERFCTL_CORPUS` names.
+
+mod client_output;
+mod gpus;
+mod noise;
+mod old_clients;
+mod problems;
+mod profiles;
+mod search;
+mod suites;
+mod tensile;
+mod tuning;
+mod workloads;

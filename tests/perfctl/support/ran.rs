@@ -1,0 +1,78 @@
+//! What one run of perfctl printed.
+
+use std::process::Output;
+
+use serde_json::Value;
+
+#[derive(Debug)]
+pub struct Ran {
+    pub code: Option<i32>,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl From<Output> for Ran {
+    fn from(output: Output) -> Self {
+        let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
+        Self {
+            code: output.status.code(),
+            stdout: text(&output.stdout),
+            stderr: text(&output.stderr),
+        }
+    }
+}
+
+impl Ran {
+    #[track_caller]
+    pub fn exits(self, code: i32) -> Self {
+        assert_eq!(self.code, Some(code), "{self}");
+        self
+    }
+
+    /// On either stream.
+    #[track_caller]
+    pub fn says(self, text: &str) -> Self {
+        assert!(
+            self.stdout.contains(text) || self.stderr.contains(text),
+            "expected `{text}` in:{self}"
+        );
+        self
+    }
+
+    #[track_caller]
+    pub fn never_says(self, text: &str) -> Self {
+        assert!(
+            !self.stdout.contains(text) && !self.stderr.contains(text),
+            "did not expect `{text}` in:{self}"
+        );
+        self
+    }
+
+    #[track_caller]
+    pub fn json(&self) -> Value {
+        serde_json::from_str(&self.stdout).unwrap_or_else(|error| panic!("{error}:{self}"))
+    }
+
+    /// The list under a top-level key of the JSON.
+    #[track_caller]
+    pub fn list(&self, key: &str) -> Vec<Value> {
+        serde_json::from_value(self.json()[key].take())
+            .unwrap_or_else(|_| panic!("no list `{key}`:{self}"))
+    }
+
+    /// One text member of each item of such a list.
+    #[track_caller]
+    pub fn column(&self, key: &str, member: &str) -> Vec<String> {
+        self.list(key)
+            .iter()
+            .map(|item| item[member].as_str().unwrap_or_default().to_owned())
+            .collect()
+    }
+}
+
+impl std::fmt::Display for Ran {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        let start = |text: &str| text.chars().take(4000).collect::<String>();
+        write!(f, "\n--- stdout\n{}\n--- stderr\n{}", start(&self.stdout), start(&self.stderr))
+    }
+}

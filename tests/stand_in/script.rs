@@ -1,0 +1,73 @@
+//! What a test tells the stand-ins, and what they tell it. Both sides compile this file.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+pub const FILE: &str = "stand-in.json";
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Script {
+    /// The architecture of each GPU of the machine.
+    pub gpus: Vec<String>,
+    /// Names this build in the log.
+    pub label: String,
+    /// Each launch appends a `Call` here.
+    pub log: Option<PathBuf>,
+    /// Times vary between launches by up to this share.
+    pub noise: f64,
+    pub rules: Vec<Rule>,
+    /// The folder with the real clients' option tables. With it, whatever they refuse is refused.
+    pub corpus: Option<PathBuf>,
+    /// The versions to be, as those tables name them. The default is the newest.
+    pub hipblaslt_version: Option<String>,
+    pub rocroller_version: Option<String>,
+    /// The library's solutions, for tuning; `solutions.rs` gives it its shape.
+    pub solutions: serde_json::Value,
+}
+
+/// Applies to the launches that meet all of its conditions.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Rule {
+    /// Text within `program arg arg `.
+    pub when: String,
+    pub gpu: Option<String>,
+    pub while_exists: Option<PathBuf>,
+    pub fault: Option<Fault>,
+    pub slowdown: Option<f64>,
+    pub sleep_ms: u64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Fault {
+    Hang,
+    HangPrinting,
+    /// Hangs, and ignores SIGTERM.
+    HangDeaf,
+    Crash,
+    HipError,
+    /// Exits with 0 and prints nothing.
+    Silence,
+    Flood,
+    /// These two still give a result.
+    GrandchildHoldsPipe,
+    NotUtf8,
+    Truncation,
+    WrongAnswer,
+    /// `inf`, or a time of zero.
+    BadTime,
+    TooFast,
+    /// hipBLASLt finds no solution; rocRoller exits with 3.
+    Unsupported,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Call {
+    pub program: String,
+    pub label: String,
+    pub args: Vec<String>,
+    pub gpu: Option<String>,
+    pub pid: u32,
+    pub env: BTreeMap<String, String>,
+}
