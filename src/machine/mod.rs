@@ -12,6 +12,7 @@ mod rocminfo;
 pub mod specs;
 mod survey;
 mod topology;
+pub mod worktree;
 
 use std::path::PathBuf;
 
