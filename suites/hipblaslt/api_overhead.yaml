@@ -1,0 +1,3 @@
+description: Host time of each API call
+problems:
+  - kind: api-overhead

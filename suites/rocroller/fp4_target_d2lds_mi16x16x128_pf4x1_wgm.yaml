@@ -1,0 +1,8 @@
+description: fp4 target, direct to LDS, instruction 16x16x128, prefetch 4, mapped
+import: _presets
+problems:
+  - kind: gemm
+    use: [fp4_target, swizzled_scales, pipelined, mi16x16x128, wgm, simple_cost]
+    fields: {prefetchInFlight: 4}
+    sweep:
+      use: [tile256x256x128, tile128x128x256]

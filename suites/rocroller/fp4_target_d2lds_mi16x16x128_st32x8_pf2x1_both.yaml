@@ -1,0 +1,2 @@
+description: fp4 target, direct to LDS, instruction 16x16x128, swizzle 32x8, prefetch 2, with and without mapping
+include: [fp4_target_d2lds_mi16x16x128_st32x8_pf2x1, fp4_target_d2lds_mi16x16x128_st32x8_pf2x1_wgm]

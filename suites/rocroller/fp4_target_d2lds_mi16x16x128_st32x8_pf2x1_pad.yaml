@@ -1,0 +1,14 @@
+description: fp4 target, direct to LDS, instruction 16x16x128, swizzle 32x8, prefetch 2, LDS padded
+import: _presets
+problems:
+  - kind: gemm
+    use: [fp4_target, pretiled_scales, pipelined, mi16x16x128, simple_cost]
+    fields:
+      mac_m: 256
+      mac_n: 256
+      mac_k: 256
+      padLDS_A: [2048, 8]
+      padLDS_B: [2048, 8]
+      swizzleTileSize: 64x4/64x4
+      tailLoops: false
+      scaleSkipPermlane: PreSwizzleScale

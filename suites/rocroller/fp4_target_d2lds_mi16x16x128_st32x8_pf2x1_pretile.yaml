@@ -1,0 +1,13 @@
+description: fp4 target, direct to LDS, instruction 16x16x128, swizzle 32x8, prefetch 2, scales pretiled
+import: _presets
+problems:
+  - kind: gemm
+    use: [fp4_target, pipelined, pretiled_scales, mi16x16x128, simple_cost]
+    fields:
+      mac_m: 256
+      mac_n: 256
+      mac_k: 256
+      swizzleTileSize: 64x4/64x4
+      tailLoops: false
+      scaleSkipPermlane: PreSwizzleScale
+      prefetchScale: false

@@ -1,0 +1,5 @@
+description: fp4 target, direct to LDS, instruction 32x32x64, prefetch 2, mapped
+import: _presets
+problems:
+  - kind: gemm
+    use: [fp4_target, mi32x32x64, direct_to_lds, wgm, tile256x256x128, scales_via_lds]

@@ -1,0 +1,6 @@
+description: fp4 target, scales direct to LDS, instruction 16x16x128, swizzle 32x8, prefetch 2
+import: _presets
+problems:
+  - kind: gemm
+    use: [fp4_target, swizzled_scales, pipelined, tile128x128x256, mi16x16x128, simple_cost]
+    fields: {loadScale_A: BufferToLDS, loadScale_B: BufferToLDS, scaleSkipPermlane: PreSwizzleScale}

@@ -1,0 +1,6 @@
+description: The half NT reference kernel, K 8448
+import: _presets
+problems:
+  - kind: gemm
+    use: [hgemm_size, tile128x256, wg128x2]
+    fields: {prefetchLDSFactor: 2, K: 8448, trans_B: T}
