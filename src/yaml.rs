@@ -4,7 +4,7 @@ mod locate;
 mod read;
 mod write;
 
-pub use locate::{Step, line_of};
+pub use locate::{Step, line_of, line_of_error};
 pub use read::{Reading, document, documents};
 pub use write::to_string;
 

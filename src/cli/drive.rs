@@ -10,6 +10,7 @@ use super::goal::AnyGoal;
 use super::output::Output;
 use crate::machine::Gpu;
 use crate::process::shell_quote;
+use crate::report::{self, Document, Summary};
 use crate::runner::{self, Session, Stop, slurm};
 use crate::store::{History, Run};
 
@@ -75,6 +76,13 @@ pub fn conclude(
         Stop::NoGpuLeft => tracing::error!(
             "no working GPU is left; once one is, `{resume} --retry-failed` does the rest"
         ),
+        Stop::Cancelled => {
+            tracing::error!("the Slurm jobs were cancelled; `{resume}` does the rest")
+        }
+        Stop::Submitted => {
+            output.write(&Submitted { run, resume })?;
+            return Ok(Exit::Success);
+        }
         Stop::Interrupted(signal) => {
             tracing::warn!(
                 "interrupted, with every finished launch saved; `{resume}` does the rest"
@@ -84,5 +92,26 @@ pub fn conclude(
     }
     goal.deliver(run, history)?;
     let exit = goal.report(run, history, output)?;
-    Ok(if stop == Stop::NoGpuLeft { Exit::Failed } else { exit })
+    Ok(if matches!(stop, Stop::NoGpuLeft | Stop::Cancelled) { Exit::Failed } else { exit })
+}
+
+struct Submitted<'a> {
+    run: &'a Run,
+    resume: String,
+}
+
+impl Document for Submitted<'_> {
+    fn json(&self, out: &mut dyn std::io::Write) -> Result<()> {
+        report::json::write(
+            out,
+            serde_json::json!({"run_dir": self.run.dir.to_string_lossy(), "complete": false, "results": []}),
+        )
+    }
+
+    fn summary(&self) -> Summary {
+        Summary {
+            verdict: format!("Submitted. `{}` waits for the results.", self.resume),
+            ..Summary::default()
+        }
+    }
 }

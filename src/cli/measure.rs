@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::goal::{AnyGoal, Goal};
 use super::output::Output;
 use super::setup::{self, Setup};
-use super::{Exit, gate};
+use super::{Exit, gate, old_tools};
 use crate::client::Status;
 use crate::report::results::ResultsReport;
 use crate::runner::{self, Repeat, Strategy};
@@ -20,7 +20,7 @@ const DEFAULT_LAUNCHES: u32 = 5;
 #[command(next_help_heading = "Measuring")]
 pub struct Args {
     /// Client processes for each problem [default: 5]; with a baseline, the most for each side [default: 40]
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=100_000))]
+    #[arg(long, alias = "samples", value_name = "N", value_parser = clap::value_parser!(u32).range(1..=100_000))]
     pub launches: Option<u32>,
     /// One launch each, with iterations cut to about a second of kernel time
     #[arg(long)]
@@ -34,6 +34,8 @@ pub struct Args {
     pub gate: gate::Args,
     #[command(flatten)]
     pub output: Output,
+    #[command(flatten)]
+    pub old_tools: old_tools::Args,
 }
 
 impl Args {
@@ -45,24 +47,37 @@ impl Args {
         Ok(setup)
     }
 
-    pub fn start(&self, setup: Setup, plan: Plan) -> Result<Exit> {
-        let usual = if self.quick || self.generate_only { 1 } else { DEFAULT_LAUNCHES };
+    pub fn start(&self, setup: Setup, plan: Plan, exports: old_tools::Exports) -> Result<Exit> {
+        let usual = if self.quick || self.generate_only || self.old_tools.run_sh.is_some() {
+            1
+        } else {
+            DEFAULT_LAUNCHES
+        };
         let goal = match setup.baseline {
             Some(_) => AnyGoal::Gate(self.gate.goal(self.launches)?),
-            None => AnyGoal::Measure(Measure { launches: self.launches.unwrap_or(usual) as usize }),
+            None => AnyGoal::Measure(Measure {
+                launches: self.launches.unwrap_or(usual) as usize,
+                exports,
+            }),
         };
         setup.start(plan, &goal, &self.output)
     }
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct Measure {
     pub launches: usize,
+    #[serde(default)]
+    pub exports: old_tools::Exports,
 }
 
 impl Goal for Measure {
     fn strategy<'a>(&'a self, _run: &'a Run) -> Result<Box<dyn Strategy + 'a>> {
         Ok(Box::new(Repeat(self.launches)))
+    }
+
+    fn deliver(&self, run: &Run, history: &History) -> Result<()> {
+        self.exports.write(run, history)
     }
 
     fn report(&self, run: &Run, history: &History, output: &Output) -> Result<Exit> {

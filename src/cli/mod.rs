@@ -10,6 +10,7 @@ mod goal;
 mod history;
 mod logging;
 mod measure;
+mod old_tools;
 mod output;
 mod profile;
 mod resume;
@@ -40,7 +41,7 @@ Exit codes: 0 success, 1 a problem failed, 2 bad usage or set-up, 3 a regression
 
 /// Benchmark, gate, tune and profile AMD's GEMM libraries: rocRoller, hipBLASLt and Tensile
 #[derive(Parser)]
-#[command(name = "perfctl", version, after_help = EXAMPLES, max_term_width = 110)]
+#[command(name = "perfctl", version, after_help = EXAMPLES, max_term_width = 110, args_override_self = true)]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -62,7 +63,7 @@ enum Command {
     #[command(subcommand)]
     Profile(profile::Command),
     Doctor(doctor::Args),
-    #[command(hide = true)]
+    #[command(hide = true, name = crate::runner::slurm::TASK_SUBCOMMAND)]
     SlurmTask(slurm_task::Args),
     /// The process that a `cpu` problem starts
     #[command(hide = true, name = crate::client::cpu::SUBCOMMAND)]
@@ -72,7 +73,7 @@ enum Command {
 }
 
 pub fn run() -> Result<Exit> {
-    let cli = Cli::parse();
+    let cli = Cli::parse_from(old_tools::with_subcommand(std::env::args_os().collect()));
     logging::start(&cli.logging);
     match cli.command {
         Command::Suite(args) => suite::run(args),

@@ -61,6 +61,23 @@ pub fn check_writable(path: &Path) -> Result<()> {
         .with_context(|| format!("cannot write {}", path.display()))
 }
 
+/// Writes a file whole or not at all, so that a full disk cannot destroy the one that is there.
+pub fn save(path: &Path, text: &str) -> Result<()> {
+    let write = || {
+        // A device, a pipe or a link is written through, not replaced.
+        if path.symlink_metadata().is_ok_and(|there| !there.is_file()) {
+            return std::fs::write(path, text);
+        }
+        let partial = path.with_added_extension("partial");
+        std::fs::write(&partial, text)
+            .and_then(|()| std::fs::rename(&partial, path))
+            .inspect_err(|_| drop(std::fs::remove_file(&partial)))
+    };
+    write().with_context(|| format!("cannot write {}", path.display()))?;
+    tracing::info!("wrote {}", path.display());
+    Ok(())
+}
+
 /// Writes to stdout. A reader that stops early, like `head`, is not an error.
 pub fn print(write: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
     let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());

@@ -58,10 +58,7 @@ pub fn run(args: Args) -> Result<Exit> {
     if retries.is_empty() && runner::unfinished(&run, &history, &mut *strategy).is_empty() {
         tracing::info!("{} is already complete", run.shown().display());
     } else {
-        [&run.manifest.build]
-            .into_iter()
-            .chain(&run.manifest.baseline)
-            .try_for_each(builds::ensure_unchanged)?;
+        run.manifest.builds().try_for_each(builds::ensure_unchanged)?;
         gpus = same_gpus(&run)?;
     }
     if !retries.is_empty() {

@@ -47,7 +47,9 @@ pub fn run(args: Args) -> Result<Exit> {
         sweeps.push(Sweep { args: setup.client_args.clone(), ..Sweep::single(spec, origin) });
     }
     let plan = args.selection.expand(&sweeps)?;
-    args.measure.start(setup, plan)
+    let exports = args.measure.old_tools.exports(&args.suite, &sweeps, &plan)?;
+    drop(sweeps);
+    args.measure.start(setup, plan, exports)
 }
 
 pub fn spec_of(kind: &str, fields: &[String]) -> Result<Spec> {

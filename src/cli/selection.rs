@@ -19,6 +19,9 @@ pub struct Selection {
     /// Keep only problems with this id prefix, of this kind, or that meet a condition like 'M>=4096'
     #[arg(long, value_name = "FILTER")]
     pub filter: Vec<String>,
+    /// Keep only problems with one of these id prefixes
+    #[arg(long, value_name = "PREFIX", num_args = 1.., hide_short_help = true)]
+    id_filter: Vec<String>,
     #[command(flatten)]
     pub workloads: workload::Options,
 }
@@ -51,7 +54,8 @@ impl Selection {
     }
 
     pub fn expand(&self, sweeps: &[Sweep]) -> Result<Plan> {
-        let plan = Plan::expand(sweeps, &Filter::parse(&self.filter)?)?;
+        let plan =
+            Plan::expand(sweeps, &Filter::parse(&[&self.filter[..], &self.id_filter].concat())?)?;
         ensure!(
             !plan.jobs.is_empty(),
             "there is nothing to run: no problem is listed, or none for this architecture (see --arch)"

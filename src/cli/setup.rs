@@ -61,7 +61,7 @@ pub struct Args {
 #[group(skip)]
 pub struct Clients {
     /// Where the clients are: a build tree, or the folder that holds them; repeatable
-    #[arg(long, value_name = "DIR")]
+    #[arg(long, alias = "execFolder", short_alias = 'e', value_name = "DIR")]
     pub build_dir: Vec<PathBuf>,
     /// A Tensile or TensileLite checkout
     #[arg(long, value_name = "DIR")]
@@ -256,6 +256,12 @@ impl Setup {
             build.commit = places.find_map(git::commit);
         }
         let (gpus, arch) = self.hardware(&plan)?;
+        let lacks_slurm =
+            self.options.slurm.is_some() && !self.dry_run && which::which("sbatch").is_err();
+        ensure!(
+            !lacks_slurm,
+            "sbatch was not found; submit from a host with Slurm's commands, or leave out --slurm"
+        );
         let manifest = Manifest {
             format_version: FORMAT_VERSION,
             perfctl_version: env!("CARGO_PKG_VERSION").to_owned(),

@@ -1,11 +1,90 @@
-use anyhow::{Result, bail};
+//! The hidden command that each task of a Slurm job array runs.
 
-use crate::cli::Exit;
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, ensure};
+
+use super::Exit;
+use super::goal::AnyGoal;
+use crate::client;
+use crate::machine::{Devices, Gpu, Survey, mask, specs};
+use crate::runner::slurm::Submission;
+use crate::runner::{Session, Stop, builds};
+use crate::store::{History, Run};
 
 /// One task of a Slurm job array
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    run: PathBuf,
+    submission: PathBuf,
+    #[arg(long, env = "SLURM_ARRAY_TASK_ID", default_value_t = 0)]
+    task: usize,
+}
 
-pub fn run(_args: Args) -> Result<Exit> {
-    bail!("this build does not have this command")
+pub fn run(args: Args) -> Result<Exit> {
+    let survey = survey_allocation();
+    let Submission { shares, options, time_budget } = Submission::read(&args.submission)?;
+    let mut run = Run::open(&args.run)?;
+    run.manifest.options = options;
+    run.manifest.builds().try_for_each(builds::ensure_unchanged)?;
+    let gpus = gpus(&run, &survey)?;
+
+    // A requeued task finds its earlier launches here, and goes on from them.
+    let (goal, mut history) = (AnyGoal::of(&run)?, History::load(&run)?);
+    let mut strategy = goal.strategy(&run)?;
+    let mut jobs = shares.into_iter().nth(args.task).context("this task has no share")?;
+    jobs.retain(|job| strategy.next(*job, history.of(*job)).is_some());
+    let host = std::env::var("SLURMD_NODENAME").unwrap_or_else(|_| specs::hostname());
+    let session = Session { run: &run, jobs, gpus: &gpus, time_budget, host: Some(host.into()) };
+    Ok(match session.execute(&mut history, &mut *strategy)? {
+        Stop::Interrupted(signal) => Exit::Interrupted(signal),
+        Stop::NoGpuLeft => Exit::Failed,
+        _ => Exit::Success,
+    })
+}
+
+/// Slurm lets the submitter's HIP mask through, and gives one index to both the runtime's mask and
+/// CUDA's. HIP applies one after the other, so any index but 0 would leave no GPU.
+fn survey_allocation() -> Survey {
+    let cuda = std::env::var_os(mask::CUDA);
+    // SAFETY: no other thread has been started yet.
+    unsafe {
+        std::env::remove_var(mask::HIP);
+        if std::env::var_os(mask::RUNTIME).is_some() {
+            std::env::remove_var(mask::CUDA);
+        }
+    }
+    let survey = Survey::take();
+    if let Some(cuda) = cuda.filter(|_| survey.gpus.is_empty()) {
+        // SAFETY: as above. With no AMD GPU, a user's own client needs the mask.
+        unsafe { std::env::set_var(mask::CUDA, cuda) };
+    }
+    survey
+}
+
+fn gpus(run: &Run, survey: &Survey) -> Result<Vec<Gpu>> {
+    let manifest = &run.manifest;
+    let needs_gpu = manifest.plan.problems().any(|problem| client::of(&problem.spec).needs_gpu());
+    let was_given_gpus = std::env::var_os(mask::RUNTIME).is_some();
+    if manifest.options.generate_only || !needs_gpu && (survey.gpus.is_empty() || !was_given_gpus) {
+        return Ok(Vec::new());
+    }
+    let devices = manifest.options.devices.as_ref().or(was_given_gpus.then_some(&Devices::All));
+    let gpus = survey.choose(devices, manifest.arch.as_ref())?;
+    let advice = "choose the nodes with --partition or --sbatch=--constraint=NAME";
+    if let Some(arch) = &manifest.arch {
+        ensure!(
+            gpus[0].arch == *arch,
+            "the run is for {arch} and this node has {}; {advice}",
+            gpus[0].model()
+        );
+    }
+    let first = run.claim_gpu(&gpus[0])?;
+    ensure!(
+        gpus[0].is_same_model(&first),
+        "the run began on {} and this node has {}; {advice}",
+        first.model(),
+        gpus[0].model()
+    );
+    Ok(gpus)
 }

@@ -1,16 +1,17 @@
 //! `perfctl suite`.
 
 use std::io::Write;
+use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use serde_json::json;
 
 use super::goal::AnyGoal;
 use super::selection::Selection;
-use super::{Exit, measure};
+use super::{Exit, measure, output};
 use crate::report::plan::PlanReport;
 use crate::report::{self, Document, Summary, Table};
-use crate::suite::{Loader, builtin};
+use crate::suite::{Loader, builtin, write};
 
 /// Run suites: built-in ones, suite files, scripts of bench commands or application logs
 #[derive(clap::Args)]
@@ -23,11 +24,17 @@ Examples:
   perfctl suite --list")]
 pub struct Args {
     /// `all`, a built-in suite, a file, a folder of files, or - for standard input
-    #[arg(value_name = "NAME|FILE|DIR", required_unless_present = "list")]
+    #[arg(value_name = "NAME|FILE|DIR", required_unless_present_any = ["list", "suite", "run_sh"])]
     names: Vec<String>,
+    /// The same, as hipblaslt-perf takes it
+    #[arg(long, value_name = "NAME", hide_short_help = true)]
+    suite: Vec<String>,
     /// List the built-in suites, or the problems of the suites named
     #[arg(long)]
     list: bool,
+    /// Write the problems to FILE as an editable suite, and run nothing
+    #[arg(long, value_name = "FILE", conflicts_with = "list")]
+    write_suite: Option<PathBuf>,
     #[command(flatten)]
     selection: Selection,
     #[command(flatten)]
@@ -35,19 +42,35 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<Exit> {
-    if args.names.is_empty() {
+    let names = args.measure.old_tools.names([args.names, args.suite].concat());
+    if names.is_empty() {
         args.measure.output.write(&Catalogue::read()?)?;
         return Ok(Exit::Success);
     }
     let mut setup = args.measure.setup()?;
-    setup.dry_run |= args.list;
-    let plan = args.selection.plan(&args.names, &mut setup)?;
+    setup.dry_run |= args.list || args.write_suite.is_some();
+    let sweeps = args.selection.sweeps(&names, &mut setup)?;
+    let plan = args.selection.expand(&sweeps)?;
+    if let Some(path) = &args.write_suite {
+        let description = format!("The problems of {}", names.join(", "));
+        ensure!(
+            !names.iter().any(|name| Path::new(name)
+                .canonicalize()
+                .is_ok_and(|input| path.canonicalize().is_ok_and(|output| input == output))),
+            "{} is an input; write the suite to another file",
+            path.display()
+        );
+        output::save(path, &write::to_yaml(&description, &plan.jobs))?;
+        return Ok(Exit::Success);
+    }
     if args.list {
-        let manifest = setup.manifest(plan, &AnyGoal::Measure(measure::Measure { launches: 0 }))?;
+        let manifest = setup.manifest(plan, &AnyGoal::Measure(measure::Measure::default()))?;
         args.measure.output.write(&PlanReport { manifest: &manifest, as_commands: false })?;
         return Ok(Exit::Success);
     }
-    args.measure.start(setup, plan)
+    let exports = args.measure.old_tools.exports(&names, &sweeps, &plan)?;
+    drop(sweeps);
+    args.measure.start(setup, plan, exports)
 }
 
 /// The built-in suites' names and descriptions.

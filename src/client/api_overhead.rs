@@ -21,7 +21,7 @@ impl Client for ApiOverhead {
         // ROCm 7.1 refuses this option, and the clients that have it default to our value.
         if self.get_all_iters != Self::default().get_all_iters {
             if request.build.help_of(&PROGRAM).lacks("get_all_iters") {
-                return Err(Unsupported("this client has no option for get_all_iters".to_owned()));
+                return Err(Unsupported::field("get_all_iters", &self.get_all_iters.to_string()));
             }
             counts.push(("get_all_iters", self.get_all_iters));
         }

@@ -46,6 +46,11 @@ impl Help {
         self.is_known() && self.describe(option).is_none()
     }
 
+    /// Whether the option's description holds this text.
+    pub fn says(&self, option: &str, text: &str) -> bool {
+        self.describe(option).is_some_and(|description| description.contains(text))
+    }
+
     pub fn describe(&self, option: &str) -> Option<&str> {
         self.0.get(&option.to_lowercase()).map(String::as_str)
     }

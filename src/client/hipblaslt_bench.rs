@@ -1,33 +1,17 @@
 //! `hipblaslt-bench`, one process a problem. Its `--yaml` needs Python and ignores other options.
 
-use serde_json::Value;
-
 use super::hipblaslt_output::{self, Printed, Row};
-use super::{Client, Facts, Family, Outcome, Part, Program, Request, Unsupported};
+use super::{
+    Client, Facts, Family, Outcome, Part, Program, Request, Unsupported, hipblaslt_options,
+};
 use crate::problem::Kind;
-use crate::problem::field::{self, Record};
-use crate::problem::matmul::{ComputeType, Matmul};
+
+use crate::problem::matmul::Matmul;
 use crate::process::{Finished, Process};
 
 pub const PROGRAM: Program =
     Program { name: "hipblaslt-bench", family: Family::HipBlasLt, places: &["hipblaslt-bench"] };
 
-/// Passed even at their defaults, so that a pasted command says what it measures.
-const ALWAYS: &[&str] = &[
-    "transA",
-    "transB",
-    "m",
-    "n",
-    "k",
-    "a_type",
-    "b_type",
-    "c_type",
-    "d_type",
-    "compute_type",
-    "initialization",
-    "iters",
-    "cold_iters",
-];
 /// A guess at the speed of the client's reference GEMM on the host.
 const CHECK_FLOPS: f64 = 2e10;
 
@@ -43,44 +27,16 @@ pub fn started(program: &Program, request: &Request) -> Process {
     inherited.into_iter().fold(Process::new(request.build.path_of(program)), Process::without_env)
 }
 
-impl Matmul {
-    fn options(&self) -> Vec<String> {
-        let changed = self.changed(&|_| true);
-        let mut options = Vec::new();
-        for (field, value) in self.values() {
-            if !ALWAYS.contains(&field.name) && !changed.contains_key(field.name) {
-                continue;
-            }
-            options.push(match field.name {
-                "m" | "n" | "k" => format!("-{}", field.name),
-                _ => format!("--{}", field.option()),
-            });
-            options.extend(match (field.name, &value) {
-                ("scaleA", _) => Some((self.scale_a as u8).to_string()),
-                ("scaleB", _) => Some((self.scale_b as u8).to_string()),
-                ("scaleC" | "scaleD", _) => Some("1".to_owned()),
-                ("compute_type", _) if self.compute_type == ComputeType::FastF16 => {
-                    Some("f32_f16_r".to_owned())
-                }
-                ("compute_type", _) if self.compute_type == ComputeType::FastBf16 => {
-                    Some("f32_bf16_r".to_owned())
-                }
-                (_, Value::Bool(_)) => None,
-                _ => field::scalar_text(&value).ok(),
-            });
-        }
-        options
-    }
-}
-
 impl Client for Matmul {
     fn program(&self) -> &'static Program {
         &PROGRAM
     }
 
     fn process(&self, request: &Request) -> Result<Process, Unsupported> {
-        let names_kernel = !request.build.help_of(&PROGRAM).lacks("print_kernel_info");
-        let process = started(&PROGRAM, request).args(self.options());
+        let help = request.build.help_of(&PROGRAM);
+        let names_kernel = !help.lacks("print_kernel_info");
+        let process =
+            started(&PROGRAM, request).args(hipblaslt_options::of(self, help, request.arch)?);
         Ok(process.args(names_kernel.then_some("--print_kernel_info")).args(request.args))
     }
 

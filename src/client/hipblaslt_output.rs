@@ -5,6 +5,12 @@
 use super::{Outcome, Status, Version};
 use crate::process::Finished;
 
+/// The columns of a tuning file of ROCm 6.4, which has no header.
+pub const TUNING_COLUMNS_6_4: &str = "transA,transB,grouped_gemm,batch_count,m,n,k,alpha,lda,stride_a,beta,\
+ldb,stride_b,ldc,stride_c,ldd,stride_d,a_type,b_type,c_type,d_type,compute_type,scaleA,scaleB,scaleC,scaleD,\
+amaxD,activation_type,bias_vector,bias_type,rotating_buffer,hipblaslt-Gflops,hipblaslt-GB/s,us,\
+solution_index,gcnArchName,CUs";
+
 #[derive(Debug, Default)]
 pub struct Printed<'a> {
     pub version: Version,

@@ -8,9 +8,11 @@ pub mod command;
 pub mod cpu;
 mod help;
 pub mod hipblaslt_bench;
+mod hipblaslt_options;
 pub mod hipblaslt_output;
 mod outcome;
 mod rocroller_gemm;
+mod rocroller_options;
 pub mod rocroller_result;
 pub mod tensile;
 
@@ -68,6 +70,12 @@ impl Request<'_> {
 /// Why a client cannot run a problem, which is then skipped.
 #[derive(Debug)]
 pub struct Unsupported(pub String);
+
+impl Unsupported {
+    fn field(name: &str, value: &str) -> Self {
+        Self(format!("this version of the client cannot express {name}={value}"))
+    }
+}
 
 pub trait Client {
     fn program(&self) -> &'static Program;

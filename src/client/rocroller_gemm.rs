@@ -2,12 +2,13 @@
 
 use std::path::Path;
 
-use serde_json::Value;
+use super::{
+    Client, Family, Outcome, Program, Request, Status, Unsupported, rocroller_options,
+    rocroller_result,
+};
 
-use super::{Client, Family, Outcome, Program, Request, Status, Unsupported, rocroller_result};
-use crate::problem::field::{Field, Record};
+use crate::problem::Kind;
 use crate::problem::gemm::Gemm;
-use crate::problem::{Kind, Role, python};
 use crate::process::{End, Finished, Process};
 
 pub const PROGRAM: Program = Program {
@@ -34,35 +35,6 @@ pub fn started(program: &Program, request: &Request) -> Process {
     process
 }
 
-impl Gemm {
-    /// Each option's name and value, in rrperf's order. All are passed: the client's defaults differ.
-    fn options(&self, generate_only: bool) -> Vec<(&'static str, String)> {
-        let spelt = |(field, value): (&'static Field, Value)| {
-            let text = match &value {
-                Value::Array(pair) => format!("{},{}", pair[0], pair[1]),
-                _ => python::plain(field.name, &value),
-            };
-            (field.option(), text)
-        };
-        let mut options = Vec::new();
-        for (field, value) in self.values() {
-            match field.name {
-                "types" => options.extend(self.types.values().into_iter().map(spelt)),
-                "architecture" if self.target.name.is_empty() => {}
-                "architecture" => {
-                    let sramecc = if self.target.sramecc { ":sramecc+" } else { "" };
-                    let xnack = if self.target.xnack { ":xnack+" } else { "" };
-                    options.push((field.option(), format!("{}{sramecc}{xnack}", self.target.name)));
-                }
-                _ if field.role == Role::Build => {}
-                _ if generate_only && field.option().starts_with("num_") => {}
-                _ => options.push(spelt((field, value))),
-            }
-        }
-        options
-    }
-}
-
 impl Client for Gemm {
     fn program(&self) -> &'static Program {
         &PROGRAM
@@ -74,9 +46,10 @@ impl Client for Gemm {
         if let Some(arch) = request.arch.filter(|_| request.generate_only) {
             gemm.target.name = arch.to_string();
         }
-        let mut options = gemm.options(request.generate_only);
+        let mut options =
+            rocroller_options::of(&gemm, request.build.help_of(&PROGRAM), request.generate_only)?;
         if !request.generate_only {
-            options.push(("yaml", request.file("yaml").display().to_string()));
+            options.push(("yaml".to_owned(), request.file("yaml").display().to_string()));
         }
         let options = options.into_iter().map(|(name, value)| format!("--{name}={value}"));
         let process = started(&PROGRAM, request).args(options).args(request.args);

@@ -50,5 +50,8 @@ pub fn restoring(recorded: &Environment) -> Vec<(String, Option<String>)> {
 
 /// Makes `gpu` the process's device 0. The clients' own `--device` options are not dependable.
 pub fn confine(process: Process, gpu: &Gpu) -> Process {
-    process.env(mask::HIP, gpu.runtime_index.to_string()).without_env(mask::CUDA)
+    process
+        .env(mask::HIP, gpu.runtime_index.to_string())
+        .without_env(mask::CUDA)
+        .without_env("GPU_DEVICE_ORDINAL")
 }

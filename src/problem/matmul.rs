@@ -235,10 +235,10 @@ impl Kind for Matmul {
         ensure!(self.batch_count > 0, "batch_count must be at least 1");
         ensure!(self.iters > 0, "iters must be at least 1, or nothing is timed");
         ensure!(self.split_k <= 255 && self.wgm <= 255, "splitk and wgm must be at most 255");
-        ensure!(
-            self.api_method != ApiMethod::C || self.split_k == 0 && self.wgm == 0,
-            "splitk and wgm need api_method mix or cpp"
-        );
+        // The C interface has neither setting.
+        if self.api_method == ApiMethod::C && self.split_k + self.wgm > 0 {
+            self.api_method = ApiMethod::Mix;
+        }
         self.solution_index = self.solution_index.filter(|index| *index != -1);
         if self.solution_index.is_some() {
             self.algo_method = AlgoMethod::Index;

@@ -8,7 +8,7 @@ use anyhow::Result;
 use super::{Cell, Table};
 
 pub fn write(table: &Table, out: &mut dyn Write) -> Result<()> {
-    let mut bytes = csv::Writer::from_writer(Vec::new());
+    let mut bytes = csv::WriterBuilder::new().flexible(true).from_writer(Vec::new());
     bytes.write_record(table.columns.iter().map(|name| inert(name).into_owned()))?;
     for row in &table.rows {
         bytes.write_record(row.iter().map(|cell| match cell {

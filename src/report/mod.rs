@@ -7,6 +7,7 @@ pub mod json;
 mod junit;
 mod markdown;
 pub mod names;
+pub mod old_tools;
 pub mod plan;
 pub mod results;
 mod summary;

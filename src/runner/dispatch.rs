@@ -26,6 +26,10 @@ pub enum Stop {
     OutOfTime,
     /// Every GPU has been retired.
     NoGpuLeft,
+    /// Slurm has the work, and nothing waits for it.
+    Submitted,
+    /// Someone else cancelled its Slurm jobs.
+    Cancelled,
 }
 
 /// One process's work on a run.

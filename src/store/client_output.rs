@@ -82,7 +82,9 @@ pub fn problem_in(kind: &str, columns: &[(&str, &str)]) -> Result<Problem> {
         spec.set("precision", &only_type.into())?;
     }
     for (name, value) in columns {
+        // `--adaptive` prints a column `batch`, which counts calls and not matrices.
         if spec.get(name).is_none()
+            || *name == "batch"
             || name.ends_with("solution_index")
             || ["", "non-supported type"].contains(value)
         {

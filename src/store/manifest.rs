@@ -57,6 +57,10 @@ pub enum Side {
 }
 
 impl Manifest {
+    pub fn builds(&self) -> impl Iterator<Item = &Build> {
+        [&self.build].into_iter().chain(&self.baseline)
+    }
+
     pub fn build_of(&self, side: Side) -> &Build {
         self.baseline.as_ref().filter(|_| side == Side::Base).unwrap_or(&self.build)
     }

@@ -1,6 +1,7 @@
 //! The run directory, and readers for the older tools' results.
 
 mod client_output;
+pub mod hipblaslt_perf;
 mod history;
 mod journal;
 mod manifest;
@@ -56,10 +57,10 @@ pub fn read(path: &Path) -> Result<Results> {
         let run = Run::open(path)?;
         return Ok(Results::of_run(&run, &History::load(&run)?, Side::New));
     } else if path.is_dir() {
-        rrperf::read_dir(path)?
+        hipblaslt_perf::read_dir(path).unwrap_or_else(|| rrperf::read_dir(path))?
     } else {
         let text = crate::text::read(path)?;
-        match client_output::read(path, &text) {
+        match hipblaslt_perf::read_file(path, &text).or_else(|| client_output::read(path, &text)) {
             Some(results) => results?,
             None => rrperf::read_file(path, &text)?,
         }

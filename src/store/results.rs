@@ -97,8 +97,8 @@ impl Origin {
             started: Some(manifest.started),
             commit: manifest.build_of(side).commit.clone().or(own_commit),
             arch: manifest.arch.clone(),
-            gpu: manifest.gpus.first().cloned(),
-            device_name: manifest.gpus.first().and_then(|gpu| gpu.name.clone()),
+            gpu: run.gpu(),
+            device_name: run.gpu().and_then(|gpu| gpu.name),
             cpu: manifest.specs.cpu.clone(),
         }
     }

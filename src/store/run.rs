@@ -7,10 +7,12 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 
 use super::{FORMAT_VERSION, Manifest, Record, Side, rrperf};
+use crate::machine::Gpu;
 use crate::machine::lock::{self, Attempt, Lock};
 use crate::problem::Problem;
 
 const MANIFEST: &str = "run.json";
+const CLAIMED_GPU: &str = "gpu.json";
 const LAUNCHES: &str = "launches";
 
 #[derive(Debug)]
@@ -89,6 +91,22 @@ impl Run {
                 bail!("{} is in use by {holder}; wait for it, or stop it", self.dir.display())
             }
         }
+    }
+
+    /// The GPU that the run began on.
+    pub fn gpu(&self) -> Option<Gpu> {
+        let claimed = || serde_json::from_slice(&fs::read(self.dir.join(CLAIMED_GPU)).ok()?).ok();
+        self.manifest.gpus.first().cloned().or_else(claimed)
+    }
+
+    /// For a run that was planned elsewhere: the first task to ask names the GPU, and all get that one.
+    pub fn claim_gpu(&self, gpu: &Gpu) -> Result<Gpu> {
+        let draft = self.dir.join(format!("gpu.{:08x}.partial", fastrand::u32(..)));
+        fs::write(&draft, serde_json::to_vec(gpu)?)?;
+        // A link appears whole and never replaces another, also over NFS.
+        let _ = fs::hard_link(&draft, self.dir.join(CLAIMED_GPU));
+        fs::remove_file(draft)?;
+        Ok(self.gpu().unwrap_or_else(|| gpu.clone()))
     }
 
     /// The folder for the launches of the journal named `writer`.

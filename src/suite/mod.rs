@@ -6,6 +6,7 @@ mod filter;
 mod plan;
 mod sweep;
 pub mod workload;
+pub mod write;
 
 pub use file::Loader;
 pub use filter::Filter;

@@ -41,6 +41,10 @@ impl Sweep {
         }
     }
 
+    pub fn of_problem(problem: &Problem, calls: Option<u64>, origin: impl Into<String>) -> Self {
+        Self { args: problem.args.clone(), calls, ..Self::single(problem.spec.clone(), origin) }
+    }
+
     /// The number of points, before the conditions.
     pub fn size(&self) -> u128 {
         self.axes.iter().fold(1, |size: u128, axis| size.saturating_mul(axis.choices.len() as u128))
@@ -79,4 +83,20 @@ impl Sweep {
     pub fn problems(&self) -> impl Iterator<Item = Result<Problem>> {
         (0..self.size()).filter_map(|index| self.problem_at(&self.coordinates(index)).transpose())
     }
+}
+
+/// The numbers of `FIRST..LAST` or `FIRST..LAST..STEP`, with both ends included.
+pub fn range(text: &str) -> Option<Result<impl Iterator<Item = i64> + use<>>> {
+    let numbers = text.split("..").map(|number| number.trim().parse().ok());
+    let (first, last, step) = match *numbers.collect::<Option<Vec<i64>>>()?.as_slice() {
+        [first, last] => (first, last, 1),
+        [first, last, step] => (first, last, step),
+        _ => return None,
+    };
+    Some(match usize::try_from(step) {
+        Ok(step) if step > 0 && first <= last => Ok((first..=last).step_by(step)),
+        _ => {
+            Err(anyhow::anyhow!("a range is FIRST..LAST or FIRST..LAST..STEP, and counts upwards"))
+        }
+    })
 }

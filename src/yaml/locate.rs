@@ -32,6 +32,11 @@ pub fn line_of(text: &str, path: &[Step]) -> usize {
         .map_or(1, |location| location.line())
 }
 
+/// The line that an error from reading a document points at.
+pub fn line_of_error(error: &anyhow::Error) -> Option<usize> {
+    Some(error.downcast_ref::<serde_yaml::Error>()?.location()?.line())
+}
+
 /// Has no `visit_` method for scalars, so reaching one is an error too.
 struct Walk<'a>(&'a [Step]);
 

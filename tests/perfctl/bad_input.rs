@@ -1,1 +1,49 @@
+//! Bad input is refused before anything runs, with its place and the nearest valid name.
 
+use crate::support::Sandbox;
+
+#[test]
+fn a_bad_suite_names_its_line_and_the_mend() {
+    let machine = Sandbox::with_gpus(&["gfx942"]);
+    let cases = [
+        ("problems:\n  - kind: gem", "bad.yaml:2", "`gemm`"),
+        ("problems:\n  - kind: gemm\n    fields:\n      mac_mm: 1", "bad.yaml:4", "`mac_m`"),
+        ("problems:\n  - kind: gemm\n    fields: {type_A: hlaf}", "bad.yaml:3", "`half`"),
+        ("problems:\n  - kind: gemm\n    fields: {M: [1, 2]}", "bad.yaml:3", "`sweep`"),
+        ("problems:\n  - kind: matmul\n    swep: {}", "bad.yaml:3", "`sweep`"),
+        ("problems:\n  - kind: matmul\n    fields: {m: 0}", "bad.yaml:2", "at least 1"),
+        ("problems:\n  - kind: matmul\n    fields: {m: 1, m: 2}", "line 3", "twice"),
+        ("problems:\n  - kind: [gemm\n", "line 2", "not valid YAML"),
+        ("problem:\n  - kind: gemm", "bad.yaml:1", "`problems`"),
+        ("include: [sgem]", "bad.yaml:1", "`sgemm`"),
+        ("include: [bad.yaml]", "bad.yaml:1", "includes itself"),
+        (
+            "problems:\n  - kind: matmul\n    sweep: {m: 1..2000, n: 1..2000}",
+            "bad.yaml:2",
+            "limit of 1000000",
+        ),
+    ];
+    for (text, place, mend) in cases {
+        machine.write("bad.yaml", text);
+        machine.perfctl("suite cpu/all bad.yaml --build-dir build").exits(2).says(place).says(mend);
+    }
+    assert!(machine.runs().is_empty());
+}
+
+#[test]
+fn a_bad_command_line_names_the_mend() {
+    let machine = Sandbox::with_gpus(&["gfx942"]);
+    let cases = [
+        ("suite hgem", "`hgemm`"),
+        ("run matmul batch_cuont=2", "`batch_count`"),
+        ("run --token 'GEMM(M=__import__(\"os\"))'", "bad token"),
+        ("run matmul", "hipblaslt-bench was not found"),
+        ("run matmul --build-dir build --devices 3", "no GPU 3"),
+        ("suite sgemm --filter 'mac_mm>1'", "`mac_m`"),
+        ("suite sgemm --build-dir build -o missing/out.json", "create the folder"),
+    ];
+    for (args, mend) in cases {
+        machine.perfctl(args).exits(2).says(mend);
+    }
+    assert!(machine.runs().is_empty() && machine.calls().is_empty());
+}

@@ -1,1 +1,150 @@
+//! Scripts, logs and size lists, as people really save them.
 
+use serde_json::{Value, json};
+
+use crate::support::{Ran, Sandbox};
+
+const LOGGED: &str = "hipblaslt-bench --api_method c -m 64 -n 32 -k 16 --lda 64 --ldb 16  --stride_a 0 --scale_type f32_r \
+--scaleC --alphai 0.000000 --algo_method index --solution_index -7 --any_stride --rotating 0 --cold_iters 0 --iters 0 ";
+
+/// Each problem as `[m, n, k, calls]`.
+fn sizes(ran: &Ran) -> Value {
+    let size = |problem: &Value| {
+        json!([
+            problem["fields"]["m"],
+            problem["fields"]["n"],
+            problem["fields"]["k"],
+            problem["calls"]
+        ])
+    };
+    ran.list("problems").iter().map(size).collect()
+}
+
+fn read(content: impl AsRef<[u8]>) -> Ran {
+    let machine = Sandbox::bare();
+    machine.write("input", content);
+    machine.perfctl("suite input --dry-run --format json")
+}
+
+#[test]
+fn a_script_is_read_and_never_run() {
+    let script = "#!/bin/bash
+# ./hipblaslt-bench -m 9
+HIP_FORCE_DEV_KERNARG=1 \"/opt/rocm-vendor/my bin/hipblaslt-bench\" -m 1 \\\r
+   -n 2 -k '3' -v 2>&1 | tee hipblaslt-bench.log
+../hipblaslt-bench -m 4 -m 5 --a_type f32_r -r bf16_r; ./hipblaslt-bench -m 6 && exit # -n 7
+echo hipblaslt-bench -m 8
+for m in 1 2; do hipblaslt-bench -m $m; done
+hipblaslt-bench --sizem 1 --no_such_option
+./rocblas-bench -f axpy -n 4
+$BENCH -m 5";
+    let ran = read(script).exits(0);
+    assert_eq!(sizes(&ran), json!([[1, 2, 3, 1], [4, 128, 128, 1], [6, 128, 128, 1]]));
+    let problems = ran.list("problems");
+    assert_eq!(problems[0]["fields"]["verify"], true);
+    assert_eq!(
+        [&problems[1]["fields"]["a_type"], &problems[1]["fields"]["b_type"]],
+        ["f32_r", "bf16_r"]
+    );
+    let ran = ran
+        .says("left out 5 lines")
+        .says("input:6: the client is only mentioned")
+        .says("input:7: it uses a shell variable");
+    ran.says("input:8: unknown option")
+        .says("input:9: axpy is not a GEMM")
+        .says("HIP_FORCE_DEV_KERNARG");
+}
+
+#[test]
+fn logged_calls_add_up_and_get_iterations_of_their_own() {
+    let machine = Sandbox::with_gpus(&["gfx942"]);
+    let record = "- { function: matmul, M: 64, N: 32, K: 16, : , : , scaleC: 1, a_type: f16_r, compute_type: c_f32_r, call_count: 100 }";
+    let log = format!(
+        "step 1 -m 5 -n 5\n[rank3]: {LOGGED}\n     20 {LOGGED}\r\n1766000000 {LOGGED}\n3: {record}\nhipblaslt-bench -m 4096 -n 4096 -k 4096"
+    );
+    let file = std::fs::File::open(machine.write("app.log", log)).unwrap();
+    let ran = Ran::from(machine.command("suite - --dry-run --format json").stdin(file)).exits(0);
+    assert_eq!(sizes(&ran), json!([[64, 32, 16, 122], [4096, 4096, 4096, 1]]));
+    let fields = &ran.list("problems")[0]["fields"];
+    assert_eq!([&fields["iters"], &fields["solution_index"]], [&json!(1000), &Value::Null]);
+    assert_eq!(
+        machine.plan("suite app.log --keep-solution-index")[0]["fields"]["solution_index"],
+        -7
+    );
+
+    let mut run = machine.command("suite app.log --build-dir build --quick");
+    let table =
+        Ran::from(run.env("HIPBLASLT_TUNING_FILE", "tuning.txt")).exits(0).says("share").stdout;
+    assert!(table.find("4096x4096x4096").unwrap() < table.find("64x32x16").unwrap(), "{table}");
+    assert!(machine.calls().iter().all(|call| !call.env.contains_key("HIPBLASLT_TUNING_FILE")));
+
+    machine.perfctl("suite app.log --write-suite app.yaml").exits(0);
+    assert_eq!(machine.plan("suite app.yaml"), machine.plan("suite app.log"));
+    machine.perfctl("suite app.log --write-suite ./app.log").exits(2).says("is an input");
+}
+
+#[test]
+fn size_lists_give_one_plan_however_they_are_saved() {
+    let clean = read("m,n,k,dtype,calls\n4096,8,16,bf16,3\n1,2,3,bf16,1\n").exits(0);
+    assert_eq!(sizes(&clean), json!([[4096, 8, 16, 3], [1, 2, 3, 1]]));
+    let utf16 = "\u{feff}M\tN\tK\tType\tCount\r\n4096\t8\t16\tBF16\t3\r\n1\t2\t3\tbf16\t1\r\n";
+    let variants: [Vec<u8>; 6] = [
+        "\u{feff}M;N;K;DType;Calls\r\n4.096;8;16;BF16;3\r\n;;;;\r\n1;2;3;bf16;1\r\n".into(),
+        "Shapes, for hipblaslt-bench\n\n,K,N,M,calls,data type\n,16,8,\"4,096\",3,bf16\n\n,3,2,1.0,1,bf16".into(),
+        "| m | n | k | precision | calls |\n|---|---|---|---|---|\n| 4096 | 8 | 16 | bf16_r | 3 |\n| 1 | 2 | 3 | bf16_r | 1 |".into(),
+        "m    n  k   dtype calls\n4096 8  16  bf16  3\n1    2  3   bf16  1\n".into(),
+        "m,n,k,dtype,calls\r4096,8,16,bf16,3\r1,2,3,bf16,1\r".into(),
+        utf16.encode_utf16().flat_map(u16::to_le_bytes).collect(),
+    ];
+    for variant in variants {
+        assert_eq!(read(variant).exits(0).stdout, clean.stdout);
+    }
+}
+
+#[test]
+fn an_ambiguous_or_empty_input_names_the_cause() {
+    let cases = [
+        ("1024,1024,1,1024\n", "add a first row"),
+        ("m,n,k\n4,096,8,16\n", "input:2: the row has more cells"),
+        ("m;n;k\n4.000;8;16\n", "may be 4 or 4000"),
+        ("m,n,k\n4,,16\n", "input:2: n is empty"),
+        ("m,n,k\n1.05E+06,1,1\n", "whole number"),
+        ("m,n,k,M\n1,1,1,1\n", "two columns give m"),
+        ("nothing to see\n", "holds no problems"),
+        ("hipblaslt-bench --grouped_gemm -m 1 -m 2\n", "input:1: grouped_gemm is not supported"),
+        ("Tests:\n- function: {matmul: *half}\n", "input:2: not valid YAML"),
+        ("PK\x03\x04", "save the sheet as CSV"),
+    ];
+    for (content, cause) in cases {
+        read(content).exits(2).says(cause);
+    }
+}
+
+#[test]
+fn a_folder_is_its_files_in_order() {
+    let machine = Sandbox::bare();
+    machine.write("in/a.csv", "Validator,PT_VERSION,2\nScaledGemmTunableOp_Float8_e4m3fnuz_Float8_e4m3fnuz_Half_TN,tn_1_2_3_ld_3_3_1_rw_1_bias_Half\n");
+    machine.write("types.yaml", "Types:\n- &half {a_type: f16_r}\n");
+    machine.write(
+        "in/b.yaml",
+        "include: ../types.yaml\n- {function: matmul, <<: *half, M: 2..4..2, N: [5], Q: 1}\n",
+    );
+    machine.write("in/c.txt", "Matmul(m=7)\n");
+    machine.write("in/d.yaml", "problems: [{kind: matmul, fields: {m: 8}}]");
+    machine.write("in/e.sh", "hipblaslt-bench --yaml b.yaml");
+    machine.write("in/notes.md", "Some words.");
+    let ran = machine
+        .perfctl("suite in --dry-run --format json")
+        .exits(0)
+        .says("notes.md")
+        .says("unknown keys: Q");
+    assert_eq!(
+        sizes(&ran),
+        json!([[1, 2, 3, 1], [2, 5, 128, 1], [4, 5, 128, 1], [7, 128, 128, 1], [8, 128, 128, 1]])
+    );
+    let scaled = &ran.list("problems")[0]["fields"];
+    assert_eq!(
+        [&scaled["a_type"], &scaled["scaleA"], &scaled["bias_type"]],
+        ["f8_fnuz_r", "vector", "f16_r"]
+    );
+}

@@ -20,6 +20,8 @@ pub struct Script {
     pub rules: Vec<Rule>,
     /// The folder with the real clients' option tables. With it, whatever they refuse is refused.
     pub corpus: Option<PathBuf>,
+    /// What `--help` prints without those tables.
+    pub help: String,
     /// The versions to be, as those tables name them. The default is the newest.
     pub hipblaslt_version: Option<String>,
     pub rocroller_version: Option<String>,

@@ -7,6 +7,7 @@ use super::presets::{Presets, Settings};
 use super::source::Node;
 use crate::problem::Spec;
 use crate::suite::Axis;
+use crate::suite::sweep::range;
 
 const MAX_CHOICES: usize = 100_000;
 
@@ -20,8 +21,10 @@ pub fn read<'a>(sweep: &Node<'a>, presets: &Presets<'a>, base: &Spec) -> Result<
             let names: Vec<&str> = key.split(',').map(str::trim).collect();
             let mut choices = Vec::new();
             for item in values.items() {
-                if let Some(range) = range(&item).filter(|_| key != "use" && names.len() == 1) {
-                    for number in range?.take(MAX_CHOICES + 1) {
+                if let Some(range) =
+                    item.value.as_str().and_then(range).filter(|_| key != "use" && names.len() == 1)
+                {
+                    for number in item.blame(range)?.take(MAX_CHOICES + 1) {
                         item.blame(trial.set(key, &number.into()))?;
                         choices.push(vec![(key.to_owned(), Value::from(number))]);
                     }
@@ -58,18 +61,4 @@ fn choice<'a>(names: &[&'a str], item: &Node<'a>, presets: &Presets<'a>) -> Resu
             names.join(", ")
         ))),
     }
-}
-
-/// `FIRST..LAST` or `FIRST..LAST..STEP`, with both ends included.
-fn range(item: &Node) -> Option<Result<impl Iterator<Item = i64> + use<>>> {
-    let numbers = item.value.as_str()?.split("..").map(|number| number.trim().parse().ok());
-    let (first, last, step) = match *numbers.collect::<Option<Vec<i64>>>()?.as_slice() {
-        [first, last] => (first, last, 1),
-        [first, last, step] => (first, last, step),
-        _ => return None,
-    };
-    Some(match usize::try_from(step) {
-        Ok(step) if step > 0 && first <= last => Ok((first..=last).step_by(step)),
-        _ => Err(item.error("a range is FIRST..LAST or FIRST..LAST..STEP, and counts upwards")),
-    })
 }

@@ -8,7 +8,7 @@ pub mod script;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-pub use ran::Ran;
+pub use ran::{Ran, Running, kill};
 pub use sandbox::Sandbox;
 pub use script::{Fault, Rule, Script};
 
@@ -30,6 +30,26 @@ pub fn read_json(path: &Path) -> serde_json::Value {
     .unwrap()
 }
 
+pub fn json_lines(path: &Path) -> Vec<serde_json::Value> {
+    let text = std::fs::read_to_string(path).unwrap();
+    text.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+}
+
+/// The entries of a folder whose names end like this, sorted. There must be some.
+pub fn entries(folder: &Path, ending: &str) -> Vec<PathBuf> {
+    let mut paths: Vec<_> =
+        std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()).collect();
+    paths.retain(|path| path.to_string_lossy().ends_with(ending) && !path.ends_with("SOURCES.md"));
+    paths.sort();
+    assert!(!paths.is_empty(), "nothing in {} ends with {ending}", folder.display());
+    paths
+}
+
+/// A path as one word of a command line.
+pub fn quoted(path: &Path) -> String {
+    shell_words::quote(&path.to_string_lossy()).into_owned()
+}
+
 /// Waits for something that should happen soon, however busy the machine is.
 #[track_caller]
 pub fn eventually(what: &str, mut happened: impl FnMut() -> bool) {
@@ -37,6 +57,19 @@ pub fn eventually(what: &str, mut happened: impl FnMut() -> bool) {
     while !happened() {
         assert!(started.elapsed() < Duration::from_secs(90), "timed out waiting until {what}");
         std::thread::sleep(Duration::from_millis(10));
+    }
+}
+
+impl Script {
+    pub fn with(rules: impl IntoIterator<Item = Rule>) -> Self {
+        Self { rules: rules.into_iter().collect(), ..Self::default() }
+    }
+}
+
+impl script::Call {
+    /// The value of one of hipblaslt-bench's options.
+    pub fn option(&self, name: &str) -> Option<&str> {
+        Some(&self.args[self.args.iter().position(|arg| arg == name)? + 1])
     }
 }
 

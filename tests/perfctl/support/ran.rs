@@ -22,11 +22,47 @@ impl From<Output> for Ran {
     }
 }
 
+/// A perfctl that is still at work.
+pub struct Running(pub std::process::Child);
+
+impl Running {
+    pub fn signal(self, signal: i32) -> Ran {
+        kill(self.0.id(), signal);
+        self.wait()
+    }
+
+    pub fn wait(self) -> Ran {
+        self.0.wait_with_output().unwrap().into()
+    }
+}
+
+pub fn kill(pid: u32, signal: i32) {
+    // SAFETY: `kill` takes only numbers.
+    assert_eq!(unsafe { libc::kill(pid as i32, signal) }, 0);
+}
+
+/// Runs a command to its end.
+impl From<&mut std::process::Command> for Ran {
+    fn from(command: &mut std::process::Command) -> Self {
+        command.output().unwrap().into()
+    }
+}
+
 impl Ran {
     #[track_caller]
     pub fn exits(self, code: i32) -> Self {
         assert_eq!(self.code, Some(code), "{self}");
         self
+    }
+
+    /// Without a GPU the real client gets as far as the device query, unless it refuses its options.
+    #[track_caller]
+    pub fn accepted_by_hipblaslt(self) {
+        assert!(
+            self.code == Some(0)
+                || self.code == Some(1) && self.stderr.contains("no ROCm-capable device"),
+            "{self}"
+        );
     }
 
     /// On either stream.
@@ -58,6 +94,15 @@ impl Ran {
     pub fn list(&self, key: &str) -> Vec<Value> {
         serde_json::from_value(self.json()[key].take())
             .unwrap_or_else(|_| panic!("no list `{key}`:{self}"))
+    }
+
+    /// How many launches each result has.
+    #[track_caller]
+    pub fn launch_counts(&self) -> Vec<usize> {
+        self.list("results")
+            .iter()
+            .map(|result| result["launches"].as_array().unwrap().len())
+            .collect()
     }
 
     /// One text member of each item of such a list.

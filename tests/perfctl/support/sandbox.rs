@@ -3,11 +3,11 @@
 use std::fs;
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Command, Stdio};
 use std::sync::OnceLock;
 
-use super::Ran;
 use super::script::{self, Call, Script};
+use super::{Ran, Running};
 
 pub const PERFCTL: &str = env!("CARGO_BIN_EXE_perfctl");
 const CLIENTS: &[&str] = &[
@@ -159,6 +159,20 @@ impl Sandbox {
 
     pub fn perfctl(&self, args: &str) -> Ran {
         self.command(args).output().unwrap().into()
+    }
+
+    /// Starts perfctl, and returns once the stand-ins have been launched this often.
+    pub fn started(&self, command: &mut Command, calls: usize) -> Running {
+        let before = self.calls().len();
+        let child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+        super::eventually("enough launches have begun", || self.calls().len() >= before + calls);
+        Running(child)
+    }
+
+    /// The problems that these arguments would run.
+    #[track_caller]
+    pub fn plan(&self, args: &str) -> Vec<serde_json::Value> {
+        self.perfctl(&format!("{args} --dry-run --format json")).exits(0).list("problems")
     }
 
     /// Every launch of a stand-in client so far, in order.

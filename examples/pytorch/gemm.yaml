@@ -1,0 +1,8 @@
+description: PyTorch GEMMs through the command kind, on ROCm or CUDA
+problems:
+  - kind: command
+    command: python3 torch_gemm.py -m {m} -n {n} -k {k} --dtype {dtype}
+    fields: {name: torch}
+    sweep:
+      m, n, k: [[4096, 4096, 4096], [8192, 1024, 8192]]
+      dtype: [float32, bfloat16]

@@ -1,0 +1,73 @@
+//! One job array: which problems each task takes, and the script that starts it.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use serde::{Deserialize, Serialize};
+
+use crate::process::shell_quote;
+use crate::runner::Launch;
+use crate::store::{self, Run};
+
+pub const TASK_SUBCOMMAND: &str = "slurm-task";
+
+#[derive(Serialize, Deserialize)]
+pub struct Submission {
+    /// The jobs of each task.
+    pub shares: Vec<Vec<usize>>,
+    /// The run's options as `resume` may have changed them.
+    pub options: store::Options,
+    pub time_budget: Option<Duration>,
+}
+
+pub fn folder(run: &Run) -> PathBuf {
+    run.dir.join("slurm")
+}
+
+impl Submission {
+    /// Deals the longest job to the lightest share, so that the tasks end together.
+    pub fn new(run: &Run, jobs: &[usize], tasks: usize, time_budget: Option<Duration>) -> Self {
+        let seconds =
+            |job: &usize| (Launch::preview(&run.manifest, *job).estimated_seconds(), *job);
+        let mut jobs: Vec<_> = jobs.iter().map(seconds).collect();
+        jobs.sort_by(|a, b| b.0.total_cmp(&a.0));
+        let mut shares = vec![(0.0_f64, Vec::new()); tasks.min(jobs.len())];
+        for (seconds, job) in jobs {
+            if let Some((load, share)) = shares.iter_mut().min_by(|a, b| a.0.total_cmp(&b.0)) {
+                *load += seconds;
+                share.push(job);
+            }
+        }
+        let in_order = |(_, mut share): (f64, Vec<usize>)| {
+            share.sort_unstable();
+            share
+        };
+        Self {
+            shares: shares.into_iter().map(in_order).collect(),
+            options: run.manifest.options.clone(),
+            time_budget,
+        }
+    }
+
+    pub fn read(path: &Path) -> Result<Self> {
+        serde_json::from_str(&crate::text::read(path)?).with_context(|| path.display().to_string())
+    }
+
+    /// Writes the shares and the batch script, and returns the script's path.
+    pub fn write(&self, run: &Run) -> Result<PathBuf> {
+        let stem = folder(run).join(format!("{:08x}", fastrand::u32(..)));
+        let (shares, script) = (stem.with_extension("json"), stem.with_extension("sh"));
+        let words = [&std::env::current_exe()?, Path::new(TASK_SUBCOMMAND), &run.dir, &shares];
+        let command = words.map(|word| shell_quote(&word.to_string_lossy())).join(" ");
+        let write = || {
+            fs::create_dir_all(folder(run))?;
+            fs::write(&shares, serde_json::to_vec(self)?)?;
+            // With `exec`, Slurm's signals reach perfctl, and nothing outlives the job.
+            fs::write(&script, format!("#!/bin/sh\nexec {command}\n"))
+        };
+        write().with_context(|| format!("cannot write {}", script.display()))?;
+        Ok(script)
+    }
+}
