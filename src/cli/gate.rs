@@ -45,7 +45,7 @@ pub struct Thresholds {
 }
 
 /// `5` and `5%` are 0.05. A bare `0.05` could mean either, so it is refused.
-fn share(text: &str) -> Result<f64> {
+pub fn share(text: &str) -> Result<f64> {
     let number = text
         .trim()
         .trim_end_matches('%')

@@ -13,7 +13,7 @@ use crate::runner::{self, Repeat, Strategy};
 use crate::store::{History, Results, Run, Side};
 use crate::suite::Plan;
 
-const DEFAULT_LAUNCHES: u32 = 5;
+pub const DEFAULT_LAUNCHES: u32 = 5;
 
 #[derive(clap::Args)]
 #[group(skip)]

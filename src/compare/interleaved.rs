@@ -19,6 +19,7 @@ pub fn of_interleaved(run: &Run, history: &History, rule: Rule) -> Comparisons {
                 base: None,
                 new: None,
                 subject,
+                trend: Vec::new(),
             }));
             continue;
         }

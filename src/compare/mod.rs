@@ -41,6 +41,8 @@ pub struct Comparison {
     pub new: Option<Measured>,
     /// What the verdict is about: the new side's row, or the baseline's where there is none.
     pub subject: Measured,
+    /// Its time in each run of the history, and then in the new one.
+    pub trend: Vec<f64>,
 }
 
 impl Comparison {
@@ -60,7 +62,7 @@ impl Comparison {
             _ => return None,
         };
         let subject = Measured { launches: Vec::new(), ..new.as_ref().or(base.as_ref())?.clone() };
-        Some(Self { verdict, judgement, base, new, subject })
+        Some(Self { verdict, judgement, base, new, subject, trend: Vec::new() })
     }
 
     /// Why it has no change, or what it would take to decide it.

@@ -53,8 +53,8 @@ pub fn compare(
         bail!("{mismatch}; timings from different models cannot be compared");
     }
     let unrecorded = [base.unrecorded, new.unrecorded].concat();
-    let noise =
-        noise(history.filter(|run| other_model(&run.origin, &base.origin).is_none()), &unrecorded);
+    let series =
+        series(history.filter(|run| other_model(&run.origin, &base.origin).is_none()), &unrecorded);
     let pairs = matching::pair_up(base.rows, new.rows, &unrecorded);
     let matched = pairs.iter().filter(|(base, new)| base.is_some() && new.is_some()).count();
     let any_failed = pairs.iter().flat_map(|(_, new)| new).any(|row| row.status.fails_run());
@@ -66,7 +66,9 @@ pub fn compare(
     );
     let (shared, mut blind, mut learnt) = (rule.shared_by(matched), 0, 0);
     let mut judge = |base: &Measured, new: &Measured| {
-        let noise = noise.get(&matching::key_of(new, &unrecorded)).copied();
+        let noise = series
+            .get(&matching::key_of(new, &unrecorded))
+            .and_then(|times| RunNoise::learn(times));
         learnt += usize::from(noise.is_some());
         blind += usize::from(noise.is_none() && base.launches.len() + new.launches.len() == 2);
         Some(shared.judge_runs(&base.launch_times(), &new.launch_times(), noise))
@@ -74,6 +76,16 @@ pub fn compare(
     let rows =
         pairs.into_iter().map(|(base, new)| Comparison::new(base, new, &mut judge)).collect();
     let mut comparisons = Comparisons::new(Method::Stored, rule, [base.origin, new.origin], rows);
+    for row in &mut comparisons.rows {
+        if let Some(earlier) = series.get(&matching::key_of(&row.subject, &unrecorded)) {
+            let now = row
+                .new
+                .iter()
+                .filter(|new| new.is_measured())
+                .map(|new| stats::launch_time(&new.launch_times()));
+            row.trend = earlier.iter().copied().chain(now).collect();
+        }
+    }
     let mut warnings = Vec::new();
     if blind > 0 {
         warnings.push(format!(
@@ -115,10 +127,11 @@ fn other_named_device(base: &Results, new: &Results) -> Option<String> {
     Some(format!("the baseline was measured on {base} and the new run on {new}"))
 }
 
-fn noise(
+/// Each problem's time in each run.
+fn series(
     history: impl Iterator<Item = Results>,
     unrecorded: &[&str],
-) -> HashMap<MatchKey, RunNoise> {
+) -> HashMap<MatchKey, Vec<f64>> {
     let mut series: HashMap<MatchKey, Vec<f64>> = HashMap::new();
     for run in history {
         let rows = run.rows.iter().filter(|row| row.is_measured());
@@ -128,5 +141,5 @@ fn noise(
             series.entry(key).or_default().push(stats::launch_time(&row.launch_times()));
         }
     }
-    series.into_iter().filter_map(|(key, times)| Some((key, RunNoise::learn(&times)?))).collect()
+    series
 }

@@ -61,10 +61,9 @@ impl Worktree {
         &self.dir
     }
 
-    /// Moves to another commit. Untracked files stay, so that a build in it can be incremental.
-    pub fn switch(&self, commit: &str) -> Result<()> {
-        let checkout = changing(&self.dir, &["checkout", "--quiet", "--force", "--detach", commit]);
-        checkout.stdout().map(drop).with_context(|| format!("cannot check out {commit}"))
+    /// Leaves the folder in place. Deleting it and `git worktree prune` undo it.
+    pub fn keep(self) {
+        std::mem::forget(self);
     }
 
     /// git refuses a folder that is not one of this repository's added worktrees. The second

@@ -7,8 +7,8 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::json::{self, Streamed};
-use super::results::{add_field_columns, identity, names_of};
-use super::{Case, CaseResult, Cell, Document, Summary, Table, units};
+use super::results::{add_field_columns, identity, names_of, share_of_peak};
+use super::{Case, CaseResult, Cell, Chart, Document, Summary, Table, units};
 use crate::compare::{Comparison, Comparisons, Method};
 use crate::stats::Verdict;
 use crate::store::Measured;
@@ -112,7 +112,19 @@ impl Document for ComparisonReport<'_> {
     fn summary(&self) -> Summary {
         let all = self.comparisons;
         let mut table = Table::new([
-            "verdict", "change", "interval", "base", "new", "launches", "id", "problem", "remarks",
+            "verdict",
+            "change",
+            "interval",
+            "against tolerance",
+            "base",
+            "new",
+            "of peak",
+            "launches",
+            "each launch (base above)",
+            "trend",
+            "id",
+            "problem",
+            "remarks",
         ]);
         for (row, name) in self.named_rows() {
             table.rows.push(vec![
@@ -124,9 +136,27 @@ impl Document for ComparisonReport<'_> {
                         format!("{} to {}", units::change(low), units::change(high)),
                     )
                 }),
+                bounds(row)
+                    .zip(change(row))
+                    .map(|((low, high), change)| Chart::Interval {
+                        low,
+                        change,
+                        high,
+                        tolerance: all.rule.tolerance,
+                    })
+                    .into(),
                 Cell::number(median_ns(&row.base), units::time),
                 Cell::number(median_ns(&row.new), units::time),
+                row.new.as_ref().map(|new| share_of_peak(new, &all.new)).into(),
                 Cell::exact(row.judgement.map(|judgement| judgement.launches as f64)),
+                row.judgement
+                    .and(row.base.as_ref().zip(row.new.as_ref()))
+                    .map(|(base, new)| Chart::Launches {
+                        base: base.launch_times(),
+                        new: new.launch_times(),
+                    })
+                    .into(),
+                (!row.trend.is_empty()).then(|| Chart::Trend(row.trend.clone())).into(),
                 row.subject.problem.id.short().into(),
                 name.into(),
                 remarks(row).into(),

@@ -11,14 +11,16 @@ pub mod old_tools;
 pub mod plan;
 pub mod results;
 mod summary;
+mod svg;
 mod terminal;
+mod timeline;
 pub mod units;
 
 use std::io::Write;
 
 use anyhow::Result;
 
-pub use summary::{Case, CaseResult, Cell, Plot, Series, Summary, Table};
+pub use summary::{Case, CaseResult, Cell, Chart, Plot, Series, Summary, Table};
 
 #[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
 pub enum Format {
@@ -46,7 +48,13 @@ pub trait Document {
 
     /// For JUnit.
     fn cases(&self) -> Vec<Case> {
-        Vec::new()
+        let Summary { title, verdict, .. } = self.summary();
+        vec![Case {
+            group: "report".to_owned(),
+            name: title,
+            result: CaseResult::Passed,
+            message: verdict,
+        }]
     }
 
     /// For the terminal, where its summary will not do.

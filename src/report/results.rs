@@ -8,11 +8,11 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::json::{self, Streamed};
-use super::{Case, CaseResult, Cell, Document, Summary, Table, names, units};
+use super::{Case, CaseResult, Cell, Chart, Document, Summary, Table, names, units};
 use crate::client::{Per, Status};
 use crate::problem::Spec;
 use crate::process::shell_quote;
-use crate::store::{Measured, Results, Run};
+use crate::store::{Measured, Origin, Results, Run};
 use crate::text::counted;
 
 /// The summary's closing notes name at most this many failures.
@@ -30,6 +30,17 @@ pub struct ResultsReport<'a> {
 pub fn identity(row: &Measured) -> Value {
     let problem = &row.problem;
     json!({"id": problem.id, "key": problem.key, "kind": problem.kind(), "fields": problem.spec.fields(), "args": problem.args, "part": row.part})
+}
+
+/// The speed as a share of what AMD publishes for this very product.
+pub fn share_of_peak(row: &Measured, origin: &Origin) -> Cell {
+    let peak = origin
+        .gpu
+        .as_ref()
+        .filter(|_| row.is_measured() && crate::client::of(&row.problem.spec).needs_gpu());
+    let peak =
+        peak.and_then(|gpu| crate::machine::peak::published(gpu, row.problem.work()?.precision));
+    Cell::number(peak.and_then(|peak| Some(row.gflops()? * 1e9 / peak)), units::percent)
 }
 
 pub fn names_of<'a>(rows: impl Iterator<Item = &'a Measured>) -> Vec<String> {
@@ -83,8 +94,18 @@ impl ResultsReport<'_> {
             .collect();
         rows.retain(|(row, ..)| row.status != Status::Skipped);
         rows.sort_by(|a, b| b.2.unwrap_or(0.0).total_cmp(&a.2.unwrap_or(0.0)));
-        let mut table =
-            Table::new(["id", "problem", "time", "spread", "GFLOP/s", "calls", "share", "status"]);
+        let mut table = Table::new([
+            "id",
+            "problem",
+            "time",
+            "spread",
+            "each launch",
+            "GFLOP/s",
+            "of peak",
+            "calls",
+            "share",
+            "status",
+        ]);
         for (row, name, weight) in rows {
             let trusted = |value: Option<f64>| value.filter(|_| row.is_measured());
             let per = if row.per() == Per::Instruction { "/inst" } else { "" };
@@ -95,7 +116,11 @@ impl ResultsReport<'_> {
                 Cell::number(trusted(row.spread()), |spread| {
                     format!("±{}", units::percent(spread))
                 }),
+                (row.is_measured() && row.launches.len() > 1)
+                    .then(|| Chart::Launches { base: Vec::new(), new: row.launch_medians() })
+                    .into(),
                 Cell::number(trusted(row.gflops()), units::figure),
+                share_of_peak(row, &self.results.origin),
                 Cell::exact(row.calls.map(|calls| calls as f64)),
                 Cell::number(weight.map(|weight| weight / total), units::percent),
                 (!row.is_measured()).then(|| row.status.word()).into(),

@@ -27,6 +27,72 @@ pub enum Cell {
     Text(String),
     /// The value, for sorting and spreadsheets, and how it is shown.
     Number(f64, String),
+    /// A picture, and what stands for it in text, if anything.
+    Chart(Box<Chart>, String),
+}
+
+#[derive(Clone, Debug)]
+pub enum Chart {
+    /// A change and its bounds, against the band that counts as the same.
+    Interval { low: f64, change: f64, high: f64, tolerance: f64 },
+    /// The time of each launch.
+    Launches { base: Vec<f64>, new: Vec<f64> },
+    /// The time of each run, oldest first.
+    Trend(Vec<f64>),
+}
+
+/// The range of an axis.
+pub struct Scale {
+    pub low: f64,
+    pub high: f64,
+}
+
+impl Scale {
+    pub fn of(values: impl Iterator<Item = f64> + Clone) -> Self {
+        Self { low: values.clone().fold(f64::MAX, f64::min), high: values.fold(f64::MIN, f64::max) }
+    }
+
+    /// Widened to this share of its middle, so that noise does not fill the picture.
+    pub fn at_least(self, share: f64) -> Self {
+        let middle = f64::midpoint(self.low, self.high);
+        Self {
+            low: self.low.min(middle * (1.0 - share / 2.0)),
+            high: self.high.max(middle * (1.0 + share / 2.0)),
+        }
+    }
+
+    /// From 0 at the low end to 1 at the high one.
+    pub fn share(&self, value: f64) -> f64 {
+        if self.high > self.low { (value - self.low) / (self.high - self.low) } else { 0.5 }
+    }
+}
+
+impl Plot {
+    pub fn scales(&self) -> (Scale, Scale) {
+        let points = self.series.iter().flat_map(|series| &series.points);
+        (
+            Scale::of(points.clone().map(|(x, _)| *x)),
+            Scale::of(points.map(|(_, y)| *y)).at_least(0.05),
+        )
+    }
+}
+
+impl From<Chart> for Cell {
+    fn from(chart: Chart) -> Self {
+        const BARS: [char; 8] = ['▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'];
+        const MOST_BARS: usize = 30;
+        let text = match &chart {
+            Chart::Trend(times) => {
+                let scale = Scale::of(times.iter().copied()).at_least(0.05);
+                let bar = |times: &[f64]| {
+                    BARS[(scale.share(crate::stats::median(times)) * 7.99) as usize]
+                };
+                times.chunks(times.len().div_ceil(MOST_BARS).max(1)).map(bar).collect()
+            }
+            _ => String::new(),
+        };
+        Self::Chart(Box::new(chart), text)
+    }
 }
 
 #[derive(Debug, Default)]
@@ -76,6 +142,13 @@ impl Table {
         self
     }
 
+    /// The columns that are more than pictures.
+    pub fn columns_with_text(&self) -> Vec<usize> {
+        (0..self.columns.len())
+            .filter(|column| self.rows.iter().any(|row| !row[*column].shown().is_empty()))
+            .collect()
+    }
+
     pub fn is_numeric(&self, column: usize) -> bool {
         self.rows.iter().any(|row| matches!(row[column], Cell::Number(..)))
     }
@@ -98,7 +171,7 @@ impl Cell {
     pub fn shown(&self) -> &str {
         match self {
             Self::Empty => "",
-            Self::Text(text) | Self::Number(_, text) => text,
+            Self::Text(text) | Self::Number(_, text) | Self::Chart(_, text) => text,
         }
     }
 }

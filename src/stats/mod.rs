@@ -1,11 +1,15 @@
 //! Verdicts, stopping rules and change points. Nothing here touches the machine.
 
+#[cfg(test)]
+mod conformance;
 mod interleaved;
 mod rule;
 mod sample;
+mod steps;
 mod stored;
 
 pub use interleaved::Arm;
 pub use rule::{Judgement, Rule, Verdict};
 pub use sample::{launch_time, mean, median, spread, variance};
+pub use steps::{Step, steps};
 pub use stored::RunNoise;

@@ -2,7 +2,7 @@
 
 mod client_output;
 mod gpus;
-mod noise;
+
 mod old_clients;
 mod problems;
 mod profiles;
