@@ -61,6 +61,17 @@ pub fn check_writable(path: &Path) -> Result<()> {
         .with_context(|| format!("cannot write {}", path.display()))
 }
 
+/// The absolute path of a file to write, which must not be one of the inputs.
+pub fn destination(path: &Path, inputs: &[impl AsRef<Path>]) -> Result<PathBuf> {
+    check_writable(path)?;
+    let is_input = path.exists()
+        && inputs
+            .iter()
+            .any(|input| input.as_ref().canonicalize().ok() == path.canonicalize().ok());
+    ensure!(!is_input, "{} is an input; write to another file", path.display());
+    Ok(std::path::absolute(path)?)
+}
+
 /// Writes a file whole or not at all, so that a full disk cannot destroy the one that is there.
 pub fn save(path: &Path, text: &str) -> Result<()> {
     let write = || {

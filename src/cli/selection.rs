@@ -53,9 +53,12 @@ impl Selection {
         Ok(sweeps)
     }
 
+    pub fn filter(&self) -> Result<Filter> {
+        Filter::parse(&[&self.filter[..], &self.id_filter].concat())
+    }
+
     pub fn expand(&self, sweeps: &[Sweep]) -> Result<Plan> {
-        let plan =
-            Plan::expand(sweeps, &Filter::parse(&[&self.filter[..], &self.id_filter].concat())?)?;
+        let plan = Plan::expand(sweeps, &self.filter()?)?;
         ensure!(
             !plan.jobs.is_empty(),
             "there is nothing to run: no problem is listed, or none for this architecture (see --arch)"

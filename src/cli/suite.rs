@@ -1,9 +1,9 @@
 //! `perfctl suite`.
 
 use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use serde_json::json;
 
 use super::goal::AnyGoal;
@@ -53,14 +53,10 @@ pub fn run(args: Args) -> Result<Exit> {
     let plan = args.selection.expand(&sweeps)?;
     if let Some(path) = &args.write_suite {
         let description = format!("The problems of {}", names.join(", "));
-        ensure!(
-            !names.iter().any(|name| Path::new(name)
-                .canonicalize()
-                .is_ok_and(|input| path.canonicalize().is_ok_and(|output| input == output))),
-            "{} is an input; write the suite to another file",
-            path.display()
-        );
-        output::save(path, &write::to_yaml(&description, &plan.jobs))?;
+        output::save(
+            &output::destination(path, &names)?,
+            &write::to_yaml(&description, &plan.jobs),
+        )?;
         return Ok(Exit::Success);
     }
     if args.list {

@@ -3,6 +3,8 @@
 //! Columns come, go and move between versions, so they are found by name.
 
 use super::{Outcome, Status, Version};
+use crate::problem::Kind;
+use crate::problem::matmul::{ComputeType, Matmul};
 use crate::process::Finished;
 
 /// The columns of a tuning file of ROCm 6.4, which has no header.
@@ -135,5 +137,32 @@ pub fn outcome(finished: &Finished, judge: impl FnOnce(&Printed) -> Outcome) -> 
         Outcome::failed("the client's output is truncated")
     } else {
         judge(&printed)
+    }
+}
+
+/// A column that describes the problem, as the client prints it. Null for an unknown one.
+pub fn column(matmul: &Matmul, name: &str) -> serde_json::Value {
+    let matrix = |prefix: &str| {
+        ["a", "b", "c", "d"].iter().position(|letter| name.strip_prefix(prefix) == Some(letter))
+    };
+    match (name, matrix("ld"), matrix("stride_")) {
+        (_, Some(matrix), _) => matmul.leading_dimensions()[matrix].into(),
+        (.., Some(matrix)) => matmul.strides()[matrix].into(),
+        ("function", ..) => "matmul".into(),
+        ("grouped_gemm", ..) => 0.into(),
+        ("scaleA", ..) => (matmul.scale_a as u8).into(),
+        ("scaleB", ..) => (matmul.scale_b as u8).into(),
+        ("bias_type", ..) => matmul.bias_type.unwrap_or(matmul.d_type).word().into(),
+        ("aux_type", ..) => matmul.aux_type.unwrap_or(matmul.d_type).word().into(),
+        ("compute_type", ..) if matmul.compute_type >= ComputeType::FastF16 => {
+            matmul.compute_type.word().replace("_fast", "").into()
+        }
+        _ => match matmul.get(name).unwrap_or_default() {
+            serde_json::Value::Bool(on) => u8::from(on).into(),
+            real if real.is_f64() => {
+                real.to_string().trim_end_matches(".0").parse().unwrap_or(real)
+            }
+            other => other,
+        },
     }
 }

@@ -277,7 +277,10 @@ impl Kind for Matmul {
     }
 
     fn calls_per_launch(&self) -> u64 {
-        u64::from(self.iters) + u64::from(self.cold_iters)
+        /// A guess at how many solutions a library has for one problem.
+        const SOLUTIONS: u64 = 1000;
+        let tries_all = self.algo_method == AlgoMethod::All || self.requested_solution < 0;
+        (u64::from(self.iters) + u64::from(self.cold_iters)) * if tries_all { SOLUTIONS } else { 1 }
     }
 
     fn limit_calls(&mut self, calls: u64) {

@@ -141,7 +141,7 @@ pub fn equip<'a>(
     let mut seen = std::collections::HashSet::new();
     for client in problems.map(|problem| client::of(&problem.spec)) {
         let (program, name) = (client.program(), client.program_name(build));
-        if !seen.insert(name.clone()) {
+        if !seen.insert(name.clone()) || build.programs.contains_key(&name) {
             continue;
         }
         let found = if program.family == Family::User {

@@ -138,7 +138,12 @@ impl<'a> Owner<'a, '_> {
                     last.device == Device::Gpu(gpu.index) && last.host == self.session.host
                 })
             };
-            self.queue.push(self.seats.iter().position(was_here), job);
+            let step = last.and_then(|_| self.strategy.next(job, self.history.of(job)));
+            self.queue.push(
+                self.seats.iter().position(was_here),
+                job,
+                step.map_or(0.0, |step| step.priority),
+            );
         }
         for record in self.history.records().filter(|record| used_gpu(record)) {
             self.health.remember(record);
@@ -309,7 +314,7 @@ impl<'a> Owner<'a, '_> {
         self.progress.launched(job, self.history.of(job), next.is_none());
         match next {
             Some(step) if step.at_once => self.seats[worker].urgent = Some((job, step)),
-            Some(_) => self.queue.push(Some(worker), job),
+            Some(step) => self.queue.push(Some(worker), job, step.priority),
             None => {}
         }
         Ok(())
@@ -333,7 +338,7 @@ impl<'a> Owner<'a, '_> {
         for job in jobs.into_iter().collect::<indexmap::IndexSet<_>>() {
             self.history.rewind(&mut self.journal, job, 0)?;
             self.progress.restarted(job);
-            self.queue.push(None, job);
+            self.queue.push(None, job, 0.0);
         }
         Ok(())
     }

@@ -19,6 +19,9 @@ const PEAK_MARGIN: f64 = 1.25;
 /// With less space than this, a client's failure may be the disk's.
 const LEAST_FREE_BYTES: u64 = 1 << 16;
 
+/// The ending of the file that a step may give its client.
+const INPUT: &str = "input";
+
 pub struct Launch<'a> {
     manifest: &'a Manifest,
     pub job: usize,
@@ -75,7 +78,9 @@ impl<'a> Launch<'a> {
         process.env.extend(
             request.build.env.iter().map(|(name, value)| (name.into(), Some(value.into()))),
         );
-        process.env.extend(self.step.env.iter().map(|(name, value)| (name.into(), value.clone())));
+        process.env.extend(
+            self.step.input.iter().map(|(name, _)| (name.into(), Some(request.file(INPUT).into()))),
+        );
         if let Some((profiler, args)) = self.step.profiler.split_first() {
             let client = std::mem::replace(&mut process.program, profiler.into());
             process.args.splice(..0, args.iter().cloned().chain([client.into()]));
@@ -157,6 +162,10 @@ impl<'a> Launch<'a> {
         process.timeout = given.unwrap_or_else(|| estimate::timeout(self.estimated_seconds()));
 
         let request = self.request();
+        if let Some((_, text)) = &self.step.input {
+            fs::write(request.file(INPUT), text)
+                .with_context(|| format!("cannot write {}", request.file(INPUT).display()))?;
+        }
         let log = self.start_log(&request.file("log"), &process)?;
         let finished = match process.run_logged(Some(&log)) {
             Ok(finished) => finished,

@@ -3,9 +3,12 @@
 
 use std::collections::VecDeque;
 
+/// Jobs with their priorities, highest first.
+type Line = VecDeque<(usize, f64)>;
+
 pub struct Queue {
-    shared: VecDeque<usize>,
-    own: Vec<VecDeque<usize>>,
+    shared: Line,
+    own: Vec<Line>,
 }
 
 impl Queue {
@@ -13,14 +16,15 @@ impl Queue {
         Self { shared: VecDeque::new(), own: vec![VecDeque::new(); workers] }
     }
 
-    /// Puts a job at the back of one worker's queue, or of the shared one.
-    pub fn push(&mut self, worker: Option<usize>, job: usize) {
-        worker.map_or(&mut self.shared, |worker| &mut self.own[worker]).push_back(job);
+    /// Puts a job in one worker's queue, or the shared one, behind all of its priority.
+    pub fn push(&mut self, worker: Option<usize>, job: usize, priority: f64) {
+        let line = worker.map_or(&mut self.shared, |worker| &mut self.own[worker]);
+        line.insert(line.partition_point(|(_, other)| *other >= priority), (job, priority));
     }
 
     /// Jobs that no GPU has taken go first, so that every problem is measured once before any twice.
     pub fn pop(&mut self, worker: usize) -> Option<usize> {
-        self.shared.pop_front().or_else(|| self.own[worker].pop_front())
+        self.shared.pop_front().or_else(|| self.own[worker].pop_front()).map(|(job, _)| job)
     }
 
     pub fn has_work_for(&self, worker: usize) -> bool {
@@ -32,6 +36,6 @@ impl Queue {
     }
 
     pub fn take_from(&mut self, worker: usize) -> Vec<usize> {
-        self.own[worker].drain(..).collect()
+        self.own[worker].drain(..).map(|(job, _)| job).collect()
     }
 }

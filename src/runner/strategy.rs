@@ -16,12 +16,14 @@ pub struct Step {
     pub variant: Option<Problem>,
     /// Recorded with the launch, for the strategy to find again.
     pub stage: Option<Arc<str>>,
-    /// Changes to the client's environment. `None` removes a variable.
-    pub env: Vec<(String, Option<OsString>)>,
+    /// A file to write for the client: the variable that is to name it, and its text.
+    pub input: Option<(&'static str, String)>,
     /// A profiler's command line, which the client's is appended to.
     pub profiler: Vec<OsString>,
     /// Runs straight after the job's last launch, instead of waiting for the next round.
     pub at_once: bool,
+    /// Among the jobs that wait for one GPU, the highest goes first. Equal ones take turns.
+    pub priority: f64,
 }
 
 /// `next` must depend only on the job's own records and the run's manifest. That is what lets any

@@ -68,6 +68,24 @@ pub struct Judgement {
     pub needed: Option<usize>,
 }
 
+impl Judgement {
+    /// The same finding, of the base against the new.
+    pub fn reversed(self) -> Self {
+        let flip = |change: f64| 1.0 / (1.0 + change) - 1.0;
+        let verdict = match self.verdict {
+            Verdict::Slower => Verdict::Faster,
+            Verdict::Faster => Verdict::Slower,
+            other => other,
+        };
+        Self {
+            verdict,
+            change: flip(self.change),
+            bounds: self.bounds.map(|(low, high)| (flip(high), flip(low))),
+            ..self
+        }
+    }
+}
+
 /// The logarithm of new time over base time.
 #[derive(Clone, Copy)]
 pub(super) struct Estimate {

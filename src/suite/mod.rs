@@ -10,7 +10,7 @@ pub mod write;
 
 pub use file::Loader;
 pub use filter::Filter;
-pub use plan::{Job, Plan};
+pub use plan::{Job, MAX_PROBLEMS, Plan};
 pub use sweep::{Axis, Sweep};
 
 use std::path::Path;

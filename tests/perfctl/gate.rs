@@ -40,10 +40,9 @@ fn each_problem_gets_its_verdict_from_balanced_pairs_on_one_gpu() {
 #[test]
 fn noise_is_inconclusive_and_fails_only_on_request() {
     let machine = machine_with(0.5, []);
-    let few = format!("{GATE} --launches 3 --min-change 900% --tolerance 900%");
-    machine.perfctl(&few).says("PASS");
-    let capped = format!("{GATE} --launches 2 --filter m=100");
-    machine.perfctl(&format!("{capped} --fail-inconclusive --tolerance 0 --min-change 0")).exits(3);
+    let few = format!("{GATE} --launches 4");
+    machine.perfctl(&few).exits(0).says("3 inconclusive").says("launches a side would decide it");
+    machine.perfctl(&format!("{few} --fail-inconclusive")).exits(3);
     let out_of_time = format!("{GATE} --time-budget 1ms --fail-inconclusive");
     assert_ne!(machine.perfctl(&out_of_time).says("time budget is spent").code, Some(0));
 }

@@ -37,7 +37,7 @@ fn banner(invocation: &Invocation) -> String {
 }
 
 /// The columns that describe the problem, as this version prints them.
-fn columns(invocation: &Invocation) -> Vec<(&'static str, String)> {
+pub fn columns(invocation: &Invocation) -> Vec<(&'static str, String)> {
     let text = |option: &str, default: &str| invocation.value(option).unwrap_or(default).to_owned();
     let switch = |option: &str| u8::from(invocation.has(option)).to_string();
     let size = |option: &str, default| invocation.number(option, default);
@@ -100,7 +100,7 @@ fn columns(invocation: &Invocation) -> Vec<(&'static str, String)> {
         ("flush", switch("--flush")),
         ("use_gpu_timer", switch("--use_gpu_timer")),
     ]);
-    if matches!(invocation.script.hipblaslt_version.as_deref(), Some("6.3" | "6.4")) {
+    if invocation.is_rocm_6() {
         let is_later = |name: &str| {
             ["swizzle_a", "swizzle_b", "aux_type", "flush", "use_gpu_timer"].contains(&name)
         };

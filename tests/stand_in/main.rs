@@ -44,6 +44,10 @@ impl Invocation {
         self.value(option).map_or(default, |text| text.parse().expect("a number"))
     }
 
+    pub fn is_rocm_6(&self) -> bool {
+        self.script.hipblaslt_version.as_deref().is_some_and(|version| version.starts_with('6'))
+    }
+
     /// Nanoseconds for this much work, at a speed below any real GPU's peak.
     pub fn time(&self, flops: f64) -> f64 {
         match self.fault {
@@ -115,5 +119,10 @@ fn follow_script(invocation: &mut Invocation) {
     }
     invocation.slowdown *=
         std::env::var("STAND_IN_SLOWDOWN").map_or(1.0, |factor| factor.parse().unwrap());
+    if script.noise > 0.0 || script.library.is_some() {
+        // Seeded by the launch's number, so that a test sees the same noise every time.
+        let log = std::fs::read(script.log.as_ref().unwrap()).unwrap();
+        fastrand::seed(memchr::memchr_iter(b'\n', &log).count() as u64);
+    }
     invocation.slowdown *= 1.0 + script.noise * (fastrand::f64() * 2.0 - 1.0);
 }

@@ -25,9 +25,22 @@ pub struct Script {
     /// The versions to be, as those tables name them. The default is the newest.
     pub hipblaslt_version: Option<String>,
     pub rocroller_version: Option<String>,
-    /// The library's solutions, for tuning; `solutions.rs` gives it its shape.
-    pub solutions: serde_json::Value,
+    /// Without it, hipBLASLt has one solution.
+    pub library: Option<Library>,
 }
+
+/// hipBLASLt's solutions. Their indices count up from that of the default.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Library {
+    /// Each one's time over the default's, without a bias and with one.
+    pub factors: Vec<[f64; 2]>,
+    pub wrong: Vec<i32>,
+    /// Series of recorded times over their median. A problem draws from the one that its `m` picks.
+    pub noise: Vec<Vec<f32>>,
+    pub ignores_overrides: bool,
+}
+
+pub const DEFAULT_SOLUTION: i32 = 1000;
 
 /// Applies to the launches that meet all of its conditions.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]

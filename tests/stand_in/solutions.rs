@@ -1,6 +1,7 @@
-//! The solutions that the hipBLASLt stand-in has for a problem.
+//! The solutions that the hipBLASLt stand-in has for a problem, and its reading of an override file.
 
-use crate::Invocation;
+use crate::script::DEFAULT_SOLUTION;
+use crate::{Invocation, hipblaslt};
 
 pub struct Solution {
     pub index: i32,
@@ -9,6 +10,49 @@ pub struct Solution {
 }
 
 /// The solutions that this launch times, in order. `ns` is the time of the library's default.
-pub fn timed(_invocation: &Invocation, ns: f64) -> Vec<Solution> {
-    vec![Solution { index: 1000, ns, correct: true }]
+pub fn timed(invocation: &Invocation, ns: f64) -> Vec<Solution> {
+    let Some(library) = &invocation.script.library else {
+        return vec![Solution { index: DEFAULT_SOLUTION, ns, correct: true }];
+    };
+    let wanted = match invocation.value("--algo_method") {
+        Some("all") => None,
+        Some("index") => Some(invocation.number("--solution_index", -1.0) as i32),
+        _ => {
+            overridden(invocation).filter(|_| !library.ignores_overrides).or(Some(DEFAULT_SOLUTION))
+        }
+    };
+    let series =
+        library.noise.get(invocation.number("-m", 0.0) as usize % library.noise.len().max(1));
+    let solution = |(index, factors): (i32, &[f64; 2])| {
+        let noise = series.map_or(1.0, |series| series[fastrand::usize(..series.len())].into());
+        let ns = ns * factors[usize::from(invocation.has("--bias_vector"))] * noise;
+        Solution { index, ns, correct: !library.wrong.contains(&index) }
+    };
+    let all = (DEFAULT_SOLUTION..).zip(&library.factors);
+    all.filter(|(index, _)| wanted.is_none_or(|wanted| wanted == *index)).map(solution).collect()
+}
+
+/// Like the library, it passes silently over whatever has the wrong form.
+fn overridden(invocation: &Invocation) -> Option<i32> {
+    let text = std::fs::read_to_string(std::env::var_os("HIPBLASLT_TUNING_OVERRIDE_FILE")?).ok()?;
+    let rest = text.strip_prefix("Git Version: 1a2b3c4d\n")?;
+    let rows: Vec<Vec<&str>> = rest.lines().map(|line| line.trim().split(',').collect()).collect();
+    let own = hipblaslt::columns(invocation);
+    let key =
+        ["transA", "transB", "batch_count", "m", "n", "k", "a_type", "c_type", "compute_type"];
+    let applies = |row: &[&str], place: &dyn Fn(&str) -> Option<usize>| {
+        own.iter()
+            .filter(|(name, _)| key.contains(name))
+            .all(|(name, value)| place(name).is_some_and(|at| row[at] == value))
+    };
+    let index = if invocation.is_rocm_6() {
+        let place = |name: &str| own.iter().position(|(own, _)| *own == name);
+        rows.iter().find(|row| row.len() == 37 && applies(row, &place))?[34]
+    } else {
+        rows.chunks_exact(2).find_map(|pair| {
+            let place = |name: &str| pair[0].iter().position(|heading| *heading == name);
+            applies(&pair[1], &place).then(|| Some(pair[1][place("solution_index")?]))?
+        })?
+    };
+    index.parse().ok()
 }

@@ -1,32 +1,168 @@
-use anyhow::{Result, bail};
+//! `perfctl tune hipblaslt`.
 
-use crate::cli::Exit;
+use std::io::{BufRead, BufReader, Read};
+use std::path::PathBuf;
 
-/// Pick hipBLASLt's best solutions for a workload
+use anyhow::{Context, Result, ensure};
+use serde::{Deserialize, Serialize};
+
+use crate::cli::goal::{AnyGoal, Goal};
+use crate::cli::output::{self, FormatOnly, Output};
+use crate::cli::selection::Selection;
+use crate::cli::setup::{self, Setup};
+use crate::cli::{Exit, gate};
+use crate::client::hipblaslt_bench::PROGRAM;
+use crate::process::shell_quote;
+use crate::runner::Strategy;
+use crate::runner::builds::{self, IfMissing};
+use crate::stats::Rule;
+use crate::store::{History, Run};
+use crate::suite::Plan;
+use crate::text::{self, counted};
+use crate::tune::hipblaslt::override_file::{self, Form, VARIABLE, VERSION_LABEL};
+use crate::tune::hipblaslt::report::Tuning;
+use crate::tune::hipblaslt::{self, Group, Tuner};
+
+/// Pick hipBLASLt's best solutions for a workload, and write an override file
 #[derive(clap::Args)]
-pub struct Args {}
-
-pub fn run(_args: Args) -> Result<Exit> {
-    bail!("this build does not have this command")
+#[command(after_help = "\
+Examples:
+  HIPBLASLT_LOG_MASK=32 HIPBLASLT_LOG_FILE=app.log ./my-app
+  perfctl tune hipblaslt app.log -o tuning.txt --devices all --time-budget 1h
+  HIPBLASLT_TUNING_OVERRIDE_FILE=tuning.txt ./my-app")]
+pub struct Args {
+    /// Logs, scripts, size lists, suites, or a tuning file of another build
+    #[arg(value_name = "WORKLOAD", required = true)]
+    names: Vec<String>,
+    /// The file for HIPBLASLT_TUNING_OVERRIDE_FILE
+    #[arg(short, long, value_name = "FILE")]
+    output: PathBuf,
+    /// The smallest gain that is worth an entry
+    #[arg(long, value_name = "PERCENT", default_value = "1%", value_parser = gate::share)]
+    min_change: f64,
+    /// The most launches a side in the gate against the default
+    #[arg(long, value_name = "N", default_value_t = 40, value_parser = clap::value_parser!(u32).range(2..=100_000))]
+    launches: u32,
+    #[command(flatten)]
+    selection: Selection,
+    #[command(flatten)]
+    setup: setup::Args,
+    #[command(flatten)]
+    format: FormatOnly,
 }
 
-#[derive(serde::Serialize, serde::Deserialize)]
-pub struct TuneHipblaslt {}
+pub fn run(args: Args) -> Result<Exit> {
+    let earlier: Vec<_> =
+        args.names.iter().filter_map(|name| Some((name.clone(), build_of(name)?))).collect();
+    let others: Vec<_> =
+        args.names.iter().filter(|name| build_of(name).is_none()).cloned().collect();
+    let file = output::destination(&args.output, &others)?;
+    // With it set, the default would not be the default. A resumed run restores this environment.
+    // SAFETY: no other thread has been started yet.
+    unsafe { std::env::remove_var(VARIABLE) };
+    let mut setup = Setup::new(&args.setup)?;
+    setup.build.env.retain(|(name, _)| name != VARIABLE);
 
-impl crate::cli::goal::Goal for TuneHipblaslt {
-    fn strategy<'a>(
-        &'a self,
-        _run: &'a crate::store::Run,
-    ) -> Result<Box<dyn crate::runner::Strategy + 'a>> {
-        bail!("this build does not have this command")
+    let mut plan = args.selection.plan(&args.names, &mut setup)?;
+    let others = plan.jobs.extract_if(.., |job| job.problem.kind() != "matmul").count();
+    ensure!(
+        !plan.jobs.is_empty(),
+        "there is no matmul problem to tune; give a log or a script of hipblaslt-bench lines"
+    );
+    if others > 0 {
+        tracing::warn!("leaving out {} of other kinds than matmul", counted(others, "problem"));
+    }
+    builds::equip(
+        &mut setup.build,
+        plan.problems(),
+        if setup.dry_run { IfMissing::Assume } else { IfMissing::Refuse },
+    )?;
+    let form = Form::of_help(setup.build.help_of(&PROGRAM))
+        .context("this hipBLASLt reads no override file; use that of ROCm 6.4 or later")?;
+    let groups = hipblaslt::groups(plan, form)?;
+
+    let plan = Plan { jobs: groups.iter().map(|group| group[0].clone()).collect() };
+    let tolerance = Rule::default().tolerance.max(args.min_change);
+    let rule = Rule {
+        min_change: args.min_change,
+        tolerance,
+        max_launches: args.launches as usize,
+        ..Rule::default()
+    };
+    setup.start(
+        plan,
+        &AnyGoal::TuneHipblaslt(TuneHipblaslt { groups, rule, file, earlier }),
+        &args.format.into(),
+    )
+}
+
+/// The build that a tuning file was made with.
+fn build_of(path: &str) -> Option<String> {
+    let file = std::fs::File::open(path).ok().filter(|_| std::path::Path::new(path).is_file())?;
+    let first = BufReader::new(text::decoded(file).take(200)).lines().next()?.ok()?;
+    Some(first.strip_prefix(VERSION_LABEL)?.trim().to_owned())
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct TuneHipblaslt {
+    groups: Vec<Group>,
+    rule: Rule,
+    file: PathBuf,
+    /// The tuning files among the inputs, and their builds.
+    earlier: Vec<(String, String)>,
+}
+
+impl TuneHipblaslt {
+    fn tuner<'a>(&'a self, run: &'a Run) -> Tuner<'a> {
+        Tuner { run, groups: &self.groups, rule: self.rule }
+    }
+}
+
+fn git_version(history: &History) -> Option<&str> {
+    history
+        .records()
+        .flat_map(|record| &record.outcome.parts)
+        .find_map(|part| part.facts.version.as_ref()?.git.as_deref())
+}
+
+impl Goal for TuneHipblaslt {
+    fn strategy<'a>(&'a self, run: &'a Run) -> Result<Box<dyn Strategy + 'a>> {
+        Ok(Box::new(self.tuner(run)))
     }
 
-    fn report(
-        &self,
-        _run: &crate::store::Run,
-        _history: &crate::store::History,
-        _output: &crate::cli::output::Output,
-    ) -> Result<Exit> {
-        bail!("this build does not have this command")
+    fn deliver(&self, run: &Run, history: &History) -> Result<()> {
+        let Some(version) = git_version(history) else { return Ok(()) };
+        let backup = run.dir.join("replaced-tuning.txt");
+        if self.file.is_file() && !backup.exists() {
+            std::fs::copy(&self.file, &backup)
+                .with_context(|| format!("cannot keep a copy of {}", self.file.display()))?;
+            tracing::info!("kept the earlier {} as {}", self.file.display(), backup.display());
+        }
+        output::save(
+            &self.file,
+            &override_file::text(version, Tuning::of(&self.tuner(run), history).entries()),
+        )
+    }
+
+    fn report(&self, run: &Run, history: &History, output: &Output) -> Result<Exit> {
+        let mut tuning = Tuning::of(&self.tuner(run), history);
+        let version = git_version(history);
+        for (name, build) in
+            self.earlier.iter().filter(|(_, build)| version.is_some_and(|now| now != build))
+        {
+            tuning.warnings.push(format!("{name} is from another build, {build}. Its indices mean nothing here, so its GEMMs were tuned again."));
+        }
+        if tuning.entries().next().is_some() {
+            tuning.notes.push(format!(
+                "To use it: export {VARIABLE}={}",
+                shell_quote(&self.file.to_string_lossy())
+            ));
+        }
+        output.write(&tuning)?;
+        Ok(match version {
+            _ if tuning.any_failed() => Exit::Failed,
+            None => Exit::Unusable,
+            Some(_) => Exit::Success,
+        })
     }
 }

@@ -1,32 +1,125 @@
-use anyhow::{Result, bail};
+//! `perfctl tune search`.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, ensure};
+use serde::{Deserialize, Serialize};
 
 use crate::cli::Exit;
+use crate::cli::goal::{AnyGoal, Goal};
+use crate::cli::output::{self, Output};
+use crate::cli::selection::Selection;
+use crate::cli::setup::{self, Setup};
+use crate::runner::Strategy;
+use crate::stats::Rule;
+use crate::store::{History, Run};
+use crate::suite::{Job, Plan, Sweep, write};
+use crate::tune::search::Search;
+use crate::tune::search::report::Findings;
+use crate::tune::search::space::{self, Space};
 
-/// Find the best point of a sweep
+const WINNERS: &str = "winners.yaml";
+
+/// Find the best point of a sweep without running all of it
 #[derive(clap::Args)]
-pub struct Args {}
+#[command(after_help = "\
+Examples:
+  perfctl tune search tiles.yaml --budget 100 -o winners.yaml
+  perfctl tune search rocroller/fp4_target_sweep_wgms --budget 98
 
-pub fn run(_args: Args) -> Result<Exit> {
-    bail!("this build does not have this command")
+-o with a .yaml file writes the winners as a suite; they are always in the run directory too.")]
+pub struct Args {
+    /// Suites of gemm or command problems, whose swept solution fields are the space
+    #[arg(value_name = "SUITE", required = true)]
+    names: Vec<String>,
+    /// The distinct candidates to try for each problem, failed ones included
+    #[arg(long, value_name = "N", default_value_t = 100, value_parser = clap::value_parser!(u32).range(1..=100_000))]
+    budget: u32,
+    /// The most launches a side in each gate between finalists
+    #[arg(long, value_name = "N", default_value_t = 15, value_parser = clap::value_parser!(u32).range(2..=100_000))]
+    launches: u32,
+    #[command(flatten)]
+    selection: Selection,
+    #[command(flatten)]
+    setup: setup::Args,
+    #[command(flatten)]
+    output: Output,
 }
 
-#[derive(serde::Serialize, serde::Deserialize)]
-pub struct TuneSearch {}
+pub fn run(mut args: Args) -> Result<Exit> {
+    let is_suite = |path: &mut PathBuf| {
+        path.extension().is_some_and(|ending| ending == "yaml" || ending == "yml")
+    };
+    let winners = args
+        .output
+        .output
+        .extract_if(.., is_suite)
+        .map(|path| output::destination(&path, &args.names))
+        .collect::<Result<_>>()?;
+    args.output.check()?;
+    let mut setup = Setup::new(&args.setup)?;
+    let mut spaces = Vec::new();
+    for sweeps in space::by_problem(args.selection.sweeps(&args.names, &mut setup)?)? {
+        // Any one candidate stands for the problem in the plan. A condition may rule a whole problem out.
+        let space = Space::new(&sweeps);
+        let first = space
+            .survey(&mut fastrand::Rng::with_seed(0))
+            .find_map(|point| space.problem(&point).transpose());
+        if let Some(problem) = first.transpose().context("cannot search")? {
+            spaces.push((Job { problem, calls: sweeps[0].calls }, sweeps));
+        }
+    }
+    ensure!(
+        !spaces.is_empty(),
+        "there is nothing to search: no problem is listed, or `where` rules out every candidate"
+    );
+    let (jobs, spaces) =
+        args.selection.filter()?.apply(spaces, |(job, _)| &job.problem)?.into_iter().unzip();
+    let rule = Rule { max_launches: args.launches as usize, ..Rule::default() };
+    let goal = TuneSearch { spaces, budget: args.budget as usize, rule, winners };
+    setup.start(Plan { jobs }, &AnyGoal::TuneSearch(goal), &args.output)
+}
 
-impl crate::cli::goal::Goal for TuneSearch {
-    fn strategy<'a>(
-        &'a self,
-        _run: &'a crate::store::Run,
-    ) -> Result<Box<dyn crate::runner::Strategy + 'a>> {
-        bail!("this build does not have this command")
+#[derive(Serialize, Deserialize)]
+pub struct TuneSearch {
+    spaces: Vec<Vec<Sweep>>,
+    budget: usize,
+    rule: Rule,
+    winners: Vec<PathBuf>,
+}
+
+impl TuneSearch {
+    fn search(&self, run: &Run) -> Search<'_> {
+        let spaces = self.spaces.iter().map(|sweeps| Space::new(sweeps)).collect();
+        Search {
+            spaces,
+            budget: self.budget,
+            rule: self.rule,
+            seed: run.manifest.options.seed,
+            remembered: Default::default(),
+        }
+    }
+}
+
+impl Goal for TuneSearch {
+    fn strategy<'a>(&'a self, run: &'a Run) -> Result<Box<dyn Strategy + 'a>> {
+        Ok(Box::new(self.search(run)))
     }
 
-    fn report(
-        &self,
-        _run: &crate::store::Run,
-        _history: &crate::store::History,
-        _output: &crate::cli::output::Output,
-    ) -> Result<Exit> {
-        bail!("this build does not have this command")
+    fn deliver(&self, run: &Run, history: &History) -> Result<()> {
+        let winners = Findings::of(&self.search(run), run, history).winners();
+        let suite = write::to_yaml("The winners of a search", &winners);
+        let paths = [run.dir.join(WINNERS)].into_iter().chain(self.winners.iter().cloned());
+        paths.filter(|_| !winners.is_empty()).try_for_each(|path| output::save(&path, &suite))
+    }
+
+    fn report(&self, run: &Run, history: &History, output: &Output) -> Result<Exit> {
+        let mut findings = Findings::of(&self.search(run), run, history);
+        let path = run.shown().join(WINNERS);
+        findings
+            .notes
+            .extend(path.exists().then(|| format!("The winners as a suite: {}", path.display())));
+        output.write(&findings)?;
+        Ok(if findings.all_found() { Exit::Success } else { Exit::Failed })
     }
 }

@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 
 pub use ran::{Ran, Running, kill};
 pub use sandbox::Sandbox;
-pub use script::{Fault, Rule, Script};
+pub use script::{Fault, Library, Rule, Script};
 
 /// The path that a variable names, for a test that is ignored without it.
 pub fn required_path(variable: &str) -> PathBuf {

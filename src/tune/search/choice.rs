@@ -1,0 +1,116 @@
+//! Chooses the next candidate: at random at first, then where the models expect most gain.
+//!
+//! Speed and failure have a model each. Counting a failure as slow would put a cliff in the speed
+//! just where the best candidates often are, beside a resource limit.
+
+use std::collections::HashSet;
+
+use fastrand::Rng;
+use indexmap::IndexSet;
+
+use super::model::{Kernel, Model};
+use super::space::{Point, Space};
+use crate::problem::Problem;
+
+const RANDOM_STARTS: usize = 12;
+/// A model's cost grows with the cube of its points, so it takes the best and the newest.
+const MOST_MODELLED: usize = 120;
+/// The candidates that are scored: from anywhere, and from around the leaders.
+const FAR: usize = 700;
+const NEAR: usize = 700;
+const LEADERS: usize = 5;
+/// Only the most promising are scored for failure too.
+const SHORTLIST: usize = 300;
+
+pub struct Trial {
+    pub point: Point,
+    pub problem: Problem,
+    pub features: Vec<f64>,
+    /// Absent if it failed, or gave a wrong answer.
+    pub ns: Option<f64>,
+}
+
+/// The trials that worked, fastest first.
+pub fn ranked(trials: &[Trial]) -> Vec<(&Trial, f64)> {
+    let mut ranked: Vec<_> = trials.iter().filter_map(|trial| Some((trial, trial.ns?))).collect();
+    ranked.sort_by(|a, b| a.1.total_cmp(&b.1));
+    ranked
+}
+
+fn kernel(space: &Space) -> Kernel {
+    Kernel::new(space.features.iter().map(|feature| feature.ordered).collect())
+}
+
+/// Of speed as a share of the best so far, which spends the model's accuracy on the fast candidates.
+pub fn speed_model<'a>(space: &Space, trials: &'a [Trial]) -> Option<Model<'a>> {
+    let ranked = ranked(trials);
+    let (best, slowest_kept) =
+        (ranked.first()?.1, ranked.get(MOST_MODELLED / 2).map_or(f64::INFINITY, |(_, ns)| *ns));
+    let timed =
+        trials.iter().rev().filter_map(|trial| Some((trial.features.as_slice(), trial.ns?)));
+    let (fast, slow): (Vec<_>, Vec<_>) = timed.partition(|(_, ns)| *ns < slowest_kept);
+    let points: Vec<_> = fast
+        .into_iter()
+        .chain(slow)
+        .take(MOST_MODELLED)
+        .map(|(features, ns)| (features, best / ns))
+        .collect();
+    (points.len() > 2).then(|| Model::fit(kernel(space), &points))
+}
+
+/// `None` when no candidate is left.
+pub fn next(
+    space: &Space,
+    trials: &[Trial],
+    budget: usize,
+    random: &mut Rng,
+) -> Option<(Point, Problem)> {
+    let tried: HashSet<_> = trials.iter().map(|trial| &trial.point).collect();
+    let keys: HashSet<_> = trials.iter().map(|trial| trial.problem.key).collect();
+    let usable = |point: Point| {
+        let problem = (!tried.contains(&point)).then(|| space.problem(&point).ok()?).flatten()?;
+        (!keys.contains(&problem.key)).then_some((point, problem))
+    };
+    if space.size() <= budget as u128 {
+        return (trials.len() as u128..space.size()).map(|index| space.at(index)).find_map(usable);
+    }
+    let mut pool: IndexSet<Point> = (0..FAR).map(|_| space.random(random)).collect();
+    if let Some(speed) = (trials.len() >= RANDOM_STARTS.min(budget / 3))
+        .then(|| speed_model(space, trials))
+        .flatten()
+    {
+        let leaders = ranked(trials);
+        let leader = |turn: usize| &leaders[turn % LEADERS.min(leaders.len())].0.point;
+        pool.extend((0..NEAR).map(|turn| space.near(leader(turn), random)));
+        pool.retain(|point| !tried.contains(point));
+        pool = by_promise(space, trials, &speed, pool);
+    }
+    pool.into_iter().find_map(usable).or_else(|| space.survey(random).find_map(usable))
+}
+
+fn by_promise(
+    space: &Space,
+    trials: &[Trial],
+    speed: &Model,
+    pool: IndexSet<Point>,
+) -> IndexSet<Point> {
+    let mut scored: Vec<_> = pool
+        .into_iter()
+        .map(|point| (speed.expected_gain(&space.encode(&point), 1.0), point))
+        .collect();
+    let sort = |scored: &mut [(f64, Point)]| scored.sort_by(|a, b| b.0.total_cmp(&a.0));
+    sort(&mut scored);
+    let recent = trials.iter().rev().take(MOST_MODELLED);
+    if recent.clone().any(|trial| trial.ns.is_none()) {
+        let outcomes: Vec<_> = recent
+            .map(|trial| (trial.features.as_slice(), f64::from(trial.ns.is_some())))
+            .collect();
+        let works = Model::new(kernel(space), &outcomes);
+        let shortlist = SHORTLIST.min(scored.len());
+        scored[..shortlist]
+            .iter_mut()
+            .for_each(|(gain, point)| *gain *= works.chance_above(&space.encode(point), 0.5));
+        sort(&mut scored[..shortlist]);
+    }
+    scored.into_iter().map(|(_, point)| point).collect()
+}

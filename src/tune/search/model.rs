@@ -1,0 +1,154 @@
+//! A Gaussian process over encoded candidates, with a Matérn 5/2 kernel and a length for each field.
+
+use statrs::distribution::{Continuous, ContinuousCDF, Normal};
+
+use crate::stats::{mean, variance};
+
+/// The noise of a measurement, as a share of the variance of all.
+const NUGGET: f64 = 0.003;
+/// The typical length, in whole ranges of a field, and how far its logarithm may stray.
+const USUAL_LENGTH: f64 = 0.8;
+const LENGTH_SPREAD: f64 = 0.75;
+/// Keeps the choice of a candidate quick however many fields there are.
+const MOST_FITS: usize = 24;
+
+#[derive(Clone)]
+pub struct Kernel {
+    pub ordered: Vec<bool>,
+    /// One over each field's length.
+    scales: Vec<f64>,
+}
+
+impl Kernel {
+    pub fn new(ordered: Vec<bool>) -> Self {
+        Self { scales: vec![1.0 / USUAL_LENGTH; ordered.len()], ordered }
+    }
+
+    fn between(&self, a: &[f64], b: &[f64]) -> f64 {
+        let apart = |(((a, b), scale), ordered): (((&f64, &f64), &f64), &bool)| {
+            let distance = if *ordered || a == b { a - b } else { 0.5 };
+            (distance * scale).powi(2)
+        };
+        let r = (5.0
+            * a.iter().zip(b).zip(&self.scales).zip(&self.ordered).map(apart).sum::<f64>())
+        .sqrt();
+        (1.0 + r + r * r / 3.0) * (-r).exp()
+    }
+}
+
+pub struct Model<'a> {
+    kernel: Kernel,
+    inputs: Vec<&'a [f64]>,
+    /// The rows of the Cholesky factor of the covariance.
+    factor: Vec<Vec<f64>>,
+    /// The outputs, standardised and solved through the factor.
+    solved: Vec<f64>,
+    centre: f64,
+    spread: f64,
+}
+
+fn dot(a: &[f64], b: &[f64]) -> f64 {
+    // Four sums at once, which the compiler may not make of one.
+    let length = a.len().min(b.len());
+    let ((a, a_rest), (b, b_rest)) = (a[..length].as_chunks::<4>(), b[..length].as_chunks::<4>());
+    let sums = a
+        .iter()
+        .zip(b)
+        .fold([0.0; 4], |sums, (a, b)| std::array::from_fn(|lane| sums[lane] + a[lane] * b[lane]));
+    sums.iter().sum::<f64>() + a_rest.iter().zip(b_rest).map(|(a, b)| a * b).sum::<f64>()
+}
+
+fn solve(factor: &[Vec<f64>], values: impl Iterator<Item = f64>) -> Vec<f64> {
+    let mut solved = Vec::with_capacity(factor.len() + 1);
+    for (row, value) in factor.iter().zip(values) {
+        solved.push((value - dot(row, &solved)) / row[solved.len()]);
+    }
+    solved
+}
+
+impl<'a> Model<'a> {
+    pub fn new(kernel: Kernel, points: &[(&'a [f64], f64)]) -> Self {
+        let (inputs, outputs): (Vec<_>, Vec<_>) = points.iter().copied().unzip();
+        let (centre, spread) = (mean(&outputs), variance(&outputs).sqrt().max(1e-12));
+        let mut factor: Vec<Vec<f64>> = Vec::new();
+        for input in &inputs {
+            let mut row = solve(&factor, inputs.iter().map(|other| kernel.between(input, other)));
+            row.push((1.0 + NUGGET - dot(&row, &row)).max(NUGGET).sqrt());
+            factor.push(row);
+        }
+        let solved = solve(&factor, outputs.iter().map(|output| (output - centre) / spread));
+        Self { kernel, inputs, factor, solved, centre, spread }
+    }
+
+    /// With the lengths that explain the points best, found a field at a time.
+    pub fn fit(kernel: Kernel, points: &[(&'a [f64], f64)]) -> Self {
+        let fields = kernel.scales.len();
+        let mut best = Self::new(kernel, points);
+        let moves =
+            [2.0, 1.5].into_iter().flat_map(|factor| (0..fields).map(move |field| (field, factor)));
+        for (field, factor) in moves.take(MOST_FITS / 2) {
+            for factor in [1.0 / factor, factor] {
+                let mut kernel = best.kernel.clone();
+                kernel.scales[field] *= factor;
+                let other = Self::new(kernel, points);
+                if other.evidence() > best.evidence() {
+                    best = other;
+                    break;
+                }
+            }
+        }
+        best
+    }
+
+    /// The variance of the process that fits best, in standardised outputs.
+    fn amplitude(&self) -> f64 {
+        (dot(&self.solved, &self.solved) / self.solved.len() as f64).max(1e-12)
+    }
+
+    /// The logarithm of the posterior density of the lengths, less a constant.
+    fn evidence(&self) -> f64 {
+        let volume: f64 = self.factor.iter().enumerate().map(|(index, row)| row[index].ln()).sum();
+        let strain: f64 = self
+            .kernel
+            .scales
+            .iter()
+            .map(|scale| ((scale * USUAL_LENGTH).ln() / LENGTH_SPREAD).powi(2))
+            .sum();
+        -0.5 * (self.solved.len() as f64 * self.amplitude().ln() + strain) - volume
+    }
+
+    /// The mean and the standard deviation at a point.
+    pub fn predict(&self, input: &[f64]) -> (f64, f64) {
+        let weights =
+            solve(&self.factor, self.inputs.iter().map(|other| self.kernel.between(input, other)));
+        let deviation = ((1.0 - dot(&weights, &weights)).max(1e-12) * self.amplitude()).sqrt();
+        (self.centre + self.spread * dot(&weights, &self.solved), self.spread * deviation)
+    }
+
+    pub fn expected_gain(&self, input: &[f64], over: f64) -> f64 {
+        let (mean, deviation) = self.predict(input);
+        let z = (mean - over) / deviation;
+        deviation * (z * Normal::standard().cdf(z) + Normal::standard().pdf(z))
+    }
+
+    pub fn chance_above(&self, input: &[f64], level: f64) -> f64 {
+        let (mean, deviation) = self.predict(input);
+        Normal::standard().cdf((mean - level) / deviation)
+    }
+
+    /// Each field's share in how much the prediction moves when one field takes another point's value.
+    pub fn importance(&self) -> Vec<f64> {
+        let moved = |field: usize| {
+            let swap = |(index, input): (usize, &&[f64])| {
+                let mut other = input.to_vec();
+                other[field] =
+                    self.inputs[(index + self.inputs.len() / 2) % self.inputs.len()][field];
+                (self.predict(&other).0 - self.predict(input).0).powi(2)
+            };
+            self.inputs.iter().enumerate().map(swap).sum::<f64>()
+        };
+        let moves: Vec<f64> = (0..self.kernel.scales.len()).map(moved).collect();
+        let total = moves.iter().sum::<f64>().max(f64::MIN_POSITIVE);
+        moves.iter().map(|moved| moved / total).collect()
+    }
+}
