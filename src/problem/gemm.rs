@@ -5,6 +5,7 @@ use serde_json::{Map, Value};
 
 use super::field::{self, FieldType, Record, Role, choice, record};
 use super::kind::{share_calls, with_roles};
+use super::matmul::{Matmul, Scale};
 use super::{Arch, Generation, Kind, Precision, Work, python};
 
 choice!(InputType {
@@ -245,6 +246,32 @@ pub fn constructor(class: &str, fields: &Map<String, Value>) -> String {
 }
 
 impl Gemm {
+    /// The same product in hipBLASLt's terms.
+    pub fn as_matmul(&self) -> Result<Matmul> {
+        let types = &self.types;
+        let scale = |mode| match mode {
+            ScaleMode::None => Scale::None,
+            ScaleMode::Single => Scale::Scalar,
+            ScaleMode::Separate => Scale::Block,
+        };
+        Ok(Matmul {
+            trans_a: types.trans_a.word().parse()?,
+            trans_b: types.trans_b.word().parse()?,
+            m: self.m,
+            n: self.n,
+            k: self.k,
+            alpha: self.alpha,
+            beta: self.beta,
+            a_type: types.a.word().parse()?,
+            b_type: types.b.word().parse()?,
+            c_type: types.c.word().parse()?,
+            d_type: types.d.word().parse()?,
+            scale_a: scale(types.scale_a),
+            scale_b: scale(types.scale_b),
+            ..Matmul::default()
+        })
+    }
+
     pub fn report_tokens(&self) -> ReportTokens {
         // rrperf counts the workgroup mapping as part of the problem, so it splits by position.
         let fields = with_roles(self.values(), &|role| role != Role::Effort);

@@ -105,6 +105,7 @@ impl ResultsReport<'_> {
             "calls",
             "share",
             "status",
+            "winner",
         ]);
         for (row, name, weight) in rows {
             let trusted = |value: Option<f64>| value.filter(|_| row.is_measured());
@@ -124,6 +125,11 @@ impl ResultsReport<'_> {
                 Cell::exact(row.calls.map(|calls| calls as f64)),
                 Cell::number(weight.map(|weight| weight / total), units::percent),
                 (!row.is_measured()).then(|| row.status.word()).into(),
+                row.facts()
+                    .filter(|_| row.problem.kind() == "tensile")
+                    .and_then(|facts| facts.solution_name.as_deref())
+                    .map(|name| name.find("MT").map_or(name, |tile| &name[tile..]))
+                    .into(),
             ]);
         }
         table.without_empty_columns()

@@ -1,5 +1,6 @@
 //! Verdicts, stopping rules and change points. Nothing here touches the machine.
 
+mod balance;
 #[cfg(test)]
 mod conformance;
 mod interleaved;
@@ -8,6 +9,7 @@ mod sample;
 mod steps;
 mod stored;
 
+pub use balance::balanced;
 pub use interleaved::Arm;
 pub use rule::{Judgement, Rule, Verdict};
 pub use sample::{launch_time, mean, median, spread, variance};

@@ -31,6 +31,11 @@ pub fn runs_in(parent: &Path) -> Result<Vec<PathBuf>> {
     Ok(runs.into_iter().map(|(_, dir)| dir).collect())
 }
 
+/// Whether this is a run directory of perfctl or rrperf.
+pub fn is_run(dir: &Path) -> bool {
+    Run::is_at(dir) || rrperf::started(dir).is_some()
+}
+
 /// What RUN means on a command line: a path, `latest` or `previous`.
 pub fn resolve(name: &Path, parent: &Path) -> Result<PathBuf> {
     let back = match name.to_str() {

@@ -22,8 +22,9 @@ fn block(value: &Value, indent: usize, out: &mut String) {
         Value::Object(map) if !map.is_empty() => {
             for (key, value) in map {
                 start_line(out);
-                out.push_str(&(text(key) + ":"));
+                out.push_str(&(key_text(key) + ":"));
                 match one_line(value, indent + key.len(), indent > 0) {
+                    Some(_) if value.is_null() => out.push('\n'),
                     Some(line) => out.push_str(&format!(" {line}\n")),
                     None => {
                         out.push_str(&format!("\n{}", " ".repeat(indent + 2)));
@@ -50,7 +51,13 @@ fn block(value: &Value, indent: usize, out: &mut String) {
 fn one_line(value: &Value, column: usize, mappings_too: bool) -> Option<String> {
     let scalar = |value: &Value| !value.is_array() && !value.is_object();
     let flat = match value {
-        Value::Array(items) => items.iter().all(scalar),
+        // A range of sizes is a few short lists, which belong together.
+        Value::Array(items) => items.iter().all(|item| {
+            scalar(item)
+                || item
+                    .as_array()
+                    .is_some_and(|inner| inner.len() <= 4 && inner.iter().all(Value::is_number))
+        }),
         Value::Object(map) => map.is_empty() || mappings_too && map.values().all(scalar),
         _ => return Some(flow(value)),
     };
@@ -66,7 +73,7 @@ fn flow(value: &Value) -> String {
             format!("[{}]", items.join(", "))
         }
         Value::Object(map) => {
-            let pair = |(key, value): (&String, _)| format!("{}: {}", text(key), flow(value));
+            let pair = |(key, value): (&String, _)| format!("{}: {}", key_text(key), flow(value));
             format!("{{{}}}", map.iter().map(pair).collect::<Vec<_>>().join(", "))
         }
         // PyYAML needs a point and a signed exponent to see a float.
@@ -80,6 +87,13 @@ fn flow(value: &Value) -> String {
         },
         Value::Null | Value::Bool(_) => value.to_string(),
     }
+}
+
+/// Keys are read as text, but Tensile needs those of `{0: 1}` back as numbers.
+fn key_text(key: &str) -> String {
+    let is_bare = key.parse::<i64>().is_ok_and(|number| number.to_string() == key)
+        || key.starts_with("1LDS") && key.chars().all(|c| c.is_ascii_alphanumeric());
+    if is_bare { key.to_owned() } else { text(key) }
 }
 
 fn text(string: &str) -> String {

@@ -1,32 +1,199 @@
-use anyhow::{Result, bail};
+//! `perfctl tune run`.
 
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail, ensure};
+use serde::{Deserialize, Serialize};
+
+use super::check::findings_in;
 use crate::cli::Exit;
+use crate::cli::goal::{AnyGoal, Goal};
+use crate::cli::measure::Measure;
+use crate::cli::output::{FormatOnly, Output};
+use crate::cli::setup::{self, Setup};
+use crate::client::Status;
+use crate::client::tensile::{OUTPUT, PROGRAM};
+use crate::problem::Spec;
+use crate::problem::tensile::Tensile;
+use crate::runner::{Repeat, Strategy, builds};
+use crate::store::{History, Run};
+use crate::suite::{self, Filter, Plan, Sweep};
+use crate::tune::tensile::Dialect;
+use crate::tune::tensile::base::Base;
+use crate::tune::tensile::logic::{Librarian, files_under};
 
-/// Run Tensile on configs and collect the logic files
+/// Run Tensile on configs, and collect the logic files
 #[derive(clap::Args)]
-pub struct Args {}
-
-pub fn run(_args: Args) -> Result<Exit> {
-    bail!("this build does not have this command")
+#[command(after_help = "\
+Examples:
+  perfctl tune run configs --tensile ~/hipBLASLt/tensilelite --devices all
+  perfctl tune run configs/*.yaml --tensile ~/Tensile --merge-into Logic/aldebaran -o merged -- --prebuilt-client client")]
+pub struct Args {
+    /// Tuning configs, or folders of them
+    #[arg(value_name = "CONFIG", required = true)]
+    configs: Vec<PathBuf>,
+    /// Write a copy of the logic library in DIR with the new winners merged in; DIR stays as it is
+    #[arg(long, value_name = "DIR")]
+    merge_into: Option<PathBuf>,
+    /// Where the logic files go, or the merged library [default: logic, or merged, in the run directory]
+    #[arg(short, long, value_name = "DIR")]
+    output: Option<PathBuf>,
+    /// Run configs that `tune check` finds errors in
+    #[arg(long)]
+    no_check: bool,
+    #[command(flatten)]
+    setup: setup::Args,
+    #[command(flatten)]
+    format: FormatOnly,
 }
 
-#[derive(serde::Serialize, serde::Deserialize)]
-pub struct TuneRun {}
+/// The folder of Tensile's Python package, from the path of its `bin/Tensile`.
+fn package_of(program: &Path) -> &Path {
+    program.ancestors().nth(2).unwrap_or(program)
+}
 
-impl crate::cli::goal::Goal for TuneRun {
-    fn strategy<'a>(
-        &'a self,
-        _run: &'a crate::store::Run,
-    ) -> Result<Box<dyn crate::runner::Strategy + 'a>> {
-        bail!("this build does not have this command")
+pub fn run(args: Args) -> Result<Exit> {
+    let setup = Setup::new(&args.setup)?;
+    let merge_into = args
+        .merge_into
+        .as_ref()
+        .map(|dir| dir.canonicalize().with_context(|| format!("cannot read {}", dir.display())))
+        .transpose()?;
+    let output = args.output.as_deref().map(std::path::absolute).transpose()?;
+    if let Some((library, output)) = merge_into.as_ref().zip(output.as_ref()) {
+        let real = output.ancestors().find_map(|dir| dir.canonicalize().ok()).unwrap_or_default();
+        ensure!(
+            !real.starts_with(library),
+            "-o is within {}, which is to stay as it is; choose another folder",
+            library.display()
+        );
+    }
+    let found = builds::locate(&PROGRAM, &setup.build)
+        .map(|program| Dialect::of_package(package_of(&program)));
+    let (mut sweeps, mut with_logic) = (Vec::new(), Vec::new());
+    let in_folder = |dir: &PathBuf| {
+        files_under(dir)
+            .into_iter()
+            .filter(|file| file.extension().is_some_and(|ending| ending == "yaml"))
+            .collect()
+    };
+    for path in args
+        .configs
+        .iter()
+        .flat_map(|path| if path.is_dir() { in_folder(path) } else { vec![path.clone()] })
+    {
+        let config = Base::read(&path)?;
+        // Another version may know names that the check does not.
+        let is_known = found.is_some_and(|(dialect, version)| version == Some(dialect.version()));
+        for finding in findings_in(&path, &config, found.map(|(dialect, _)| dialect), None) {
+            if finding.is_error() && is_known && !args.no_check {
+                bail!(
+                    "{finding}. `perfctl tune check` lists every finding, and --no-check runs it anyway"
+                );
+            }
+            tracing::warn!("{finding}");
+        }
+        let mut spec =
+            Spec::from(Tensile { config: path.display().to_string(), ..Tensile::default() });
+        suite::bind_files(&mut spec, Path::new(""))?;
+        match config.config.get("LibraryLogic") {
+            Some(_) => with_logic.extend(spec.get("config_sha1")),
+            None => {
+                tracing::warn!("{} has no LibraryLogic, so it yields no logic file", path.display())
+            }
+        }
+        sweeps.push(Sweep {
+            args: setup.client_args.clone(),
+            ..Sweep::single(spec, path.display().to_string())
+        });
+    }
+    ensure!(!sweeps.is_empty(), "there is no config to run");
+    let plan = Plan::expand(&sweeps, &Filter::default())?;
+    let yields_logic = plan
+        .problems()
+        .map(|problem| {
+            problem.spec.get("config_sha1").is_some_and(|sha1| with_logic.contains(&sha1))
+        })
+        .collect();
+    setup.start(
+        plan,
+        &AnyGoal::TuneRun(TuneRun { merge_into, output, yields_logic }),
+        &args.format.into(),
+    )
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct TuneRun {
+    merge_into: Option<PathBuf>,
+    output: Option<PathBuf>,
+    /// For each job, whether its config has a `LibraryLogic`.
+    yields_logic: Vec<bool>,
+}
+
+/// The logic files of each job that succeeded.
+fn logic_of(run: &Run, history: &History) -> Vec<(usize, Vec<PathBuf>)> {
+    let succeeded = history.records().filter(|record| record.outcome.status == Status::Ok);
+    succeeded
+        .map(|record| {
+            (
+                record.job,
+                files_under(
+                    &run.stem(record.writer, record.job, record.number)
+                        .with_added_extension(OUTPUT)
+                        .join("3_LibraryLogic"),
+                ),
+            )
+        })
+        .collect()
+}
+
+impl Goal for TuneRun {
+    fn strategy<'a>(&'a self, _run: &'a Run) -> Result<Box<dyn Strategy + 'a>> {
+        Ok(Box::new(Repeat(1)))
     }
 
-    fn report(
-        &self,
-        _run: &crate::store::Run,
-        _history: &crate::store::History,
-        _output: &crate::cli::output::Output,
-    ) -> Result<Exit> {
-        bail!("this build does not have this command")
+    fn deliver(&self, run: &Run, history: &History) -> Result<()> {
+        let files: Vec<_> =
+            logic_of(run, history).into_iter().flat_map(|(_, files)| files).collect();
+        if files.is_empty() {
+            return Ok(());
+        }
+        let librarian = Librarian {
+            package: package_of(run.manifest.build.path_of(&PROGRAM)),
+            env: &run.manifest.build.env,
+        };
+        let dir = self
+            .output
+            .clone()
+            .filter(|_| self.merge_into.is_none())
+            .unwrap_or(run.dir.join("logic"));
+        let collected = librarian.collect(&files, &dir)?;
+        tracing::info!(
+            "wrote {} to {}",
+            crate::text::counted(collected.len(), "logic file"),
+            dir.display()
+        );
+        if let Some(library) = &self.merge_into {
+            let merged = self.output.clone().unwrap_or(run.dir.join("merged"));
+            librarian.merge_into(library, &collected, &merged)?;
+            tracing::info!("wrote the merged library to {}", merged.display());
+        }
+        Ok(())
+    }
+
+    fn report(&self, run: &Run, history: &History, output: &Output) -> Result<Exit> {
+        let mut exit =
+            Measure { launches: 1, ..Measure::default() }.report(run, history, output)?;
+        for (job, _) in logic_of(run, history)
+            .iter()
+            .filter(|(job, files)| files.is_empty() && self.yields_logic[*job])
+        {
+            tracing::error!(
+                "{}: Tensile exited with 0 but wrote no logic file",
+                run.problem(*job).title()
+            );
+            exit = Exit::Failed;
+        }
+        Ok(exit)
     }
 }

@@ -6,8 +6,7 @@ use anyhow::Result;
 
 use super::{matmul_column, save_table};
 use crate::problem::Spec;
-use crate::problem::gemm::{Gemm, ScaleMode};
-use crate::problem::matmul::{DataType, Matmul, Scale};
+use crate::problem::matmul::DataType;
 use crate::report::{Cell, Table};
 use crate::stats;
 use crate::store::Measured;
@@ -20,7 +19,7 @@ pub fn dump_csv(path: &Path, rows: &[Measured]) -> Result<()> {
     let mut table = Table::new(COLUMNS.split(','));
     for row in rows.iter().filter(|row| row.is_measured()) {
         let Spec::Gemm(gemm) = row.problem.as_run().0 else { continue };
-        let matmul = as_matmul(&gemm)?;
+        let matmul = gemm.as_matmul()?;
         let samples: Vec<f64> =
             row.launches.iter().flat_map(|launch| launch.ns.iter().copied()).collect();
         let ns = stats::mean(&samples);
@@ -45,29 +44,4 @@ pub fn dump_csv(path: &Path, rows: &[Measured]) -> Result<()> {
         table.rows.push(COLUMNS.split(',').map(cell).collect());
     }
     save_table(path, &table)
-}
-
-fn as_matmul(gemm: &Gemm) -> Result<Matmul> {
-    let types = &gemm.types;
-    let scale = |mode| match mode {
-        ScaleMode::None => Scale::None,
-        ScaleMode::Single => Scale::Scalar,
-        ScaleMode::Separate => Scale::Block,
-    };
-    Ok(Matmul {
-        trans_a: types.trans_a.word().parse()?,
-        trans_b: types.trans_b.word().parse()?,
-        m: gemm.m,
-        n: gemm.n,
-        k: gemm.k,
-        alpha: gemm.alpha,
-        beta: gemm.beta,
-        a_type: types.a.word().parse()?,
-        b_type: types.b.word().parse()?,
-        c_type: types.c.word().parse()?,
-        d_type: types.d.word().parse()?,
-        scale_a: scale(types.scale_a),
-        scale_b: scale(types.scale_b),
-        ..Matmul::default()
-    })
 }

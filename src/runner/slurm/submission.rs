@@ -27,28 +27,13 @@ pub fn folder(run: &Run) -> PathBuf {
 }
 
 impl Submission {
-    /// Deals the longest job to the lightest share, so that the tasks end together.
+    /// The shares are balanced, so that the tasks end together.
     pub fn new(run: &Run, jobs: &[usize], tasks: usize, time_budget: Option<Duration>) -> Self {
         let seconds =
             |job: &usize| (Launch::preview(&run.manifest, *job).estimated_seconds(), *job);
-        let mut jobs: Vec<_> = jobs.iter().map(seconds).collect();
-        jobs.sort_by(|a, b| b.0.total_cmp(&a.0));
-        let mut shares = vec![(0.0_f64, Vec::new()); tasks.min(jobs.len())];
-        for (seconds, job) in jobs {
-            if let Some((load, share)) = shares.iter_mut().min_by(|a, b| a.0.total_cmp(&b.0)) {
-                *load += seconds;
-                share.push(job);
-            }
-        }
-        let in_order = |(_, mut share): (f64, Vec<usize>)| {
-            share.sort_unstable();
-            share
-        };
-        Self {
-            shares: shares.into_iter().map(in_order).collect(),
-            options: run.manifest.options.clone(),
-            time_budget,
-        }
+        let mut shares = crate::stats::balanced(jobs.iter().map(seconds).collect(), tasks);
+        shares.iter_mut().for_each(|share| share.sort_unstable());
+        Self { shares, options: run.manifest.options.clone(), time_budget }
     }
 
     pub fn read(path: &Path) -> Result<Self> {

@@ -1,0 +1,194 @@
+//! The options of `tune config`.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use serde_json::Value;
+
+use crate::cli::output::{FormatOnly, RunDir};
+use crate::cli::selection::Selection;
+use crate::problem::matmul::{ComputeType, DataType, Matmul, Transpose};
+use crate::tune::tensile::config::{Edits, Scheme};
+use crate::tune::tensile::size::Size;
+use crate::tune::tensile::{Dialect, Target};
+use crate::yaml::{self, Reading};
+
+/// Write Tensile configs for a workload, or for sizes
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  perfctl tune config app.log --arch gfx942 --dialect lite4 --top 20 --shards 8 -o configs
+  perfctl tune config --size 4096x1024x512 --type bf16 --transpose TN --arch gfx90a --dialect classic -o one.yaml
+  perfctl tune config --base old.yaml --exact 512,512,8,64 --fork 'DepthU=[32,64]' -o new.yaml")]
+pub struct Args {
+    /// Logs, scripts, size lists, suites or runs
+    #[arg(value_name = "INPUT")]
+    pub inputs: Vec<String>,
+    /// A folder, for a config per problem type; or one FILE.yaml
+    #[arg(short, long, value_name = "DIR|FILE")]
+    pub output: PathBuf,
+    /// The GPU, as gfx942 or by its schedule, such as vega20, mi25 or hip [default: this machine's]
+    #[arg(long, alias = "library-logic", value_name = "GFX")]
+    pub arch: Option<Target>,
+    /// Design for this many compute units [default: those of the usual product]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    pub compute_units: Option<u32>,
+    /// The Tensile to write for [default: lite4; lite5 for gfx950; classic where only it has the GPU]
+    #[arg(long, value_enum, ignore_case = true)]
+    pub dialect: Option<Dialect>,
+    /// Start from this config, and change only what is asked
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["scheme", "shards", "max_candidates"])]
+    pub base: Option<PathBuf>,
+
+    /// A size; repeatable
+    #[arg(long, value_name = "MxNxK", value_parser = Size::parse_product, help_heading = "Sizes")]
+    pub size: Vec<Size>,
+    /// A size in Tensile's own order; repeatable
+    #[arg(long, value_name = "M,N,BATCH,K[,LDD,LDC,LDA,LDB]", value_parser = Size::parse_exact, help_heading = "Sizes")]
+    pub exact: Vec<Size>,
+    /// The input type of those sizes [default: f32]
+    #[arg(long = "type", alias = "precision", value_name = "TYPE", help_heading = "Sizes")]
+    input_type: Option<DataType>,
+    /// Their output type [default: the input's; i32 for i8]
+    #[arg(long, value_name = "TYPE", help_heading = "Sizes")]
+    output_type: Option<DataType>,
+    /// Their compute type [default: f32; f64 for f64, i32 for i8]
+    #[arg(long, value_name = "TYPE", help_heading = "Sizes")]
+    compute_type: Option<ComputeType>,
+    /// Their transposes [default: NT]
+    #[arg(long, alias = "trans", value_name = "AB", value_parser = ["NN", "NT", "TN", "TT"], ignore_case = true, help_heading = "Sizes")]
+    transpose: Option<String>,
+    /// Keep only the N heaviest GEMMs of the inputs, by time or work, times calls
+    #[arg(long, value_name = "N", help_heading = "Sizes")]
+    pub top: Option<usize>,
+    /// Split each problem type into N configs of about equal work
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..), help_heading = "Sizes")]
+    pub shards: u32,
+    /// Keep only sizes whose M and K are multiples of 64, N of 128, and K at least 128
+    #[arg(long, help_heading = "Sizes")]
+    pub aligned_only: bool,
+    /// In place of each aligned size, tune one less and one more in M, N and K
+    #[arg(long, help_heading = "Sizes")]
+    pub guard_ranges: bool,
+    /// With --base, drop its own sizes instead of adding to them
+    #[arg(long, requires = "base", help_heading = "Sizes")]
+    pub replace_sizes: bool,
+
+    /// Where the header and the candidates come from
+    #[arg(long, value_enum, default_value = "designed", help_heading = "Contents")]
+    pub scheme: Scheme,
+    /// The most candidates to design for one config
+    #[arg(long, value_name = "N", default_value_t = 200, value_parser = clap::value_parser!(u32).range(1..), help_heading = "Contents")]
+    pub max_candidates: u32,
+    /// Set a key of GlobalParameters
+    #[arg(long, value_name = "KEY=VALUE", value_parser = setting, help_heading = "Contents")]
+    global: Vec<(String, Value)>,
+    /// Set a key of the problem type
+    #[arg(long, value_name = "KEY=VALUE", value_parser = setting, help_heading = "Contents")]
+    problem_type: Vec<(String, Value)>,
+    /// Set a solution parameter's candidates, as DepthU=32,64 or 'ThreadTile=[[4,4],[8,8]]'
+    #[arg(long, value_name = "KEY=VALUES", value_parser = setting, help_heading = "Contents")]
+    fork: Vec<(String, Value)>,
+    /// A candidate for MatrixInstruction, such as 16,16,16,1,1,2,2,2,2; repeatable
+    #[arg(long, value_name = "NUMBERS", value_parser = value, help_heading = "Contents")]
+    matrix_instruction: Vec<Value>,
+    /// A candidate for ThreadTile, such as 4,4; repeatable
+    #[arg(long, value_name = "NUMBERS", value_parser = value, help_heading = "Contents")]
+    thread_tile: Vec<Value>,
+    /// A candidate for WorkGroup, such as 16,16,1; repeatable
+    #[arg(long, value_name = "NUMBERS", value_parser = value, help_heading = "Contents")]
+    work_group: Vec<Value>,
+    /// Set TileAwareSelection, with which classic runs none of the sizes
+    #[arg(long, help_heading = "Contents")]
+    tile_aware: bool,
+    /// Add LibraryClient, which builds and runs the winners again
+    #[arg(long, help_heading = "Contents")]
+    library_client: bool,
+
+    #[command(flatten)]
+    pub selection: Selection,
+    #[command(flatten)]
+    pub runs: RunDir,
+    #[command(flatten)]
+    pub format: FormatOnly,
+}
+
+/// YAML, in which a list needs no brackets.
+fn value(text: &str) -> Result<Value> {
+    let Value::Array(mut items) = yaml::document(&format!("[{text}]"), Reading::PyYaml)? else {
+        return Ok(Value::Null);
+    };
+    Ok(if items.len() > 1 { items.into() } else { items.pop().unwrap_or_default() })
+}
+
+fn setting(text: &str) -> Result<(String, Value)> {
+    let (key, text) = text.split_once('=').context("expected KEY=VALUE")?;
+    Ok((key.trim().to_owned(), value(text)?))
+}
+
+impl Args {
+    pub fn edits(&self) -> Edits {
+        let mut edits = Edits {
+            globals: self.global.clone(),
+            guard_ranges: self.guard_ranges,
+            library_client: self.library_client,
+            ..Edits::default()
+        };
+        edits
+            .problem_type
+            .extend(self.tile_aware.then(|| ("TileAwareSelection".to_owned(), true.into())));
+        edits.problem_type.extend(self.problem_type.iter().cloned());
+        let tiles = [
+            ("MatrixInstruction", &self.matrix_instruction),
+            ("ThreadTile", &self.thread_tile),
+            ("WorkGroup", &self.work_group),
+        ];
+        for (name, given) in &self.fork {
+            // One candidate of these is itself a list.
+            let is_one = !given.is_array()
+                || tiles.iter().any(|(tile, _)| tile == name) && given[0].is_number();
+            edits.forks.entry(name.clone()).or_default().extend(if is_one {
+                vec![given.clone()]
+            } else {
+                given.as_array().cloned().unwrap_or_default()
+            });
+        }
+        for (name, candidates) in tiles.into_iter().filter(|(_, candidates)| !candidates.is_empty())
+        {
+            edits.forks.entry(name.to_owned()).or_default().extend_from_slice(candidates);
+        }
+        edits
+    }
+
+    pub fn names_types(&self) -> bool {
+        self.input_type.is_some() || self.output_type.is_some() || self.compute_type.is_some()
+    }
+
+    pub fn names_transposes(&self) -> bool {
+        self.transpose.is_some()
+    }
+
+    /// The types and transposes of the sizes on the command line.
+    pub fn matmul(&self) -> Matmul {
+        let input = self.input_type.unwrap_or(DataType::F32);
+        let output =
+            self.output_type.unwrap_or(if input == DataType::I8 { DataType::I32 } else { input });
+        let natural = match input {
+            DataType::F64 => ComputeType::F64,
+            DataType::I8 => ComputeType::I32,
+            _ => ComputeType::F32,
+        };
+        let letters = self.transpose.as_deref().unwrap_or("NT").to_uppercase();
+        let transpose = |is_transposed| if is_transposed { Transpose::T } else { Transpose::N };
+        Matmul {
+            a_type: input,
+            b_type: input,
+            c_type: output,
+            d_type: output,
+            compute_type: self.compute_type.unwrap_or(natural),
+            trans_a: transpose(letters.starts_with('T')),
+            trans_b: transpose(letters.ends_with('T')),
+            ..Matmul::default()
+        }
+    }
+}

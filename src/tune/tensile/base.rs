@@ -1,0 +1,175 @@
+//! Changes an existing config, and nothing in it that was not asked for.
+
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+use serde_json::{Map, Value, json};
+
+use super::Target;
+use super::config::Edits;
+use super::problem_type::ProblemType;
+use super::size::Size;
+use crate::yaml::{self, Reading};
+
+pub struct Base {
+    pub text: String,
+    pub original: Value,
+    pub config: Value,
+}
+
+/// The mapping under a key, which is made if it is absent or null.
+fn section<'a>(parent: &'a mut Value, key: &str, empty: Value) -> Result<&'a mut Value> {
+    let value =
+        parent.as_object_mut().context("expected a mapping")?.entry(key).or_insert(Value::Null);
+    if value.is_null() {
+        *value = empty;
+    }
+    Ok(value)
+}
+
+fn mapping<'a>(parent: &'a mut Value, key: &str) -> Result<&'a mut Map<String, Value>> {
+    section(parent, key, json!({}))?
+        .as_object_mut()
+        .with_context(|| format!("{key} is not a mapping"))
+}
+
+fn list<'a>(parent: &'a mut Value, key: &str) -> Result<&'a mut Vec<Value>> {
+    section(parent, key, json!([]))?.as_array_mut().with_context(|| format!("{key} is not a list"))
+}
+
+impl Base {
+    pub fn read(path: &Path) -> Result<Self> {
+        let text = crate::text::read(path)?;
+        let config = yaml::document(&text, Reading::PyYaml)
+            .with_context(|| format!("{} is not valid YAML", path.display()))?;
+        ensure!(
+            !config.is_array(),
+            "{} is a list, as a logic file is; give a tuning config",
+            path.display()
+        );
+        ensure!(config.is_object(), "{} holds no config", path.display());
+        Ok(Self { text, original: config.clone(), config })
+    }
+
+    /// Each problem type, with its groups after it.
+    fn problems(&mut self) -> impl Iterator<Item = (&mut Map<String, Value>, &mut [Value])> {
+        let problems = self
+            .config
+            .get_mut("BenchmarkProblems")
+            .and_then(Value::as_array_mut)
+            .into_iter()
+            .flatten();
+        problems.filter_map(|problem| {
+            problem
+                .as_array_mut()?
+                .split_first_mut()
+                .and_then(|(kind, groups)| Some((kind.as_object_mut()?, groups)))
+        })
+    }
+
+    pub fn apply(&mut self, edits: &Edits, target: Option<&Target>) -> Result<()> {
+        if !edits.globals.is_empty() {
+            mapping(&mut self.config, "GlobalParameters")?.extend(edits.globals.iter().cloned());
+        }
+        if let Some(Value::Object(logic)) = target.map(Target::library_logic) {
+            mapping(&mut self.config, "LibraryLogic")?.extend(logic);
+        }
+        if edits.library_client {
+            section(&mut self.config, "LibraryClient", Value::Null)?;
+        }
+        let edits_problems = !edits.problem_type.is_empty() || !edits.forks.is_empty();
+        ensure!(
+            !edits_problems || self.problems().next().is_some(),
+            "it has no BenchmarkProblems to change"
+        );
+        for (kind, groups) in self.problems() {
+            kind.extend(edits.problem_type.iter().cloned());
+            for group in groups {
+                edits.forks.iter().try_for_each(|(name, values)| set_fork(group, name, values))?;
+            }
+        }
+        Ok(())
+    }
+
+    pub fn clear_sizes(&mut self) {
+        let groups = self.problems().flat_map(|(_, groups)| groups);
+        groups
+            .filter_map(|group| group.pointer_mut("/BenchmarkFinalParameters/0/ProblemSizes"))
+            .for_each(|sizes| *sizes = json!([]));
+    }
+
+    /// Adds a size to every group of this type, or of any. Returns whether there was one.
+    pub fn add_size(
+        &mut self,
+        wanted: Option<&ProblemType>,
+        size: &Size,
+        as_guards: bool,
+    ) -> Result<bool> {
+        let mut added = false;
+        for (kind, groups) in self.problems() {
+            let kind = ProblemType(kind.clone());
+            for group in groups
+                .iter_mut()
+                .filter(|_| wanted.is_none_or(|wanted| wanted.core_name() == kind.core_name()))
+            {
+                let last = list(group, "BenchmarkFinalParameters")?;
+                if last.first().is_none_or(|first| first.get("ProblemSizes").is_none()) {
+                    last.insert(0, json!({}));
+                }
+                // Tensile reads only the first such list.
+                let sizes = list(&mut last[0], "ProblemSizes")?;
+                let mut entries = size.clone().shaped(kind.is_on("Batched"))?.entries(as_guards);
+                entries.retain(|entry| !sizes.contains(entry));
+                sizes.extend(entries);
+                added = true;
+            }
+        }
+        Ok(added)
+    }
+
+    /// The new text. A section that did not change keeps its own, comments and all.
+    pub fn to_yaml(&self) -> String {
+        let mut texts: Vec<(&str, String)> = vec![("", String::new())];
+        for line in self.text.lines().filter(|line| line.trim_end() != "...") {
+            let key = line
+                .split_once(':')
+                .map(|(key, _)| key.trim_end())
+                .filter(|key| self.original.get(key).is_some());
+            texts.extend(key.map(|key| (key, String::new())));
+            texts.last_mut().into_iter().for_each(|(_, text)| text.extend([line, "\n"]));
+        }
+        let section =
+            |(key, value): (&String, &Value)| match texts.iter().rfind(|(own, _)| own == key) {
+                Some((_, text)) if self.original[key] == *value => text.clone(),
+                old => {
+                    if old.is_some_and(|(_, text)| text.contains('#')) {
+                        tracing::warn!(
+                            "{key} changed, so the comments within it are not in the new file"
+                        );
+                    }
+                    yaml::to_string(&json!({key: value}))
+                }
+            };
+        let sections = self.config.as_object().into_iter().flatten().map(section);
+        let kept = texts[0].1.clone() + &sections.collect::<String>();
+        // An alias may point into a section that was written anew.
+        let reads_back =
+            yaml::document(&kept, Reading::PyYaml).is_ok_and(|again| again == self.config);
+        if reads_back { kept } else { yaml::to_string(&self.config) }
+    }
+}
+
+/// Replaces the parameter where it stands, or adds it to the forks.
+fn set_fork(group: &mut Value, name: &str, values: &[Value]) -> Result<()> {
+    let mut found = false;
+    for key in ["BenchmarkCommonParameters", "ForkParameters"] {
+        let entries = group.get_mut(key).and_then(Value::as_array_mut).into_iter().flatten();
+        for old in entries.filter_map(|entry| entry.get_mut(name)) {
+            (*old, found) = (values.into(), true);
+        }
+    }
+    if !found {
+        list(group, "ForkParameters")?.push(json!({name: values}));
+    }
+    Ok(())
+}

@@ -1,0 +1,421 @@
+//! Finds what Tensile would refuse, which is an error, or silently ignore, which is a warning.
+
+use serde_json::Value;
+
+use super::config::items;
+use super::dialect::{VOCABULARY, major_minor};
+use super::problem_type::ProblemType;
+use super::{Dialect, Target};
+use crate::spelling::nearest;
+use crate::yaml::Step;
+
+pub const GONE_IN_LITE5: &[&str] = &["LibraryPrintDebug", "ShortNames", "MergeFiles"];
+const SECTIONS: &[&str] =
+    &["GlobalParameters", "BenchmarkProblems", "LibraryLogic", "LibraryClient", "TestParameters"];
+const RETIRED: &[&str] = &[
+    "InitialSolutionParameters",
+    "BenchmarkForkParameters",
+    "JoinParameters",
+    "BenchmarkJoinParameters",
+];
+const LISTS: [&str; 2] = ["BenchmarkCommonParameters", "ForkParameters"];
+const FINAL: &str = "BenchmarkFinalParameters";
+
+pub struct Finding {
+    pub is_error: bool,
+    pub path: Vec<Step>,
+    pub message: String,
+}
+
+#[derive(Clone)]
+struct Place<'a> {
+    value: &'a Value,
+    path: Vec<Step>,
+}
+
+impl<'a> Place<'a> {
+    fn to(&self, step: Step, value: &'a Value) -> Self {
+        Self { value, path: self.path.iter().cloned().chain([step]).collect() }
+    }
+
+    fn key(&self, key: &str) -> Self {
+        self.to(key.into(), &self.value[key])
+    }
+
+    fn entries(&self) -> Vec<(&'a str, Self)> {
+        self.value
+            .as_object()
+            .into_iter()
+            .flatten()
+            .map(|(key, _)| (key.as_str(), self.key(key)))
+            .collect()
+    }
+
+    fn items(&self) -> Vec<Self> {
+        items(self.value)
+            .iter()
+            .enumerate()
+            .map(|(index, item)| self.to(index.into(), item))
+            .collect()
+    }
+}
+
+struct Checker {
+    dialect: Dialect,
+    /// The GPU, and whether the user named it. A config's own `LibraryLogic` is only a hint.
+    target: Option<(Target, bool)>,
+    findings: Vec<Finding>,
+}
+
+/// Without a dialect, the config is checked as the one that it fits best.
+pub fn check(
+    config: &Value,
+    dialect: Option<Dialect>,
+    target: Option<Target>,
+) -> (Dialect, Vec<Finding>) {
+    let named = &config["LibraryLogic"]["ArchitectureName"];
+    let own = named.as_str().or(named["Architecture"].as_str()).and_then(|name| name.parse().ok());
+    let target = target.map(|target| (target, true)).or(own.map(|target| (target, false)));
+    let checked = |dialect| {
+        let mut checker = Checker { dialect, target, findings: Vec::new() };
+        checker.config(&Place { value: config, path: Vec::new() });
+        (dialect, checker.findings)
+    };
+    let globals = &config["GlobalParameters"];
+    let is_lite5 =
+        globals["MinimumRequiredVersion"].as_str().is_some_and(|version| version.starts_with("5."))
+            || !globals["UseEffLike"].is_null();
+    if let Some(dialect) = dialect.or(is_lite5.then_some(Dialect::Lite5)) {
+        return checked(dialect);
+    }
+    let [classic, lite] = [Dialect::Classic, Dialect::Lite4].map(checked);
+    std::cmp::min_by_key(classic, lite, |(_, findings)| {
+        (findings.iter().filter(|finding| finding.is_error).count(), findings.len())
+    })
+}
+
+impl Checker {
+    fn add(&mut self, is_error: bool, place: &Place, message: impl Into<String>) {
+        self.findings.push(Finding { is_error, path: place.path.clone(), message: message.into() });
+    }
+
+    fn unknown(
+        &mut self,
+        is_error: bool,
+        place: &Place,
+        name: &str,
+        known: &dyn Fn(Dialect) -> Vec<&'static str>,
+    ) {
+        let (own, other) = (
+            known(self.dialect),
+            if self.dialect.is_lite() { Dialect::Classic } else { Dialect::Lite4 },
+        );
+        if own.contains(&name) {
+            return;
+        }
+        let is_foreign = known(other).contains(&name);
+        let mend = match nearest(name, own) {
+            Some(near) if !is_foreign => format!("did you mean `{near}`?"),
+            _ => format!("it belongs to {}, so remove it", other.name()),
+        };
+        // lite5 has names that the vocabulary lacks.
+        let (is_error, effect) = match (self.dialect, is_error) {
+            (Dialect::Lite5, _) if !is_foreign => (false, "may not know"),
+            (_, true) => (true, "refuses"),
+            _ => (false, "ignores"),
+        };
+        self.add(is_error, place, format!("{} {effect} `{name}`; {mend}", self.dialect.name()));
+    }
+
+    fn unknown_keys(&mut self, place: &Place, known: &dyn Fn(Dialect) -> Vec<&'static str>) {
+        place.entries().iter().for_each(|(name, entry)| self.unknown(false, entry, name, known));
+    }
+
+    fn config(&mut self, root: &Place) {
+        if !root.value.is_object() {
+            return self.add(
+                true,
+                root,
+                "this is no tuning config; expected a mapping with BenchmarkProblems",
+            );
+        }
+        if root.value.get("ProblemType").is_some() {
+            return self.add(false, root, "this is the alternate format, which is not checked; Tensile needs --alternate-format for it");
+        }
+        self.unknown_keys(root, &|_| SECTIONS.to_vec());
+        self.globals(&root.key("GlobalParameters"));
+        self.unknown_keys(&root.key("LibraryLogic"), &|dialect| VOCABULARY.logic.of(dialect));
+        let problems = root.key("BenchmarkProblems");
+        if problems.items().is_empty() {
+            self.add(problems.value.is_object(), &problems, "there is nothing to tune; list [problem type, group] pairs under BenchmarkProblems");
+        }
+        for problem in problems.items() {
+            let parts = problem.items();
+            let Some((first, kind)) = parts
+                .first()
+                .and_then(|first| Some((first, ProblemType(first.value.as_object()?.clone()))))
+            else {
+                self.add(true, &problem, "expected a list of a problem type and then its groups");
+                continue;
+            };
+            self.problem_type(first, &kind);
+            parts[1..].iter().for_each(|group| self.group(group, &kind));
+            if parts.len() == 1 {
+                self.add(
+                    false,
+                    first,
+                    "the problem type has no group, and so no sizes; add one after it",
+                );
+            }
+        }
+    }
+
+    fn globals(&mut self, globals: &Place) {
+        self.unknown_keys(globals, &|dialect| {
+            let mut names = VOCABULARY.globals.of(dialect);
+            if dialect == Dialect::Lite5 {
+                names.retain(|name| !GONE_IN_LITE5.contains(name));
+                names.push("UseEffLike");
+            }
+            names
+        });
+        let required = globals.key("MinimumRequiredVersion");
+        let (own, name) = (self.dialect.version(), self.dialect.name());
+        if let Some(version) = required
+            .value
+            .as_str()
+            .and_then(major_minor)
+            .filter(|version| version.0 != own.0 || *version > own)
+        {
+            self.add(
+                version.0 != own.0,
+                &required,
+                format!("{name} {}.{} refuses this version; leave the key out", own.0, own.1),
+            );
+        }
+    }
+
+    fn problem_type(&mut self, place: &Place, kind: &ProblemType) {
+        self.unknown_keys(place, &|dialect| {
+            let later: &[&str] =
+                if dialect == Dialect::Lite5 { &["MXBlockA", "MXBlockB"] } else { &[] };
+            [VOCABULARY.problem_type.of(dialect), later.to_vec()].concat()
+        });
+        let types = kind.letters().join("/");
+        if !kind.0.contains_key("DataType") {
+            self.add(true, place, "the problem type needs a DataType");
+        } else if place.value["OperationType"] == "GEMM"
+            && self.dialect != Dialect::Lite5
+            && !VOCABULARY.gemm_types.of(self.dialect).contains(&types.as_str())
+        {
+            let is_certain = kind.letters().iter().all(|letter| letter.len() == 1)
+                && !kind.is_on("HighPrecisionAccumulate");
+            self.add(is_certain, &place.key("DataType"), format!("{} has no GEMM of input/output/compute {types}; correct DestDataType or ComputeDataType", self.dialect.name()));
+        }
+        if kind.is_on("TileAwareSelection") && !self.dialect.is_lite() {
+            self.add(
+                false,
+                &place.key("TileAwareSelection"),
+                "with TileAwareSelection classic runs none of the sizes; remove it to tune them",
+            );
+        }
+    }
+
+    fn group(&mut self, group: &Place, kind: &ProblemType) {
+        self.unknown_keys(group, &|_| {
+            [RETIRED, &LISTS, &[FINAL, "CustomKernels", "InternalSupportParams"]].concat()
+        });
+        for name in RETIRED.iter().filter(|name| !group.value[name].is_null()) {
+            self.add(true, &group.key(name), format!("{name} is no longer supported; move its parameters to ForkParameters and leave it empty"));
+        }
+        let mut parameters = indexmap::IndexMap::new();
+        for list in LISTS.map(|name| group.key(name)) {
+            if !list.value.is_null()
+                && (!list.value.is_array()
+                    || items(list.value).iter().any(|entry| !entry.is_object()))
+            {
+                self.add(true, &list, "expected a list of entries like `- DepthU: [32, 64]`");
+            }
+            for (name, values) in list.items().iter().flat_map(Place::entries) {
+                if let Some(earlier) = parameters
+                    .insert(name, values.clone())
+                    .filter(|earlier| earlier.value != values.value)
+                {
+                    self.add(
+                        false,
+                        &earlier,
+                        format!(
+                            "{name} is given again further down, and only that counts; remove one"
+                        ),
+                    );
+                }
+            }
+        }
+        for (name, values) in parameters {
+            match name {
+                "ProblemSizes" | "InternalSupportParams" => {}
+                "Groups" => {
+                    let settings = values
+                        .items()
+                        .iter()
+                        .flat_map(Place::items)
+                        .flat_map(|choice| choice.entries())
+                        .collect::<Vec<_>>();
+                    settings.iter().for_each(|(name, value)| {
+                        self.parameter(name, value, std::slice::from_ref(value), kind)
+                    });
+                }
+                _ if !values.value.is_array() && !values.value.is_object() => self.add(
+                    true,
+                    &values,
+                    format!("{name} needs a list of candidates, such as [{}]", values.value),
+                ),
+                _ => self.parameter(name, &values, &values.items(), kind),
+            }
+        }
+        self.sizes(group, kind);
+    }
+
+    fn parameter(&mut self, name: &str, place: &Place, values: &[Place], kind: &ProblemType) {
+        self.unknown(true, place, name, &|dialect| VOCABULARY.parameters.of(dialect));
+        for value in values {
+            if let Some(valid) = VOCABULARY.parameters.refusal(self.dialect, name, value.value) {
+                self.add(
+                    self.dialect != Dialect::Lite5,
+                    value,
+                    format!("{name} cannot be {}; it takes {valid}", value.value),
+                );
+            } else if name == "MatrixInstruction" {
+                self.instruction(value, kind);
+            }
+        }
+    }
+
+    fn instruction(&mut self, place: &Place, kind: &ProblemType) {
+        let numbers: Vec<u64> = items(place.value).iter().filter_map(Value::as_u64).collect();
+        let form = "[M, N, K, B, BM, tileM, tileN, wavesM, wavesN]";
+        match numbers[..] {
+            [] if place.value.is_array() => return,
+            [_, _, _, _] if self.dialect.is_lite() => self.add(
+                false,
+                place,
+                format!("TensileLite stops with a KeyError at four numbers; write {form}"),
+            ),
+            [_, _, _, _] => {}
+            [_, _, _, _, _, m, n, across, down]
+                if m * n > 0 && [across, down].iter().all(|waves| [1, 2, 4].contains(waves)) => {}
+            _ => {
+                return self.add(
+                    true,
+                    place,
+                    format!("expected {form}, with 1, 2 or 4 waves each way"),
+                );
+            }
+        }
+        // Only the one-block, dense instructions of the real types are tabled.
+        let letter = kind.multiplied();
+        let is_tabled = numbers[3] == 1
+            && numbers[0] >= 16
+            && !kind.is_on("Sparse")
+            && !["C", "Z", "4XI8"].contains(&letter.as_str());
+        if let Some((target, is_named)) = self.target.filter(|_| is_tabled) {
+            let known = target.instructions(&letter);
+            if !known
+                .iter()
+                .any(|(side, depth)| [*side, *side, *depth].map(u64::from) == numbers[..3])
+            {
+                let listed: Vec<_> =
+                    known.iter().map(|(side, depth)| format!("{side}x{side}x{depth}")).collect();
+                let mend = if known.is_empty() {
+                    "it has none for that type".to_owned()
+                } else {
+                    format!("use {}", listed.join(" or "))
+                };
+                self.add(
+                    is_named,
+                    place,
+                    format!(
+                        "{} has no {}x{}x{} instruction for {letter}; {mend}",
+                        target.arch, numbers[0], numbers[1], numbers[2]
+                    ),
+                );
+            }
+        }
+    }
+
+    fn sizes(&mut self, group: &Place, kind: &ProblemType) {
+        let last = group.key(FINAL);
+        let entries = last.items();
+        let Some(sizes) = entries
+            .first()
+            .filter(|first| first.value.get("ProblemSizes").is_some())
+            .map(|first| first.key("ProblemSizes"))
+        else {
+            return self.add(group.value.get(FINAL).is_some(), &last, format!("the group has no sizes; start {FINAL} with `- ProblemSizes:` and a list of them"));
+        };
+        for (name, later) in entries[1..].iter().flat_map(Place::entries) {
+            if name == "ProblemSizes" {
+                self.add(
+                    false,
+                    &later,
+                    "Tensile ignores a second ProblemSizes; move these sizes into the first",
+                );
+            } else {
+                self.unknown(false, &later, name, &|dialect| {
+                    [
+                        &["ProblemSizes"][..],
+                        if dialect.is_lite() {
+                            &["ActivationArgs", "BiasTypeArgs", "FactorDimArgs", "ICacheFlush"]
+                        } else {
+                            &[]
+                        },
+                    ]
+                    .concat()
+                });
+            }
+        }
+        if sizes.items().is_empty() {
+            self.add(false, &sizes, "the group has no sizes, so nothing will run; add one like `- Exact: [M, N, batch, K]`");
+        }
+        let (length, order) = if kind.is_on("Batched") {
+            (4, "[M, N, batch, K]")
+        } else {
+            (3, "[M, N, K], as the type is not Batched")
+        };
+        for (form, size) in sizes.items().iter().flat_map(Place::entries) {
+            self.unknown(true, &size, form, &|_| vec!["Exact", "Range", "MinStride"]);
+            let Some(numbers) = size.value.as_array().filter(|_| {
+                kind.0.get("OperationType").is_none_or(|operation| operation == "GEMM")
+            }) else {
+                continue;
+            };
+            if form == "Exact" && ![length, length + 4].contains(&numbers.len())
+                || form == "Range" && numbers.len() < length
+            {
+                self.add(
+                    form == "Exact",
+                    &size,
+                    format!("the size has {} numbers; write {order}", numbers.len()),
+                );
+            } else if let ("Exact", Some(numbers)) =
+                (form, numbers.iter().map(Value::as_i64).collect::<Option<Vec<_>>>())
+                && numbers.len() > length
+            {
+                let (m, n, k) = (numbers[0], numbers[1], numbers[length - 1]);
+                let least = [
+                    m,
+                    m,
+                    if kind.is_on("TransposeA") { k } else { m },
+                    if kind.is_on("TransposeB") { n } else { k },
+                ];
+                if numbers[length..]
+                    .iter()
+                    .zip(least)
+                    .any(|(given, least)| (1..least).contains(given))
+                {
+                    self.add(false, &size, format!("Tensile raises a leading dimension that is too small; ldd, ldc, lda and ldb must be at least {least:?}"));
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,54 @@
+"""Has a real Tensile load configs and enumerate their solutions, which needs no GPU.
+
+Usage: enumerate.py CHECKOUT load|count CONFIG...
+Prints a line of JSON for each config: an error, or the valid and all candidates of each group.
+"""
+
+import contextlib
+import io
+import json
+import sys
+
+checkout, mode, *configs = sys.argv[1:]
+sys.path.insert(0, checkout)
+
+import yaml  # noqa: E402
+from Tensile import BenchmarkProblems, BenchmarkStructs, Common  # noqa: E402
+
+TOOLS = {
+    "HipConfig": "hipconfig",
+    "ROCmAgentEnumeratorPath": "rocm_agent_enumerator",
+    "CxxCompiler": "amdclang++",
+    "CCompiler": "amdclang",
+    "Assembler": "amdclang++",
+    "OffloadBundler": "clang-offload-bundler",
+}
+
+
+def groups(config):
+    version = (config.get("GlobalParameters") or {}).get("MinimumRequiredVersion")
+    if version is not None and not Common.versionIsCompatible(version):
+        raise ValueError(f"it needs version {version}")
+    for problem_type, *sizes in config.get("BenchmarkProblems") or []:
+        for group in sizes or [{}]:
+            process = BenchmarkStructs.BenchmarkProcess(problem_type, group)
+            step = process[0]
+            if mode == "count":
+                forks = BenchmarkStructs.constructForkPermutations(step.forkParams, step.paramGroups)
+                valid = BenchmarkProblems.generateForkedSolutions(process.problemType, step.constantParams, forks)
+                yield [len(valid), len(forks)]
+
+
+with contextlib.redirect_stdout(io.StringIO()):
+    Common.assignGlobalParameters({**TOOLS, "PrintSolutionRejectionReason": True})
+
+for path in configs:
+    said = io.StringIO()
+    result = {"config": path}
+    try:
+        with open(path) as file, contextlib.redirect_stdout(said):
+            result["groups"] = list(groups(yaml.load(file, yaml.CSafeLoader)))
+    except (Exception, SystemExit) as error:
+        result["error"] = f"{error!r:.200} {said.getvalue()[-200:]}"
+    result["rejections"] = sorted({line[:120] for line in said.getvalue().splitlines() if line.startswith("reject:")})
+    print(json.dumps(result), flush=True)
