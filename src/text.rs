@@ -2,7 +2,7 @@
 
 use std::fs::File;
 use std::io::Read;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use encoding_rs_io::DecodeReaderBytesBuilder;
@@ -63,4 +63,10 @@ pub fn duration(length: std::time::Duration) -> String {
         60..3600 => format!("{} min {} s", seconds / 60, seconds % 60),
         _ => format!("{} h {} min", seconds / 3600, seconds / 60 % 60),
     }
+}
+
+/// Every file under a folder, sorted.
+pub fn files_under(dir: &Path) -> Vec<PathBuf> {
+    let pattern = format!("{}/**/*", glob::Pattern::escape(&dir.to_string_lossy()));
+    glob::glob(&pattern).into_iter().flatten().flatten().filter(|path| path.is_file()).collect()
 }

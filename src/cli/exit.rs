@@ -1,5 +1,7 @@
 //! The exit codes, which scripts rely on.
 
+use crate::client::Status;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Exit {
     Success,
@@ -12,6 +14,17 @@ pub enum Exit {
 }
 
 impl Exit {
+    pub fn of_statuses(mut statuses: impl Iterator<Item = Status> + Clone) -> Self {
+        if statuses.clone().any(Status::fails_run) {
+            Self::Failed
+        } else if statuses.any(|status| status == Status::Ok) {
+            Self::Success
+        } else {
+            tracing::error!("nothing was measured");
+            Self::Unusable
+        }
+    }
+
     pub fn code(self) -> u8 {
         match self {
             Self::Success => 0,

@@ -7,7 +7,6 @@ use super::goal::{AnyGoal, Goal};
 use super::output::Output;
 use super::setup::{self, Setup};
 use super::{Exit, gate, old_tools};
-use crate::client::Status;
 use crate::report::results::ResultsReport;
 use crate::runner::{self, Repeat, Strategy};
 use crate::store::{History, Results, Run, Side};
@@ -89,12 +88,5 @@ impl Goal for Measure {
 }
 
 pub fn exit_of(results: &Results) -> Exit {
-    if results.count(Status::fails_run) > 0 {
-        Exit::Failed
-    } else if results.count(|status| status == Status::Ok) == 0 {
-        tracing::error!("nothing was measured");
-        Exit::Unusable
-    } else {
-        Exit::Success
-    }
+    Exit::of_statuses(results.rows.iter().map(|row| row.status))
 }

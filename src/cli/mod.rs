@@ -65,6 +65,8 @@ enum Command {
     Doctor(doctor::Args),
     #[command(hide = true, name = crate::runner::slurm::TASK_SUBCOMMAND)]
     SlurmTask(slurm_task::Args),
+    #[command(hide = true, name = crate::client::create_library::SUBCOMMAND)]
+    WatchBuild(crate::profile::watcher::Args),
     /// The process that a `cpu` problem starts
     #[command(hide = true, name = crate::client::cpu::SUBCOMMAND)]
     HostGemm {
@@ -87,6 +89,7 @@ pub fn run() -> Result<Exit> {
         Command::Profile(command) => profile::run(command),
         Command::Doctor(args) => doctor::run(args),
         Command::SlurmTask(args) => slurm_task::run(args),
+        Command::WatchBuild(args) => crate::profile::watcher::watch(args).map(|()| Exit::Success),
         Command::HostGemm { fields } => host_gemm(&fields),
     }
 }

@@ -37,7 +37,7 @@ impl From<FormatOnly> for Output {
 }
 
 /// The parent of the run directories.
-#[derive(Clone, Debug, clap::Args)]
+#[derive(Clone, Debug, Default, clap::Args)]
 #[group(skip)]
 pub struct RunDir {
     /// The folder that holds the run directories

@@ -5,6 +5,7 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 
 use super::selection::Selection;
+use super::setup::Setup;
 use super::{Exit, measure};
 use crate::problem::{Spec, token};
 use crate::suite::{self, Sweep};
@@ -39,17 +40,31 @@ pub struct Args {
 pub fn run(args: Args) -> Result<Exit> {
     let mut setup = args.measure.setup()?;
     let mut sweeps = args.selection.sweeps(&args.suite, &mut setup)?;
-    let tokens = args.token.iter().map(|text| token::parse(text).context("--token"));
-    for spec in tokens.chain(args.kind.iter().map(|kind| spec_of(kind, &args.fields))) {
-        let mut spec = spec?;
-        suite::bind_files(&mut spec, Path::new(""))?;
-        let origin = format!("the {} problem", spec.kind());
-        sweeps.push(Sweep { args: setup.client_args.clone(), ..Sweep::single(spec, origin) });
-    }
+    sweeps.extend(self::sweeps(
+        &args.token,
+        args.kind.as_deref().map(|kind| (kind, &args.fields[..])),
+        &setup,
+    )?);
     let plan = args.selection.expand(&sweeps)?;
     let exports = args.measure.old_tools.exports(&args.suite, &sweeps, &plan)?;
     drop(sweeps);
     args.measure.start(setup, plan, exports)
+}
+
+/// The problems that a command line spells out: as tokens, and as a kind with its fields.
+pub fn sweeps(
+    tokens: &[String],
+    kind: Option<(&str, &[String])>,
+    setup: &Setup,
+) -> Result<Vec<Sweep>> {
+    let sweep = |spec: Result<Spec>| {
+        let mut spec = spec?;
+        suite::bind_files(&mut spec, Path::new(""))?;
+        let origin = format!("the {} problem", spec.kind());
+        Ok(Sweep { args: setup.client_args.clone(), ..Sweep::single(spec, origin) })
+    };
+    let tokens = tokens.iter().map(|text| token::parse(text).context("--token"));
+    tokens.chain(kind.map(|(kind, fields)| spec_of(kind, fields))).map(sweep).collect()
 }
 
 pub fn spec_of(kind: &str, fields: &[String]) -> Result<Spec> {

@@ -19,7 +19,7 @@ use crate::runner::slurm;
 use crate::store::{FORMAT_VERSION, Manifest, Options, Run};
 use crate::suite::Plan;
 
-#[derive(Clone, clap::Args)]
+#[derive(Clone, Default, clap::Args)]
 #[group(skip)]
 #[command(next_help_heading = "Running")]
 pub struct Args {
@@ -57,7 +57,7 @@ pub struct Args {
     pub client_args: Vec<String>,
 }
 
-#[derive(Clone, clap::Args)]
+#[derive(Clone, Default, clap::Args)]
 #[group(skip)]
 pub struct Clients {
     /// Where the clients are: a build tree, or the folder that holds them; repeatable
@@ -253,7 +253,7 @@ impl Setup {
                 .iter()
                 .map(PathBuf::as_path)
                 .chain(programs.map(|(_, program)| program.path.as_path()));
-            build.commit = places.find_map(git::commit);
+            build.commit = places.find_map(git::commit).or(build.commit.take());
         }
         let (gpus, arch) = self.hardware(&plan)?;
         let lacks_slurm =

@@ -6,6 +6,7 @@ mod build;
 mod codegen;
 pub mod command;
 pub mod cpu;
+pub mod create_library;
 mod help;
 pub mod hipblaslt_bench;
 mod hipblaslt_options;
@@ -45,6 +46,7 @@ pub fn of(spec: &Spec) -> &dyn Client {
         Spec::ApiOverhead(problem) => &**problem,
         Spec::Cpu(problem) => &**problem,
         Spec::Command(problem) => &**problem,
+        Spec::LibraryBuild(problem) => &**problem,
     }
 }
 

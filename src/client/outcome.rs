@@ -75,6 +75,9 @@ pub struct Facts {
     /// The device, as the client named it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub device_name: Option<String>,
+    /// What a library build used and made.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub build: Option<Box<super::create_library::Usage>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]

@@ -99,8 +99,10 @@ pub fn compare(
     if !unrecorded.is_empty() {
         warnings.push("One side does not record every setting, such as the data initialisation, so those are assumed to be equal.".to_owned());
     }
-    let on_host =
-        comparisons.rows.iter().any(|row| matches!(row.subject.problem.spec, Spec::Cpu(_)));
+    let on_host = comparisons
+        .rows
+        .iter()
+        .any(|row| matches!(row.subject.problem.spec, Spec::Cpu(_) | Spec::LibraryBuild(_)));
     if let Some((base, new)) = comparisons
         .base
         .cpu

@@ -13,6 +13,7 @@ mod smi;
 pub mod specs;
 mod survey;
 mod topology;
+pub mod tree_usage;
 pub mod worktree;
 
 use std::path::PathBuf;

@@ -11,6 +11,7 @@ pub mod field;
 pub mod gemm;
 mod kind;
 pub mod legacy;
+pub mod library_build;
 pub mod matmul;
 pub mod python;
 pub mod tensile;
@@ -92,6 +93,7 @@ kinds! {
     ApiOverhead(api_overhead::ApiOverhead) "api-overhead",
     Cpu(cpu::Cpu) "cpu",
     Command(command::Command) "command",
+    LibraryBuild(library_build::LibraryBuild) "library-build",
 }
 
 impl Spec {

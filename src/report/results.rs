@@ -165,7 +165,12 @@ impl ResultsReport<'_> {
             notes.push(format!(
                 "To retry what failed in this run: perfctl resume {dir} --retry-failed"
             ));
-            if failed.len() <= MOST_NOTED {
+            let takes_filter = run
+                .manifest
+                .command
+                .iter()
+                .all(|word| word != "profile" && word != "tune" && word != "bisect");
+            if failed.len() <= MOST_NOTED && takes_filter {
                 notes.push(format!(
                     "After a rebuild, to run just that: {}",
                     rerun_command(run, failed.iter().map(|(row, _)| *row))

@@ -20,3 +20,10 @@ pub fn percent(share: f64) -> String {
 pub fn change(share: f64) -> String {
     format!("{:+.1}%", share * 100.0)
 }
+
+pub fn bytes(count: f64) -> String {
+    let units = [(30, "GiB"), (20, "MiB"), (10, "KiB")];
+    let (bits, unit) =
+        units.into_iter().find(|(bits, _)| count >= f64::from(1 << bits)).unwrap_or(units[2]);
+    format!("{:.1} {unit}", count / f64::from(1 << bits))
+}

@@ -175,6 +175,13 @@ impl<'a> Launch<'a> {
             Err(error) => return Err(error.into()),
         };
         let mut outcome = client::of(&self.spec).read(&request, &finished);
+        // A profiler may swallow or rewrite the client's output, and its timings are not wanted anyway.
+        if !self.step.profiler.is_empty()
+            && finished.end == End::Exited(0)
+            && outcome.status == Status::Failed
+        {
+            outcome = Outcome::untimed();
+        }
         // A scheduler signals the client too, which may die before perfctl has seen its own signal.
         if matches!(finished.end, End::Signalled(libc::SIGTERM | libc::SIGINT | libc::SIGHUP)) {
             signals::sleep(Duration::from_millis(250));

@@ -15,6 +15,7 @@ mod old_clients;
 mod old_tools;
 mod profile_build;
 mod profile_kernel;
+mod real_tensile;
 mod reports;
 mod resilience;
 mod running;

@@ -10,6 +10,7 @@ mod rocm;
 mod rocroller;
 mod script;
 mod solutions;
+mod tensile;
 
 use std::io::Write;
 use std::path::Path;
@@ -62,6 +63,9 @@ fn main() -> ExitCode {
     let link = args.next().expect("a program name");
     let (link, args) = (Path::new(&link), args.collect::<Vec<_>>());
     let program = link.file_name().expect("a file name").to_string_lossy().into_owned();
+    if program == "memory-hog" {
+        return tensile::hog(&args);
+    }
     let script =
         std::fs::read(link.with_file_name(script::FILE)).expect("a script beside the link");
     let script: Script = serde_json::from_slice(&script).expect("a valid script");
@@ -73,6 +77,7 @@ fn main() -> ExitCode {
         "hipblaslt-bench" => hipblaslt::bench,
         "hipblaslt-bench-extop-amax" => hipblaslt::amax,
         "hipblaslt-api-overhead" => hipblaslt::api_overhead,
+        "tensile-client" => tensile::client,
         other => panic!("there is no stand-in for {other}"),
     };
     if let Some(exit) = options::answer(&invocation) {

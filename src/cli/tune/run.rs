@@ -18,9 +18,10 @@ use crate::problem::tensile::Tensile;
 use crate::runner::{Repeat, Strategy, builds};
 use crate::store::{History, Run};
 use crate::suite::{self, Filter, Plan, Sweep};
+use crate::text::files_under;
 use crate::tune::tensile::Dialect;
 use crate::tune::tensile::base::Base;
-use crate::tune::tensile::logic::{Librarian, files_under};
+use crate::tune::tensile::logic::Librarian;
 
 /// Run Tensile on configs, and collect the logic files
 #[derive(clap::Args)]

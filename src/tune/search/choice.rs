@@ -13,6 +13,7 @@ use super::space::{Point, Space};
 use crate::problem::Problem;
 
 const RANDOM_STARTS: usize = 12;
+const CLIMB_FROM: usize = 20;
 /// A model's cost grows with the cube of its points, so it takes the best and the newest.
 const MOST_MODELLED: usize = 120;
 /// The candidates that are scored: from anywhere, and from around the leaders.
@@ -41,7 +42,7 @@ fn kernel(space: &Space) -> Kernel {
     Kernel::new(space.features.iter().map(|feature| feature.ordered).collect())
 }
 
-/// Of speed as a share of the best so far, which spends the model's accuracy on the fast candidates.
+/// Of the logarithm of speed over the best so far, since settings tend to multiply each other's effects.
 pub fn speed_model<'a>(space: &Space, trials: &'a [Trial]) -> Option<Model<'a>> {
     let ranked = ranked(trials);
     let (best, slowest_kept) =
@@ -53,7 +54,7 @@ pub fn speed_model<'a>(space: &Space, trials: &'a [Trial]) -> Option<Model<'a>> 
         .into_iter()
         .chain(slow)
         .take(MOST_MODELLED)
-        .map(|(features, ns)| (features, best / ns))
+        .map(|(features, ns)| (features, (best / ns).ln()))
         .collect();
     (points.len() > 2).then(|| Model::fit(kernel(space), &points))
 }
@@ -83,6 +84,19 @@ pub fn next(
         let leader = |turn: usize| &leaders[turn % LEADERS.min(leaders.len())].0.point;
         pool.extend((0..NEAR).map(|turn| space.near(leader(turn), random)));
         pool.retain(|point| !tried.contains(point));
+        // A smooth model misses the narrow peaks of real kernels, so every other turn climbs from the leader.
+        if trials.len() >= CLIMB_FROM.min(budget / 2) && trials.len().is_multiple_of(2) {
+            let beside = space.beside(leader(0));
+            let two_steps =
+                beside.iter().flat_map(|point| space.beside(point)).take(NEAR).collect();
+            let climb = |mut points: IndexSet<Point>| {
+                points.retain(|point| !tried.contains(point));
+                by_promise(space, trials, &speed, points).into_iter().find_map(usable)
+            };
+            if let Some(found) = [beside, two_steps].into_iter().find_map(climb) {
+                return Some(found);
+            }
+        }
         pool = by_promise(space, trials, &speed, pool);
     }
     pool.into_iter().find_map(usable).or_else(|| space.survey(random).find_map(usable))
@@ -96,7 +110,7 @@ fn by_promise(
 ) -> IndexSet<Point> {
     let mut scored: Vec<_> = pool
         .into_iter()
-        .map(|point| (speed.expected_gain(&space.encode(&point), 1.0), point))
+        .map(|point| (speed.expected_gain(&space.encode(&point), 0.0), point))
         .collect();
     let sort = |scored: &mut [(f64, Point)]| scored.sort_by(|a, b| b.0.total_cmp(&a.0));
     sort(&mut scored);

@@ -7,8 +7,8 @@ use crate::stats::{mean, variance};
 /// The noise of a measurement, as a share of the variance of all.
 const NUGGET: f64 = 0.003;
 /// The typical length, in whole ranges of a field, and how far its logarithm may stray.
-const USUAL_LENGTH: f64 = 0.8;
-const LENGTH_SPREAD: f64 = 0.75;
+const USUAL_LENGTH: f64 = 0.4;
+const LENGTH_SPREAD: f64 = 0.3;
 /// Keeps the choice of a candidate quick however many fields there are.
 const MOST_FITS: usize = 24;
 

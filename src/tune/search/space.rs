@@ -218,6 +218,31 @@ impl<'a> Space<'a> {
         near
     }
 
+    /// The points one step away on one axis. A long axis has long steps too, and words have no order.
+    pub fn beside(&self, point: &Point) -> indexmap::IndexSet<Point> {
+        const MOST_WORDS: usize = 8;
+        let mut beside = indexmap::IndexSet::new();
+        for (at, (axis, choice)) in
+            self.encoded[point.sweep].1.iter().zip(&point.choices).enumerate()
+        {
+            let is_ordered =
+                axis.iter().flatten().all(|(feature, _)| self.features[*feature].ordered);
+            let steps = if is_ordered {
+                vec![1, axis.len() / 32, axis.len() / 8]
+            } else {
+                (1..=MOST_WORDS).collect()
+            };
+            let others =
+                steps.into_iter().flat_map(|step| [choice.wrapping_sub(step), choice + step]);
+            for other in others.filter(|other| other != choice && *other < axis.len()) {
+                let mut moved = point.clone();
+                moved.choices[at] = other;
+                beside.insert(moved);
+            }
+        }
+        beside
+    }
+
     /// Every point of a small space, or many of a large one.
     pub fn survey(&self, random: &mut Rng) -> impl Iterator<Item = Point> {
         let is_small = self.size() <= MOST_TRIES;

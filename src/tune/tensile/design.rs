@@ -69,10 +69,10 @@ impl<'a> Designer<'a> {
             && !dialect.is_lite()
             && ["S", "D", "H"].contains(&letter.as_str())
         {
-            let most = if bytes == 8 { 24 } else { 64 };
-            let pairs = [2, 4, 6, 8]
+            let most = if bytes == 8 { 32 } else { 64 };
+            let pairs = [2, 4, 8]
                 .into_iter()
-                .flat_map(|m| [2, 4, 6, 8].map(|n| [m, n]))
+                .flat_map(|m| [2, 4, 8].map(|n| [m, n]))
                 .filter(|[m, n]| m * n <= most);
             designer.tiles = pairs
                 .map(|[m, n]| Tile { sides: [16 * m, 16 * n], waves: 4, numbers: vec![m, n] })
@@ -271,7 +271,7 @@ impl<'a> Designer<'a> {
             (is_matrix, "PrefetchLocalRead", json!(1)),
             (is_matrix, "1LDSBuffer", json!(1)),
             (is_matrix, "SourceSwap", json!(true)),
-            (is_matrix && !is_lite, "VectorWidth", json!(1)),
+            (!is_lite, "VectorWidth", json!(if is_matrix { 1 } else { 2 })),
             (is_wmma && self.target.arch.starts_with("gfx11"), "LocalReadVectorWidth", json!(16)),
             (splits_k, "GlobalSplitUAlgorithm", json!("MultipleBuffer")),
             (true, "StaggerU", json!(0)),

@@ -9,14 +9,8 @@ use indexmap::IndexMap;
 
 use super::{Dialect, Target};
 use crate::process::Process;
-use crate::text;
+use crate::text::{self, files_under};
 use crate::yaml::{self, Reading};
-
-/// Every file under a folder, sorted.
-pub fn files_under(dir: &Path) -> Vec<PathBuf> {
-    let pattern = format!("{}/**/*", glob::Pattern::escape(&dir.to_string_lossy()));
-    glob::glob(&pattern).into_iter().flatten().flatten().filter(|path| path.is_file()).collect()
-}
 
 fn copy(from: &Path, to: &Path) -> Result<()> {
     // Through a read, so that a read-only original gives a copy that can be merged into.

@@ -35,7 +35,8 @@ problem_type:
     SilentHighPrecisionAccumulate, StochasticRounding, StridedBatched, TileAwareSelection, TransposeA,
     TransposeB, UseBeta, UseInitialStridesAB, UseInitialStridesCD]
   classic: [ConvolutionConfig, Fp16AltImpl, Fp16AltImplRound, Fp32toFp8SWClip, Fp8NoPackUpConversion, ZeroPadA, ZeroPadB]
-  lite: [Activation, ActivationComputeDataType, ActivationNoGuard, ActivationType, BiasSrc, DataTypeA, DataTypeAmaxD,
+  lite: [Activation, ActivationComputeDataType, ActivationNoGuard, ActivationType,
+    BiasDataTypeList, BiasSrc, DataTypeA, DataTypeAmaxD,
     DataTypeB, DataTypeE, Gradient, GroupedGemm, MirrorDimsMetadata, OutputAmaxD, SetConstStrideBias, Sparse,
     SupportUserArgs, UseBias, UseE, UseScaleAB, UseScaleAlphaVec, UseScaleCD]
 logic:

@@ -1,1 +1,160 @@
+//! Configs equal those of Tensile's old tuning scripts, and real ones survive `--base`.
 
+use serde_json::{Value, json};
+
+use crate::support::{Ran, Sandbox, corpus, entries, quoted, read_json};
+use crate::tune_tensile::read_yaml;
+
+const BASIC: &str = "tune config --scheme basic --dialect classic -o out.yaml --arch vega20";
+
+fn written(machine: &Sandbox, args: &str) -> Value {
+    machine.perfctl(&format!("{BASIC} {args}")).exits(0);
+    read_yaml(&machine.read("out.yaml"))
+}
+
+#[test]
+#[ignore = "needs PERFCTL_CORPUS"]
+fn the_basic_scheme_has_the_old_header_forks_types_and_presets() {
+    let (machine, golden) = (Sandbox::bare(), read_json(&corpus("tensile/golden-seed.json")));
+    let config = written(
+        &machine,
+        "--size 8x8x8 --matrix-instruction 16,16,4,1 --thread-tile 4,4 --thread-tile 8,8 --work-group 16,16,1",
+    );
+    assert_eq!(config["GlobalParameters"], golden["defaultHeader"]);
+    let group = &config["BenchmarkProblems"][0][1];
+    assert!(
+        group
+            .as_object()
+            .unwrap()
+            .keys()
+            .eq(golden["emptyBenchmarkGroup"].as_object().unwrap().keys())
+    );
+    let all = [&group["BenchmarkCommonParameters"], &group["ForkParameters"]]
+        .map(|list| list.as_array().unwrap().clone())
+        .concat();
+    let (scheme, appended) = all.split_at(all.len() - 3);
+    assert_eq!(json!(appended), golden["forkParametersAfterAppends"]);
+    assert_eq!(
+        Value::Object(scheme.iter().flat_map(|entry| entry.as_object().unwrap().clone()).collect()),
+        golden["defaultScheme"]
+    );
+
+    for (name, logic) in golden["libraryLogics"].as_object().unwrap() {
+        assert_eq!(
+            &written(&machine, &format!("--size 8x8x8 --arch {name}"))["LibraryLogic"],
+            logic
+        );
+    }
+    for case in golden["problemTypes"].as_array().unwrap() {
+        let overrides = case["initialParams"]
+            .as_object()
+            .into_iter()
+            .flatten()
+            .map(|(key, value)| format!(" --problem-type '{key}={value}'"));
+        let aware = if case["tileAware"] == true { "--tile-aware" } else { "" };
+        let config =
+            written(&machine, &format!("--size 8x8x8 {aware}{}", String::from_iter(overrides)));
+        assert_eq!(config["BenchmarkProblems"][0][0], case["result"]);
+    }
+}
+
+#[test]
+#[ignore = "needs PERFCTL_CORPUS"]
+fn sizes_are_the_old_scripts_but_for_their_defects() {
+    let (machine, golden) = (Sandbox::bare(), read_json(&corpus("tensile/golden-seed.json")));
+    let defects = ["tileaware-", "second-call-", "guard-leading-dims-lost", "rk-three-elements"];
+    for case in golden["appendSizes"].as_array().unwrap() {
+        if defects.iter().any(|defect| case["name"].as_str().unwrap().starts_with(defect)) {
+            continue;
+        }
+        let mut args: String = case["sizes"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|size| format!(" --exact '{size}'"))
+            .collect();
+        let unbatched = case["sizes"][0].as_array().is_some_and(|size| size.len() == 3);
+        let options = [
+            (case["noExact"] == true, " --guard-ranges"),
+            (case["rk"] == true, " --aligned-only"),
+            (unbatched, " --problem-type Batched=false"),
+        ];
+        args.extend(options.iter().filter(|(on, _)| *on).map(|(_, option)| *option));
+        if case["ProblemSizes"] == json!([]) {
+            machine.perfctl(&format!("{BASIC}{args}")).exits(2).says("no size to tune");
+        } else {
+            assert_eq!(
+                written(&machine, &args)["BenchmarkProblems"][0][1]["BenchmarkFinalParameters"],
+                case["BenchmarkFinalParameters"],
+                "{}",
+                case["name"]
+            );
+        }
+    }
+}
+
+/// Each is written twice: as it stands, and in flow style, which perfctl must then write anew.
+#[test]
+#[ignore = "needs PERFCTL_CORPUS, and PyYAML for PERFCTL_PYTHON"]
+fn real_configs_read_the_same_in_pyyaml_after_base() {
+    let machine = Sandbox::bare();
+    let pyyaml = |code: &str, file: &str| {
+        let mut python = machine
+            .program(std::env::var_os("PERFCTL_PYTHON").expect("this test needs PERFCTL_PYTHON"));
+        Ran::from(python.args([
+            "-c",
+            &format!(
+                "import json, sys, yaml; value = yaml.safe_load(open(sys.argv[1])); print({code})"
+            ),
+            file,
+        ]))
+        .exits(0)
+    };
+    for case in entries(&corpus("tensile/configs"), ".expected.json") {
+        let (config, expected) = (case.with_extension("").with_extension("yaml"), read_json(&case));
+        if let Some(line) = expected.get("line") {
+            machine
+                .perfctl(&format!("tune config --base {} -o out.yaml", quoted(&config)))
+                .exits(2)
+                .says(&format!("line {line}"));
+            continue;
+        }
+        let flow = pyyaml(
+            "yaml.safe_dump(value, default_flow_style=True, sort_keys=False, width=10**9)",
+            config.to_str().unwrap(),
+        );
+        for base in [machine.write("flow.yaml", flow.stdout), config] {
+            machine.perfctl(&format!("tune config --base {} -o out.yaml", quoted(&base))).exits(0);
+            assert_eq!(
+                pyyaml("json.dumps(value)", "out.yaml").json().to_string(),
+                expected.to_string(),
+                "{case:?}"
+            );
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs PERFCTL_CORPUS"]
+fn check_knows_exactly_the_parameters_of_each_dialect() {
+    let (machine, names) =
+        (Sandbox::bare(), read_json(&corpus("tensile/valid-parameter-names.json")));
+    let all: indexmap::IndexSet<_> =
+        names.as_object().unwrap().values().flat_map(|list| list.as_array().unwrap()).collect();
+    let forks: Value = all.iter().map(|name| json!({name.as_str().unwrap(): []})).collect();
+    machine.write(
+        "all.yaml",
+        json!({"BenchmarkProblems": [[{"DataType": "s"}, {"ForkParameters": forks}]]}).to_string(),
+    );
+    for (dialect, key) in [("classic", "classic-4.44"), ("lite4", "lite-4.33")] {
+        let messages = machine
+            .perfctl(&format!("tune check all.yaml --dialect {dialect} --format json"))
+            .column("findings", "message");
+        for name in &all {
+            let is_refused = messages
+                .iter()
+                .any(|message| message.contains(&format!("refuses `{}`", name.as_str().unwrap())));
+            assert_ne!(is_refused, names[key].as_array().unwrap().contains(name), "{name}");
+        }
+    }
+}
