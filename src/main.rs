@@ -4,11 +4,15 @@ mod cli;
 mod client;
 mod compare;
 mod digest;
+#[cfg(test)]
+mod fuzz;
 mod host_gemm;
 mod machine;
 mod problem;
 mod process;
 mod profile;
+#[cfg(test)]
+mod properties;
 mod report;
 mod runner;
 mod spelling;

@@ -14,7 +14,7 @@ mod startup;
 mod support;
 
 use std::path::PathBuf;
-use std::process::ExitCode;
+use std::process::{Command, ExitCode};
 
 use clap::Parser;
 
@@ -27,10 +27,23 @@ pub struct Options {
     names: Vec<String>,
     /// A rocRoller checkout, to measure its rrperf too; `python3` must have rrperf's packages
     #[arg(long, value_name = "CHECKOUT")]
-    pub rrperf: Option<PathBuf>,
+    rrperf: Option<PathBuf>,
     /// Cargo passes this
     #[arg(long, hide = true)]
     bench: bool,
+}
+
+impl Options {
+    /// rrperf with these arguments, if a checkout was named.
+    fn rrperf(&self, args: &[&str]) -> Option<Command> {
+        let Some(checkout) = &self.rrperf else {
+            println!("  not run: the comparison with rrperf, which needs --rrperf CHECKOUT");
+            return None;
+        };
+        let mut python = Command::new("python3");
+        python.arg(checkout.join("scripts/rrperf")).args(args);
+        Some(python)
+    }
 }
 
 type Benchmark = fn(&Options, &mut Scoreboard);

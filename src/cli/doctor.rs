@@ -33,8 +33,12 @@ const TOOLS: &[(&str, &str)] = &[
 #[command(after_help = "\
 Examples:
   perfctl doctor
-  perfctl doctor --build-dir build --format json")]
+  perfctl doctor --build-dir build --format json
+  perfctl doctor --build-dir build --bundle first-contact.txt")]
 pub struct Args {
+    /// Also run a tiny problem through each client, check what comes back, and save it all for a bug report
+    #[arg(long, value_name = "FILE")]
+    bundle: Option<PathBuf>,
     #[command(flatten)]
     clients: Clients,
     #[command(flatten)]
@@ -42,8 +46,15 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<Exit> {
-    args.output.write(&Findings::gather(&args.clients.build()?))?;
-    Ok(Exit::Success)
+    let findings = Findings::gather(&args.clients.build()?);
+    let Some(bundle) = &args.bundle else {
+        return args.output.write(&findings).map(|()| Exit::Success);
+    };
+    let mut json = Vec::new();
+    findings.json(&mut json)?;
+    let (checks, exit) =
+        super::first_contact::run(&args.clients, &String::from_utf8(json)?, bundle)?;
+    args.output.write(&checks).map(|()| exit)
 }
 
 struct Findings {

@@ -12,7 +12,7 @@ use tracing_subscriber::registry::LookupSpan;
 
 use crate::runner::progress;
 
-#[derive(clap::Args)]
+#[derive(Default, clap::Args)]
 #[group(skip)]
 #[command(next_help_heading = "Messages")]
 pub struct Args {

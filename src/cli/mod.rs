@@ -1,10 +1,12 @@
 //! Parse, call, print. A file per subcommand.
 
 mod bisect;
+mod companions;
 mod compare;
 mod doctor;
 mod drive;
 mod exit;
+mod first_contact;
 mod gate;
 mod goal;
 mod history;
@@ -13,6 +15,7 @@ mod measure;
 mod old_tools;
 mod output;
 mod profile;
+mod project;
 mod resume;
 mod run;
 mod selection;
@@ -23,7 +26,7 @@ mod suite;
 mod tune;
 
 use anyhow::Result;
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 pub use exit::Exit;
 
@@ -63,6 +66,9 @@ enum Command {
     #[command(subcommand)]
     Profile(profile::Command),
     Doctor(doctor::Args),
+    Completions(companions::Completions),
+    Man(companions::Man),
+    Schema(companions::Schema),
     #[command(hide = true, name = crate::runner::slurm::TASK_SUBCOMMAND)]
     SlurmTask(slurm_task::Args),
     #[command(hide = true, name = crate::client::create_library::SUBCOMMAND)]
@@ -75,8 +81,22 @@ enum Command {
 }
 
 pub fn run() -> Result<Exit> {
-    let cli = Cli::parse_from(old_tools::with_subcommand(std::env::args_os().collect()));
+    let args = old_tools::with_subcommand(std::env::args_os().collect());
+    let command = Cli::command();
+    // What perfctl starts of itself has all its options from the run.
+    let is_internal = args
+        .get(1)
+        .and_then(|name| command.find_subcommand(name))
+        .is_some_and(clap::Command::is_hide_set);
+    let project = project::find().filter(|_| !is_internal);
+    let command = match &project {
+        Some(file) => project::apply(command, file)
+            .inspect_err(|_| logging::start(&logging::Args::default()))?,
+        None => command,
+    };
+    let cli = Cli::from_arg_matches(&command.get_matches_from(args))?;
     logging::start(&cli.logging);
+    project.inspect(|file| tracing::debug!("taking defaults from {}", file.display()));
     match cli.command {
         Command::Suite(args) => suite::run(args),
         Command::Run(args) => run::run(args),
@@ -88,6 +108,9 @@ pub fn run() -> Result<Exit> {
         Command::Tune(command) => tune::run(command),
         Command::Profile(command) => profile::run(command),
         Command::Doctor(args) => doctor::run(args),
+        Command::Completions(args) => companions::completions(&args, Cli::command()),
+        Command::Man(args) => companions::man(&args, Cli::command()),
+        Command::Schema(_) => companions::schema(),
         Command::SlurmTask(args) => slurm_task::run(args),
         Command::WatchBuild(args) => crate::profile::watcher::watch(args).map(|()| Exit::Success),
         Command::HostGemm { fields } => host_gemm(&fields),
@@ -99,4 +122,63 @@ fn host_gemm(fields: &[String]) -> Result<Exit> {
         println!("{}", serde_json::to_string(&crate::host_gemm::measure(&problem))?);
     }
     Ok(Exit::Success)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// A line for each visible command: every spelling of its options.
+    fn spellings(command: &clap::Command, path: &str) -> Vec<(String, Vec<String>)> {
+        let of_arg = |arg: &clap::Arg| {
+            let long = arg
+                .get_long()
+                .into_iter()
+                .chain(arg.get_all_aliases().unwrap_or_default())
+                .map(|name| format!("--{name}"));
+            let short = arg
+                .get_short()
+                .into_iter()
+                .chain(arg.get_all_short_aliases().unwrap_or_default())
+                .map(|letter| format!("-{letter}"));
+            long.chain(short).collect::<Vec<_>>()
+        };
+        assert!(
+            command.get_after_help().is_some_and(|help| help.to_string().starts_with("Examples:")),
+            "{path} has no examples"
+        );
+        let inner = command.get_subcommands().filter(|inner| !inner.is_hide_set());
+        let inner =
+            inner.flat_map(|inner| spellings(inner, &format!("{path} {}", inner.get_name())));
+        [(path.to_owned(), command.get_arguments().flat_map(of_arg).collect())]
+            .into_iter()
+            .chain(inner)
+            .collect()
+    }
+
+    #[test]
+    fn no_released_command_or_flag_disappears() {
+        Cli::command().debug_assert();
+        let now = spellings(&Cli::command(), "perfctl");
+        let released = include_str!("../../tests/fixtures/command-line.txt");
+        for (path, flags) in released.lines().filter_map(|line| line.split_once(':')) {
+            let (_, known) = now
+                .iter()
+                .find(|(own, _)| own == path)
+                .unwrap_or_else(|| panic!("`{path}` is gone"));
+            flags.split_whitespace().for_each(|flag| {
+                assert!(known.iter().any(|own| own == flag), "`{path} {flag}` is gone")
+            });
+        }
+        let listing: String = now
+            .iter()
+            .map(|(path, flags)| {
+                format!("{path}: {}", flags.join(" ")).trim_end().to_owned() + "\n"
+            })
+            .collect();
+        assert!(
+            listing == released,
+            "add what is new to tests/fixtures/command-line.txt:\n{listing}"
+        );
+    }
 }

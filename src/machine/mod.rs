@@ -8,7 +8,7 @@ mod gpu;
 pub mod lock;
 pub mod mask;
 pub mod peak;
-mod rocminfo;
+pub mod rocminfo;
 mod smi;
 pub mod specs;
 mod survey;

@@ -3,6 +3,7 @@
 use std::fs::{self, File};
 use std::io::{self, BufReader, BufWriter};
 use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
 
@@ -81,14 +82,20 @@ impl Run {
     /// Makes this process the only one that may add to the run.
     pub fn own(&self) -> Result<Lock> {
         let path = self.dir.join("run.lock");
-        let file = File::options().read(true).write(true).create(true).truncate(false).open(&path);
-        match lock::try_file(
-            file.with_context(|| format!("cannot write to {}", self.dir.display()))?,
-            "measuring",
-        )? {
-            Attempt::Taken(lock) => Ok(lock),
-            Attempt::Held(holder) => {
-                bail!("{} is in use by {holder}; wait for it, or stop it", self.dir.display())
+        // A killed perfctl's child shares its lock until it has started its own program.
+        let deadline = Instant::now() + Duration::from_secs(1);
+        loop {
+            let file =
+                File::options().read(true).write(true).create(true).truncate(false).open(&path);
+            let file = file.with_context(|| format!("cannot write to {}", self.dir.display()))?;
+            match lock::try_file(file, "measuring")? {
+                Attempt::Taken(lock) => return Ok(lock),
+                Attempt::Held(_) if Instant::now() < deadline => {
+                    std::thread::sleep(Duration::from_millis(20))
+                }
+                Attempt::Held(holder) => {
+                    bail!("{} is in use by {holder}; wait for it, or stop it", self.dir.display())
+                }
             }
         }
     }

@@ -8,7 +8,7 @@ mod sweep;
 pub mod workload;
 pub mod write;
 
-pub use file::Loader;
+pub use file::{Loader, schema};
 pub use filter::Filter;
 pub use plan::{Job, MAX_PROBLEMS, Plan};
 pub use sweep::{Axis, Sweep};

@@ -12,7 +12,6 @@ pub type Patch = Vec<(String, Value)>;
 /// One dimension of a sweep. A choice can set several fields that vary together.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Axis {
-    pub name: String,
     pub choices: Vec<Patch>,
 }
 

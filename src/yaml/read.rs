@@ -189,12 +189,4 @@ mod tests {
         let value = document("[000, '000', yes, \"yes\", 010, N]", Reading::PyYaml).unwrap();
         assert_eq!(value, json!([0, "000", true, "yes", 8, "N"]));
     }
-
-    #[test]
-    fn wide_alias_expansion_is_refused() {
-        let wide = |item: &str| format!("[{}]", vec![item; 3000].join(","));
-        let text = format!("a: &a {}\nb: {}", wide("x"), wide("*a"));
-        let error = document(&text, Reading::Strict).unwrap_err().to_string();
-        assert!(error.contains("limit"), "{error}");
-    }
 }

@@ -47,3 +47,32 @@ fn a_bad_command_line_names_the_mend() {
     }
     assert!(machine.runs().is_empty() && machine.calls().is_empty());
 }
+
+#[test]
+fn input_past_a_limit_is_refused_within_a_gigabyte() {
+    let machine = Sandbox::bare();
+    let wide = |item: &str| format!("[{}]", vec![item; 3000].join(","));
+    let cases = [
+        (format!("presets: {{a: &a {}, b: {}}}", wide("x"), wide("*a")), "limit of 4000000"),
+        (format!("problems: {}", "[".repeat(5000)), "not valid YAML"),
+        (format!("problems: []\n#{}", "x".repeat(65 << 20)), "limit of 64 MiB"),
+        ("problems: [{kind: matmul, sweep: {m: 1..999999999999}}]".to_owned(), "limit of 100000"),
+        (format!("problems: [{{kind: matmul, where: '{}'}}]", "(".repeat(9999)), "limit of 500"),
+        (format!("GEMM(M={})", "[".repeat(9999)), "limit of 16"),
+        (
+            "Tests:\n- {function: matmul, a_type: f16_r, M: 1..9999, N: 1..9999}".to_owned(),
+            "limit of 1000000",
+        ),
+        ("include: input\nTests:\n- {function: matmul}".to_owned(), "includes loop"),
+    ];
+    for (text, limit) in cases {
+        machine.write("input", text);
+        let mut capped = machine.program("sh");
+        capped.args([
+            "-c",
+            "ulimit -v 1000000; exec \"$0\" suite input --dry-run",
+            env!("CARGO_BIN_EXE_perfctl"),
+        ]);
+        crate::support::Ran::from(&mut capped).exits(2).says(limit);
+    }
+}

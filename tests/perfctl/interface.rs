@@ -1,1 +1,172 @@
+//! What scripts, shells and stored runs rely on.
 
+use std::path::Path;
+use std::process::Stdio;
+
+use serde_json::Value;
+
+use crate::support::{Ran, Sandbox, entries, quoted, read_json};
+
+/// Keys may be added, and nothing else may change.
+fn assert_holds(now: &Value, then: &Value, place: &str) {
+    match then {
+        Value::Object(members) => members
+            .iter()
+            .for_each(|(key, value)| assert_holds(&now[key], value, &format!("{place}.{key}"))),
+        Value::Array(items) => {
+            assert_eq!(now.as_array().map(Vec::len), Some(items.len()), "{place}");
+            items.iter().enumerate().for_each(|(index, item)| {
+                assert_holds(&now[index], item, &format!("{place}[{index}]"))
+            });
+        }
+        Value::Number(number) if number.is_f64() => assert!(
+            (now.as_f64().unwrap() - then.as_f64().unwrap()).abs()
+                <= 1e-9 * then.as_f64().unwrap().abs() + 1e-12,
+            "{place}"
+        ),
+        _ => assert_eq!(now, then, "{place}"),
+    }
+}
+
+/// The fixtures are never written again: a new format gets a folder beside them.
+#[test]
+fn runs_of_every_released_format_still_open_whole() {
+    let machine = Sandbox::bare();
+    for run in
+        entries(Path::new(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/format-1")), "")
+    {
+        let ran =
+            machine.perfctl(&format!("show {} --format json", quoted(&run))).never_says("warning:");
+        assert_holds(&ran.json(), &read_json(&run.join("expected.json")), &run.to_string_lossy());
+    }
+}
+
+#[test]
+fn a_project_file_gives_defaults_that_the_command_line_replaces() {
+    let machine = Sandbox::with_gpus(&["gfx942"]);
+    machine.write("perfctl.toml", "\u{feff}build_dir = [\"build\"]\nlaunches = 2\n\n[run]\nformat = \"json\"\nenv = [\"HIP_MINE=1\"]");
+    machine.write(".git/HEAD", "");
+    machine.write("deep/down/file", "");
+    let run = |args: &str| Ran::from(machine.command(args).current_dir(machine.path("deep/down")));
+    assert_eq!(run("run matmul").exits(0).launch_counts(), [2]);
+    assert_eq!(run("run matmul --launches 3").exits(0).launch_counts(), [3]);
+    assert_eq!(machine.calls()[0].env["HIP_MINE"], "1");
+    for (text, cause) in [
+        ("lanches = 2", "`launches`"),
+        ("[suit]", "`suite`"),
+        ("timeout = \"soon\"", "expected a time"),
+        ("a =", "line 1"),
+    ] {
+        machine.write("perfctl.toml", text);
+        run("run matmul").exits(2).says("perfctl.toml").says(cause);
+    }
+}
+
+#[test]
+fn shells_and_editors_get_their_files() {
+    let machine = Sandbox::bare();
+    machine.write(
+        "completions",
+        machine.perfctl("completions bash").exits(0).says("--against").stdout,
+    );
+    Ran::from(machine.program("bash").arg("completions")).exits(0);
+    machine.perfctl("man").exits(0).says(".TH perfctl");
+    machine.perfctl("man pages").exits(0);
+    assert!(machine.read("pages/perfctl-tune-search.1").contains("budget"));
+    let kinds =
+        &machine.perfctl("schema").exits(0).json()["properties"]["problems"]["items"]["allOf"];
+    assert_eq!(
+        kinds[0]["then"]["properties"]["fields"]["properties"]["trans_A"]["enum"],
+        serde_json::json!(["N", "T"])
+    );
+}
+
+#[test]
+#[ignore = "needs jsonschema and PyYAML for PERFCTL_PYTHON"]
+fn needs_python_to_validate_every_suite_against_the_schema() {
+    let machine = Sandbox::bare();
+    machine.write("schema.json", machine.perfctl("schema").stdout);
+    let validate = "import json, jsonschema, sys, yaml
+validator = jsonschema.Draft202012Validator(json.load(open('schema.json')))
+for path in sys.argv[1:]: validator.validate(yaml.safe_load(open(path)))";
+    let check = |files: Vec<std::path::PathBuf>| {
+        Ran::from(machine.program(crate::support::python()).args(["-c", validate]).args(files))
+    };
+    check(
+        glob::glob(concat!(env!("CARGO_MANIFEST_DIR"), "/[se]*[es]s/*/*.yaml"))
+            .unwrap()
+            .flatten()
+            .collect(),
+    )
+    .exits(0);
+    check(vec![machine.write("bad.yaml", "problems: [{kind: gemm, fields: {mac_mm: 1}}]")])
+        .exits(1)
+        .says("mac_mm");
+}
+
+#[test]
+fn a_closed_pipe_is_no_error() {
+    for args in [
+        "suite all --dry-run --arch gfx942",
+        "suite hgemm --dry-run --arch gfx942 --format json",
+        "completions zsh",
+        "suite --list --format html",
+    ] {
+        let (reader, writer) = std::io::pipe().unwrap();
+        drop(reader);
+        assert_eq!(
+            Ran::from(Sandbox::bare().command(args).stdout(writer).stderr(Stdio::piped()))
+                .exits(0)
+                .stderr,
+            ""
+        );
+    }
+}
+
+#[test]
+#[ignore = "needs util-linux's script"]
+fn needs_a_terminal_to_fit_its_width_and_obey_no_color() {
+    let machine = Sandbox::bare();
+    let in_terminal = |setting: &str| {
+        let line = format!(
+            "stty cols 70; {setting} {} suite all --launches 1 --filter 'm<=128'",
+            env!("CARGO_BIN_EXE_perfctl")
+        );
+        Ran::from(machine.program("script").args(["-qec", &line, "/dev/null"]).env("TERM", "xterm"))
+            .exits(0)
+    };
+    in_terminal("").says("\u{1b}[1;33mwarning").says("ETA");
+    let plain = in_terminal("NO_COLOR=1").never_says("\u{1b}[1;").stdout;
+    let table = plain
+        .lines()
+        .skip_while(|line| !line.starts_with("id "))
+        .take_while(|line| !line.trim().is_empty());
+    assert!(table.map(|line| line.trim_end().chars().count()).max().unwrap() <= 70, "{plain}");
+}
+
+#[test]
+#[ignore = "needs PERFCTL_ROCROLLER, and rrperf's packages for PERFCTL_PYTHON"]
+fn needs_real_rrperf_to_read_our_run_directories_as_its_own() {
+    let machine = Sandbox::with_gpus(&["gfx942"]);
+    let rrperf = |args: &[&str]| {
+        let mut python = machine.program(crate::support::python());
+        Ran::from(
+            python
+                .arg(crate::support::required_path("PERFCTL_ROCROLLER").join("scripts/rrperf"))
+                .args(args),
+        )
+    };
+    for (build, slowdown) in [("old", 1.0), ("new", 1.5)] {
+        let script = crate::support::Script::with([crate::support::Rule::slowdown("", slowdown)]);
+        machine.build(
+            build,
+            crate::support::Script { rocroller_version: Some("rocm-7.0".to_owned()), ..script },
+        );
+        machine.perfctl(&format!("suite sgemm codegen --build-dir {build}")).exits(0);
+    }
+    let runs = machine.runs();
+    rrperf(&["compare", runs[0].to_str().unwrap(), runs[1].to_str().unwrap()])
+        .exits(0)
+        .says("-  50.00%")
+        .says("mac_m=128");
+}

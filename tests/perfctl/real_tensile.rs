@@ -34,8 +34,7 @@ fn machine_for(arch: &str) -> Sandbox {
 }
 
 fn with_tools(machine: &Sandbox, mut command: Command) -> Ran {
-    let python =
-        PathBuf::from(std::env::var_os("PERFCTL_PYTHON").expect("this test needs PERFCTL_PYTHON"));
+    let python = crate::support::python();
     let path = [
         machine.path("bin"),
         python.with_file_name(""),

@@ -47,6 +47,22 @@ fn samples(invocation: &Invocation, ns: f64, count: f64, indent: &str) -> String
     format!("{indent}  - {ns}\n").repeat(count.min(20.0) as usize)
 }
 
+/// ROCm 7.0's clients write one flat mapping, without the keys that came later.
+fn as_version(invocation: &Invocation, result: String) -> String {
+    if invocation.script.rocroller_version.as_deref() != Some("rocm-7.0") {
+        return result;
+    }
+    let later = "problem solution benchmark types architecture ArchString Xnack Sramecc version load_A load_B store streamK \
+workgroupMappingDim workgroupMappingValue scaleValue_A scaleValue_B sgprCount vgprCount agprCount ldsBytes";
+    let kept = result
+        .lines()
+        .map(str::trim)
+        .filter(|line| later.split(' ').all(|key| line.split(':').next() != Some(key)));
+    let flat: String = kept.flat_map(|line| [line, "\n"]).collect();
+    flat.replace("resultType: GEMM", "client: GEMMv00")
+        .replace("resultType: CodeGen", "client: CodeGenv00")
+}
+
 fn write_result(invocation: &Invocation, mut text: String) {
     if invocation.fault == Some(Fault::Truncation) {
         text.truncate(text.rfind("  - ").unwrap() + 6);
@@ -103,7 +119,7 @@ pub fn gemm(invocation: &Invocation) -> ExitCode {
             if invocation.slowdown > 1.5 { 128 } else { 96 }
         ),
     ];
-    write_result(invocation, result.concat());
+    write_result(invocation, as_version(invocation, result.concat()));
     println!("Average runtime (s): {}\nAverage GFLOPS:      {}", ns / 1e9, flops / ns);
     eprintln!("Average GFLOPS:      {}", flops / ns);
     println!("Result: {}", if correct { "Correct" } else { "Incorrect" });
@@ -128,6 +144,6 @@ pub fn codegen(invocation: &Invocation) -> ExitCode {
         "---\nresultType: CodeGen\ninstCount: {count}\ninstructions: {instructions}\nnumWarmUp: {warm_up}\nnumRuns: {runs}\n\
          kernelGenerate: 0\nkernelAssemble: 0\nkernelExecute:\n{samples}...\n"
     );
-    write_result(invocation, result);
+    write_result(invocation, as_version(invocation, result));
     ExitCode::SUCCESS
 }

@@ -1,7 +1,8 @@
 """Has a real Tensile load configs and enumerate their solutions, which needs no GPU.
 
-Usage: enumerate.py CHECKOUT load|count CONFIG...
+Usage: enumerate.py CHECKOUT load|count|write CONFIG...
 Prints a line of JSON for each config: an error, or the valid and all candidates of each group.
+`write` takes a sample of the valid ones instead, and counts those whose kernel can be generated.
 """
 
 import contextlib
@@ -13,7 +14,9 @@ checkout, mode, *configs = sys.argv[1:]
 sys.path.insert(0, checkout)
 
 import yaml  # noqa: E402
-from Tensile import BenchmarkProblems, BenchmarkStructs, Common  # noqa: E402
+from Tensile import BenchmarkProblems, BenchmarkStructs, Common, KernelWriterAssembly  # noqa: E402
+
+SAMPLE = 4
 
 TOOLS = {
     "HipConfig": "hipconfig",
@@ -25,6 +28,20 @@ TOOLS = {
 }
 
 
+def writes(solution):
+    kernels = solution.getKernels()
+    kernels = kernels if isinstance(kernels, list) else [kernels]
+    writer = KernelWriterAssembly.KernelWriterAssembly(solution.getMinNaming(kernels), solution.getSerialNaming(kernels))
+    try:
+        if hasattr(writer, "setTensileInstructions"):
+            writer.setTensileInstructions(sys.modules["Tensile.TensileInstructions"].TensileInstructions())
+            return bool(writer._getKernelSource(kernels[0]))
+        return bool(writer.getKernelSource(kernels[0]))
+    except (Exception, SystemExit) as error:
+        print("reject:", solution["MacroTile0"], solution["MacroTile1"], solution["DepthU"], repr(error))
+        return False
+
+
 def groups(config):
     version = (config.get("GlobalParameters") or {}).get("MinimumRequiredVersion")
     if version is not None and not Common.versionIsCompatible(version):
@@ -33,10 +50,11 @@ def groups(config):
         for group in sizes or [{}]:
             process = BenchmarkStructs.BenchmarkProcess(problem_type, group)
             step = process[0]
-            if mode == "count":
+            if mode != "load":
                 forks = BenchmarkStructs.constructForkPermutations(step.forkParams, step.paramGroups)
                 valid = BenchmarkProblems.generateForkedSolutions(process.problemType, step.constantParams, forks)
-                yield [len(valid), len(forks)]
+                sample = valid[:: len(valid) // SAMPLE + 1]
+                yield [len(valid), len(forks)] if mode == "count" else [sum(map(writes, sample)), len(sample)]
 
 
 with contextlib.redirect_stdout(io.StringIO()):

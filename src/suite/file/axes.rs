@@ -42,7 +42,7 @@ pub fn read<'a>(sweep: &Node<'a>, presets: &Presets<'a>, base: &Spec) -> Result<
                     "`{key}` has no values to sweep; give it some, or remove it"
                 )));
             }
-            axes.push(Axis { name: key.to_owned(), choices });
+            axes.push(Axis { choices });
         }
     }
     Ok(axes)

@@ -2,6 +2,7 @@
 
 mod axes;
 mod presets;
+mod schema;
 mod source;
 
 use std::collections::HashMap;
@@ -11,6 +12,7 @@ use std::rc::Rc;
 use anyhow::{Context, Result, ensure};
 
 use presets::Presets;
+pub use schema::schema;
 use source::{Node, Origin, Source, items};
 
 use super::plan::MAX_PROBLEMS;

@@ -187,7 +187,7 @@ impl Reader<'_> {
     }
 
     /// The problems of a record, or of all the commands on a line.
-    fn parse<'t>(&self, mut form: Form, mut text: &'t str) -> Result<Vec<(Problem, u64)>> {
+    fn parse(&self, mut form: Form, mut text: &str) -> Result<Vec<(Problem, u64)>> {
         if form == Form::Record {
             let (problem, calls) =
                 profile_record::problem(&profile_record::pairs(text)?, self.options)?;

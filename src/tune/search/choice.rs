@@ -87,13 +87,16 @@ pub fn next(
         // A smooth model misses the narrow peaks of real kernels, so every other turn climbs from the leader.
         if trials.len() >= CLIMB_FROM.min(budget / 2) && trials.len().is_multiple_of(2) {
             let beside = space.beside(leader(0));
-            let two_steps =
+            let two_steps: IndexSet<_> =
                 beside.iter().flat_map(|point| space.beside(point)).take(NEAR).collect();
+            // More of one thing for less of another keeps to a ridge, such as tiles of one area, that single steps fall off.
+            let trades =
+                two_steps.iter().filter(|point| point.is_trade_from(leader(0))).cloned().collect();
             let climb = |mut points: IndexSet<Point>| {
                 points.retain(|point| !tried.contains(point));
                 by_promise(space, trials, &speed, points).into_iter().find_map(usable)
             };
-            if let Some(found) = [beside, two_steps].into_iter().find_map(climb) {
+            if let Some(found) = [beside, trades, two_steps].into_iter().find_map(climb) {
                 return Some(found);
             }
         }

@@ -274,6 +274,12 @@ impl std::fmt::Display for Point {
 }
 
 impl Point {
+    /// Whether one choice went up and another went down.
+    pub fn is_trade_from(&self, other: &Self) -> bool {
+        let moves = || self.choices.iter().zip(&other.choices);
+        moves().any(|(own, other)| own > other) && moves().any(|(own, other)| own < other)
+    }
+
     pub fn parse(text: &str) -> Option<Self> {
         let (sweep, choices) = text.split_once(':')?;
         Some(Self {

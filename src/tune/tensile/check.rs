@@ -383,7 +383,12 @@ impl Checker {
             (3, "[M, N, K], as the type is not Batched")
         };
         for (form, size) in sizes.items().iter().flat_map(Place::entries) {
-            self.unknown(true, &size, form, &|_| vec!["Exact", "Range", "MinStride"]);
+            self.unknown(true, &size, form, &|dialect| {
+                ["Exact", "Range", "MinStride"]
+                    .into_iter()
+                    .chain((!dialect.is_lite()).then_some("Conv"))
+                    .collect()
+            });
             let Some(numbers) = size.value.as_array().filter(|_| {
                 kind.0.get("OperationType").is_none_or(|operation| operation == "GEMM")
             }) else {

@@ -125,9 +125,9 @@ impl<'a> Designer<'a> {
         }
     }
 
-    /// Padding adds up to a quarter, and kernels without matrix instructions keep two buffers.
+    /// Padding adds up to a quarter. Classic keeps two buffers, since it can seldom schedule a kernel with one.
     fn fits(&self, tile: &Tile, depth: u32) -> bool {
-        let buffers = if tile.numbers.len() == 2 { 2 } else { 1 };
+        let buffers = if self.dialect.is_lite() { 1 } else { 2 };
         (tile.sides[0] + tile.sides[1]) * depth * self.bytes * buffers * 5 / 4 <= LDS_BYTES
     }
 
@@ -225,7 +225,12 @@ impl<'a> Designer<'a> {
             sizes.iter().map(|size| self.splits(self.best(size), size)).collect();
         splits.sort_unstable();
         let most = splits.last().copied().unwrap_or(1);
-        splits = Vec::from_iter(indexmap::IndexSet::from([splits[splits.len() / 2], most, 1]));
+        splits = Vec::from_iter(indexmap::IndexSet::from([
+            splits[0],
+            most,
+            splits[splits.len() / 2],
+            1,
+        ]));
         // Each further axis must leave room for several tiles.
         splits.truncate((most_candidates / 4).max(1));
         splits.sort_unstable();
@@ -269,7 +274,7 @@ impl<'a> Designer<'a> {
             (is_matrix, "ScheduleIterAlg", json!(3)),
             (is_matrix, "PrefetchGlobalRead", json!(2)),
             (is_matrix, "PrefetchLocalRead", json!(1)),
-            (is_matrix, "1LDSBuffer", json!(1)),
+            (is_matrix && is_lite, "1LDSBuffer", json!(1)),
             (is_matrix, "SourceSwap", json!(true)),
             (!is_lite, "VectorWidth", json!(if is_matrix { 1 } else { 2 })),
             (is_wmma && self.target.arch.starts_with("gfx11"), "LocalReadVectorWidth", json!(16)),

@@ -99,8 +99,7 @@ fn sizes_are_the_old_scripts_but_for_their_defects() {
 fn real_configs_read_the_same_in_pyyaml_after_base() {
     let machine = Sandbox::bare();
     let pyyaml = |code: &str, file: &str| {
-        let mut python = machine
-            .program(std::env::var_os("PERFCTL_PYTHON").expect("this test needs PERFCTL_PYTHON"));
+        let mut python = machine.program(crate::support::python());
         Ran::from(python.args([
             "-c",
             &format!(

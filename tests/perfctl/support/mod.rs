@@ -18,6 +18,11 @@ pub fn required_path(variable: &str) -> PathBuf {
     Path::new(&path).canonicalize().unwrap_or_else(|error| panic!("{variable}: {error}"))
 }
 
+/// A Python with the packages that a test names. A link is not followed, since that would leave its environment.
+pub fn python() -> PathBuf {
+    std::env::var_os("PERFCTL_PYTHON").expect("this test needs PERFCTL_PYTHON").into()
+}
+
 /// A file or folder of the corpus of real outputs.
 pub fn corpus(path: &str) -> PathBuf {
     required_path("PERFCTL_CORPUS").join(path)

@@ -164,8 +164,12 @@ impl Sandbox {
     /// Starts perfctl, and returns once the stand-ins have been launched this often.
     pub fn started(&self, command: &mut Command, calls: usize) -> Running {
         let before = self.calls().len();
-        let child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
-        super::eventually("enough launches have begun", || self.calls().len() >= before + calls);
+        let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+        let begun = || self.calls().len() >= before + calls;
+        super::eventually("enough launches have begun", || {
+            begun() || child.try_wait().unwrap().is_some()
+        });
+        assert!(begun(), "perfctl ended early: {}", Running(child).wait().stderr);
         Running(child)
     }
 

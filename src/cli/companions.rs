@@ -1,0 +1,58 @@
+//! `perfctl completions`, `man` and `schema`: files for shells and editors.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+
+use super::{Exit, output};
+
+/// Print shell completions
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  perfctl completions bash > ~/.local/share/bash-completion/completions/perfctl
+  perfctl completions zsh > ~/.zfunc/_perfctl")]
+pub struct Completions {
+    /// The shell
+    shell: clap_complete::Shell,
+}
+
+/// Print the manual page, or write one for every command
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  perfctl man | man -l -
+  perfctl man ~/.local/share/man/man1")]
+pub struct Man {
+    /// The folder to write the pages to
+    dir: Option<PathBuf>,
+}
+
+/// Print the JSON Schema of suite files
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  perfctl schema > suite.schema.json
+  Then start a suite with: # yaml-language-server: $schema=suite.schema.json")]
+pub struct Schema {}
+
+pub fn completions(args: &Completions, mut command: clap::Command) -> Result<Exit> {
+    // The generator would panic on a closed pipe.
+    let mut script = Vec::new();
+    clap_complete::generate(args.shell, &mut command, "perfctl", &mut script);
+    output::print(|out| Ok(out.write_all(&script)?)).map(|()| Exit::Success)
+}
+
+pub fn man(args: &Man, command: clap::Command) -> Result<Exit> {
+    match &args.dir {
+        Some(dir) => std::fs::create_dir_all(dir)
+            .and_then(|()| clap_mangen::generate_to(command, dir))
+            .with_context(|| format!("cannot write to {}", dir.display()))?,
+        None => output::print(|out| Ok(clap_mangen::Man::new(command).render(out)?))?,
+    }
+    Ok(Exit::Success)
+}
+
+pub fn schema() -> Result<Exit> {
+    output::print(|out| Ok(writeln!(out, "{:#}", crate::suite::schema()?)?)).map(|()| Exit::Success)
+}
