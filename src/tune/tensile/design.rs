@@ -9,6 +9,8 @@ use super::size::Size;
 use super::{Dialect, Target};
 
 const LDS_BYTES: u32 = 65536;
+/// The bytes of a tile that one lane holds on their way to LDS, beyond which its registers overflow.
+const MOST_WMMA_LOAD: u32 = 96;
 const MOST_SPLITS: u64 = 32;
 /// Each part of a split K needs enough depth to pay for adding the parts up.
 const LEAST_K_PER_SPLIT: u64 = 256;
@@ -86,8 +88,10 @@ impl<'a> Designer<'a> {
         // Classic's loads must divide a tile evenly, which odd multiples seldom allow.
         let repeats: &[u32] =
             if self.dialect.is_lite() { &[1, 2, 3, 4, 6, 8] } else { &[1, 2, 4, 8] };
-        let registers = if self.target.wave_size() == 32 { 128 } else { 256 }
-            / if self.bytes == 8 { 2 } else { 1 };
+        // WMMA has 256 registers in all, which must also hold every lane's own copy of the inputs.
+        let (registers, longest) =
+            if self.target.wave_size() == 32 { (64, 128) } else { (256, 256) };
+        let registers = registers / if self.bytes == 8 { 2 } else { 1 };
         let mut tiles = Vec::new();
         for [across, down] in [[2, 2], [4, 1], [1, 4], [2, 1], [1, 2], [1, 1]] {
             for (m, n) in repeats.iter().flat_map(|m| repeats.iter().map(move |n| (*m, *n))) {
@@ -102,7 +106,7 @@ impl<'a> Designer<'a> {
                 let worthwhile = tile.waves == 4 || side == 16 && m * n == 1;
                 let is_new = tiles.iter().all(|other: &Tile| other.sides != sides);
                 if accumulators <= registers
-                    && sides.iter().all(|side| *side <= 256)
+                    && sides.iter().all(|side| *side <= longest)
                     && worthwhile
                     && is_new
                     && self.fits(&tile, self.depths(&tile)[0])
@@ -128,7 +132,11 @@ impl<'a> Designer<'a> {
     /// Padding adds up to a quarter. Classic keeps two buffers, since it can seldom schedule a kernel with one.
     fn fits(&self, tile: &Tile, depth: u32) -> bool {
         let buffers = if self.dialect.is_lite() { 1 } else { 2 };
-        (tile.sides[0] + tile.sides[1]) * depth * self.bytes * buffers * 5 / 4 <= LDS_BYTES
+        let loaded = (tile.sides[0] + tile.sides[1]) * depth * self.bytes;
+        let is_wmma = self.target.wave_size() == 32 && tile.numbers.len() > 2;
+        loaded * buffers * 5 / 4 <= LDS_BYTES
+            && (!is_wmma
+                || loaded / (tile.waves * 32) <= MOST_WMMA_LOAD && depth * self.bytes <= 128)
     }
 
     /// How many ways to split K so that the tile's workgroups cover the GPU.
