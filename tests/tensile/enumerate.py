@@ -13,8 +13,9 @@ import sys
 checkout, mode, *configs = sys.argv[1:]
 sys.path.insert(0, checkout)
 
-import yaml  # noqa: E402
-from Tensile import BenchmarkProblems, BenchmarkStructs, Common, KernelWriterAssembly  # noqa: E402
+from Tensile import BenchmarkProblems, BenchmarkStructs, Common, KernelWriterAssembly
+
+import yaml
 
 SAMPLE = 4
 
@@ -31,13 +32,15 @@ TOOLS = {
 def writes(solution):
     kernels = solution.getKernels()
     kernels = kernels if isinstance(kernels, list) else [kernels]
-    writer = KernelWriterAssembly.KernelWriterAssembly(solution.getMinNaming(kernels), solution.getSerialNaming(kernels))
+    writer = KernelWriterAssembly.KernelWriterAssembly(
+        solution.getMinNaming(kernels), solution.getSerialNaming(kernels)
+    )
     try:
         if hasattr(writer, "setTensileInstructions"):
             writer.setTensileInstructions(sys.modules["Tensile.TensileInstructions"].TensileInstructions())
             return bool(writer._getKernelSource(kernels[0]))
         return bool(writer.getKernelSource(kernels[0]))
-    except (Exception, SystemExit) as error:
+    except (Exception, SystemExit) as error:  # noqa: BLE001 - Tensile refuses in any way
         print("reject:", solution["MacroTile0"], solution["MacroTile1"], solution["DepthU"], repr(error))
         return False
 
@@ -66,7 +69,7 @@ for path in configs:
     try:
         with open(path) as file, contextlib.redirect_stdout(said):
             result["groups"] = list(groups(yaml.load(file, yaml.CSafeLoader)))
-    except (Exception, SystemExit) as error:
+    except (Exception, SystemExit) as error:  # noqa: BLE001 - Tensile refuses in any way
         result["error"] = f"{error!r:.200} {said.getvalue()[-200:]}"
     result["rejections"] = sorted({line[:120] for line in said.getvalue().splitlines() if line.startswith("reject:")})
     print(json.dumps(result), flush=True)
