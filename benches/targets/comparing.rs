@@ -5,7 +5,7 @@ use crate::measure::{Scoreboard, once, side_by_side};
 use crate::support::{Sandbox, Script, entries};
 
 /// Two directories with only rrperf's own files in them, which a stand-in of its client wrote.
-fn directories(machine: &Sandbox, results: usize) -> [String; 2] {
+fn directories(machine: &Sandbox, version: Option<&str>, results: usize) -> [String; 2] {
     machine.write(
         "suite.yaml",
         format!(
@@ -16,9 +16,9 @@ fn directories(machine: &Sandbox, results: usize) -> [String; 2] {
     ["base", "new"].map(|side| {
         machine.build(
             "build",
-            Script { rocroller_version: Some("rocm-7.0".to_owned()), ..Script::default() },
+            Script { rocroller_version: version.map(str::to_owned), ..Script::default() },
         );
-        let parent = format!("{side}-{results}");
+        let parent = format!("{side}-{}-{results}", version.unwrap_or("newest"));
         machine
             .perfctl(&format!("suite suite.yaml --build-dir build --launches 1 --rundir {parent}"))
             .exits(0);
@@ -32,7 +32,18 @@ fn directories(machine: &Sandbox, results: usize) -> [String; 2] {
 pub fn run(options: &Options, board: &mut Scoreboard) {
     let machine = Sandbox::with_gpus(&["gfx942"]);
     let compare = |[base, new]: &[String; 2]| machine.command(&format!("compare {base} {new}"));
-    let small = directories(&machine, 1_000);
+    // Each rrperf reads only the files of its own time's client.
+    let is_read = |version: &Option<&str>| {
+        let [base, new] = directories(&machine, *version, 2);
+        options
+            .rrperf(&["compare", &base, &new])
+            .is_none_or(|mut rrperf| rrperf.output().unwrap().status.success())
+    };
+    let version = [None, Some("2025-09"), Some("rocm-7.0")]
+        .into_iter()
+        .find(is_read)
+        .expect("rrperf reads no form of result");
+    let small = directories(&machine, version, 1_000);
     match options.rrperf(&["compare", &small[0], &small[1]]) {
         Some(rrperf) => {
             let [perfctl, rrperf] = side_by_side(3, [compare(&small), rrperf]);
@@ -42,7 +53,7 @@ pub fn run(options: &Options, board: &mut Scoreboard) {
         }
         None => board.note("1,000 results", once(&mut compare(&small))),
     }
-    let large = once(&mut compare(&directories(&machine, 10_000)));
+    let large = once(&mut compare(&directories(&machine, None, 10_000)));
     board.note("10,000 results", large);
     board.at_most("MB of memory for 10,000", large.peak_mb, 100.0);
 }

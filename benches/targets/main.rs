@@ -36,10 +36,7 @@ pub struct Options {
 impl Options {
     /// rrperf with these arguments, if a checkout was named.
     fn rrperf(&self, args: &[&str]) -> Option<Command> {
-        let Some(checkout) = &self.rrperf else {
-            println!("  not run: the comparison with rrperf, which needs --rrperf CHECKOUT");
-            return None;
-        };
+        let checkout = self.rrperf.as_ref()?;
         let mut python = Command::new("python3");
         python.arg(checkout.join("scripts/rrperf")).args(args);
         Some(python)
@@ -64,6 +61,9 @@ fn main() -> ExitCode {
             println!("\n{name}");
             run(&options, &mut board);
         }
+    }
+    if options.rrperf.is_none() {
+        println!("\nNot run: the comparisons with rrperf, which need --rrperf CHECKOUT");
     }
     board.exit_code()
 }

@@ -13,6 +13,8 @@ pub struct Cost {
 /// Runs a command that must succeed, with its output thrown away.
 #[expect(clippy::zombie_processes, reason = "`wait4` reaps it, and gives its memory too")]
 pub fn once(command: &mut Command) -> Cost {
+    // A child starts with this process's peak as its own, so bring that down first.
+    std::fs::write("/proc/self/clear_refs", "5").unwrap();
     let started = Instant::now();
     let child = command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
     let mut status = 0;

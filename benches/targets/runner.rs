@@ -31,17 +31,6 @@ fn many_gpus(board: &mut Scoreboard) {
     board.at_least("speed-up on 8 GPUs", one.seconds / eight.seconds, 7.5);
 }
 
-/// A suite of `count` problems whose client is `echo`, which is as near to no time as a process gets.
-fn echoes(machine: &Sandbox, count: usize) -> String {
-    let name = format!("echo-{count}.yaml");
-    let command = r#"[echo, '{{"ns": [{size}]}}']"#;
-    machine.write(
-        &name,
-        format!("problems: [{{kind: command, command: {command}, sweep: {{size: 1..{count}}}}}]"),
-    );
-    format!("suite {name} --launches 1")
-}
-
 fn instant_launches(board: &mut Scoreboard) {
     let machine = Sandbox::with_gpus(&["gfx942"]);
     machine.write("suite.yaml", "problems: [{kind: matmul, sweep: {m: 1..1000}}]");
@@ -56,10 +45,14 @@ fn instant_launches(board: &mut Scoreboard) {
     board.at_most("time over the script's", perfctl.seconds / script.seconds, 2.0);
 }
 
+/// Of the kind with the most fields.
 fn many_problems(board: &mut Scoreboard) {
-    let machine = Sandbox::bare();
-    let [few, many] =
-        [10_000, 100_000].map(|count| once(&mut machine.command(&echoes(&machine, count))));
+    let machine = Sandbox::with_gpus(&["gfx942"]);
+    let [few, many] = [10_000, 100_000].map(|count| {
+        machine
+            .write("suite.yaml", format!("problems: [{{kind: gemm, sweep: {{M: 1..{count}}}}}]"));
+        once(&mut machine.command("suite suite.yaml --build-dir build --launches 1"))
+    });
     board.note("10,000 problems", few);
     board.note("100,000 problems", many);
     board.at_most("MB of memory for 100,000", many.peak_mb, 200.0);

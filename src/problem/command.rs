@@ -1,5 +1,7 @@
 //! Any program that prints its timings as a line of JSON. Its fields are the user's own.
 
+use std::sync::Arc;
+
 use anyhow::{Context, Result, bail, ensure};
 use serde_json::{Map, Value, json};
 
@@ -25,9 +27,9 @@ record!(Command {
     Problem own "fields": OwnFields = OwnFields::default(),
 });
 
-/// A list, or one text split as a shell would split it.
+/// A list, or one text split as a shell would split it. All the points of a sweep share it.
 #[derive(Clone, Debug, Default)]
-pub struct Words(pub Vec<String>);
+pub struct Words(pub Arc<[String]>);
 
 impl FieldType for Words {
     fn assign(&mut self, value: &Value) -> Result<()> {
@@ -37,7 +39,7 @@ impl FieldType for Words {
                 .map(field::scalar_text)
                 .collect::<Result<_>>()
                 .context("each word must be one value; put quotes around a word like \"{m}\"")?,
-            other => shell_words::split(&field::scalar_text(other)?)?,
+            other => shell_words::split(&field::scalar_text(other)?)?.into(),
         };
         Ok(())
     }
@@ -163,6 +165,7 @@ impl Kind for Command {
             "a command problem needs `command`, the program and its arguments"
         );
         self.argv("")?;
+        self.own.0.shrink_to_fit();
         let is_used =
             |name: &&str| self.template.0.iter().any(|word| word.contains(&format!("{{{name}}}")));
         if let Some(unused) = self.own_names().find(|name| !is_used(name)) {
@@ -170,7 +173,7 @@ impl Kind for Command {
                 "the field `{unused}` would have no effect; add {{{unused}}} to `command`, or remove it"
             );
         }
-        let mut listed = self.tunable.0.iter().chain(&self.effort.0);
+        let mut listed = self.tunable.0.iter().chain(&*self.effort.0);
         match listed.find(|name| self.own_value(name).is_none()) {
             Some(name) => Err(spelling::unknown("field", name, self.own_names())),
             None => Ok(()),

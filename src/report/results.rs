@@ -8,7 +8,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::json::{self, Streamed};
-use super::{Case, CaseResult, Cell, Chart, Document, Summary, Table, names, units};
+use super::{Case, CaseResult, Cell, Chart, Document, Summary, Table, names, terminal, units};
 use crate::client::{Per, Status};
 use crate::problem::Spec;
 use crate::process::shell_quote;
@@ -79,7 +79,7 @@ pub fn rerun_command<'a>(run: &Run, rows: impl Iterator<Item = &'a Measured>) ->
 }
 
 impl ResultsReport<'_> {
-    fn table(&self, names: &[String]) -> Table {
+    fn table(&self, names: &[String], most_rows: usize) -> Table {
         // Where an application's time goes, when its calls are known.
         let weight = |row: &Measured| {
             Some(row.calls? as f64 * row.median_ns().filter(|_| row.is_measured())?)
@@ -107,7 +107,8 @@ impl ResultsReport<'_> {
             "status",
             "winner",
         ]);
-        for (row, name, weight) in rows {
+        table.unbuilt = rows.len().saturating_sub(most_rows);
+        for (row, name, weight) in rows.into_iter().take(most_rows) {
             let trusted = |value: Option<f64>| value.filter(|_| row.is_measured());
             let per = if row.per() == Per::Instruction { "/inst" } else { "" };
             table.rows.push(vec![
@@ -180,6 +181,36 @@ impl ResultsReport<'_> {
         notes
     }
 
+    fn summary_of(&self, most_rows: usize) -> Summary {
+        let names = names_of(self.results.rows.iter());
+        let counts = [
+            (self.results.count(|status| status == Status::Ok), "ok"),
+            (self.results.count(|status| status == Status::Skipped), "skipped"),
+            (self.results.count(Status::fails_run), "failed"),
+        ];
+        let counts: Vec<_> = counts
+            .iter()
+            .filter(|(count, _)| *count > 0)
+            .map(|(count, word)| format!("{count} {word}"))
+            .collect();
+        let incomplete = format!(
+            "This run is incomplete: {} still to finish.",
+            counted(self.unfinished, "problem")
+        );
+        Summary {
+            title: self.title(),
+            verdict: if counts.is_empty() {
+                "Nothing was measured".to_owned()
+            } else {
+                counts.join(", ")
+            },
+            warnings: Vec::from_iter((self.unfinished > 0).then_some(incomplete)),
+            tables: vec![self.table(&names, most_rows)],
+            notes: self.notes(&names),
+            ..Summary::default()
+        }
+    }
+
     fn title(&self) -> String {
         let origin = &self.results.origin;
         if self.results.rows.iter().all(|row| matches!(row.problem.spec, Spec::Cpu(_)))
@@ -238,33 +269,11 @@ impl Document for ResultsReport<'_> {
     }
 
     fn summary(&self) -> Summary {
-        let names = names_of(self.results.rows.iter());
-        let counts = [
-            (self.results.count(|status| status == Status::Ok), "ok"),
-            (self.results.count(|status| status == Status::Skipped), "skipped"),
-            (self.results.count(Status::fails_run), "failed"),
-        ];
-        let counts: Vec<_> = counts
-            .iter()
-            .filter(|(count, _)| *count > 0)
-            .map(|(count, word)| format!("{count} {word}"))
-            .collect();
-        let incomplete = format!(
-            "This run is incomplete: {} still to finish.",
-            counted(self.unfinished, "problem")
-        );
-        Summary {
-            title: self.title(),
-            verdict: if counts.is_empty() {
-                "Nothing was measured".to_owned()
-            } else {
-                counts.join(", ")
-            },
-            warnings: Vec::from_iter((self.unfinished > 0).then_some(incomplete)),
-            tables: vec![self.table(&names)],
-            notes: self.notes(&names),
-            ..Summary::default()
-        }
+        self.summary_of(usize::MAX)
+    }
+
+    fn text(&self, out: &mut dyn Write, width: Option<u16>) -> Result<()> {
+        terminal::write(&self.summary_of(terminal::MAX_ROWS), out, width)
     }
 
     fn records(&self) -> Table {

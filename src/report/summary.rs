@@ -18,6 +18,8 @@ pub struct Table {
     pub title: Option<String>,
     pub columns: Vec<String>,
     pub rows: Vec<Vec<Cell>>,
+    /// Further rows that were not built, because the format would not show them.
+    pub unbuilt: usize,
 }
 
 #[derive(Clone, Debug, Default)]

@@ -8,7 +8,7 @@ use comfy_table::{CellAlignment, ColumnConstraint, ContentArrangement, presets};
 use super::{Plot, Summary, Table, units};
 
 /// Nobody reads more rows than this in a terminal.
-const MAX_ROWS: usize = 5000;
+pub(super) const MAX_ROWS: usize = 5000;
 
 pub fn write(summary: &Summary, out: &mut dyn Write, width: Option<u16>) -> Result<()> {
     if !summary.title.is_empty() {
@@ -57,12 +57,9 @@ fn write_table(table: &Table, out: &mut dyn Write, width: Option<u16>) -> Result
         writeln!(out, "{}", printable(title))?;
     }
     writeln!(out, "{}", grid.trim_fmt())?;
-    if table.rows.len() > MAX_ROWS {
-        writeln!(
-            out,
-            "… and {} more rows; --format csv has them all",
-            table.rows.len() - MAX_ROWS
-        )?;
+    let more = table.rows.len().saturating_sub(MAX_ROWS) + table.unbuilt;
+    if more > 0 {
+        writeln!(out, "… and {more} more rows; --format csv has them all")?;
     }
     Ok(writeln!(out)?)
 }

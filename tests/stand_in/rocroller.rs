@@ -47,11 +47,9 @@ fn samples(invocation: &Invocation, ns: f64, count: f64, indent: &str) -> String
     format!("{indent}  - {ns}\n").repeat(count.min(20.0) as usize)
 }
 
-/// ROCm 7.0's clients write one flat mapping, without the keys that came later.
+/// Older clients write one flat mapping, without the keys that came later.
 fn as_version(invocation: &Invocation, result: String) -> String {
-    if invocation.script.rocroller_version.as_deref() != Some("rocm-7.0") {
-        return result;
-    }
+    let Some(version) = &invocation.script.rocroller_version else { return result };
     let later = "problem solution benchmark types architecture ArchString Xnack Sramecc version load_A load_B store streamK \
 workgroupMappingDim workgroupMappingValue scaleValue_A scaleValue_B sgprCount vgprCount agprCount ldsBytes";
     let kept = result
@@ -59,6 +57,9 @@ workgroupMappingDim workgroupMappingValue scaleValue_A scaleValue_B sgprCount vg
         .map(str::trim)
         .filter(|line| later.split(' ').all(|key| line.split(':').next() != Some(key)));
     let flat: String = kept.flat_map(|line| [line, "\n"]).collect();
+    if version != "rocm-7.0" {
+        return flat;
+    }
     flat.replace("resultType: GEMM", "client: GEMMv00")
         .replace("resultType: CodeGen", "client: CodeGenv00")
 }

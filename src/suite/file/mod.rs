@@ -166,7 +166,7 @@ impl<'a> Loader<'a> {
             if let Some(args) = &args {
                 let mut words = Words::default();
                 args.blame(words.assign(args.value))?;
-                sweep.args.extend(words.0);
+                sweep.args.extend_from_slice(&words.0);
             }
             if let Some(calls) = &calls {
                 calls.blame(sweep.calls.assign(calls.value).context("calls"))?;
