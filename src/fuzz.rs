@@ -11,7 +11,7 @@ use crate::suite::{Filter, Loader, Plan, workload};
 use crate::text::files_under;
 use crate::tune::tensile::{base::Base, check, config};
 
-const MOST_SEED_BYTES: usize = 3000;
+const MOST_SEED_BYTES: usize = 8000;
 const STALL: Duration = Duration::from_secs(60);
 const WORDS: &[&str] = &[
     "\n",

@@ -152,15 +152,7 @@ impl Run {
         [Some(own), moved].into_iter().flatten().find(|path| path.exists())
     }
 
-    /// The directory as the user would type it.
-    pub fn shown(&self) -> &Path {
-        let cwd = std::env::current_dir().unwrap_or_default();
-        self.dir
-            .strip_prefix(cwd)
-            .ok()
-            .filter(|path| !path.as_os_str().is_empty())
-            .unwrap_or(&self.dir)
-    }
+pub fn shown(&self) -> &Path { crate::text::as_typed(&self.dir) }
 }
 
 /// `<date>-<commit>-<NNN>`, numbered past the highest so far, so that deleting a run frees no name below it.

@@ -144,7 +144,7 @@ fn needs_real_tensile_to_assemble_kernels_and_write_logic() {
             );
             machine.perfctl(&format!("tune config {sizes} --type f16 --transpose TN --dialect {dialect} --max-candidates 4 -o config.yaml")).exits(0);
             let run = format!(
-                "tune run config.yaml --tensile {} {more} -- --prebuilt-client {client}",
+                "tune run config.yaml --tensile {} {more} -- --library-format yaml --prebuilt-client {client}",
                 quoted(&required_path(variable))
             );
             with_tools(&machine, machine.command(&run)).exits(0).says("MT");

@@ -6,6 +6,7 @@ use std::time::Duration;
 use crate::Invocation;
 
 /// Writes the benchmark CSV for the sizes and solutions that Tensile's parameter file names.
+/// It reads only a YAML library.
 pub fn client(invocation: &Invocation) -> ExitCode {
     let parameters = std::fs::read_to_string(invocation.value("--config-file").unwrap()).unwrap();
     let all = |key: &'static str| {
