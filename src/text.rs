@@ -73,6 +73,6 @@ pub fn files_under(dir: &Path) -> Vec<PathBuf> {
 
 /// A path as the user would type it: from the working directory, if it is below that.
 pub fn as_typed(path: &Path) -> &Path {
-let cwd = std::env::current_dir().unwrap_or_default();
-path.strip_prefix(cwd).ok().filter(|below| !below.as_os_str().is_empty()).unwrap_or(path)
+    let cwd = std::env::current_dir().unwrap_or_default();
+    path.strip_prefix(cwd).ok().filter(|below| !below.as_os_str().is_empty()).unwrap_or(path)
 }

@@ -30,12 +30,17 @@ impl Client for Tensile {
 
     fn read(&self, request: &Request, finished: &Finished) -> Outcome {
         if let Some(outcome) = Outcome::of_bad_end(finished) {
-// Tensile goes on after its client fails, and then dies of the missing file.
-let cause = finished.stdout.split_once("Benchmark Process exited with code ").and_then(|(_, rest)| rest.split_whitespace().next());
-return match cause.filter(|_| outcome.status == Status::Failed) {
-Some(code) => Outcome::failed(format!("Tensile's GPU client exited with {code}; its message is in the log")),
-None => outcome,
-};
+            // Tensile goes on after its client fails, and then dies of the missing file.
+            let cause = finished
+                .stdout
+                .split_once("Benchmark Process exited with code ")
+                .and_then(|(_, rest)| rest.split_whitespace().next());
+            return match cause.filter(|_| outcome.status == Status::Failed) {
+                Some(code) => Outcome::failed(format!(
+                    "Tensile's GPU client exited with {code}; its message is in the log"
+                )),
+                None => outcome,
+            };
         }
         if !Digest::of_file(Path::new(&self.config))
             .is_ok_and(|now| now.to_string() == self.config_sha1)

@@ -162,7 +162,8 @@ impl Document for ComparisonReport<'_> {
                 remarks(row).into(),
             ]);
         }
-        let [base, new] = [&all.base, &all.new].map(|side| crate::text::as_typed(&side.path).display());
+        let [base, new] =
+            [&all.base, &all.new].map(|side| crate::text::as_typed(&side.path).display());
         Summary {
             title: match all.method {
                 Method::Interleaved => format!("Interleaved comparison in {new} (+ is slower)"),

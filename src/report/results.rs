@@ -166,12 +166,7 @@ impl ResultsReport<'_> {
             notes.push(format!(
                 "To retry what failed in this run: perfctl resume {dir} --retry-failed"
             ));
-            let takes_filter = run
-                .manifest
-                .command
-                .iter()
-                .all(|word| word != "profile" && word != "tune" && word != "bisect");
-            if failed.len() <= MOST_NOTED && takes_filter {
+            if failed.len() <= MOST_NOTED && run.manifest.is_of_suite_or_run() {
                 notes.push(format!(
                     "After a rebuild, to run just that: {}",
                     rerun_command(run, failed.iter().map(|(row, _)| *row))

@@ -81,7 +81,9 @@ impl<'a> Progress<'a> {
         let skipped = jobs.iter().filter(|job| progress.jobs[**job].launches_left == 0).count();
         let skipped =
             if skipped > 0 { format!(" ({skipped} to be skipped)") } else { String::new() };
-        let is_long = progress.eta() > Duration::from_secs(1800) && !run.manifest.options.quick;
+        let is_long = progress.eta() > Duration::from_secs(1800)
+            && !run.manifest.options.quick
+            && run.manifest.is_of_suite_or_run();
         let hint = if is_long { "; --quick or --filter would shorten it" } else { "" };
         let (problems, launches) =
             (counted(jobs.len(), "problem"), counted(progress.left, "launch"));

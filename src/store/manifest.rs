@@ -57,6 +57,12 @@ pub enum Side {
 }
 
 impl Manifest {
+    /// Whether the command that began it has `--quick` and `--filter`, for advice that names them.
+    pub fn is_of_suite_or_run(&self) -> bool {
+        let command = self.command.iter().find(|word| !word.starts_with('-'));
+        command.is_none_or(|word| !["profile", "tune", "bisect"].contains(&word.as_str()))
+    }
+
     pub fn builds(&self) -> impl Iterator<Item = &Build> {
         [&self.build].into_iter().chain(&self.baseline)
     }

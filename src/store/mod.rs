@@ -48,7 +48,8 @@ pub fn resolve(name: &Path, parent: &Path) -> Result<PathBuf> {
             name.display()
         ),
     };
-    let runs = runs_in(parent).map_err(|error| anyhow::anyhow!("{error:#}; give --rundir if the runs are elsewhere"))?;
+    let runs = runs_in(parent)
+        .map_err(|error| anyhow::anyhow!("{error:#}; give --rundir if the runs are elsewhere"))?;
     let count = crate::text::counted(runs.len(), "run");
     let found = runs.into_iter().nth_back(back);
     found.with_context(|| {

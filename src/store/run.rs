@@ -152,7 +152,9 @@ impl Run {
         [Some(own), moved].into_iter().flatten().find(|path| path.exists())
     }
 
-pub fn shown(&self) -> &Path { crate::text::as_typed(&self.dir) }
+    pub fn shown(&self) -> &Path {
+        crate::text::as_typed(&self.dir)
+    }
 }
 
 /// `<date>-<commit>-<NNN>`, numbered past the highest so far, so that deleting a run frees no name below it.

@@ -188,8 +188,11 @@ printf -- '- {}\n- aquavanjaram\n- gfx942\n' > 3_LibraryLogic/aquavanjaram_Cijk_
     machine.perfctl(&format!("{run} -o library/new")).exits(2).says("stay as it is");
     machine.write("silent", "");
     machine.perfctl(run).exits(1).says("wrote no benchmark data");
-    machine.script("tensile/Tensile/bin/Tensile", "echo 'Benchmark Process exited with code 134'; exit 1");
-machine.perfctl(run).exits(1).says("GPU client exited with 134");
-machine.write("configs/bad.yaml", BASE.replace("DepthU", "DepthV"));
+    machine.script(
+        "tensile/Tensile/bin/Tensile",
+        "echo 'Benchmark Process exited with code 134'; exit 1",
+    );
+    machine.perfctl(run).exits(1).says("GPU client exited with 134");
+    machine.write("configs/bad.yaml", BASE.replace("DepthU", "DepthV"));
     machine.perfctl(run).exits(2).says("bad.yaml:5");
 }
