@@ -14,6 +14,11 @@ pub struct Cost {
 #[expect(clippy::zombie_processes, reason = "`wait4` reaps it, and gives its memory too")]
 pub fn once(command: &mut Command) -> Cost {
     // A child starts with this process's peak as its own, so bring that down first.
+    // SAFETY: it only returns free memory to the system.
+    #[cfg(target_env = "gnu")]
+    unsafe {
+        libc::malloc_trim(0)
+    };
     std::fs::write("/proc/self/clear_refs", "5").unwrap();
     let started = Instant::now();
     let child = command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();

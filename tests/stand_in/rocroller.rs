@@ -58,7 +58,11 @@ workgroupMappingDim workgroupMappingValue scaleValue_A scaleValue_B sgprCount vg
         .filter(|line| later.split(' ').all(|key| line.split(':').next() != Some(key)));
     let flat: String = kept.flat_map(|line| [line, "\n"]).collect();
     if version != "rocm-7.0" {
-        return flat;
+        // By September 2025 the types had moved into a mapping.
+        let nested = TYPES
+            .iter()
+            .fold(flat, |text, key| text.replace(&format!("\n{key}:"), &format!("\n  {key}:")));
+        return nested.replace("\n  type_A:", "\ntypes:\n  type_A:");
     }
     flat.replace("resultType: GEMM", "client: GEMMv00")
         .replace("resultType: CodeGen", "client: CodeGenv00")
