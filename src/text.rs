@@ -23,7 +23,7 @@ pub fn read(path: &Path) -> Result<String> {
 }
 
 pub fn read_from(source: impl Read) -> Result<String> {
-    let mut bytes = Vec::new();
+    let mut bytes = Vec::with_capacity(1 << 12);
     decoded(source).take(MAX_BYTES + 1).read_to_end(&mut bytes)?;
     ensure!(
         bytes.len() as u64 <= MAX_BYTES,

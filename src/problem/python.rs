@@ -1,5 +1,7 @@
 //! Values as Python prints them. rrperf's ids, tokens and command lines are made of these.
 
+use std::fmt::Write;
+
 use serde_json::Value;
 
 /// The class that rrperf keeps a record field in.
@@ -49,7 +51,7 @@ pub fn call<'a>(class: &str, arguments: impl Iterator<Item = (&'a str, &'a Value
 
 /// `json.dumps(value, sort_keys=True)`.
 pub fn json(value: &Value) -> String {
-    let mut out = String::new();
+    let mut out = String::with_capacity(1000);
     write_json(value, &mut out);
     out
 }
@@ -80,11 +82,17 @@ fn write_json(value: &Value, out: &mut String) {
             }
             out.push('}');
         }
-        _ => out.push_str(&value.to_string()),
+        Value::Number(number) => drop(write!(out, "{number}")),
+        Value::Bool(on) => out.push_str(if *on { "true" } else { "false" }),
+        Value::Null => out.push_str("null"),
     }
 }
 
 fn write_json_text(text: &str, out: &mut String) {
+    // Nearly every name and value is plain, and an id has over a hundred of them.
+    if text.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_') {
+        return out.extend(["\"", text, "\""]);
+    }
     for c in Value::from(text).to_string().chars() {
         if c < '\x7f' {
             out.push(c);

@@ -1,14 +1,17 @@
 //! rrperf's run directories: reading them, and the files that make ours readable by it.
 
+use std::collections::HashMap;
 use std::fs::{self, File};
 use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
+use std::sync::{LazyLock, Mutex};
 
 use anyhow::{Context, Result};
 use chrono::{DateTime, Utc};
 
 use super::{Device, Manifest, Measured, Origin, Results};
 use crate::client::{Outcome, Status, rocroller_result};
+use crate::digest::Digest;
 use crate::problem::{Problem, Spec, token};
 use crate::text;
 use crate::yaml::{self, Reading};
@@ -101,25 +104,36 @@ fn add(results: &mut Results, text: &str, requested: Option<&Problem>) -> Result
 
 /// The problem on a log's `# token:` line. The result file holds what the client picked instead.
 fn requested(log: &Path) -> Option<Problem> {
+    // The runs that are read together mostly hold the same tokens, and naming one is half the cost of a result.
+    static KNOWN: LazyLock<Mutex<HashMap<Digest, Problem>>> = LazyLock::new(Mutex::default);
     let lines = BufReader::new(File::open(log).ok()?).lines().take(8).map_while(Result::ok);
     let line = lines.into_iter().find(|line| line.starts_with(TOKEN_LINE))?;
-    let problem = || {
-        let (kind, fields) = token::fields(&line[TOKEN_LINE.len()..])?;
-        // A Tensile token omits its config, so only the GEMM fields are known.
-        let mut spec = Spec::of_kind(if kind == "tensile" { "gemm" } else { kind })?;
-        let mut unknown = Vec::new();
-        for (name, value) in fields.iter().filter(|(name, _)| *name != "tensile_commit") {
+    let name = Digest::of(&line);
+    if let Some(problem) = KNOWN.lock().ok()?.get(&name) {
+        return Some(problem.clone());
+    }
+    let problem = of_token(&line[TOKEN_LINE.len()..])
+        .inspect_err(|error| tracing::warn!("{}: {error:#}", log.display()))
+        .ok()?;
+    KNOWN.lock().ok()?.insert(name, problem.clone());
+    Some(problem)
+}
+
+fn of_token(text: &str) -> Result<Problem> {
+    let (kind, fields) = token::fields(text)?;
+    // A Tensile token omits its config, so only the GEMM fields are known.
+    let mut spec = Spec::of_kind(if kind == "tensile" { "gemm" } else { kind })?;
+    let mut unknown = Vec::new();
+    for (name, value) in fields.iter().filter(|(name, _)| *name != "tensile_commit") {
+        match spec.find(name) {
+            Some(_) => spec.set(name, value)?,
             // A later rrperf's fields still tell problems apart, as the arguments that they are.
-            match spec.get(name) {
-                Some(_) => spec.set(name, value)?,
-                None => {
-                    unknown.push(format!("--{name}={}", crate::problem::python::plain(name, value)))
-                }
+            None => {
+                unknown.push(format!("--{name}={}", crate::problem::python::plain(name, value)))
             }
         }
-        Problem::new(spec, unknown)
-    };
-    problem().inspect_err(|error| tracing::warn!("{}: {error:#}", log.display())).ok()
+    }
+    Problem::new(spec, unknown)
 }
 
 /// rrperf records no exit code, so a skip shows only in what the client printed.
