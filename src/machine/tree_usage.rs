@@ -10,17 +10,33 @@ pub struct TreeUsage {
     pub cpu_s: f64,
 }
 
-/// The numbers of `/proc/PID/stat` from the parent's id on. The name before them may hold anything.
-fn stat(pid: u32) -> Option<Vec<u64>> {
-    let text = fs::read_to_string(format!("/proc/{pid}/stat")).ok()?;
-    let mut words = text.rsplit_once(')')?.1.split_whitespace();
-    words.next().filter(|state| *state != "X")?;
-    Some(words.map(|word| word.parse().unwrap_or(0)).collect())
+struct Stat {
+    /// It has ended, and its parent has not waited for it yet.
+    zombie: bool,
+    parent: u64,
+    /// Its own user and system time, and that of the children that it has waited for.
+    cpu_ticks: u64,
+    start_time: u64,
 }
 
-/// Tells a process from a later one with the same id.
+fn stat(pid: u32) -> Option<Stat> {
+    let text = fs::read_to_string(format!("/proc/{pid}/stat")).ok()?;
+    // The name before the bracket may hold anything.
+    let mut words = text.rsplit_once(')')?.1.split_whitespace();
+    let state = words.next().filter(|state| *state != "X")?;
+    let numbers: Vec<u64> = words.map(|word| word.parse().unwrap_or(0)).collect();
+    Some(Stat {
+        zombie: state == "Z",
+        parent: *numbers.first()?,
+        cpu_ticks: numbers.get(10..14)?.iter().sum(),
+        start_time: *numbers.get(18)?,
+    })
+}
+
+/// Tells a running process from a later one with the same id. A zombie has none: where the first
+/// process reaps no orphans, as in many CI containers, a killed process stays one for good.
 pub fn start_time(pid: u32) -> Option<u64> {
-    stat(pid)?.get(18).copied()
+    stat(pid).filter(|stat| !stat.zombie).map(|stat| stat.start_time)
 }
 
 fn bytes(pid: u32) -> u64 {
@@ -40,20 +56,40 @@ impl TreeUsage {
             .flatten()
             .flatten()
             .filter_map(|entry| entry.file_name().to_str()?.parse().ok());
-        let stats: HashMap<u32, Vec<u64>> =
-            pids.filter_map(|pid| Some((pid, stat(pid).filter(|stat| stat.len() > 13)?))).collect();
+        let stats: HashMap<u32, Stat> = pids.filter_map(|pid| Some((pid, stat(pid)?))).collect();
         let (mut usage, mut open) = (Self::default(), vec![root]);
         while let Some(pid) = open.pop() {
             open.extend(
-                stats.iter().filter(|(_, stat)| stat[0] == u64::from(pid)).map(|(child, _)| child),
+                stats
+                    .iter()
+                    .filter(|(_, stat)| stat.parent == u64::from(pid))
+                    .map(|(child, _)| child),
             );
             if let Some(stat) = stats.get(&pid).filter(|_| !leave_out(pid)) {
                 usage.bytes += bytes(pid);
-                // Its own user and system time, and that of the children that it has waited for.
-                usage.cpu_s += stat[10..14].iter().sum::<u64>() as f64
-                    / rustix::param::clock_ticks_per_second() as f64;
+                usage.cpu_s +=
+                    stat.cpu_ticks as f64 / rustix::param::clock_ticks_per_second() as f64;
             }
         }
         usage
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use rustix::process::{Pid, WaitId, WaitIdOptions, waitid};
+
+    use super::start_time;
+
+    #[test]
+    fn a_killed_process_is_gone_before_it_is_reaped() {
+        let mut child = std::process::Command::new("sleep").arg("60").spawn().unwrap();
+        let running = start_time(child.id());
+        child.kill().unwrap();
+        waitid(WaitId::Pid(Pid::from_child(&child)), WaitIdOptions::EXITED | WaitIdOptions::NOWAIT)
+            .unwrap();
+        let killed = start_time(child.id());
+        child.wait().unwrap();
+        assert!(running.is_some() && killed.is_none(), "{running:?}, then {killed:?}");
     }
 }
