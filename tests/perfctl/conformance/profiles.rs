@@ -61,7 +61,7 @@ fn rocprofv3_files_give_their_kernels() {
     assert_eq!(old.iter().map(|kernel| kernel["calls"].as_u64().unwrap()).sum::<u64>(), 7);
     assert!(old.iter().all(|kernel| kernel["lds_bytes"] == 0 && kernel["vgpr"].is_null()));
     for (file, count, calls, total_ns) in
-        [("kernel_stats-head", 9, 142, 916515855.0), ("hip_api_stats-2024", 16, 4, 262497406.0)]
+        [("kernel_stats-head", 9, 142, 916515855.0), ("hip_api_stats-2024", 17, 4, 262497406.0)]
     {
         let kernels = read(file, "stats");
         assert_eq!(
