@@ -121,6 +121,17 @@ fn an_ambiguous_or_empty_input_names_the_cause() {
 }
 
 #[test]
+fn a_tunable_op_row_with_a_misspelt_operation_is_reported() {
+    let rows = "Validator,PT_VERSION,2\nGemmTunableOp_Half_TN,tn_1_2_3\n\
+                gemmtunableop_half_tn,tn_4_5_6\n\"GEMM_HALF_TN\";\"TN_7_8_9\"\n";
+    let ran = read(rows).exits(0).says("left out 2 lines");
+    let ran = ran
+        .says("input:3: `gemmtunableop_half_tn` is no operation")
+        .says("input:4: `GEMM_HALF_TN`");
+    assert_eq!(sizes(&ran), json!([[1, 2, 3, 1]]));
+}
+
+#[test]
 fn a_folder_is_its_files_in_order() {
     let machine = Sandbox::bare();
     machine.write("in/a.csv", "Validator,PT_VERSION,2\nScaledGemmTunableOp_Float8_e4m3fnuz_Float8_e4m3fnuz_Half_TN,tn_1_2_3_ld_3_3_1_rw_1_bias_Half\n");

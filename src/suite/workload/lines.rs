@@ -229,7 +229,8 @@ impl Reader<'_> {
 
     /// The forms that fill a whole line: tokens, TunableOp's rows and a tuning file's.
     fn unmarked(&mut self, line: &str) -> Option<Result<Problem>> {
-        let first_word = line.split([' ', ',', ';', '\t']).next()?.trim_matches('"');
+        let (first_word, rest) = line.split_once([' ', ',', ';', '\t']).unwrap_or((line, ""));
+        let first_word = first_word.trim_matches('"');
         let token = line.strip_prefix("# token: ").unwrap_or(line);
         if token::looks_like(token) {
             return Some(token::parse(token).and_then(|spec| Problem::new(spec, Vec::new())));
@@ -237,7 +238,7 @@ impl Reader<'_> {
         match first_word {
             "transA" => self.header = Some(line.to_owned()),
             "N" | "T" | "C" if line.contains(',') => return Some(self.tuning_row(line)),
-            _ if first_word.contains(tunable_op::MARK) => {
+            _ if tunable_op::is_row(first_word, rest) => {
                 return Some(tunable_op::problem(line, self.options));
             }
             _ if first_word.starts_with('$') && line.contains(" -m ") => {

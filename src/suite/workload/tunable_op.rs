@@ -6,7 +6,7 @@ use super::Options;
 use super::columns::{Columns, Source};
 use crate::problem::Problem;
 
-pub const MARK: &str = "TunableOp_";
+const MARK: &str = "TunableOp_";
 
 /// Longer names first, because they start alike.
 const TYPES: &[(&str, &str)] = &[
@@ -21,10 +21,20 @@ const TYPES: &[(&str, &str)] = &[
     ("double", "f64_r"),
 ];
 
+/// The sizes mark a row too, so that one whose operation is misspelt is reported and not passed over.
+pub fn is_row(first_cell: &str, rest: &str) -> bool {
+    let sizes = rest.trim_start_matches([' ', ',', ';', '\t', '"']).as_bytes();
+    let is_transpose = |letter: &u8| b"ntNT".contains(letter);
+    first_cell.contains(MARK)
+        || matches!(sizes, [a, b, b'_', b'0'..=b'9', ..] if is_transpose(a) && is_transpose(b))
+}
+
 pub fn problem(line: &str, options: &Options) -> Result<Problem> {
     let mut cells = line.split([',', ';', '\t']).map(|cell| cell.trim().trim_matches('"'));
-    let (operation, named_types) =
-        cells.next().and_then(|cell| cell.split_once(MARK)).context("no operation")?;
+    let name = cells.next().unwrap_or_default();
+    let (operation, named_types) = name.split_once(MARK).with_context(|| {
+        format!("`{name}` is no operation; PyTorch writes them as in GemmTunableOp_Half_TN")
+    })?;
     let mut columns = Columns::default();
     match (operation, types(named_types).as_slice()) {
         ("Gemm" | "GemmAndBias" | "GemmStridedBatched", [only]) => {
