@@ -24,21 +24,32 @@ impl Kernel {
         Self { scales: vec![1.0 / USUAL_LENGTH; ordered.len()], ordered }
     }
 
-    fn between(&self, a: &[f64], b: &[f64]) -> f64 {
-        let apart = |(((a, b), scale), ordered): (((&f64, &f64), &f64), &bool)| {
-            let distance = if *ordered || a == b { a - b } else { 0.5 };
-            (distance * scale).powi(2)
-        };
-        let r = (5.0
-            * a.iter().zip(b).zip(&self.scales).zip(&self.ordered).map(apart).sum::<f64>())
-        .sqrt();
-        (1.0 + r + r * r / 3.0) * (-r).exp()
+    /// The covariance of `input` with each of the first `count` points, whose values `columns` holds
+    /// a field at a time. Whole columns let the compiler use vector instructions.
+    fn against(&self, input: &[f64], columns: &[Vec<f64>], count: usize) -> Vec<f64> {
+        let mut row = vec![0.0; count];
+        for (((own, column), scale), ordered) in
+            input.iter().zip(columns).zip(&self.scales).zip(&self.ordered)
+        {
+            let pairs = row.iter_mut().zip(column);
+            if *ordered {
+                pairs.for_each(|(sum, other)| *sum += ((own - other) * scale).powi(2));
+            } else {
+                let apart = (0.5 * scale).powi(2);
+                pairs.for_each(|(sum, other)| *sum += if own == other { 0.0 } else { apart });
+            }
+        }
+        row.iter_mut().for_each(|sum| *sum = (5.0 * *sum).sqrt());
+        row.iter_mut().for_each(|r| *r = (1.0 + *r + *r * *r / 3.0) * (-*r).exp());
+        row
     }
 }
 
 pub struct Model<'a> {
     kernel: Kernel,
     inputs: Vec<&'a [f64]>,
+    /// The inputs again, by field.
+    columns: Vec<Vec<f64>>,
     /// The rows of the Cholesky factor of the covariance.
     factor: Vec<Vec<f64>>,
     /// The outputs, standardised and solved through the factor.
@@ -58,26 +69,28 @@ fn dot(a: &[f64], b: &[f64]) -> f64 {
     sums.iter().sum::<f64>() + a_rest.iter().zip(b_rest).map(|(a, b)| a * b).sum::<f64>()
 }
 
-fn solve(factor: &[Vec<f64>], values: impl Iterator<Item = f64>) -> Vec<f64> {
-    let mut solved = Vec::with_capacity(factor.len() + 1);
-    for (row, value) in factor.iter().zip(values) {
-        solved.push((value - dot(row, &solved)) / row[solved.len()]);
+fn solve(factor: &[Vec<f64>], mut values: Vec<f64>) -> Vec<f64> {
+    for (at, row) in factor.iter().enumerate() {
+        values[at] = (values[at] - dot(row, &values[..at])) / row[at];
     }
-    solved
+    values
 }
 
 impl<'a> Model<'a> {
     pub fn new(kernel: Kernel, points: &[(&'a [f64], f64)]) -> Self {
         let (inputs, outputs): (Vec<_>, Vec<_>) = points.iter().copied().unzip();
         let (centre, spread) = (mean(&outputs), variance(&outputs).sqrt().max(1e-12));
+        let column = |field: usize| inputs.iter().map(|input| input[field]).collect();
+        let columns: Vec<Vec<f64>> = (0..kernel.scales.len()).map(column).collect();
         let mut factor: Vec<Vec<f64>> = Vec::new();
         for input in &inputs {
-            let mut row = solve(&factor, inputs.iter().map(|other| kernel.between(input, other)));
+            let mut row = solve(&factor, kernel.against(input, &columns, factor.len()));
             row.push((1.0 + NUGGET - dot(&row, &row)).max(NUGGET).sqrt());
             factor.push(row);
         }
-        let solved = solve(&factor, outputs.iter().map(|output| (output - centre) / spread));
-        Self { kernel, inputs, factor, solved, centre, spread }
+        let solved =
+            solve(&factor, outputs.iter().map(|output| (output - centre) / spread).collect());
+        Self { kernel, inputs, columns, factor, solved, centre, spread }
     }
 
     /// With the lengths that explain the points best, found a field at a time.
@@ -120,7 +133,7 @@ impl<'a> Model<'a> {
     /// The mean and the standard deviation at a point.
     pub fn predict(&self, input: &[f64]) -> (f64, f64) {
         let weights =
-            solve(&self.factor, self.inputs.iter().map(|other| self.kernel.between(input, other)));
+            solve(&self.factor, self.kernel.against(input, &self.columns, self.inputs.len()));
         let deviation = ((1.0 - dot(&weights, &weights)).max(1e-12) * self.amplitude()).sqrt();
         (self.centre + self.spread * dot(&weights, &self.solved), self.spread * deviation)
     }
