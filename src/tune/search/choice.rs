@@ -43,7 +43,7 @@ fn kernel(space: &Space) -> Kernel {
 }
 
 /// Of the logarithm of speed over the best so far, since settings tend to multiply each other's effects.
-pub fn speed_model<'a>(space: &Space, trials: &'a [Trial]) -> Option<Model<'a>> {
+pub fn speed_model(space: &Space, trials: &[Trial]) -> Option<Model> {
     let ranked = ranked(trials);
     let (best, slowest_kept) =
         (ranked.first()?.1, ranked.get(MOST_MODELLED / 2).map_or(f64::INFINITY, |(_, ns)| *ns));

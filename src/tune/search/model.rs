@@ -45,10 +45,9 @@ impl Kernel {
     }
 }
 
-pub struct Model<'a> {
+pub struct Model {
     kernel: Kernel,
-    inputs: Vec<&'a [f64]>,
-    /// The inputs again, by field.
+    /// The inputs, a field at a time.
     columns: Vec<Vec<f64>>,
     /// The rows of the Cholesky factor of the covariance.
     factor: Vec<Vec<f64>>,
@@ -76,8 +75,8 @@ fn solve(factor: &[Vec<f64>], mut values: Vec<f64>) -> Vec<f64> {
     values
 }
 
-impl<'a> Model<'a> {
-    pub fn new(kernel: Kernel, points: &[(&'a [f64], f64)]) -> Self {
+impl Model {
+    pub fn new(kernel: Kernel, points: &[(&[f64], f64)]) -> Self {
         let (inputs, outputs): (Vec<_>, Vec<_>) = points.iter().copied().unzip();
         let (centre, spread) = (mean(&outputs), variance(&outputs).sqrt().max(1e-12));
         let column = |field: usize| inputs.iter().map(|input| input[field]).collect();
@@ -90,11 +89,11 @@ impl<'a> Model<'a> {
         }
         let solved =
             solve(&factor, outputs.iter().map(|output| (output - centre) / spread).collect());
-        Self { kernel, inputs, columns, factor, solved, centre, spread }
+        Self { kernel, columns, factor, solved, centre, spread }
     }
 
     /// With the lengths that explain the points best, found a field at a time.
-    pub fn fit(kernel: Kernel, points: &[(&'a [f64], f64)]) -> Self {
+    pub fn fit(kernel: Kernel, points: &[(&[f64], f64)]) -> Self {
         let fields = kernel.scales.len();
         let mut best = Self::new(kernel, points);
         let moves =
@@ -133,7 +132,7 @@ impl<'a> Model<'a> {
     /// The mean and the standard deviation at a point.
     pub fn predict(&self, input: &[f64]) -> (f64, f64) {
         let weights =
-            solve(&self.factor, self.kernel.against(input, &self.columns, self.inputs.len()));
+            solve(&self.factor, self.kernel.against(input, &self.columns, self.factor.len()));
         let deviation = ((1.0 - dot(&weights, &weights)).max(1e-12) * self.amplitude()).sqrt();
         (self.centre + self.spread * dot(&weights, &self.solved), self.spread * deviation)
     }
@@ -151,16 +150,17 @@ impl<'a> Model<'a> {
 
     /// Each field's share in how much the prediction moves when one field takes another point's value.
     pub fn importance(&self) -> Vec<f64> {
-        let moved = |field: usize| {
-            let swap = |(index, input): (usize, &&[f64])| {
-                let mut other = input.to_vec();
-                other[field] =
-                    self.inputs[(index + self.inputs.len() / 2) % self.inputs.len()][field];
-                (self.predict(&other).0 - self.predict(input).0).powi(2)
-            };
-            self.inputs.iter().enumerate().map(swap).sum::<f64>()
-        };
-        let moves: Vec<f64> = (0..self.kernel.scales.len()).map(moved).collect();
+        let count = self.factor.len();
+        let mut moves = vec![0.0; self.columns.len()];
+        for index in 0..count {
+            let input: Vec<f64> = self.columns.iter().map(|column| column[index]).collect();
+            let (unmoved, _) = self.predict(&input);
+            for (field, column) in self.columns.iter().enumerate() {
+                let mut other = input.clone();
+                other[field] = column[(index + count / 2) % count];
+                moves[field] += (self.predict(&other).0 - unmoved).powi(2);
+            }
+        }
         let total = moves.iter().sum::<f64>().max(f64::MIN_POSITIVE);
         moves.iter().map(|moved| moved / total).collect()
     }
