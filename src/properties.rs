@@ -71,21 +71,22 @@ proptest! {
         }
     }
 
-    /// A step is a launch of one of two jobs, or else a cut back to so many launches.
+    /// A step is a launch of one of two jobs, or else a cut back to so many launches. With many
+    /// samples, a job soon moves from the journal to memory.
     #[test]
-    fn a_journal_cut_anywhere_holds_what_was_whole(steps in prop::collection::vec((0..2_usize, prop::option::weighted(0.2, 0..3_usize)), 1..12), cut in 0.0..=1.0) {
+    fn a_journal_cut_anywhere_holds_what_was_whole(steps in prop::collection::vec((0..2_usize, prop::option::weighted(0.2, 0..3_usize)), 1..12), samples in prop::sample::select(&[1, 8000][..]), cut in 0.0..=1.0) {
         let dir = tempfile::tempdir().unwrap();
         let fixture = Run::open(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/format-1/measure").as_ref()).unwrap();
-        let template = History::load(&fixture).unwrap().of(0)[0].clone();
+        let template = History::load(&fixture).unwrap().of(0).unwrap()[0].clone();
         let run = Run::create(dir.path(), fixture.manifest).unwrap();
         let (mut journal, mut history) = (Journal::start(&run).unwrap(), History::load(&run).unwrap());
-        let state = |history: &History| [0, 1].map(|job| history.of(job).iter().map(|record| record.outcome.parts[0].ns[0]).collect::<Vec<_>>());
+        let state = |history: &History| [0, 1].map(|job| history.of(job).unwrap().iter().map(|record| record.outcome.parts[0].ns[0]).collect::<Vec<_>>());
         let mut states = vec![state(&history)];
         for (number, (job, keep)) in (1..).zip(steps) {
-            let outcome = Outcome::measured(vec![Part::new(None, [f64::from(number)], Facts::default())]);
+            let outcome = Outcome::measured(vec![Part::new(None, vec![f64::from(number); samples], Facts::default())]);
             match keep {
                 Some(keep) => history.rewind(&mut journal, job, keep).unwrap(),
-                None => drop(history.add(&mut journal, crate::store::Record { job, outcome, ..template.clone() }).unwrap()),
+                None => history.add(&mut journal, &mut crate::store::Record { job, outcome, ..template.clone() }).unwrap(),
             }
             states.push(state(&history));
         }

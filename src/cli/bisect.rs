@@ -144,7 +144,9 @@ impl Search<'_> {
                 continue;
             };
             let (run, history) = self.measure(setup, None, &goal)?;
-            failed |= history.records().any(|record| record.outcome.status.fails_run());
+            for record in history.records() {
+                failed |= record?.outcome.status.fails_run();
+            }
             runs.push(run.dir);
         }
         ensure!(!runs.is_empty(), "no commit builds; mend --build");
@@ -189,7 +191,7 @@ impl Search<'_> {
         let rule = self.args.thresholds.rule(self.args.launches)?;
         let (run, history) =
             self.measure(setup, problems, &AnyGoal::Gate(gate::Gate { rule, strict: false }))?;
-        Ok(Some(compare::of_interleaved(&run, &history, rule)))
+        compare::of_interleaved(&run, &history, rule).map(Some)
     }
 
     fn measure(

@@ -40,7 +40,7 @@ pub fn launch(
     time_budget: Option<Duration>,
 ) -> Result<Stop> {
     let mut strategy = goal.strategy(run)?;
-    let jobs = runner::unfinished(run, history, &mut *strategy);
+    let jobs = runner::unfinished(run, history, &mut *strategy)?;
     let stop = match &run.manifest.options.slurm {
         _ if jobs.is_empty() => Ok(Stop::Finished),
         Some(options) => slurm::execute(

@@ -112,7 +112,8 @@ fn measure(clients: &Clients, jobs: Vec<Job>, dir: &Path) -> Result<Vec<Check>> 
     let mut history = History::load(&run)?;
     drive::launch(&run, &goal, &mut history, &run.manifest.gpus, None)?;
     anyhow::ensure!(crate::process::signals::received().is_none(), "interrupted");
-    Ok(history.records().flat_map(|record| checks_of(&run, record)).collect())
+    let records: Vec<Record> = history.records().collect::<Result<_>>()?;
+    Ok(records.iter().flat_map(|record| checks_of(&run, record)).collect())
 }
 
 fn checks_of(run: &Run, record: &Record) -> Vec<Check> {

@@ -107,7 +107,7 @@ impl Goal for Gate {
     }
 
     fn report(&self, run: &Run, history: &History, output: &Output) -> Result<Exit> {
-        conclude(&compare::of_interleaved(run, history, self.rule), self.strict, output)
+        conclude(&compare::of_interleaved(run, history, self.rule)?, self.strict, output)
     }
 }
 

@@ -9,7 +9,7 @@ use super::setup::{self, Setup};
 use super::{Exit, gate, old_tools};
 use crate::report::results::ResultsReport;
 use crate::runner::{self, Repeat, Strategy};
-use crate::store::{History, Results, Run, Side};
+use crate::store::{History, Run};
 use crate::suite::Plan;
 
 pub const DEFAULT_LAUNCHES: u32 = 5;
@@ -80,13 +80,12 @@ impl Goal for Measure {
     }
 
     fn report(&self, run: &Run, history: &History, output: &Output) -> Result<Exit> {
-        let results = Results::of_run(run, history, Side::New);
-        let unfinished = runner::unfinished(run, history, &mut Repeat(self.launches)).len();
-        output.write(&ResultsReport { results: &results, run: Some(run), unfinished })?;
-        Ok(exit_of(&results))
+        let unfinished = runner::unfinished(run, history, &mut Repeat(self.launches))?.len();
+        conclude(&ResultsReport::of_run(run, history, unfinished)?, output)
     }
 }
 
-pub fn exit_of(results: &Results) -> Exit {
-    Exit::of_statuses(results.rows.iter().map(|row| row.status))
+pub fn conclude(report: &ResultsReport, output: &Output) -> Result<Exit> {
+    output.write(report)?;
+    Ok(Exit::of_statuses(report.statuses()))
 }

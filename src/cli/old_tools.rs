@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::report::old_tools::hipblaslt_perf::{self, Workspace};
 use crate::report::old_tools::rrperf;
-use crate::store::{History, Results, Run, Side};
+use crate::store::{History, Results, Run};
 use crate::suite::{Plan, Sweep};
 
 #[derive(Clone, Default, clap::Args)]
@@ -127,7 +127,7 @@ impl Exports {
         if let Some(stem) = &self.dump_csv {
             rrperf::dump_csv(
                 &run.dir.join(format!("{stem}.csv")),
-                &Results::of_run(run, history, Side::New).rows,
+                &Results::of_run(run, history)?.rows,
             )?;
         }
         self.workspace.iter().try_for_each(|workspace| workspace.write(run, history))

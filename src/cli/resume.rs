@@ -51,11 +51,12 @@ pub fn run(args: Args) -> Result<Exit> {
     let goal = AnyGoal::of(&run)?;
     let mut history = History::load(&run)?;
     let mut strategy = goal.strategy(&run)?;
-    let jobs = (0..run.manifest.plan.jobs.len()).filter(|_| args.retry_failed);
-    let retries: Vec<_> =
-        jobs.filter_map(|job| Some((job, strategy.first_to_retry(history.of(job))?))).collect();
+    let mut retries = Vec::new();
+    for job in (0..run.manifest.plan.jobs.len()).filter(|_| args.retry_failed) {
+        retries.extend(strategy.first_to_retry(&history.of(job)?).map(|keep| (job, keep)));
+    }
     let mut gpus = Vec::new();
-    if retries.is_empty() && runner::unfinished(&run, &history, &mut *strategy).is_empty() {
+    if retries.is_empty() && runner::unfinished(&run, &history, &mut *strategy)?.is_empty() {
         tracing::info!("{} is already complete", run.shown().display());
     } else {
         run.manifest.builds().try_for_each(builds::ensure_unchanged)?;

@@ -9,7 +9,7 @@ use super::output::{Output, RunDir};
 use super::{Exit, drive, measure};
 use crate::report::results::ResultsReport;
 use crate::runner;
-use crate::store::{self, History, Results, Run, Side};
+use crate::store::{self, History, Results, Run};
 use crate::suite::Filter;
 use crate::text::counted;
 
@@ -48,7 +48,7 @@ pub fn run(args: Args) -> Result<Exit> {
         let results = if Run::is_at(path) {
             let run = Run::open(path)?;
             let (goal, history) = (AnyGoal::of(&run)?, History::load(&run)?);
-            let left = runner::unfinished(&run, &history, &mut *goal.strategy(&run)?).len();
+            let left = runner::unfinished(&run, &history, &mut *goal.strategy(&run)?)?.len();
             if left > 0 {
                 tracing::warn!(
                     "the run is incomplete; `{}` finishes {}",
@@ -60,7 +60,7 @@ pub fn run(args: Args) -> Result<Exit> {
                 return goal.report(&run, &history, &args.output);
             }
             unfinished += left;
-            Results::of_run(&run, &history, Side::New)
+            Results::of_run(&run, &history)?
         } else {
             store::read(path)?
         };
@@ -71,6 +71,5 @@ pub fn run(args: Args) -> Result<Exit> {
     }
     let mut results = all.unwrap_or_default();
     results.rows = Filter::parse(&args.filter)?.apply(results.rows, |row| &row.problem)?;
-    args.output.write(&ResultsReport { results: &results, run: None, unfinished })?;
-    Ok(measure::exit_of(&results))
+    measure::conclude(&ResultsReport::of(&results, unfinished)?, &args.output)
 }

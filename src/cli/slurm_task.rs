@@ -9,7 +9,7 @@ use super::goal::AnyGoal;
 use crate::client;
 use crate::machine::{Devices, Gpu, Survey, mask, specs};
 use crate::runner::slurm::Submission;
-use crate::runner::{Session, Stop, builds};
+use crate::runner::{Session, Stop, builds, unfinished_among};
 use crate::store::{History, Run};
 
 /// One task of a Slurm job array
@@ -32,8 +32,8 @@ pub fn run(args: Args) -> Result<Exit> {
     // A requeued task finds its earlier launches here, and goes on from them.
     let (goal, mut history) = (AnyGoal::of(&run)?, History::load(&run)?);
     let mut strategy = goal.strategy(&run)?;
-    let mut jobs = shares.into_iter().nth(args.task).context("this task has no share")?;
-    jobs.retain(|job| strategy.next(*job, history.of(*job)).is_some());
+    let share = shares.into_iter().nth(args.task).context("this task has no share")?;
+    let jobs = unfinished_among(share, &history, &mut *strategy)?;
     let host = std::env::var("SLURMD_NODENAME").unwrap_or_else(|_| specs::hostname());
     let session = Session { run: &run, jobs, gpus: &gpus, time_budget, host: Some(host.into()) };
     Ok(match session.execute(&mut history, &mut *strategy)? {

@@ -136,7 +136,10 @@ impl Usage {
                 .parse()
                 .ok()
         };
-        let seconds = |text: &str| text.split_whitespace().next()?.parse::<f64>().ok();
+        let seconds = |text: &str| {
+            // `inf` and `nan` parse too, and JSON cannot store them.
+            text.split_whitespace().next()?.parse::<f64>().ok().filter(|time| time.is_finite())
+        };
         if let Some(rest) = line.strip_prefix("LibraryLogicFiles") {
             self.logic_files = count(rest);
         } else if let Some(rest) = line

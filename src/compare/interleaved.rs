@@ -1,15 +1,17 @@
 //! The verdicts of a run that launched two builds in turn.
 
+use anyhow::Result;
+
 use super::{Comparison, Comparisons, Method, matching};
 use crate::client::{Build, Family, Installed};
 use crate::runner::Interleave;
 use crate::stats::{Rule, Verdict};
 use crate::store::{History, Manifest, Measured, Origin, Run, Side};
 
-pub fn of_interleaved(run: &Run, history: &History, rule: Rule) -> Comparisons {
+pub fn of_interleaved(run: &Run, history: &History, rule: Rule) -> Result<Comparisons> {
     let mut rows = Vec::new();
     for (index, job) in run.manifest.plan.jobs.iter().enumerate() {
-        let records = history.of(index);
+        let records = &*history.of(index)?;
         let [base, new] = [Side::Base, Side::New].map(|side| Measured::of_job(run, records, side));
         if records.len() < 2 && !new.iter().any(|row| row.status.fails_run()) {
             let subject = Measured { calls: job.calls, ..Measured::unlaunched(&job.problem) };
@@ -36,7 +38,7 @@ pub fn of_interleaved(run: &Run, history: &History, rule: Rule) -> Comparisons {
     let origins = [Side::Base, Side::New].map(|side| Origin::of_run(run, side));
     let mut comparisons = Comparisons::new(Method::Interleaved, rule, origins, rows);
     comparisons.warnings.extend(sameness_warnings(&run.manifest));
-    comparisons
+    Ok(comparisons)
 }
 
 /// Two sides that run the same code always pass, whatever was changed.

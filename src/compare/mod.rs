@@ -61,7 +61,7 @@ impl Comparison {
             ([None, Some(_)], _) => Verdict::New,
             _ => return None,
         };
-        let subject = Measured { launches: Vec::new(), ..new.as_ref().or(base.as_ref())?.clone() };
+        let subject = new.as_ref().or(base.as_ref())?.clone().into_subject();
         Some(Self { verdict, judgement, base, new, subject, trend: Vec::new() })
     }
 

@@ -11,14 +11,16 @@ use crate::problem::Spec;
 use crate::report::results::ResultsReport;
 use crate::report::{self, Case, Cell, Document, Plot, Series, Summary, Table, units};
 use crate::stats::median;
-use crate::store::Measured;
+use crate::store::{Measured, Results};
 
 /// A job count is not worth its memory unless it is this much faster than a smaller one.
 const WORTHWHILE: f64 = 0.03;
 const SHOWN_PHASES: usize = 3;
 
 pub struct BuildReport<'a> {
-    pub results: ResultsReport<'a>,
+    pub results: Results,
+    /// The same run as any other would be reported, for its verdict and notes.
+    pub plain: ResultsReport<'a>,
     /// The memory that the recommendation must fit in.
     pub memory: u64,
 }
@@ -72,7 +74,7 @@ impl BuildReport<'_> {
     /// By tag, with the fewest jobs first.
     fn grid(&self) -> IndexMap<&str, Vec<Build<'_>>> {
         let mut grid: IndexMap<_, Vec<Build>> = IndexMap::new();
-        for row in &self.results.results.rows {
+        for row in &self.results.rows {
             if let Spec::LibraryBuild(cell) = &row.problem.spec {
                 let usages = row
                     .launches
@@ -136,7 +138,7 @@ impl Document for BuildReport<'_> {
             .flat_map(|(name, builds)| builds.iter().map(|build| entry(name, build)))
             .collect();
         let recommended: Value = grid.iter().map(|(name, builds)| json!({"tag": tag(name), "jobs": self.recommended(builds).map(|build| build.jobs)})).collect();
-        let run_dir = self.results.results.origin.path.to_string_lossy();
+        let run_dir = self.results.origin.path.to_string_lossy();
         report::json::write(
             out,
             json!({"run_dir": run_dir, "builds": builds, "memory_bytes": self.memory, "recommended": recommended}),
@@ -164,7 +166,7 @@ impl Document for BuildReport<'_> {
             y_label: "speed-up".to_owned(),
             series: Vec::new(),
         };
-        let mut summary = self.results.summary();
+        let mut summary = self.plain.summary();
         let seconds = |seconds: f64| format!("{seconds:.1} s");
         for (tag, builds) in &grid {
             table.rows.extend(builds.iter().map(|build| {
@@ -209,6 +211,6 @@ impl Document for BuildReport<'_> {
     }
 
     fn cases(&self) -> Vec<Case> {
-        self.results.cases()
+        self.plain.cases()
     }
 }

@@ -7,8 +7,8 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::json::{self, Streamed};
-use super::results::{add_field_columns, identity, names_of, share_of_peak};
-use super::{Case, CaseResult, Cell, Chart, Document, Summary, Table, units};
+use super::subject::{identity, names_of, share_of_peak};
+use super::{Case, CaseResult, Cell, Chart, Document, Records, Summary, Table, units};
 use crate::compare::{Comparison, Comparisons, Method};
 use crate::stats::Verdict;
 use crate::store::Measured;
@@ -147,7 +147,10 @@ impl Document for ComparisonReport<'_> {
                     .into(),
                 Cell::number(median_ns(&row.base), units::time),
                 Cell::number(median_ns(&row.new), units::time),
-                row.new.as_ref().map(|new| share_of_peak(new, &all.new)).into(),
+                Cell::number(
+                    row.new.as_ref().and_then(|new| share_of_peak(new, &all.new)),
+                    units::percent,
+                ),
                 Cell::exact(row.judgement.map(|judgement| judgement.launches as f64)),
                 row.judgement
                     .and(row.base.as_ref().zip(row.new.as_ref()))
@@ -176,14 +179,14 @@ impl Document for ComparisonReport<'_> {
         }
     }
 
-    fn records(&self) -> Table {
-        let mut table = Table::new([
+    fn records(&self) -> Records<'_> {
+        let columns = [
             "id", "key", "kind", "problem", "part", "verdict", "change", "low", "high", "launches",
             "base_ns", "new_ns", "remarks",
-        ]);
-        for (row, name) in self.named_rows() {
+        ];
+        let cells = |(row, name): (&Comparison, String)| {
             let problem = &row.subject.problem;
-            table.rows.push(vec![
+            vec![
                 problem.id.to_string().into(),
                 problem.key.to_string().into(),
                 problem.kind().into(),
@@ -197,10 +200,10 @@ impl Document for ComparisonReport<'_> {
                 Cell::exact(median_ns(&row.base)),
                 Cell::exact(median_ns(&row.new)),
                 remarks(row).into(),
-            ]);
-        }
-        add_field_columns(&mut table, self.subjects());
-        table
+            ]
+        };
+        Records::new(&columns, self.named_rows().map(cells))
+            .with_fields(self.subjects().map(|row| &row.problem))
     }
 
     fn cases(&self) -> Vec<Case> {

@@ -4,19 +4,64 @@ use std::borrow::Cow;
 use std::io::Write;
 
 use anyhow::Result;
+use indexmap::IndexSet;
 
-use super::{Cell, Table};
+use super::{Cell, Table, names};
+use crate::problem::Problem;
 
-pub fn write(table: &Table, out: &mut dyn Write) -> Result<()> {
-    let mut bytes = csv::WriterBuilder::new().flexible(true).from_writer(Vec::new());
-    bytes.write_record(table.columns.iter().map(|name| inert(name).into_owned()))?;
-    for row in &table.rows {
-        bytes.write_record(row.iter().map(|cell| match cell {
+/// A table whose rows are built as they are written, so that a long one takes no memory.
+pub struct Records<'a> {
+    columns: Vec<String>,
+    rows: Box<dyn Iterator<Item = Vec<Cell>> + 'a>,
+}
+
+impl<'a> Records<'a> {
+    pub fn new(columns: &[&str], rows: impl Iterator<Item = Vec<Cell>> + 'a) -> Self {
+        Self {
+            columns: columns.iter().map(|name| (*name).to_owned()).collect(),
+            rows: Box::new(rows),
+        }
+    }
+
+    /// Adds a column for each field that any row's problem has, so that a spreadsheet can sort and
+    /// pivot on them.
+    pub fn with_fields(self, problems: impl Iterator<Item = &'a Problem> + Clone + 'a) -> Self {
+        let fields = |problem: &Problem| names::flat_fields(problem.spec.fields());
+        let added: IndexSet<String> =
+            problems.clone().flat_map(fields).map(|(name, _)| name).collect();
+        let heading = |name: &String| {
+            if self.columns.contains(name) { format!("fields.{name}") } else { name.clone() }
+        };
+        let columns = self.columns.iter().cloned().chain(added.iter().map(heading)).collect();
+        let rows = self.rows.zip(problems.map(fields)).map(move |(mut cells, fields)| {
+            cells.extend(added.iter().map(|name| Cell::from(fields.get(name))));
+            cells
+        });
+        Self { columns, rows: Box::new(rows) }
+    }
+}
+
+impl From<Table> for Records<'_> {
+    fn from(table: Table) -> Self {
+        Self { columns: table.columns, rows: Box::new(table.rows.into_iter()) }
+    }
+}
+
+pub fn write(records: Records, out: &mut dyn Write) -> Result<()> {
+    let mut writer = csv::WriterBuilder::new().flexible(true).from_writer(out);
+    let header = records.columns.into_iter().map(Cell::from).collect();
+    for row in std::iter::once(header).chain(records.rows) {
+        let cells = row.iter().map(|cell| match cell {
             Cell::Number(value, _) => value.to_string(),
             text => inert(text.shown()).into_owned(),
-        }))?;
+        });
+        // The library's error hides its cause, and a closed pipe must be told from a full disk.
+        writer.write_record(cells).map_err(|error| match error.into_kind() {
+            csv::ErrorKind::Io(error) => error,
+            other => std::io::Error::other(format!("{other:?}")),
+        })?;
     }
-    Ok(out.write_all(&bytes.into_inner()?)?)
+    Ok(writer.flush()?)
 }
 
 /// A spreadsheet would run text that starts like a formula.

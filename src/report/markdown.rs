@@ -64,7 +64,7 @@ fn table(table: &Table, room: usize) -> String {
         if text.len() + row.len() + 100 > room {
             text += &format!(
                 "\n… and {} more rows, which the HTML and CSV reports have.\n",
-                table.rows.len() - shown
+                table.rows.len() + table.unbuilt - shown
             );
             break;
         }

@@ -10,6 +10,7 @@ pub mod names;
 pub mod old_tools;
 pub mod plan;
 pub mod results;
+mod subject;
 mod summary;
 mod svg;
 mod terminal;
@@ -20,6 +21,7 @@ use std::io::Write;
 
 use anyhow::Result;
 
+pub use csv::Records;
 pub use summary::{Case, CaseResult, Cell, Chart, Plot, Series, Summary, Table};
 
 #[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
@@ -41,9 +43,14 @@ pub trait Document {
     /// For people: the terminal, Markdown and HTML.
     fn summary(&self) -> Summary;
 
+    /// The summary for the terminal and Markdown, which may leave out the rows that they would cut.
+    fn abridged(&self) -> Summary {
+        self.summary()
+    }
+
     /// For spreadsheets.
-    fn records(&self) -> Table {
-        self.summary().tables.into_iter().next().unwrap_or_default()
+    fn records(&self) -> Records<'_> {
+        self.summary().tables.into_iter().next().unwrap_or_default().into()
     }
 
     /// For JUnit.
@@ -59,7 +66,7 @@ pub trait Document {
 
     /// For the terminal, where its summary will not do.
     fn text(&self, out: &mut dyn Write, width: Option<u16>) -> Result<()> {
-        terminal::write(&self.summary(), out, width)
+        terminal::write(&self.abridged(), out, width)
     }
 }
 
@@ -73,8 +80,8 @@ pub fn write(
     match format {
         Format::Table => document.text(out, width),
         Format::Json => document.json(out),
-        Format::Csv => csv::write(&document.records(), out),
-        Format::Md => markdown::write(&document.summary(), out),
+        Format::Csv => csv::write(document.records(), out),
+        Format::Md => markdown::write(&document.abridged(), out),
         Format::Junit => junit::write(&document.cases(), out),
         Format::Html => html::write(&document.summary(), out),
     }

@@ -5,8 +5,10 @@ use std::io::Write;
 use anyhow::Result;
 use serde_json::{Value, json};
 
-use super::results::{identity, names_of};
-use super::{Case, CaseResult, Cell, Chart, Document, Plot, Series, Summary, Table, units};
+use super::subject::{identity, names_of};
+use super::{
+    Case, CaseResult, Cell, Chart, Document, Plot, Records, Series, Summary, Table, units,
+};
 use crate::store::Origin;
 use crate::text::counted;
 use crate::timeline::bisect::Bisection;
@@ -108,7 +110,7 @@ impl Document for Timeline {
         }
     }
 
-    fn records(&self) -> Table {
+    fn records(&self) -> Records<'_> {
         let mut table = Table::new(["id", "problem", "run", "commit", "ns", "step"]);
         for (trend, name) in self.named() {
             for (run, ns) in &trend.points {
@@ -125,7 +127,7 @@ impl Document for Timeline {
                 ]);
             }
         }
-        table
+        table.into()
     }
 
     fn cases(&self) -> Vec<Case> {

@@ -87,7 +87,7 @@ impl Session<'_> {
         let gpus: Vec<Option<&Gpu>> =
             if self.gpus.is_empty() { vec![None] } else { self.gpus.iter().map(Some).collect() };
         let progress =
-            Progress::start(self.run, history, &self.jobs, strategy.usual_launches(), gpus.len());
+            Progress::start(self.run, history, &self.jobs, strategy.usual_launches(), gpus.len())?;
         let mut owner = Owner {
             session: self,
             journal: Journal::start(self.run)?,
@@ -114,7 +114,7 @@ impl Session<'_> {
                     urgent: None,
                 });
             }
-            owner.fill_queue();
+            owner.fill_queue()?;
             // Taken by value: dropping the owner hangs up on the workers, which the scope then joins.
             owner.direct(&inbox)
         })
@@ -122,7 +122,7 @@ impl Session<'_> {
 }
 
 impl<'a> Owner<'a, '_> {
-    fn fill_queue(&mut self) {
+    fn fill_queue(&mut self) -> Result<()> {
         let mut jobs = self.session.jobs.clone();
         if self.seats.len() > 1 {
             // Longest first, so that no GPU is left with a long job while the others idle.
@@ -130,31 +130,36 @@ impl<'a> Owner<'a, '_> {
                 self.progress.launch_seconds(*b).total_cmp(&self.progress.launch_seconds(*a))
             });
         }
-        jobs.sort_by_key(|job| self.history.of(*job).len());
+        jobs.sort_by_key(|job| self.history.launches_of(*job));
         for job in jobs {
-            let last = self.history.of(job).last();
+            let records = self.history.of(job)?;
+            let last = records.last();
             let was_here = |seat: &Seat| {
                 last.zip(seat.gpu).is_some_and(|(last, gpu)| {
                     last.device == Device::Gpu(gpu.index) && last.host == self.session.host
                 })
             };
-            let step = last.and_then(|_| self.strategy.next(job, self.history.of(job)));
+            let step = last.and_then(|_| self.strategy.next(job, &records));
             self.queue.push(
                 self.seats.iter().position(was_here),
                 job,
                 step.map_or(0.0, |step| step.priority),
             );
         }
-        for record in self.history.records().filter(|record| used_gpu(record)) {
-            self.health.remember(record);
+        for record in self.history.records() {
+            let record = record?;
+            if used_gpu(&record) {
+                self.health.remember(&record);
+            }
         }
+        Ok(())
     }
 
     fn direct(mut self, inbox: &Receiver<(usize, Event)>) -> Result<Stop> {
         loop {
             let stopping = self.error.is_some() || signals::received().is_some();
             if !stopping {
-                self.hand_out_work();
+                self.error = self.hand_out_work().err();
             }
             if !self.any(&[State::Measuring, State::Testing]) {
                 let has_work = |(worker, seat): (usize, &Seat)| {
@@ -204,7 +209,7 @@ impl<'a> Owner<'a, '_> {
         })
     }
 
-    fn hand_out_work(&mut self) {
+    fn hand_out_work(&mut self) -> Result<()> {
         let mut idle: Vec<_> = (0..self.seats.len())
             .filter(|worker| self.seats[*worker].state == State::Idle)
             .collect();
@@ -226,7 +231,7 @@ impl<'a> Owner<'a, '_> {
                         &self.session.run.manifest,
                         job,
                         step,
-                        self.history.of(job),
+                        &self.history.of(job)?,
                         stem,
                     );
                     launch.clear_files();
@@ -242,33 +247,22 @@ impl<'a> Owner<'a, '_> {
                     continue;
                 }
             }
-            if let Some(order) = self.next_order(worker) {
+            if let Some(order) = self.next_order(worker)? {
                 self.seats[worker].give(State::Measuring, order);
             }
         }
+        Ok(())
     }
 
-    fn next_order(&mut self, worker: usize) -> Option<Order<'a>> {
+    fn next_order(&mut self, worker: usize) -> Result<Option<Order<'a>>> {
         let run = self.session.run;
         loop {
-            let (job, step) = match self.seats[worker].urgent.take() {
-                Some(urgent) => urgent,
-                None => {
-                    let job = self.queue.pop(worker)?;
-                    let Some(step) = self.strategy.next(job, self.history.of(job)) else {
-                        continue;
-                    };
-                    (job, step)
-                }
-            };
-            let earlier = self.history.of(job);
-            let launch = Launch::new(
-                &run.manifest,
-                job,
-                step,
-                earlier,
-                run.stem(self.journal.writer, job, earlier.len()),
-            );
+            let (job, urgent) = self.seats[worker].urgent.take().unzip();
+            let Some(job) = job.or_else(|| self.queue.pop(worker)) else { return Ok(None) };
+            let earlier = &*self.history.of(job)?;
+            let Some(step) = urgent.or_else(|| self.strategy.next(job, earlier)) else { continue };
+            let stem = run.stem(self.journal.writer, job, earlier.len());
+            let launch = Launch::new(&run.manifest, job, step, earlier, stem);
             if self.session.time_budget.is_some()
                 && self.is_past_budget(self.progress.expected_seconds(&launch, earlier))
             {
@@ -279,7 +273,7 @@ impl<'a> Owner<'a, '_> {
                 launch.clear_files();
             }
             let publish_to = launch.is_first(earlier).then(|| run.first_stem(job));
-            return Some(Order { launch, publish_to });
+            return Ok(Some(Order { launch, publish_to }));
         }
     }
 
@@ -306,12 +300,13 @@ impl<'a> Owner<'a, '_> {
     fn record(&mut self, worker: usize, mut record: Record) -> Result<()> {
         let job = record.job;
         record.host.clone_from(&self.session.host);
-        let record = self.history.add(&mut self.journal, record)?;
-        if used_gpu(record) {
-            self.health.observe(worker, record);
+        self.history.add(&mut self.journal, &mut record)?;
+        if used_gpu(&record) {
+            self.health.observe(worker, &record);
         }
-        let next = self.strategy.next(job, self.history.of(job));
-        self.progress.launched(job, self.history.of(job), next.is_none());
+        let records = self.history.of(job)?;
+        let next = self.strategy.next(job, &records);
+        self.progress.launched(job, &records, next.is_none());
         match next {
             Some(step) if step.at_once => self.seats[worker].urgent = Some((job, step)),
             Some(step) => self.queue.push(Some(worker), job, step.priority),

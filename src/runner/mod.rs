@@ -14,4 +14,4 @@ mod worker;
 
 pub use dispatch::{Session, Stop};
 pub use launch::Launch;
-pub use strategy::{Interleave, Repeat, Step, Strategy, unfinished};
+pub use strategy::{Interleave, Repeat, Step, Strategy, unfinished, unfinished_among};

@@ -4,6 +4,7 @@ use std::io::IsTerminal;
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
+use anyhow::Result;
 use indicatif::{ProgressBar, ProgressStyle};
 
 use super::Launch;
@@ -59,7 +60,7 @@ impl<'a> Progress<'a> {
         jobs: &[usize],
         usual_launches: usize,
         workers: usize,
-    ) -> Self {
+    ) -> Result<Self> {
         let mut progress = Self {
             run,
             usual_launches,
@@ -75,7 +76,7 @@ impl<'a> Progress<'a> {
             last_line: Instant::now(),
         };
         for job in jobs {
-            let outlook = progress.outlook(*job, history.of(*job));
+            let outlook = progress.outlook(*job, &history.of(*job)?);
             progress.update(*job, outlook);
         }
         let skipped = jobs.iter().filter(|job| progress.jobs[**job].launches_left == 0).count();
@@ -99,7 +100,7 @@ impl<'a> Progress<'a> {
                 shown.clone_from(&progress.bar);
             }
         }
-        progress
+        Ok(progress)
     }
 
     fn outlook(&self, job: usize, records: &[Record]) -> Outlook {

@@ -3,6 +3,8 @@
 use std::ffi::OsString;
 use std::sync::Arc;
 
+use anyhow::Result;
+
 use crate::client::Status;
 use crate::problem::Problem;
 use crate::stats::{Arm, Rule};
@@ -41,10 +43,21 @@ pub trait Strategy {
     }
 }
 
-/// The jobs that still have launches to make.
-pub fn unfinished(run: &Run, history: &History, strategy: &mut dyn Strategy) -> Vec<usize> {
-    let jobs = 0..run.manifest.plan.jobs.len();
-    jobs.filter(|job| strategy.next(*job, history.of(*job)).is_some()).collect()
+/// The run's jobs that still have launches to make.
+pub fn unfinished(run: &Run, history: &History, strategy: &mut dyn Strategy) -> Result<Vec<usize>> {
+    unfinished_among(0..run.manifest.plan.jobs.len(), history, strategy)
+}
+
+pub fn unfinished_among(
+    jobs: impl IntoIterator<Item = usize>,
+    history: &History,
+    strategy: &mut dyn Strategy,
+) -> Result<Vec<usize>> {
+    let mut left = Vec::new();
+    for job in jobs {
+        left.extend(strategy.next(job, &history.of(job)?).map(|_| job));
+    }
+    Ok(left)
 }
 
 fn all_ok(records: &[Record]) -> bool {

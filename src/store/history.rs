@@ -1,71 +1,108 @@
-//! The launches that count for each job, as read from the journals and added to since.
+//! The launches that count for each job. It knows where they are in the journals and reads them
+//! when asked, so its size does not depend on how much a client reports.
 
+use std::borrow::Cow;
 use std::cmp::Reverse;
 use std::collections::HashMap;
-use std::sync::Arc;
 
 use anyhow::Result;
 
-use super::journal::{self, Entry, Journal, Rewind};
+use super::journal::{Entry, Journal, Rewind};
+use super::journal_reader::{Place, Reader};
 use super::{Record, Run};
+
+/// A job is read for each of its launches. Past this much text, that would keep the GPU waiting.
+const MOST_BYTES_REREAD: usize = 1 << 16;
 
 #[derive(Debug)]
 pub struct History {
-    chains: Vec<Vec<Record>>,
+    reader: Reader,
+    chains: Vec<Vec<Link>>,
+    /// The records of the chains that have grown too long to read again and again.
+    held: HashMap<usize, Vec<Record>>,
     /// The latest cut of each job that has had one.
     rewinds: HashMap<usize, Rewind>,
 }
 
+/// Where a record is, and the fields that tie it into a chain.
+#[derive(Clone, Copy, Debug)]
+struct Link {
+    place: Place,
+    number: u32,
+    attempt: u32,
+    at: u64,
+    after: u64,
+}
+
 impl History {
     pub fn load(run: &Run) -> Result<Self> {
-        let mut history = Self {
-            chains: vec![Vec::new(); run.manifest.plan.jobs.len()],
-            rewinds: HashMap::new(),
-        };
-        journal::read(run, |entry| match entry {
-            Entry::Launch(record) if record.job < history.chains.len() => history.push(record),
-            Entry::Launch(_) => {}
+        let mut chains = vec![Vec::new(); run.manifest.plan.jobs.len()];
+        let mut rewinds: HashMap<usize, Rewind> = HashMap::new();
+        let reader = Reader::scan(run, |entry, place| match entry {
+            Entry::Launch(record) => {
+                if let Some(chain) = chains.get_mut(record.job) {
+                    extend(chain, &record, place);
+                }
+            }
             Entry::Rewind(rewind) => {
-                let latest = history.rewinds.entry(rewind.job).or_insert(rewind);
+                let latest = rewinds.entry(rewind.job).or_insert(rewind);
                 *latest = std::cmp::max_by_key(*latest, rewind, |rewind| rewind.attempt);
             }
         })?;
-        for (job, records) in history.chains.iter_mut().enumerate() {
-            *records = chain(std::mem::take(records), history.rewinds.get(&job));
+        for (job, links) in chains.iter_mut().enumerate() {
+            *links = chain(std::mem::take(links), rewinds.get(&job));
         }
-        Ok(history)
+        Ok(Self { reader, chains, held: HashMap::new(), rewinds })
     }
 
-    pub fn of(&self, job: usize) -> &[Record] {
-        &self.chains[job]
+    pub fn of(&self, job: usize) -> Result<Cow<'_, [Record]>> {
+        match self.held.get(&job) {
+            Some(records) => Ok(records.into()),
+            None => self.chains[job].iter().map(|link| self.read(link)).collect(),
+        }
     }
 
-    pub fn records(&self) -> impl Iterator<Item = &Record> {
-        self.chains.iter().flatten()
+    /// Every job's, one job after another.
+    pub fn records(&self) -> impl Iterator<Item = Result<Record>> {
+        self.chains.iter().flatten().map(|link| self.read(link))
+    }
+
+    pub fn launches_of(&self, job: usize) -> usize {
+        self.chains[job].len()
+    }
+
+    pub fn launches(&self) -> usize {
+        self.chains.iter().map(Vec::len).sum()
     }
 
     /// Links the record to its job's chain, and writes it down before it counts.
-    pub fn add(&mut self, journal: &mut Journal, mut record: Record) -> Result<&Record> {
+    pub fn add(&mut self, journal: &mut Journal, record: &mut Record) -> Result<()> {
         let job = record.job;
         record.number = self.chains[job].len();
         record.attempt = self.attempt(job);
         record.after = self.chains[job].last().map_or(0, |last| last.at);
         (record.at, record.writer) = (journal.stamp(), journal.writer);
-        journal.append(Entry::Launch(&record))?;
-        self.push(record);
-        Ok(&self.chains[job][self.chains[job].len() - 1])
+        let bytes = journal.append(Entry::Launch(record))?;
+        extend(&mut self.chains[job], record, self.reader.place(&journal.path, bytes));
+        if let Some(records) = self.held.get_mut(&job) {
+            records.push(record.clone());
+        } else if self.bytes_of(job) > MOST_BYTES_REREAD {
+            self.held.insert(job, self.of(job)?.into_owned());
+        }
+        Ok(())
     }
 
     /// Keeps only a job's first `keep` launches, so that the rest are made again.
     pub fn rewind(&mut self, journal: &mut Journal, job: usize, keep: usize) -> Result<()> {
         self.chains[job].truncate(keep);
+        self.held.remove(&job);
         let rewind = Rewind {
             job,
             attempt: self.attempt(job) + 1,
             after: self.chains[job].last().map_or(0, |last| last.at),
         };
         self.rewinds.insert(job, rewind);
-        journal.append(Entry::Rewind(rewind))
+        journal.append(Entry::Rewind(rewind)).map(drop)
     }
 
     pub fn was_rewound(&self, job: usize) -> bool {
@@ -76,45 +113,43 @@ impl History {
         self.rewinds.get(&job).map_or(0, |rewind| rewind.attempt)
     }
 
-    /// Keeps a large run small: launches of a problem mostly repeat the same facts.
-    fn push(&mut self, mut record: Record) {
-        let chain = &mut self.chains[record.job];
-        for (part, earlier) in record
-            .outcome
-            .parts
-            .iter_mut()
-            .zip(chain.last().iter().flat_map(|last| &last.outcome.parts))
-        {
-            if part.facts == earlier.facts {
-                part.facts = Arc::clone(&earlier.facts);
-            }
-        }
-        chain.reserve_exact(if chain.len() == chain.capacity() { 1 + chain.len() / 8 } else { 0 });
-        chain.push(record);
+    fn bytes_of(&self, job: usize) -> usize {
+        self.chains[job].iter().map(|link| link.place.bytes()).sum()
+    }
+
+    fn read(&self, link: &Link) -> Result<Record> {
+        self.reader.record(link.place, link.at)
     }
 }
 
+fn extend(chain: &mut Vec<Link>, record: &Record, place: Place) {
+    // Doubling would leave much of a large run's memory unused.
+    chain.reserve_exact(if chain.len() == chain.capacity() { 1 + chain.len() / 8 } else { 0 });
+    let Record { number, attempt, at, after, .. } = *record;
+    chain.push(Link { place, number: number as u32, attempt, at, after });
+}
+
 /// The longest unbroken chain of the latest attempt; of two as long, the one that ended first.
-fn chain(mut records: Vec<Record>, rewind: Option<&Rewind>) -> Vec<Record> {
-    records.sort_by_key(|record| record.number);
-    let mut previous = vec![None; records.len()];
-    // For each name, the record that has it, if its chain reaches back to the start.
+fn chain(mut links: Vec<Link>, rewind: Option<&Rewind>) -> Vec<Link> {
+    links.sort_by_key(|link| link.number);
+    let mut previous = vec![None; links.len()];
+    // For each name, the link that has it, if its chain reaches back to the start.
     let mut linked: HashMap<u64, usize> = HashMap::new();
-    for (index, record) in records.iter().enumerate() {
-        previous[index] = linked.get(&record.after).copied();
-        if record.number == 0 || previous[index].is_some() {
-            linked.insert(record.at, index);
+    for (index, link) in links.iter().enumerate() {
+        previous[index] = linked.get(&link.after).copied();
+        if link.number == 0 || previous[index].is_some() {
+            linked.insert(link.at, index);
         }
     }
     let attempt = rewind.map_or(0, |rewind| rewind.attempt);
-    let current = linked.values().copied().filter(|index| records[*index].attempt >= attempt);
-    let head = current.max_by_key(|index| (records[*index].number, Reverse(records[*index].at)));
+    let current = linked.values().copied().filter(|index| links[*index].attempt >= attempt);
+    let head = current.max_by_key(|index| (links[*index].number, Reverse(links[*index].at)));
     let head = head.or_else(|| linked.get(&rewind?.after).copied());
-    let mut kept = vec![false; records.len()];
+    let mut kept = vec![false; links.len()];
     for index in std::iter::successors(head, |index| previous[*index]) {
         kept[index] = true;
     }
     let mut kept = kept.into_iter();
-    records.retain(|_| kept.next() == Some(true));
-    records
+    links.retain(|_| kept.next() == Some(true));
+    links
 }

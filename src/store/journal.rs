@@ -1,7 +1,8 @@
 //! The append-only record of launches: a line of JSON each, and a file per writer.
 
 use std::fs::{self, File};
-use std::io::{BufRead, BufReader, Write};
+use std::ops::Range;
+use std::os::unix::fs::FileExt;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant, SystemTime};
@@ -13,7 +14,8 @@ use super::{Run, Side};
 use crate::client::Outcome;
 use crate::problem::Problem;
 
-const FOLDER: &str = "journal";
+pub(super) const FOLDER: &str = "journal";
+pub(super) const ENDING: &str = "jsonl";
 /// A written record survives perfctl's death at once, and a power cut after at most this long.
 const SYNC_EVERY: Duration = Duration::from_secs(1);
 
@@ -84,7 +86,9 @@ pub enum Entry<R> {
 
 pub struct Journal {
     file: File,
-    path: PathBuf,
+    pub(super) path: PathBuf,
+    /// Where the last whole entry ends.
+    length: u64,
     pub writer: u32,
     synced: Instant,
     last_stamp: u64,
@@ -94,14 +98,14 @@ impl Journal {
     /// A new file every time, so that nothing is ever appended to a torn record.
     pub fn start(run: &Run) -> Result<Self> {
         let writer = fastrand::u32(..);
-        let path = run.dir.join(FOLDER).join(format!("{writer:08x}.jsonl"));
+        let path = run.dir.join(FOLDER).join(format!("{writer:08x}.{ENDING}"));
         let create = || {
             fs::create_dir_all(run.dir.join(FOLDER))?;
             fs::create_dir_all(run.launch_dir(writer))?;
             File::create_new(&path)
         };
         let file = create().with_context(|| format!("cannot create {}", path.display()))?;
-        Ok(Self { file, path, writer, synced: Instant::now(), last_stamp: 0 })
+        Ok(Self { file, path, length: 0, writer, synced: Instant::now(), last_stamp: 0 })
     }
 
     /// A time that no earlier record of this writer has.
@@ -111,16 +115,20 @@ impl Journal {
         self.last_stamp
     }
 
-    pub(super) fn append(&mut self, entry: Entry<&Record>) -> Result<()> {
+    /// Returns the bytes of the file that hold it.
+    pub(super) fn append(&mut self, entry: Entry<&Record>) -> Result<Range<u64>> {
         let mut line = serde_json::to_vec(&entry)?;
         line.push(b'\n');
+        let start = self.length;
+        // Over whatever a full disk left of the entry before, which would spoil this one's line.
         self.file
-            .write_all(&line)
+            .write_all_at(&line, start)
             .with_context(|| format!("cannot write {}", self.path.display()))?;
+        self.length += line.len() as u64;
         if self.synced.elapsed() >= SYNC_EVERY {
             self.sync()?;
         }
-        Ok(())
+        Ok(start..self.length)
     }
 
     pub fn sync(&mut self) -> Result<()> {
@@ -128,39 +136,4 @@ impl Journal {
         self.synced = Instant::now();
         Ok(())
     }
-}
-
-/// Hands over every whole entry of every writer.
-pub(super) fn read(run: &Run, mut take: impl FnMut(Entry<Record>)) -> Result<()> {
-    let folder = run.dir.join(FOLDER);
-    if !folder.exists() {
-        return Ok(());
-    }
-    for file in
-        fs::read_dir(&folder).with_context(|| format!("cannot read {}", folder.display()))?
-    {
-        let path = file?.path();
-        if path.extension().is_none_or(|ending| ending != "jsonl") {
-            continue;
-        }
-        let unreadable = || format!("cannot read {}", path.display());
-        let mut reader = BufReader::new(File::open(&path).with_context(unreadable)?);
-        let mut line = Vec::new();
-        for number in 1.. {
-            line.clear();
-            reader.read_until(b'\n', &mut line).with_context(unreadable)?;
-            // The end of the file, or a record that its writer did not finish.
-            if !line.ends_with(b"\n") {
-                break;
-            }
-            match serde_json::from_slice(&line) {
-                Ok(entry) => take(entry),
-                Err(error) => tracing::warn!(
-                    "{}:{number}: dropped a damaged record ({error})",
-                    path.display()
-                ),
-            }
-        }
-    }
-    Ok(())
 }

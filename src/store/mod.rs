@@ -4,6 +4,7 @@ mod client_output;
 pub mod hipblaslt_perf;
 mod history;
 mod journal;
+mod journal_reader;
 mod manifest;
 mod results;
 mod rrperf;
@@ -61,7 +62,7 @@ pub fn resolve(name: &Path, parent: &Path) -> Result<PathBuf> {
 pub fn read(path: &Path) -> Result<Results> {
     let results = if Run::is_at(path) {
         let run = Run::open(path)?;
-        return Ok(Results::of_run(&run, &History::load(&run)?, Side::New));
+        return Results::of_run(&run, &History::load(&run)?);
     } else if path.is_dir() {
         hipblaslt_perf::read_dir(path).unwrap_or_else(|| rrperf::read_dir(path))?
     } else {

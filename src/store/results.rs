@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use anyhow::Result;
 use chrono::{DateTime, Utc};
 use indexmap::IndexMap;
 
@@ -56,10 +57,12 @@ pub struct Timing {
 }
 
 impl Results {
-    pub fn of_run(run: &Run, history: &History, side: Side) -> Self {
-        let rows = (0..run.manifest.plan.jobs.len())
-            .flat_map(|job| Measured::of_job(run, history.of(job), side));
-        Self { origin: Origin::of_run(run, side), rows: rows.collect(), unrecorded: Vec::new() }
+    pub fn of_run(run: &Run, history: &History) -> Result<Self> {
+        Ok(Self {
+            origin: Origin::of_run(run, Side::New),
+            rows: Measured::of_run(run, history).collect::<Result<_>>()?,
+            unrecorded: Vec::new(),
+        })
     }
 
     /// Adds another source's rows. The origin keeps only what both have in common.
@@ -70,10 +73,6 @@ impl Results {
         }
         self.origin.commit.take_if(|commit| other.origin.commit.as_ref() != Some(commit));
         self.rows.extend(other.rows);
-    }
-
-    pub fn count(&self, wanted: impl Fn(Status) -> bool) -> usize {
-        self.rows.iter().filter(|row| wanted(row.status)).count()
     }
 }
 
@@ -105,6 +104,14 @@ impl Origin {
 }
 
 impl Measured {
+    /// The new side's rows, read one job at a time.
+    pub fn of_run(run: &Run, history: &History) -> impl Iterator<Item = Result<Self>> {
+        (0..run.manifest.plan.jobs.len()).flat_map(|job| match history.of(job) {
+            Ok(records) => Self::of_job(run, &records, Side::New).into_iter().map(Ok).collect(),
+            Err(error) => vec![Err(error)],
+        })
+    }
+
     /// The rows of one job's launches on one side. Profiled launches are never among them.
     pub fn of_job(run: &Run, records: &[Record], side: Side) -> Vec<Self> {
         let mut by_problem: IndexMap<&Problem, Vec<&Record>> = IndexMap::new();
@@ -147,13 +154,12 @@ impl Measured {
                 (whole.status, whole.reason) = (outcome.status, outcome.reason.clone());
             }
             for part in &outcome.parts {
-                let timing = Timing {
-                    device,
-                    host: host.clone(),
-                    ns: Arc::clone(&part.ns),
-                    facts: Arc::clone(&part.facts),
-                };
-                parts.entry(part.name.clone()).or_default().push(timing);
+                let timings = parts.entry(part.name.clone()).or_default();
+                // Launches of a problem mostly repeat the same facts, and can share them.
+                let earlier = timings.last().map(|last| &last.facts);
+                let facts = earlier.filter(|facts| **facts == part.facts).unwrap_or(&part.facts);
+                let (ns, facts) = (Arc::clone(&part.ns), Arc::clone(facts));
+                timings.push(Timing { device, host: host.clone(), ns, facts });
             }
         }
         if parts.is_empty() {
@@ -164,6 +170,11 @@ impl Measured {
             Self { part, launches, ..whole.clone() }
         };
         parts.into_iter().map(row).collect()
+    }
+
+    /// What it is about and how it ended, without the bulk of its launches.
+    pub fn into_subject(self) -> Self {
+        Self { launches: Vec::new(), ..self }
     }
 
     /// Whether it has timings that can be trusted.

@@ -5,7 +5,6 @@ pub mod builder;
 
 use indexmap::IndexMap;
 
-use crate::client::Status;
 use crate::compare::{self, MatchKey};
 use crate::stats::{self, Rule, Step};
 use crate::store::{Measured, Origin, Results};
@@ -41,13 +40,13 @@ impl Timeline {
         let mut timeline = Self::default();
         let mut trends: IndexMap<MatchKey, Trend> = IndexMap::new();
         for (index, run) in runs.enumerate() {
-            let failed = run.count(Status::fails_run);
+            let failed = run.rows.iter().filter(|row| row.status.fails_run()).count();
             let measured: Vec<_> = run.rows.into_iter().filter(Measured::is_measured).collect();
             timeline.runs.push(Entry { origin: run.origin, measured: measured.len(), failed });
             for row in measured {
                 let time = stats::launch_time(&row.launch_times());
                 let key = compare::key_of(&row, &[]);
-                let subject = Measured { launches: Vec::new(), ..row };
+                let subject = row.into_subject();
                 let trend = trends.entry(key).or_insert_with(|| Trend {
                     subject,
                     points: Vec::new(),

@@ -109,6 +109,7 @@ fn a_closed_pipe_is_no_error() {
     for args in [
         "suite all --dry-run --arch gfx942",
         "suite hgemm --dry-run --arch gfx942 --format json",
+        "suite all --dry-run --arch gfx942 --format csv",
         "completions zsh",
         "suite --list --format html",
     ] {

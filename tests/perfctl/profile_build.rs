@@ -16,6 +16,7 @@ case "$*" in
 *--jobs=9*) sleep 300 ;;
 *--jobs=1*) sleep 2 ;;
 esac
+echo '# Linking elapsed time = nan secs'
 echo '# Kernel Building elapsed time = 0.5 secs'"#;
 
 pub fn machine_with(script: &str) -> Sandbox {

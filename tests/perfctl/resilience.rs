@@ -125,6 +125,41 @@ fn a_torn_record_is_measured_again_and_a_full_disk_loses_nothing() {
 }
 
 #[test]
+fn a_journal_emptied_under_a_run_stops_it_and_resume_measures_again() {
+    let machine = machine_with([]);
+    machine.script(
+        "wrapped/hipblaslt-bench",
+        &format!(
+            r#"case "$*" in *'-m 103 '*) mkdir {once} && truncate -s 0 {runs}/*/journal/*;; esac
+exec {client} "$@""#,
+            once = machine.path("once").display(),
+            runs = machine.path("perfctl-runs").display(),
+            client = machine.path("build/hipblaslt-bench").display()
+        ),
+    );
+    machine
+        .perfctl("suite sizes.yaml --build-dir wrapped --launches 2")
+        .exits(2)
+        .says("cannot read the launch at byte 0 of")
+        .never_says("4 ok");
+    assert_eq!(machine.perfctl("resume --format json").exits(0).launch_counts(), [2; 4]);
+}
+
+#[test]
+fn a_run_opens_with_more_journals_than_a_process_may_have_files() {
+    let machine = machine_with([]);
+    let whole = machine.perfctl(&format!("{RUN} --launches 50")).exits(0).json();
+    let journal = entries(&machine.runs()[0].join("journal"), ".jsonl").remove(0);
+    for (number, line) in machine.read(&journal).split_inclusive('\n').enumerate() {
+        machine.write(journal.with_file_name(format!("{number}.jsonl")), line);
+    }
+    std::fs::remove_file(journal).unwrap();
+    let limited = "ulimit -n 160; exec \"$0\" show --format json";
+    let ran = Ran::from(machine.program("sh").args(["-c", limited, env!("CARGO_BIN_EXE_perfctl")]));
+    assert_eq!(ran.exits(0).json(), whole);
+}
+
+#[test]
 fn resume_retries_on_request_and_refuses_another_gpu_or_build() {
     let mut machine = machine_with([Rule::fault("-m 102 ", Fault::Crash)]);
     machine.script(

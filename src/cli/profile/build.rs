@@ -6,10 +6,10 @@ use std::time::Duration;
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 
+use crate::cli::Exit;
 use crate::cli::goal::{AnyGoal, Goal};
 use crate::cli::output::{Output, RunDir};
 use crate::cli::setup::{self, Setup};
-use crate::cli::{Exit, measure};
 use crate::client::create_library::SCRIPT;
 use crate::machine::git;
 use crate::problem::library_build::LibraryBuild;
@@ -18,7 +18,7 @@ use crate::profile::build_report::BuildReport;
 use crate::profile::container::Engine;
 use crate::report::results::ResultsReport;
 use crate::runner::{self, Repeat, Strategy};
-use crate::store::{History, Results, Run, Side};
+use crate::store::{History, Results, Run};
 use crate::suite::{Filter, Plan, Sweep};
 use crate::timeline::builder::Builder;
 use crate::tune::tensile::Dialect;
@@ -208,12 +208,13 @@ impl Goal for ProfileBuild {
     }
 
     fn report(&self, run: &Run, history: &History, output: &Output) -> Result<Exit> {
-        let results = Results::of_run(run, history, Side::New);
-        let unfinished = runner::unfinished(run, history, &mut Repeat(self.launches)).len();
-        output.write(&BuildReport {
-            results: ResultsReport { results: &results, run: Some(run), unfinished },
+        let unfinished = runner::unfinished(run, history, &mut Repeat(self.launches))?.len();
+        let report = BuildReport {
+            results: Results::of_run(run, history)?,
+            plain: ResultsReport::of_run(run, history, unfinished)?,
             memory: self.memory,
-        })?;
-        Ok(measure::exit_of(&results))
+        };
+        output.write(&report)?;
+        Ok(Exit::of_statuses(report.plain.statuses()))
     }
 }

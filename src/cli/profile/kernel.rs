@@ -170,11 +170,8 @@ impl Goal for ProfileKernel {
 
     /// rocprof-compute's own report, beside its data.
     fn deliver(&self, run: &Run, history: &History) -> Result<()> {
-        for dir in history
-            .records()
-            .filter(|_| self.profiler == Profiler::RocprofCompute)
-            .map(|record| dir_of(run, record.job))
-        {
+        for record in history.records().filter(|_| self.profiler == Profiler::RocprofCompute) {
+            let dir = dir_of(run, record?.job);
             for table in files_under(&dir).into_iter().filter(|file| file.ends_with(COMPUTE_TABLE))
             {
                 let analyze = Process::new(&self.program).args(["analyze", "-p"]).args([
@@ -191,7 +188,8 @@ impl Goal for ProfileKernel {
     }
 
     fn report(&self, run: &Run, history: &History, output: &Output) -> Result<Exit> {
-        let profile = |record: &Record| {
+        let profile = |record: Result<Record>| {
+            let record = record?;
             let dir = dir_of(run, record.job);
             let (status, reason, kernels) = match (record.outcome.status, kernels::read(&dir)) {
                 (Status::Ok, Ok(kernels)) if kernels.is_empty() => {
@@ -206,9 +204,9 @@ impl Goal for ProfileKernel {
                     kernels.unwrap_or_default(),
                 ),
             };
-            Profile { problem: run.problem(record.job).clone(), dir, status, reason, kernels }
+            Ok(Profile { problem: run.problem(record.job).clone(), dir, status, reason, kernels })
         };
-        let report = KernelReport(history.records().map(profile).collect());
+        let report = KernelReport(history.records().map(profile).collect::<Result<_>>()?);
         output.write(&report)?;
         Ok(Exit::of_statuses(report.0.iter().map(|profile| profile.status)))
     }

@@ -16,7 +16,7 @@ use crate::process::shell_quote;
 use crate::runner::Strategy;
 use crate::runner::builds::{self, IfMissing};
 use crate::stats::Rule;
-use crate::store::{History, Run};
+use crate::store::{History, Record, Run};
 use crate::suite::Plan;
 use crate::text::{self, counted};
 use crate::tune::hipblaslt::override_file::{self, Form, VARIABLE, VERSION_LABEL};
@@ -118,11 +118,11 @@ impl TuneHipblaslt {
     }
 }
 
-fn git_version(history: &History) -> Option<&str> {
-    history
-        .records()
-        .flat_map(|record| &record.outcome.parts)
-        .find_map(|part| part.facts.version.as_ref()?.git.as_deref())
+fn git_version(history: &History) -> Result<Option<String>> {
+    let version = |record: Record| {
+        record.outcome.parts.iter().find_map(|part| part.facts.version.as_ref()?.git.clone())
+    };
+    history.records().find_map(|record| record.map(version).transpose()).transpose()
 }
 
 impl Goal for TuneHipblaslt {
@@ -131,7 +131,7 @@ impl Goal for TuneHipblaslt {
     }
 
     fn deliver(&self, run: &Run, history: &History) -> Result<()> {
-        let Some(version) = git_version(history) else { return Ok(()) };
+        let Some(version) = git_version(history)? else { return Ok(()) };
         let backup = run.dir.join("replaced-tuning.txt");
         if self.file.is_file() && !backup.exists() {
             std::fs::copy(&self.file, &backup)
@@ -140,15 +140,17 @@ impl Goal for TuneHipblaslt {
         }
         output::save(
             &self.file,
-            &override_file::text(version, Tuning::of(&self.tuner(run), history).entries()),
+            &override_file::text(&version, Tuning::of(&self.tuner(run), history)?.entries()),
         )
     }
 
     fn report(&self, run: &Run, history: &History, output: &Output) -> Result<Exit> {
-        let mut tuning = Tuning::of(&self.tuner(run), history);
-        let version = git_version(history);
-        for (name, build) in
-            self.earlier.iter().filter(|(_, build)| version.is_some_and(|now| now != build))
+        let mut tuning = Tuning::of(&self.tuner(run), history)?;
+        let version = git_version(history)?;
+        for (name, build) in self
+            .earlier
+            .iter()
+            .filter(|(_, build)| version.as_ref().is_some_and(|now| now != build))
         {
             tuning.warnings.push(format!("{name} is from another build, {build}. Its indices mean nothing here, so its GEMMs were tuned again."));
         }

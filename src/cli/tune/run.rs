@@ -132,20 +132,17 @@ pub struct TuneRun {
 }
 
 /// The logic files of each job that succeeded.
-fn logic_of(run: &Run, history: &History) -> Vec<(usize, Vec<PathBuf>)> {
-    let succeeded = history.records().filter(|record| record.outcome.status == Status::Ok);
-    succeeded
-        .map(|record| {
-            (
-                record.job,
-                files_under(
-                    &run.stem(record.writer, record.job, record.number)
-                        .with_added_extension(OUTPUT)
-                        .join("3_LibraryLogic"),
-                ),
-            )
-        })
-        .collect()
+fn logic_of(run: &Run, history: &History) -> Result<Vec<(usize, Vec<PathBuf>)>> {
+    let mut logic = Vec::new();
+    for record in history.records() {
+        let record = record?;
+        if record.outcome.status == Status::Ok {
+            let output =
+                run.stem(record.writer, record.job, record.number).with_added_extension(OUTPUT);
+            logic.push((record.job, files_under(&output.join("3_LibraryLogic"))));
+        }
+    }
+    Ok(logic)
 }
 
 impl Goal for TuneRun {
@@ -155,7 +152,7 @@ impl Goal for TuneRun {
 
     fn deliver(&self, run: &Run, history: &History) -> Result<()> {
         let files: Vec<_> =
-            logic_of(run, history).into_iter().flat_map(|(_, files)| files).collect();
+            logic_of(run, history)?.into_iter().flat_map(|(_, files)| files).collect();
         if files.is_empty() {
             return Ok(());
         }
@@ -185,7 +182,7 @@ impl Goal for TuneRun {
     fn report(&self, run: &Run, history: &History, output: &Output) -> Result<Exit> {
         let mut exit =
             Measure { launches: 1, ..Measure::default() }.report(run, history, output)?;
-        for (job, _) in logic_of(run, history)
+        for (job, _) in logic_of(run, history)?
             .iter()
             .filter(|(job, files)| files.is_empty() && self.yields_logic[*job])
         {

@@ -107,14 +107,14 @@ impl Goal for TuneSearch {
     }
 
     fn deliver(&self, run: &Run, history: &History) -> Result<()> {
-        let winners = Findings::of(&self.search(run), run, history).winners();
+        let winners = Findings::of(&self.search(run), run, history)?.winners();
         let suite = write::to_yaml("The winners of a search", &winners);
         let paths = [run.dir.join(WINNERS)].into_iter().chain(self.winners.iter().cloned());
         paths.filter(|_| !winners.is_empty()).try_for_each(|path| output::save(&path, &suite))
     }
 
     fn report(&self, run: &Run, history: &History, output: &Output) -> Result<Exit> {
-        let mut findings = Findings::of(&self.search(run), run, history);
+        let mut findings = Findings::of(&self.search(run), run, history)?;
         let path = run.shown().join(WINNERS);
         findings
             .notes

@@ -68,36 +68,35 @@ fn value(row: &Measured, launch: &Timing, name: &str) -> Option<f64> {
 
 impl Workspace {
     pub fn write(&self, run: &Run, history: &History) -> Result<()> {
-        let rows_of = |jobs: &[usize], kind: &str| -> Vec<Measured> {
-            let jobs =
-                jobs.iter().filter(|job| run.problem(**job).kind().replace('-', "_") == kind);
-            jobs.flat_map(|job| Measured::of_job(run, history.of(*job), Side::New))
-                .filter(Measured::is_measured)
-                .collect()
+        let rows_of = |jobs: &[usize], kind: &str| {
+            let mut rows = Vec::new();
+            for job in jobs.iter().filter(|job| run.problem(**job).kind().replace('-', "_") == kind)
+            {
+                rows.extend(Measured::of_job(run, &history.of(*job)?, Side::New));
+            }
+            rows.retain(Measured::is_measured);
+            anyhow::Ok(rows)
         };
         if let Some(stem) = &self.script_stem {
             let jobs = Vec::from_iter(0..run.manifest.plan.jobs.len());
             return save_table(
                 &self.dir.join(format!("bench_output_csv/{stem}.csv")),
-                &script_table(&rows_of(&jobs, "matmul")),
+                script_table(&rows_of(&jobs, "matmul")?),
             );
         }
         for (kind, keys, measured) in LAYOUTS {
             let folder = self.dir.join(format!("{FOLDER}{kind}")).join(&self.tag);
-            let mut sets = self
-                .sets
-                .iter()
-                .map(|(set, jobs)| (set, rows_of(jobs, kind)))
-                .filter(|(_, rows)| !rows.is_empty())
-                .peekable();
-            if self.pts && sets.peek().is_some() {
+            let sets = self.sets.iter().map(|(set, jobs)| Ok((set, rows_of(jobs, kind)?)));
+            let mut sets: Vec<_> = sets.collect::<Result<_>>()?;
+            sets.retain(|(_, rows)| !rows.is_empty());
+            if self.pts && !sets.is_empty() {
                 save(&folder.join(COMMIT_FILE), commit_text(&run.manifest))?;
                 save(&folder.join(SPECS_FILE), specs_text(&run.manifest))?;
             }
             for (set, rows) in sets {
                 save_table(
                     &folder.join(format!("{kind}_{set}_benchmark.csv")),
-                    &set_table(&rows, keys, measured),
+                    set_table(&rows, keys, measured),
                 )?;
             }
         }

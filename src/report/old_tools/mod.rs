@@ -23,8 +23,8 @@ fn save(path: &Path, content: impl AsRef<[u8]>) -> Result<()> {
     Ok(())
 }
 
-fn save_table(path: &Path, table: &Table) -> Result<()> {
+fn save_table(path: &Path, table: Table) -> Result<()> {
     let mut bytes = Vec::new();
-    csv::write(table, &mut bytes)?;
+    csv::write(table.into(), &mut bytes)?;
     save(path, bytes)
 }

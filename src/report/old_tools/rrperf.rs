@@ -43,5 +43,5 @@ pub fn dump_csv(path: &Path, rows: &[Measured]) -> Result<()> {
         };
         table.rows.push(COLUMNS.split(',').map(cell).collect());
     }
-    save_table(path, &table)
+    save_table(path, table)
 }

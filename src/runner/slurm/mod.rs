@@ -106,7 +106,7 @@ pub fn execute(
             scheduler.cancel();
             return Ok(Stop::Interrupted(signal));
         }
-        let (jobs, launches) = (unfinished(run, history, strategy), history.records().count());
+        let (jobs, launches) = (unfinished(run, history, strategy)?, history.launches());
         if jobs.is_empty() {
             return Ok(Stop::Finished);
         }
@@ -162,11 +162,9 @@ fn follow(scheduler: &Scheduler, run: &Run, history: &mut History) -> Result<Vec
         *history = History::load(run)?;
         let line = match tasks {
             Some(tasks) if tasks.iter().all(Task::has_ended) => return Ok(tasks),
-            Some(tasks) => format!(
-                "{} done; tasks: {}",
-                counted(history.records().count(), "launch"),
-                states(&tasks)
-            ),
+            Some(tasks) => {
+                format!("{} done; tasks: {}", counted(history.launches(), "launch"), states(&tasks))
+            }
             None => "Slurm's controller does not answer; still waiting".to_owned(),
         };
         if line != shown {

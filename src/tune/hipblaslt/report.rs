@@ -35,12 +35,13 @@ fn total_before(members: &[Job], selection: &Selection) -> f64 {
 }
 
 impl<'a> Tuning<'a> {
-    pub fn of(tuner: &Tuner<'a>, history: &History) -> Self {
+    pub fn of(tuner: &Tuner<'a>, history: &History) -> Result<Self> {
         let group = |(job, members): (usize, &'a Vec<Job>)| {
-            let (selection, decision) = tuner.select(job, history.of(job));
-            (members.as_slice(), selection, decision.ok())
+            let (selection, decision) = tuner.select(job, &history.of(job)?);
+            Ok((members.as_slice(), selection, decision.ok()))
         };
-        let mut groups: Vec<_> = tuner.groups.iter().enumerate().map(group).collect();
+        let mut groups: Vec<_> =
+            tuner.groups.iter().enumerate().map(group).collect::<Result<_>>()?;
         groups.sort_by(|a, b| total_before(b.0, &b.1).total_cmp(&total_before(a.0, &a.1)));
         let left = groups
             .iter()
@@ -50,7 +51,7 @@ impl<'a> Tuning<'a> {
         let warnings = Vec::from_iter((left > 0).then(|| {
             format!("Tuning is incomplete: {} keep the default for now.", counted(left, "GEMM"))
         }));
-        Self { groups, warnings, notes: Vec::new() }
+        Ok(Self { groups, warnings, notes: Vec::new() })
     }
 
     pub fn entries(&self) -> impl Iterator<Item = &Entry> {

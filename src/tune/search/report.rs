@@ -8,7 +8,7 @@ use serde_json::{Map, Value, json};
 use super::choice::{self, Trial};
 use super::{Final, Search};
 use crate::problem::Problem;
-use crate::report::{self, Cell, Document, Summary, Table, names, units};
+use crate::report::{self, Cell, Document, Records, Summary, Table, names, units};
 use crate::stats::{Verdict, median};
 use crate::store::{History, Run};
 use crate::suite::Job;
@@ -35,10 +35,11 @@ struct Finding {
 }
 
 impl Findings {
-    pub fn of(search: &Search, run: &Run, history: &History) -> Self {
+    pub fn of(search: &Search, run: &Run, history: &History) -> Result<Self> {
         let finding = |(job, space): (usize, &super::Space)| {
-            let trials = search.trials(job, history.of(job));
-            let finals = search.decide(job, &trials, history.of(job)).ok();
+            let records = history.of(job)?;
+            let trials = search.trials(job, &records);
+            let finals = search.decide(job, &trials, &records).ok();
             let failed =
                 |trial: &usize| finals.as_ref().is_some_and(|finals| finals.failed.contains(trial));
             let fresh =
@@ -57,7 +58,7 @@ impl Findings {
             importance.sort_by(|a, b| b.1.total_cmp(&a.1));
             let is_exhaustive = space.size() <= search.budget as u128
                 || finals.is_some() && trials.len() < search.budget;
-            Finding {
+            Ok(Finding {
                 job: run.manifest.plan.jobs[job].clone(),
                 size: space.size(),
                 is_exhaustive,
@@ -65,12 +66,10 @@ impl Findings {
                 finals,
                 ranking,
                 importance,
-            }
+            })
         };
-        Self {
-            searches: search.spaces.iter().enumerate().map(finding).collect(),
-            notes: Vec::new(),
-        }
+        let searches = search.spaces.iter().enumerate().map(finding).collect::<Result<_>>()?;
+        Ok(Self { searches, notes: Vec::new() })
     }
 
     pub fn winners(&self) -> Vec<Job> {
@@ -187,7 +186,7 @@ impl Document for Findings {
         summary
     }
 
-    fn records(&self) -> Table {
+    fn records(&self) -> Records<'_> {
         let mut table = Table::new(["search", "rank", "id", "median_ns"]);
         let mut problems = Vec::new();
         for (search, finding) in self.searches.iter().enumerate() {
@@ -199,10 +198,9 @@ impl Document for Findings {
                     problem.id.to_string().into(),
                     Cell::exact(Some(*ns)),
                 ]);
-                problems.push(crate::store::Measured::unlaunched(problem));
+                problems.push(problem);
             }
         }
-        report::results::add_field_columns(&mut table, problems.iter());
-        table
+        Records::from(table).with_fields(problems.into_iter())
     }
 }
