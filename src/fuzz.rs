@@ -163,7 +163,9 @@ fn what_programs_print() {
             .into(),
         5,
     ));
-    fuzz("hipBLASLt's output", &outputs, |_, path| drop(crate::store::read(path)));
+    fuzz("hipBLASLt's output", &outputs, |_, path| {
+        drop(crate::store::ResultsReader::default().read(path))
+    });
     fuzz("rocRoller's results", &seeds("rocroller/results"), |text, _| {
         rocroller_result::parse(text)
             .into_iter()

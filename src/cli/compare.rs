@@ -8,7 +8,7 @@ use super::Exit;
 use super::gate::{self, Thresholds};
 use super::output::{Output, RunDir};
 use crate::compare::stored;
-use crate::store::{self, Results};
+use crate::store::{self, Results, ResultsReader};
 use crate::suite::Filter;
 
 /// Judge one stored run against another
@@ -43,8 +43,9 @@ const MOST_HISTORY: usize = 50;
 
 pub fn run(args: Args) -> Result<Exit> {
     let filter = Filter::parse(&args.filter)?;
+    let reader = ResultsReader::default();
     let read = |name: &Path| {
-        let results = store::read(&store::resolve(name, &args.runs.rundir)?)?;
+        let results = reader.read(&store::resolve(name, &args.runs.rundir)?)?;
         anyhow::Ok(Results { rows: filter.apply(results.rows, |row| &row.problem)?, ..results })
     };
     let (base, new) = std::thread::scope(|scope| {
@@ -58,7 +59,8 @@ pub fn run(args: Args) -> Result<Exit> {
     earlier.retain(|run| run.canonicalize().ok() != new.origin.path.canonicalize().ok());
     earlier.drain(..earlier.len().saturating_sub(MOST_HISTORY));
     let readable = |run: &PathBuf| {
-        store::read(run)
+        reader
+            .read(run)
             .inspect_err(|error| tracing::warn!("left out of the history: {error:#}"))
             .ok()
     };

@@ -7,7 +7,7 @@ use anyhow::{Context, Result, ensure};
 use super::output::Output;
 use super::{Exit, gate};
 use crate::compare::stored::other_model;
-use crate::store::{self, Results};
+use crate::store::{self, Results, ResultsReader};
 use crate::suite::Filter;
 use crate::timeline::Timeline;
 
@@ -44,16 +44,17 @@ pub fn run(args: Args) -> Result<Exit> {
 
 /// Runs on another model than the newest run's are left out.
 pub fn report(runs: &[PathBuf], filter: &Filter, min_change: f64, output: &Output) -> Result<Exit> {
+    let reader = ResultsReader::default();
     let newest = runs
         .iter()
         .rev()
-        .find_map(|run| store::read(run).ok())
+        .find_map(|run| reader.read(run).ok())
         .context("it holds no run that can be read")?
         .origin;
     let mut warnings = Vec::new();
     let usable = |run: &PathBuf| {
         let results =
-            store::read(run).and_then(|results| match other_model(&results.origin, &newest) {
+            reader.read(run).and_then(|results| match other_model(&results.origin, &newest) {
                 Some(mismatch) => Err(anyhow::anyhow!(mismatch)),
                 None => Ok(results),
             });

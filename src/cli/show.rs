@@ -9,7 +9,7 @@ use super::output::{Output, RunDir};
 use super::{Exit, drive, measure};
 use crate::report::results::ResultsReport;
 use crate::runner;
-use crate::store::{self, History, Results, Run};
+use crate::store::{self, History, Results, ResultsReader, Run};
 use crate::suite::Filter;
 use crate::text::counted;
 
@@ -42,6 +42,7 @@ pub fn run(args: Args) -> Result<Exit> {
         .iter()
         .map(|name| store::resolve(name, &args.parent.rundir))
         .collect::<Result<Vec<_>>>()?;
+    let reader = ResultsReader::default();
     let mut all: Option<Results> = None;
     let mut unfinished = 0;
     for path in &paths {
@@ -62,7 +63,7 @@ pub fn run(args: Args) -> Result<Exit> {
             unfinished += left;
             Results::of_run(&run, &history)?
         } else {
-            store::read(path)?
+            reader.read(path)?
         };
         match &mut all {
             Some(all) => all.append(results),

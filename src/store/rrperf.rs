@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::fs::{self, File};
 use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
-use std::sync::{LazyLock, Mutex};
+use std::sync::Mutex;
 
 use anyhow::{Context, Result};
 use chrono::{DateTime, Utc};
@@ -37,7 +37,7 @@ pub fn started(dir: &Path) -> Option<DateTime<Utc>> {
 }
 
 /// One bad file is one failed problem, not the end of the directory.
-pub fn read_dir(dir: &Path) -> Result<Results> {
+pub fn read_dir(dir: &Path, tokens: &Tokens) -> Result<Results> {
     let entries = fs::read_dir(dir).with_context(|| format!("cannot read {}", dir.display()))?;
     let is_launch_file =
         |path: &PathBuf| path.extension().is_some_and(|ending| ending == "yaml" || ending == "log");
@@ -46,7 +46,7 @@ pub fn read_dir(dir: &Path) -> Result<Results> {
     let mut results = Results { origin: origin(dir), ..Results::default() };
     for stem in stems {
         let (path, log) = (stem.with_added_extension("yaml"), stem.with_added_extension("log"));
-        let requested = requested(&log);
+        let requested = tokens.requested(&log);
         let before = results.rows.len();
         let read = text::read(&path).and_then(|text| add(&mut results, &text, requested.as_ref()));
         let outcome = match read {
@@ -76,12 +76,12 @@ pub fn read_dir(dir: &Path) -> Result<Results> {
     Ok(results)
 }
 
-pub fn read_file(path: &Path, text: &str) -> Result<Results> {
+pub fn read_file(path: &Path, text: &str, tokens: &Tokens) -> Result<Results> {
     let mut results = Results {
         origin: Origin { path: path.to_owned(), ..Origin::default() },
         ..Results::default()
     };
-    add(&mut results, text, requested(&path.with_extension("log")).as_ref()).with_context(
+    add(&mut results, text, tokens.requested(&path.with_extension("log")).as_ref()).with_context(
         || format!("{} is neither hipBLASLt's output nor a whole rocRoller result", path.display()),
     )?;
     Ok(results)
@@ -102,21 +102,26 @@ fn add(results: &mut Results, text: &str, requested: Option<&Problem>) -> Result
     Ok(())
 }
 
-/// The problem on a log's `# token:` line. The result file holds what the client picked instead.
-fn requested(log: &Path) -> Option<Problem> {
-    // The runs that are read together mostly hold the same tokens, and naming one is half the cost of a result.
-    static KNOWN: LazyLock<Mutex<HashMap<Digest, Problem>>> = LazyLock::new(Mutex::default);
-    let lines = BufReader::new(File::open(log).ok()?).lines().take(8).map_while(Result::ok);
-    let line = lines.into_iter().find(|line| line.starts_with(TOKEN_LINE))?;
-    let name = Digest::of(&line);
-    if let Some(problem) = KNOWN.lock().ok()?.get(&name) {
-        return Some(problem.clone());
+/// The problems of the tokens seen so far. Runs that are read together mostly hold the same ones,
+/// and naming one is half the cost of a result.
+#[derive(Default)]
+pub struct Tokens(Mutex<HashMap<Digest, Problem>>);
+
+impl Tokens {
+    /// The problem on a log's `# token:` line. The result file holds what the client picked instead.
+    fn requested(&self, log: &Path) -> Option<Problem> {
+        let lines = BufReader::new(File::open(log).ok()?).lines().take(8).map_while(Result::ok);
+        let line = lines.into_iter().find(|line| line.starts_with(TOKEN_LINE))?;
+        let name = Digest::of(&line);
+        if let Some(problem) = self.0.lock().ok()?.get(&name) {
+            return Some(problem.clone());
+        }
+        let problem = of_token(&line[TOKEN_LINE.len()..])
+            .inspect_err(|error| tracing::warn!("{}: {error:#}", log.display()))
+            .ok()?;
+        self.0.lock().ok()?.insert(name, problem.clone());
+        Some(problem)
     }
-    let problem = of_token(&line[TOKEN_LINE.len()..])
-        .inspect_err(|error| tracing::warn!("{}: {error:#}", log.display()))
-        .ok()?;
-    KNOWN.lock().ok()?.insert(name, problem.clone());
-    Some(problem)
 }
 
 fn of_token(text: &str) -> Result<Problem> {

@@ -51,7 +51,8 @@ impl Wanted {
 fn weighed(name: &str, args: &Args, arch: &Arch) -> Result<Vec<(Problem, f64)>> {
     let work = |problem: &Problem| problem.work().map_or(0.0, |work| work.flops);
     if ["latest", "previous"].contains(&name) || store::is_run(Path::new(name)) {
-        let rows = store::read(&store::resolve(Path::new(name), &args.runs.rundir)?)?.rows;
+        let path = store::resolve(Path::new(name), &args.runs.rundir)?;
+        let rows = store::ResultsReader::default().read(&path)?.rows;
         // A GEMM that was not timed counts as if it ran at 100 TFLOP/s.
         let weigh = |row: store::Measured| {
             (
