@@ -45,17 +45,21 @@ fn instant_launches(board: &mut Scoreboard) {
     board.at_most("time over the script's", perfctl.seconds / script.seconds, 2.0);
 }
 
-/// Of the kind with the most fields.
+/// Of the kind with the most fields, at the default launches.
 fn many_problems(board: &mut Scoreboard) {
     let machine = Sandbox::with_gpus(&["gfx942"]);
     let [few, many] = [10_000, 100_000].map(|count| {
         machine
             .write("suite.yaml", format!("problems: [{{kind: gemm, sweep: {{M: 1..{count}}}}}]"));
-        once(&mut machine.command("suite suite.yaml --build-dir build --launches 1"))
+        once(&mut machine.command("suite suite.yaml --build-dir build"))
     });
     board.note("10,000 problems", few);
     board.note("100,000 problems", many);
     board.at_most("MB of memory for 100,000", many.peak_mb, 200.0);
+    for format in ["json", "csv", "md", "junit", "html"] {
+        let shown = once(&mut machine.command(&format!("show latest --format {format}")));
+        board.at_most(&format!("MB to report them as {format}"), shown.peak_mb, 200.0);
+    }
     // "The same", within what one run differs from the next.
     board.at_most(
         "cost of a launch at 100,000 over 10,000",
