@@ -170,7 +170,10 @@ impl Goal for ProfileKernel {
 
     /// rocprof-compute's own report, beside its data.
     fn deliver(&self, run: &Run, history: &History) -> Result<()> {
-        for record in history.records().filter(|_| self.profiler == Profiler::RocprofCompute) {
+        if self.profiler != Profiler::RocprofCompute {
+            return Ok(());
+        }
+        for record in history.records() {
             let dir = dir_of(run, record?.job);
             for table in files_under(&dir).into_iter().filter(|file| file.ends_with(COMPUTE_TABLE))
             {
