@@ -1,5 +1,5 @@
 //! The launches that count for each job. It knows where they are in the journals and reads them
-//! when asked, so its size does not depend on how much a client reports.
+//! when asked, so only a job with very long records costs more than a link for each launch.
 
 use std::borrow::Cow;
 use std::cmp::Reverse;
