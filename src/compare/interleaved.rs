@@ -5,7 +5,7 @@ use anyhow::Result;
 use super::{Comparison, Comparisons, Method, matching};
 use crate::client::{Build, Family, Installed};
 use crate::runner::Interleave;
-use crate::stats::{Rule, Verdict};
+use crate::stats::Rule;
 use crate::store::{History, Manifest, Measured, Origin, Run, Side};
 
 pub fn of_interleaved(run: &Run, history: &History, rule: Rule) -> Result<Comparisons> {
@@ -15,14 +15,7 @@ pub fn of_interleaved(run: &Run, history: &History, rule: Rule) -> Result<Compar
         let [base, new] = [Side::Base, Side::New].map(|side| Measured::of_job(run, records, side));
         if records.len() < 2 && !new.iter().any(|row| row.status.fails_run()) {
             let subject = Measured { calls: job.calls, ..Measured::unlaunched(&job.problem) };
-            rows.push(Some(Comparison {
-                verdict: Verdict::Inconclusive,
-                judgement: None,
-                base: None,
-                new: None,
-                subject,
-                trend: Vec::new(),
-            }));
+            rows.push(Some(Comparison::unlaunched(subject)));
             continue;
         }
         let rule = Interleave { run, rule }.rule_for(new.len());

@@ -78,11 +78,7 @@ pub fn compare(
     let mut comparisons = Comparisons::new(Method::Stored, rule, [base.origin, new.origin], rows);
     for row in &mut comparisons.rows {
         if let Some(earlier) = series.get(&matching::key_of(&row.subject, &unrecorded)) {
-            let now = row
-                .new
-                .iter()
-                .filter(|new| new.is_measured())
-                .map(|new| stats::launch_time(&new.launch_times()));
+            let now = row.new.iter().map(|new| stats::launch_time(&new.launch_times));
             row.trend = earlier.iter().copied().chain(now).collect();
         }
     }

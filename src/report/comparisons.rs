@@ -8,8 +8,8 @@ use serde_json::{Value, json};
 
 use super::json::{self, Streamed};
 use super::subject::{identity, names_of, share_of_peak};
-use super::{Case, CaseResult, Cell, Chart, Document, Records, Summary, Table, units};
-use crate::compare::{Comparison, Comparisons, Method};
+use super::{Case, CaseResult, Cell, Chart, Document, Records, Summary, Table, terminal, units};
+use crate::compare::{Comparison, Comparisons, Method, Times};
 use crate::stats::Verdict;
 use crate::store::Measured;
 
@@ -19,8 +19,8 @@ pub struct ComparisonReport<'a> {
     pub strict: bool,
 }
 
-fn median_ns(side: &Option<Measured>) -> Option<f64> {
-    side.as_ref().filter(|row| row.is_measured())?.median_ns()
+fn median_ns(side: &Option<Times>) -> Option<f64> {
+    side.as_ref().map(|times| times.median_ns)
 }
 
 fn change(row: &Comparison) -> Option<f64> {
@@ -36,7 +36,8 @@ fn launches(row: &Comparison) -> usize {
 }
 
 fn remarks(row: &Comparison) -> String {
-    row.reason().into_iter().chain(row.differences()).collect::<Vec<_>>().join("; ")
+    let differences = row.differences.iter().map(String::as_str);
+    row.reason.as_deref().into_iter().chain(differences).collect::<Vec<_>>().join("; ")
 }
 
 impl ComparisonReport<'_> {
@@ -74,42 +75,8 @@ impl ComparisonReport<'_> {
             mean.unwrap_or_default()
         )
     }
-}
 
-impl Document for ComparisonReport<'_> {
-    fn json(&self, out: &mut dyn Write) -> Result<()> {
-        #[derive(Serialize)]
-        struct Body<C> {
-            #[serde(flatten)]
-            head: Value,
-            comparisons: C,
-        }
-        let entry = |row: &Comparison| {
-            let mut entry = identity(&row.subject);
-            entry["verdict"] = json!(row.verdict);
-            entry["change"] = change(row).into();
-            entry["low"] = bounds(row).map(|(low, _)| low).into();
-            entry["high"] = bounds(row).map(|(_, high)| high).into();
-            entry["launches"] = launches(row).into();
-            entry["launches_needed"] = row.judgement.and_then(|judgement| judgement.needed).into();
-            entry["base_ns"] = median_ns(&row.base).into();
-            entry["new_ns"] = median_ns(&row.new).into();
-            entry["reason"] = row.reason().into();
-            entry["differences"] = row.differences().into();
-            entry
-        };
-        let all = self.comparisons;
-        let head = json!({
-            "method": all.method,
-            "base_dir": all.base.path.to_string_lossy(),
-            "run_dir": all.new.path.to_string_lossy(),
-            "geometric_mean": all.mean_change(),
-            "warnings": all.warnings,
-        });
-        json::write(out, Body { head, comparisons: Streamed::new(all.rows.iter().map(entry)) })
-    }
-
-    fn summary(&self) -> Summary {
+    fn summary_of(&self, most_rows: usize) -> Summary {
         let all = self.comparisons;
         let mut table = Table::new([
             "verdict",
@@ -126,7 +93,8 @@ impl Document for ComparisonReport<'_> {
             "problem",
             "remarks",
         ]);
-        for (row, name) in self.named_rows() {
+        table.unbuilt = all.rows.len().saturating_sub(most_rows);
+        for (row, name) in self.named_rows().take(most_rows) {
             table.rows.push(vec![
                 row.verdict.word().into(),
                 Cell::number(change(row), units::change),
@@ -148,18 +116,20 @@ impl Document for ComparisonReport<'_> {
                 Cell::number(median_ns(&row.base), units::time),
                 Cell::number(median_ns(&row.new), units::time),
                 Cell::number(
-                    row.new.as_ref().and_then(|new| share_of_peak(new, &all.new)),
+                    row.new
+                        .as_ref()
+                        .and_then(|new| share_of_peak(&row.subject.problem, new.gflops?, &all.new)),
                     units::percent,
                 ),
                 Cell::exact(row.judgement.map(|judgement| judgement.launches as f64)),
                 row.judgement
                     .and(row.base.as_ref().zip(row.new.as_ref()))
                     .map(|(base, new)| Chart::Launches {
-                        base: base.launch_times(),
-                        new: new.launch_times(),
+                        base: base.launch_times.to_vec(),
+                        new: new.launch_times.to_vec(),
                     })
                     .into(),
-                (!row.trend.is_empty()).then(|| Chart::Trend(row.trend.clone())).into(),
+                (!row.trend.is_empty()).then(|| Chart::Trend(row.trend.to_vec())).into(),
                 row.subject.problem.id.short().into(),
                 name.into(),
                 remarks(row).into(),
@@ -177,6 +147,48 @@ impl Document for ComparisonReport<'_> {
             tables: vec![table.without_empty_columns()],
             ..Summary::default()
         }
+    }
+}
+
+impl Document for ComparisonReport<'_> {
+    fn json(&self, out: &mut dyn Write) -> Result<()> {
+        #[derive(Serialize)]
+        struct Body<C> {
+            #[serde(flatten)]
+            head: Value,
+            comparisons: C,
+        }
+        let entry = |row: &Comparison| {
+            let mut entry = identity(&row.subject);
+            entry["verdict"] = json!(row.verdict);
+            entry["change"] = change(row).into();
+            entry["low"] = bounds(row).map(|(low, _)| low).into();
+            entry["high"] = bounds(row).map(|(_, high)| high).into();
+            entry["launches"] = launches(row).into();
+            entry["launches_needed"] = row.judgement.and_then(|judgement| judgement.needed).into();
+            entry["base_ns"] = median_ns(&row.base).into();
+            entry["new_ns"] = median_ns(&row.new).into();
+            entry["reason"] = json!(row.reason);
+            entry["differences"] = json!(row.differences);
+            entry
+        };
+        let all = self.comparisons;
+        let head = json!({
+            "method": all.method,
+            "base_dir": all.base.path.to_string_lossy(),
+            "run_dir": all.new.path.to_string_lossy(),
+            "geometric_mean": all.mean_change(),
+            "warnings": all.warnings,
+        });
+        json::write(out, Body { head, comparisons: Streamed::new(all.rows.iter().map(entry)) })
+    }
+
+    fn summary(&self) -> Summary {
+        self.summary_of(usize::MAX)
+    }
+
+    fn abridged(&self) -> Summary {
+        self.summary_of(terminal::MAX_ROWS)
     }
 
     fn records(&self) -> Records<'_> {

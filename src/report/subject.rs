@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use super::names;
+use crate::problem::Problem;
 use crate::store::{Measured, Origin};
 
 /// The keys that say what a row is about.
@@ -12,11 +13,10 @@ pub fn identity(row: &Measured) -> Value {
 }
 
 /// The speed as a share of what AMD publishes for this very product.
-pub fn share_of_peak(row: &Measured, origin: &Origin) -> Option<f64> {
-    let on_gpu = row.is_measured() && crate::client::of(&row.problem.spec).needs_gpu();
-    let gpu = origin.gpu.as_ref().filter(|_| on_gpu)?;
-    let peak = crate::machine::peak::published(gpu, row.problem.work()?.precision)?;
-    Some(row.gflops()? * 1e9 / peak)
+pub fn share_of_peak(problem: &Problem, gflops: f64, origin: &Origin) -> Option<f64> {
+    let gpu = origin.gpu.as_ref().filter(|_| crate::client::of(&problem.spec).needs_gpu())?;
+    let peak = crate::machine::peak::published(gpu, problem.work()?.precision)?;
+    Some(gflops * 1e9 / peak)
 }
 
 pub fn names_of<'a>(rows: impl Iterator<Item = &'a Measured>) -> Vec<String> {

@@ -60,6 +60,16 @@ fn a_failure_outranks_a_regression() {
 }
 
 #[test]
+fn a_broken_baseline_is_named_and_fails_nothing() {
+    let machine = machine_with(0.0, []);
+    machine.build("old", Script::with([Rule::fault("-m 300 ", Fault::WrongAnswer)]));
+    let ran = machine.perfctl(&format!("{GATE} --format json")).exits(0);
+    let row = ran.list("comparisons").iter().find(|row| row["verdict"] == "new").cloned().unwrap();
+    assert!(row["base_ns"].is_null() && row["new_ns"].is_number());
+    ran.says("the baseline is wrong: wrong answer").says("The baseline failed on 1 problem");
+}
+
+#[test]
 fn an_environment_can_be_the_baseline_and_equal_sides_are_called_out() {
     let machine = machine_with(0.0, []);
     let by_variable = "run api-overhead --build-dir new --env STAND_IN_SLOWDOWN=1.2 --against-env STAND_IN_SLOWDOWN=1";

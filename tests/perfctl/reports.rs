@@ -42,14 +42,10 @@ fn large_comparison(formats: &str) -> Sandbox {
 #[test]
 fn markdown_fits_a_comment_with_the_worst_first() {
     let markdown = large_comparison("-o comment.md").read("comment.md");
-    assert!(
-        markdown.len() < 65_536
-            && markdown.starts_with("### FAIL")
-            && markdown.contains("more rows")
-    );
-    assert!(
-        markdown.lines().filter(|line| line.starts_with('|')).nth(2).unwrap().contains("7777x8x8")
-    );
+    assert!(markdown.len() < 65_536 && markdown.starts_with("### FAIL"));
+    let rows: Vec<_> = markdown.lines().filter(|line| line.starts_with('|')).skip(2).collect();
+    assert!(rows[0].contains("7777x8x8"));
+    assert!(markdown.contains(&format!("and {} more rows", 10_000 - rows.len())));
 }
 
 #[test]

@@ -19,11 +19,13 @@ impl Line {
     pub fn of(row: Measured, origin: &Origin) -> Self {
         let winner = row.facts().filter(|_| row.problem.kind() == "tensile");
         let winner = winner.and_then(|facts| facts.solution_name.as_deref());
+        let gflops = row.gflops();
+        let trusted = gflops.filter(|_| row.is_measured());
         Self {
             is_measured: row.is_measured(),
             launch_medians: row.launch_medians().into(),
-            gflops: row.gflops(),
-            share_of_peak: share_of_peak(&row, origin),
+            gflops,
+            share_of_peak: trusted.and_then(|gflops| share_of_peak(&row.problem, gflops, origin)),
             winner: winner.map(|name| name.find("MT").map_or(name, |tile| &name[tile..]).into()),
             subject: row.into_subject(),
         }

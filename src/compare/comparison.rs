@@ -1,0 +1,106 @@
+//! The verdict on one problem. It keeps no samples, which would be most of a large gate's memory.
+
+use super::differences;
+use crate::client::Status;
+use crate::stats::{Judgement, Verdict};
+use crate::store::Measured;
+
+#[derive(Debug)]
+pub struct Comparison {
+    pub verdict: Verdict,
+    /// Present when both sides were measured.
+    pub judgement: Option<Judgement>,
+    pub base: Option<Times>,
+    pub new: Option<Times>,
+    pub base_failed: bool,
+    /// What the verdict is about: the new side's row, or the baseline's where there is none.
+    pub subject: Measured,
+    /// Why it has no change, or what it would take to decide it.
+    pub reason: Option<Box<str>>,
+    pub differences: Box<[String]>,
+    /// Its time in each run of the history, and then in the new one.
+    pub trend: Box<[f64]>,
+}
+
+/// A side whose timings can be trusted.
+#[derive(Debug)]
+pub struct Times {
+    pub median_ns: f64,
+    pub gflops: Option<f64>,
+    pub launch_times: Box<[f64]>,
+}
+
+impl Times {
+    fn of(row: &Measured) -> Option<Self> {
+        let median_ns = row.median_ns()?;
+        Some(Self { median_ns, gflops: row.gflops(), launch_times: row.launch_times().into() })
+    }
+}
+
+impl Comparison {
+    /// `None` when there is nothing to say: neither side was measured, and the new one did not fail.
+    pub(super) fn new(
+        base: Option<Measured>,
+        new: Option<Measured>,
+        judge: impl FnOnce(&Measured, &Measured) -> Option<Judgement>,
+    ) -> Option<Self> {
+        let sides = [base.as_ref(), new.as_ref()];
+        let measured = sides.map(|side| side.filter(|row| row.is_measured()));
+        let [base_failed, new_failed] =
+            sides.map(|side| side.is_some_and(|row| row.status.fails_run()));
+        let [base_fault, new_fault] = sides.map(|side| fault(side?));
+        let judgement = measured[0].zip(measured[1]).and_then(|(base, new)| judge(base, new));
+        let (verdict, reason) = match (measured, judgement) {
+            _ if new_failed => (Verdict::Failed, new_fault),
+            (_, Some(judgement)) => (judgement.verdict, what_would_decide(judgement)),
+            ([Some(_), None], _) => {
+                (Verdict::Missing, new_fault.or(Some("measured only in the baseline".to_owned())))
+            }
+            ([None, Some(_)], _) => {
+                (Verdict::New, base_fault.map(|fault| format!("the baseline is {fault}")))
+            }
+            _ => return None,
+        };
+        let [base_times, new_times] = measured.map(|side| Times::of(side?));
+        let differences = match sides.map(|side| side?.facts()) {
+            [Some(base), Some(new)] => differences::between(base, new),
+            _ => Vec::new(),
+        };
+        let calls = sides.into_iter().rev().find_map(|side| side?.calls);
+        Some(Self {
+            verdict,
+            judgement,
+            base: base_times,
+            new: new_times,
+            base_failed,
+            subject: Measured { calls, ..new.or(base)?.into_subject() },
+            reason: reason.map(Into::into),
+            differences: differences.into(),
+            trend: Box::default(),
+        })
+    }
+
+    pub(super) fn unlaunched(subject: Measured) -> Self {
+        Self {
+            verdict: Verdict::Inconclusive,
+            judgement: None,
+            base: None,
+            new: None,
+            base_failed: false,
+            subject,
+            reason: Some("not launched on both sides before the run stopped".into()),
+            differences: Box::default(),
+            trend: Box::default(),
+        }
+    }
+}
+
+fn fault(row: &Measured) -> Option<String> {
+    (row.status != Status::Ok)
+        .then(|| format!("{}: {}", row.status.word(), row.reason.as_deref().unwrap_or_default()))
+}
+
+fn what_would_decide(judgement: Judgement) -> Option<String> {
+    let needed = judgement.needed.filter(|_| judgement.verdict == Verdict::Inconclusive)?;
+    Some(format!("about {needed} launches a side would decide it"))
+}
