@@ -66,4 +66,8 @@ fn many_problems(board: &mut Scoreboard) {
         many.seconds / few.seconds / 10.0,
         1.2,
     );
+    // The stand-ins have no noise, so each problem is decided in three pairs.
+    let gate = once(&mut machine.command("suite suite.yaml --build-dir build --against build"));
+    board.note("a gate on 100,000 problems", gate);
+    board.at_most("MB of memory for that gate", gate.peak_mb, 200.0);
 }
