@@ -4,6 +4,8 @@ use crate::Options;
 use crate::measure::{Scoreboard, once, side_by_side};
 use crate::support::{Rule, Sandbox, Script};
 
+const FORMATS: [&str; 5] = ["json", "csv", "md", "junit", "html"];
+
 pub fn run(_: &Options, board: &mut Scoreboard) {
     many_gpus(board);
     instant_launches(board);
@@ -56,7 +58,7 @@ fn many_problems(board: &mut Scoreboard) {
     board.note("10,000 problems", few);
     board.note("100,000 problems", many);
     board.at_most("MB of memory for 100,000", many.peak_mb, 200.0);
-    for format in ["json", "csv", "md", "junit", "html"] {
+    for format in FORMATS {
         let shown = once(&mut machine.command(&format!("show latest --format {format}")));
         board.at_most(&format!("MB to report them as {format}"), shown.peak_mb, 200.0);
     }
@@ -70,4 +72,8 @@ fn many_problems(board: &mut Scoreboard) {
     let gate = once(&mut machine.command("suite suite.yaml --build-dir build --against build"));
     board.note("a gate on 100,000 problems", gate);
     board.at_most("MB of memory for that gate", gate.peak_mb, 200.0);
+    for format in FORMATS {
+        let shown = once(&mut machine.command(&format!("show latest --format {format}")));
+        board.note(&format!("its report as {format}"), shown);
+    }
 }
