@@ -5,6 +5,7 @@ pub mod hipblaslt_perf;
 mod history;
 mod journal;
 mod journal_reader;
+mod logged_tokens;
 mod manifest;
 mod results;
 mod rrperf;
@@ -61,7 +62,7 @@ pub fn resolve(name: &Path, parent: &Path) -> Result<PathBuf> {
 /// Reads one source of results after another, or several at once.
 #[derive(Default)]
 pub struct ResultsReader {
-    tokens: rrperf::Tokens,
+    tokens: logged_tokens::LoggedTokens,
 }
 
 impl ResultsReader {

@@ -1,18 +1,16 @@
 //! rrperf's run directories: reading them, and the files that make ours readable by it.
 
-use std::collections::HashMap;
-use std::fs::{self, File};
-use std::io::{BufRead, BufReader};
+use std::collections::BTreeSet;
+use std::fs;
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
 
 use anyhow::{Context, Result};
 use chrono::{DateTime, Utc};
 
+use super::logged_tokens::LoggedTokens;
 use super::{Device, Manifest, Measured, Origin, Results};
 use crate::client::{Outcome, Status, rocroller_result};
-use crate::digest::Digest;
-use crate::problem::{Problem, Spec, token};
+use crate::problem::Problem;
 use crate::text;
 use crate::yaml::{self, Reading};
 
@@ -20,7 +18,6 @@ pub const NO_COMMIT: &str = "NO_COMMIT";
 const COMMIT: &str = "git-commit.txt";
 const SPECS: &str = "machine-specs.txt";
 const TIMESTAMP: &str = "timestamp.txt";
-const TOKEN_LINE: &str = "# token: ";
 
 pub fn write_headers(dir: &Path, manifest: &Manifest) -> Result<()> {
     fs::write(dir.join(COMMIT), format!("{}\n", manifest.commit.as_deref().unwrap_or(NO_COMMIT)))?;
@@ -37,22 +34,24 @@ pub fn started(dir: &Path) -> Option<DateTime<Utc>> {
 }
 
 /// One bad file is one failed problem, not the end of the directory.
-pub fn read_dir(dir: &Path, tokens: &Tokens) -> Result<Results> {
+pub fn read_dir(dir: &Path, tokens: &LoggedTokens) -> Result<Results> {
     let entries = fs::read_dir(dir).with_context(|| format!("cannot read {}", dir.display()))?;
     let is_launch_file =
         |path: &PathBuf| path.extension().is_some_and(|ending| ending == "yaml" || ending == "log");
-    let stems = entries.flatten().map(|entry| entry.path()).filter(is_launch_file);
-    let stems: std::collections::BTreeSet<_> = stems.map(|path| path.with_extension("")).collect();
+    let launch_files = entries.flatten().map(|entry| entry.path()).filter(is_launch_file);
+    // Text sorts much faster than paths do.
+    let logs: BTreeSet<_> =
+        launch_files.map(|path| path.with_extension("log").into_os_string()).collect();
+    let logs: Vec<_> = logs.into_iter().map(PathBuf::from).collect();
     let mut results = Results { origin: origin(dir), ..Results::default() };
-    for stem in stems {
-        let (path, log) = (stem.with_added_extension("yaml"), stem.with_added_extension("log"));
-        let requested = tokens.requested(&log);
+    for (log, requested) in logs.iter().zip(tokens.requested(&logs)) {
+        let path = log.with_extension("yaml");
         let before = results.rows.len();
         let read = text::read(&path).and_then(|text| add(&mut results, &text, requested.as_ref()));
         let outcome = match read {
             Ok(()) if results.rows.len() > before => continue,
             Err(error) if path.exists() => Outcome::failed(format!("bad result file: {error:#}")),
-            _ if says_unsupported(&log) => Outcome::because(
+            _ if says_unsupported(log) => Outcome::because(
                 Status::Skipped,
                 "the client does not support it on this architecture",
             ),
@@ -76,14 +75,15 @@ pub fn read_dir(dir: &Path, tokens: &Tokens) -> Result<Results> {
     Ok(results)
 }
 
-pub fn read_file(path: &Path, text: &str, tokens: &Tokens) -> Result<Results> {
+pub fn read_file(path: &Path, text: &str, tokens: &LoggedTokens) -> Result<Results> {
     let mut results = Results {
         origin: Origin { path: path.to_owned(), ..Origin::default() },
         ..Results::default()
     };
-    add(&mut results, text, tokens.requested(&path.with_extension("log")).as_ref()).with_context(
-        || format!("{} is neither hipBLASLt's output nor a whole rocRoller result", path.display()),
-    )?;
+    let requested = tokens.requested(&[path.with_extension("log")]).pop().flatten();
+    add(&mut results, text, requested.as_ref()).with_context(|| {
+        format!("{} is neither hipBLASLt's output nor a whole rocRoller result", path.display())
+    })?;
     Ok(results)
 }
 
@@ -100,45 +100,6 @@ fn add(results: &mut Results, text: &str, requested: Option<&Problem>) -> Result
             .extend(Measured::of_launches(&problem, [(&written.outcome, Device::Gpu(0), None)]));
     }
     Ok(())
-}
-
-/// The problems of the tokens seen so far. Runs that are read together mostly hold the same ones,
-/// and naming one is half the cost of a result.
-#[derive(Default)]
-pub struct Tokens(Mutex<HashMap<Digest, Problem>>);
-
-impl Tokens {
-    /// The problem on a log's `# token:` line. The result file holds what the client picked instead.
-    fn requested(&self, log: &Path) -> Option<Problem> {
-        let lines = BufReader::new(File::open(log).ok()?).lines().take(8).map_while(Result::ok);
-        let line = lines.into_iter().find(|line| line.starts_with(TOKEN_LINE))?;
-        let name = Digest::of(&line);
-        if let Some(problem) = self.0.lock().ok()?.get(&name) {
-            return Some(problem.clone());
-        }
-        let problem = of_token(&line[TOKEN_LINE.len()..])
-            .inspect_err(|error| tracing::warn!("{}: {error:#}", log.display()))
-            .ok()?;
-        self.0.lock().ok()?.insert(name, problem.clone());
-        Some(problem)
-    }
-}
-
-fn of_token(text: &str) -> Result<Problem> {
-    let (kind, fields) = token::fields(text)?;
-    // A Tensile token omits its config, so only the GEMM fields are known.
-    let mut spec = Spec::of_kind(if kind == "tensile" { "gemm" } else { kind })?;
-    let mut unknown = Vec::new();
-    for (name, value) in fields.iter().filter(|(name, _)| *name != "tensile_commit") {
-        match spec.find(name) {
-            Some(_) => spec.set(name, value)?,
-            // A later rrperf's fields still tell problems apart, as the arguments that they are.
-            None => {
-                unknown.push(format!("--{name}={}", crate::problem::python::plain(name, value)))
-            }
-        }
-    }
-    Problem::new(spec, unknown)
 }
 
 /// rrperf records no exit code, so a skip shows only in what the client printed.
