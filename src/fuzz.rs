@@ -5,11 +5,11 @@
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use crate::client::rocroller_result;
+use crate::clients::rocroller::result;
+use crate::goals::tune_config::{base::Base, check, config};
 use crate::problem::{Arch, Problem, token};
 use crate::suite::{Filter, Loader, Plan, workload};
 use crate::text::files_under;
-use crate::tune::tensile::{base::Base, check, config};
 
 const MOST_SEED_BYTES: usize = 8000;
 const STALL: Duration = Duration::from_secs(60);
@@ -167,10 +167,7 @@ fn what_programs_print() {
         drop(crate::store::ResultsReader::default().read(path))
     });
     fuzz("rocRoller's results", &seeds("rocroller/results"), |text, _| {
-        rocroller_result::parse(text)
-            .into_iter()
-            .flatten()
-            .for_each(|written| drop(written.echoed()))
+        result::parse(text).into_iter().flatten().for_each(|written| drop(written.echoed()))
     });
     fuzz("rocminfo", &seeds("gpu"), |text, _| {
         crate::machine::rocminfo::parse(text)

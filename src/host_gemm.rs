@@ -6,7 +6,7 @@ use std::time::Instant;
 use half::slice::HalfFloatSliceExt;
 use half::{bf16, f16};
 
-use crate::client::command::Line;
+use crate::clients::command::Line;
 use crate::problem::cpu::{Cpu, HostType};
 use crate::problem::gemm::Transpose;
 

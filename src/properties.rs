@@ -4,7 +4,7 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};
 
-use crate::client::{Facts, Outcome, Part};
+use crate::clients::{Facts, Measurement, Part};
 use crate::problem::{Problem, Spec, token};
 use crate::store::{History, Journal, Run};
 use crate::suite::{Axis, Filter, Plan, Sweep};
@@ -83,7 +83,7 @@ proptest! {
         let state = |history: &History| [0, 1].map(|job| history.of(job).unwrap().iter().map(|record| record.outcome.parts[0].ns[0]).collect::<Vec<_>>());
         let mut states = vec![state(&history)];
         for (number, (job, keep)) in (1..).zip(steps) {
-            let outcome = Outcome::measured(vec![Part::new(None, vec![f64::from(number); samples], Facts::default())]);
+            let outcome = Measurement::measured(vec![Part::new(None, vec![f64::from(number); samples], Facts::default())]);
             match keep {
                 Some(keep) => history.rewind(&mut journal, job, keep).unwrap(),
                 None => history.add(&mut journal, &mut crate::store::Record { job, outcome, ..template.clone() }).unwrap(),

@@ -10,11 +10,11 @@ use serde_json::json;
 use super::Exit;
 use super::output::Output;
 use super::setup::Clients;
-use crate::client::{self, Build, Family, Loaded, Program};
+use crate::clients::{self, Build, Family, Loaded, Program};
+use crate::engine::builds;
 use crate::machine::{Survey, environment, rocm_tool};
 use crate::process::Process;
 use crate::report::{self, Cell, Document, Summary, Table};
-use crate::runner::builds;
 use crate::text::counted;
 
 /// Optional programs, and what each is for.
@@ -93,10 +93,10 @@ impl ClientFinding {
         let installed = installed.and_then(Result::ok);
         let version = installed.as_ref().map(|found| {
             // Only hipblaslt-bench can say, and only with a GPU.
-            let asked = (*program == client::hipblaslt_bench::PROGRAM)
+            let asked = (*program == clients::hipblaslt::bench::PROGRAM)
                 .then(|| Process::new(&found.path).args(["--version"]).stdout().ok());
             let version =
-                client::hipblaslt_output::parse(&asked.flatten().unwrap_or_default()).version;
+                clients::hipblaslt::output::parse(&asked.flatten().unwrap_or_default()).version;
             let said: Vec<_> = version
                 .number
                 .map(|number| number.to_string())
@@ -120,7 +120,7 @@ impl Findings {
     fn gather(build: &Build) -> Self {
         Self {
             survey: Survey::take(),
-            clients: client::PROGRAMS
+            clients: clients::PROGRAMS
                 .iter()
                 .map(|program| ClientFinding::of(program, build))
                 .collect(),

@@ -8,10 +8,10 @@ use serde::Deserialize;
 use super::Exit;
 use super::goal::AnyGoal;
 use super::output::Output;
+use crate::engine::{self, Session, Stop, slurm};
 use crate::machine::Gpu;
 use crate::process::shell_quote;
 use crate::report::{self, Document, Summary};
-use crate::runner::{self, Session, Stop, slurm};
 use crate::store::{History, Run};
 
 pub fn start(
@@ -40,7 +40,7 @@ pub fn launch(
     time_budget: Option<Duration>,
 ) -> Result<Stop> {
     let mut strategy = goal.strategy(run)?;
-    let jobs = runner::unfinished(run, history, &mut *strategy)?;
+    let jobs = engine::unfinished(run, history, &mut *strategy)?;
     let stop = match &run.manifest.options.slurm {
         _ if jobs.is_empty() => Ok(Stop::Finished),
         Some(options) => slurm::execute(

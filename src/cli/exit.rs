@@ -1,6 +1,6 @@
 //! The exit codes, which scripts rely on.
 
-use crate::client::Status;
+use crate::clients::Status;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Exit {

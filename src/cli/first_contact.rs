@@ -11,12 +11,14 @@ use super::measure::Measure;
 use super::output::{self, RunDir};
 use super::setup::{self, Clients, Setup};
 use super::{Exit, drive};
-use crate::client::{self, Status, hipblaslt_output, rocroller_result};
+use crate::clients::hipblaslt;
+use crate::clients::rocroller::result;
+use crate::clients::{self, Status};
+use crate::engine::builds;
 use crate::machine::{rocm_tool, specs};
 use crate::problem::{Problem, Spec, token};
 use crate::process::Process;
 use crate::report::{self, Document, Summary, Table};
-use crate::runner::builds;
 use crate::store::{History, Record, Run};
 use crate::suite::{Job, Plan};
 use crate::text::{self, files_under};
@@ -57,7 +59,7 @@ pub fn run(clients: &Clients, findings: &str, path: &Path) -> Result<(Contact, E
     let (build, mut jobs) = (clients.build()?, Vec::new());
     for problem in PROBLEMS {
         let problem = Problem::new(token::parse(problem)?, Vec::new())?;
-        if let Some(program) = builds::locate(client::of(&problem.spec).program(), &build) {
+        if let Some(program) = builds::locate(clients::of(&problem.spec).program(), &build) {
             ask(Process::new(program).args(["--help"]));
             jobs.push(Job { problem, calls: None });
         }
@@ -118,7 +120,7 @@ fn measure(clients: &Clients, jobs: Vec<Job>, dir: &Path) -> Result<Vec<Check>> 
 
 fn checks_of(run: &Run, record: &Record) -> Vec<Check> {
     let (problem, outcome) = (run.problem(record.job), &record.outcome);
-    let program = client::of(&problem.spec).program();
+    let program = clients::of(&problem.spec).program();
     let about = |assumption: &str| format!("{} {assumption}", program.name);
     let mut checks = vec![
         check(about("lists its options"), run.manifest.build.help_of(program).is_known(), "none"),
@@ -133,8 +135,7 @@ fn checks_of(run: &Run, record: &Record) -> Vec<Check> {
     let arch = run.manifest.arch.as_ref().map_or("", |arch| arch.name());
     match &problem.spec {
         Spec::Gemm(_) => {
-            let written =
-                rocroller_result::parse(&read("yaml")).ok().and_then(|mut results| results.pop());
+            let written = result::parse(&read("yaml")).ok().and_then(|mut results| results.pop());
             let (target, echoed) = (
                 written.as_ref().and_then(|written| written.arch()),
                 written.and_then(|written| written.echoed().ok()),
@@ -157,7 +158,7 @@ fn checks_of(run: &Run, record: &Record) -> Vec<Check> {
         }
         Spec::Matmul(_) => {
             let log = read("log");
-            let printed = hipblaslt_output::parse(&log);
+            let printed = hipblaslt::output::parse(&log);
             let echoed = ["transA", "m", "n", "k"]
                 .map(|name| printed.rows.first().and_then(|row| row.get(name)).unwrap_or_default());
             let gflops = printed.rows.first().and_then(|row| row.number("hipblaslt-Gflops"));

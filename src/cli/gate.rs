@@ -8,10 +8,10 @@ use serde::{Deserialize, Serialize};
 use super::goal::Goal;
 use super::output::Output;
 use super::{Exit, setup};
-use crate::client::Build;
+use crate::clients::Build;
 use crate::compare::{self, Comparisons};
+use crate::engine::{Interleave, Strategy};
 use crate::report::comparisons::ComparisonReport;
-use crate::runner::{Interleave, Strategy};
 use crate::stats::{Rule, Verdict};
 use crate::store::{History, Run};
 

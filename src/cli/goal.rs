@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::output::Output;
 use super::{Exit, gate, measure, profile, tune};
-use crate::runner::Strategy;
+use crate::engine::Strategy;
 use crate::store::{History, Run};
 
 pub trait Goal {

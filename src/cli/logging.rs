@@ -10,7 +10,7 @@ use tracing_subscriber::fmt::{FmtContext, FormatEvent, FormatFields};
 use tracing_subscriber::prelude::*;
 use tracing_subscriber::registry::LookupSpan;
 
-use crate::runner::progress;
+use crate::engine::progress;
 
 #[derive(Default, clap::Args)]
 #[group(skip)]

@@ -7,8 +7,8 @@ use super::goal::{AnyGoal, Goal};
 use super::output::Output;
 use super::setup::{self, Setup};
 use super::{Exit, gate, old_tools};
+use crate::engine::{self, Repeat, Strategy};
 use crate::report::results::ResultsReport;
-use crate::runner::{self, Repeat, Strategy};
 use crate::store::{History, Run};
 use crate::suite::Plan;
 
@@ -80,7 +80,7 @@ impl Goal for Measure {
     }
 
     fn report(&self, run: &Run, history: &History, output: &Output) -> Result<Exit> {
-        let unfinished = runner::unfinished(run, history, &mut Repeat(self.launches))?.len();
+        let unfinished = engine::unfinished(run, history, &mut Repeat(self.launches))?.len();
         conclude(&ResultsReport::of_run(run, history, unfinished)?, output)
     }
 }

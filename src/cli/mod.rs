@@ -69,12 +69,12 @@ enum Command {
     Completions(companions::Completions),
     Man(companions::Man),
     Schema(companions::Schema),
-    #[command(hide = true, name = crate::runner::slurm::TASK_SUBCOMMAND)]
+    #[command(hide = true, name = crate::engine::slurm::TASK_SUBCOMMAND)]
     SlurmTask(slurm_task::Args),
-    #[command(hide = true, name = crate::client::create_library::SUBCOMMAND)]
-    WatchBuild(crate::profile::watcher::Args),
+    #[command(hide = true, name = crate::clients::tensile::create_library::SUBCOMMAND)]
+    WatchBuild(crate::goals::profile_build::watcher::Args),
     /// The process that a `cpu` problem starts
-    #[command(hide = true, name = crate::client::cpu::SUBCOMMAND)]
+    #[command(hide = true, name = crate::clients::cpu::SUBCOMMAND)]
     HostGemm {
         fields: Vec<String>,
     },
@@ -112,7 +112,9 @@ pub fn run() -> Result<Exit> {
         Command::Man(args) => companions::man(&args, Cli::command()),
         Command::Schema(_) => companions::schema(),
         Command::SlurmTask(args) => slurm_task::run(args),
-        Command::WatchBuild(args) => crate::profile::watcher::watch(args).map(|()| Exit::Success),
+        Command::WatchBuild(args) => {
+            crate::goals::profile_build::watcher::watch(args).map(|()| Exit::Success)
+        }
         Command::HostGemm { fields } => host_gemm(&fields),
     }
 }

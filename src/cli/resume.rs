@@ -8,8 +8,8 @@ use anyhow::{Result, ensure};
 use super::goal::AnyGoal;
 use super::output::{Output, RunDir};
 use super::{Exit, drive, setup};
+use crate::engine::{self, builds};
 use crate::machine::{Devices, Gpu, Survey};
-use crate::runner::{self, builds};
 use crate::store::{self, History, Journal, Run};
 
 /// Finish an interrupted run, without repeating a finished launch
@@ -56,7 +56,7 @@ pub fn run(args: Args) -> Result<Exit> {
         retries.extend(strategy.first_to_retry(&history.of(job)?).map(|keep| (job, keep)));
     }
     let mut gpus = Vec::new();
-    if retries.is_empty() && runner::unfinished(&run, &history, &mut *strategy)?.is_empty() {
+    if retries.is_empty() && engine::unfinished(&run, &history, &mut *strategy)?.is_empty() {
         tracing::info!("{} is already complete", run.shown().display());
     } else {
         run.manifest.builds().try_for_each(builds::ensure_unchanged)?;

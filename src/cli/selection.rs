@@ -3,9 +3,9 @@
 use anyhow::{Result, bail, ensure};
 
 use super::setup::Setup;
-use crate::client::{self, Family};
+use crate::clients::{self, Family};
+use crate::engine::builds;
 use crate::problem::Arch;
-use crate::runner::builds;
 use crate::suite::{Filter, Loader, Plan, Sweep, workload};
 
 /// The built-in suite that `all` takes from each GPU family.
@@ -74,7 +74,8 @@ impl Selection {
 /// The suites that `all` stands for here. A machine that should have a GPU never falls back to
 /// the host, or a broken CI host would turn green.
 fn all(setup: &mut Setup) -> Result<Vec<String>> {
-    let programs = |family| client::PROGRAMS.iter().filter(move |program| program.family == family);
+    let programs =
+        |family| clients::PROGRAMS.iter().filter(move |program| program.family == family);
     let builds: Vec<_> = [&setup.build].into_iter().chain(&setup.baseline).collect();
     let is_found = |family| {
         programs(family)

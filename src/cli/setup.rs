@@ -9,13 +9,13 @@ use anyhow::{Context, Result, bail, ensure};
 use super::goal::AnyGoal;
 use super::output::{Output, RunDir};
 use super::{Exit, drive};
-use crate::client::{self, Build, Family};
+use crate::clients::{self, Build, Family};
+use crate::engine::builds::{self, IfMissing};
+use crate::engine::slurm;
 use crate::machine::specs::Specs;
 use crate::machine::{Devices, Gpu, Survey, clocks, environment, git};
 use crate::problem::Arch;
 use crate::report::plan::PlanReport;
-use crate::runner::builds::{self, IfMissing};
-use crate::runner::slurm;
 use crate::store::{FORMAT_VERSION, Manifest, Options, Run};
 use crate::suite::Plan;
 
@@ -187,8 +187,8 @@ impl Setup {
 
     /// The GPUs to measure on here, and the architecture that the problems will meet.
     fn hardware(&self, plan: &Plan) -> Result<(Vec<Gpu>, Option<Arch>)> {
-        let clients = || plan.problems().map(|problem| client::of(&problem.spec));
-        let needs_gpu = clients().any(client::Client::needs_gpu);
+        let clients = || plan.problems().map(|problem| clients::of(&problem.spec));
+        let needs_gpu = clients().any(clients::Client::needs_gpu);
         let may_use_gpu = clients().any(|client| client.program().family == Family::User);
         if !needs_gpu && !may_use_gpu {
             ensure!(
@@ -239,7 +239,7 @@ impl Setup {
             _ => IfMissing::Refuse,
         };
         let is_launched = |problem: &&crate::problem::Problem| {
-            !self.options.generate_only || client::of(&problem.spec).can_generate_only()
+            !self.options.generate_only || clients::of(&problem.spec).can_generate_only()
         };
         for build in [&mut self.build].into_iter().chain(&mut self.baseline) {
             builds::equip(build, plan.problems().filter(is_launched), if_missing)?;
@@ -247,7 +247,7 @@ impl Setup {
             let programs = build
                 .programs
                 .iter()
-                .filter(|(name, _)| client::PROGRAMS.iter().any(|program| program.name == *name));
+                .filter(|(name, _)| clients::PROGRAMS.iter().any(|program| program.name == *name));
             let mut places = build
                 .dirs
                 .iter()

@@ -7,8 +7,8 @@ use anyhow::Result;
 use super::goal::AnyGoal;
 use super::output::{Output, RunDir};
 use super::{Exit, drive, measure};
+use crate::engine;
 use crate::report::results::ResultsReport;
-use crate::runner;
 use crate::store::{self, History, Results, ResultsReader, Run};
 use crate::suite::Filter;
 use crate::text::counted;
@@ -49,7 +49,7 @@ pub fn run(args: Args) -> Result<Exit> {
         let results = if Run::is_at(path) {
             let run = Run::open(path)?;
             let (goal, history) = (AnyGoal::of(&run)?, History::load(&run)?);
-            let left = runner::unfinished(&run, &history, &mut *goal.strategy(&run)?)?.len();
+            let left = engine::unfinished(&run, &history, &mut *goal.strategy(&run)?)?.len();
             if left > 0 {
                 tracing::warn!(
                     "the run is incomplete; `{}` finishes {}",

@@ -6,10 +6,10 @@ use anyhow::{Context, Result, ensure};
 
 use super::Exit;
 use super::goal::AnyGoal;
-use crate::client;
+use crate::clients;
+use crate::engine::slurm::Submission;
+use crate::engine::{Session, Stop, builds, unfinished_among};
 use crate::machine::{Devices, Gpu, Survey, mask, specs};
-use crate::runner::slurm::Submission;
-use crate::runner::{Session, Stop, builds, unfinished_among};
 use crate::store::{History, Run};
 
 /// One task of a Slurm job array
@@ -64,7 +64,7 @@ fn survey_allocation() -> Survey {
 
 fn gpus(run: &Run, survey: &Survey) -> Result<Vec<Gpu>> {
     let manifest = &run.manifest;
-    let needs_gpu = manifest.plan.problems().any(|problem| client::of(&problem.spec).needs_gpu());
+    let needs_gpu = manifest.plan.problems().any(|problem| clients::of(&problem.spec).needs_gpu());
     let was_given_gpus = std::env::var_os(mask::RUNTIME).is_some();
     if manifest.options.generate_only || !needs_gpu && (survey.gpus.is_empty() || !was_given_gpus) {
         return Ok(Vec::new());

@@ -1,7 +1,7 @@
 //! The verdict on one problem. It keeps no samples, which would be most of a large gate's memory.
 
 use super::differences;
-use crate::client::Status;
+use crate::clients::Status;
 use crate::stats::{Judgement, Verdict};
 use crate::store::Measured;
 

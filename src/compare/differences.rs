@@ -1,6 +1,6 @@
 //! What else differs between two sides: registers, LDS, kernel-generation time and the solution.
 
-use crate::client::Facts;
+use crate::clients::Facts;
 
 /// Generation is timed once on a busy host, so only a large change means anything.
 const GENERATION_CHANGE: f64 = 0.2;

@@ -3,8 +3,8 @@
 use anyhow::Result;
 
 use super::{Comparison, Comparisons, Method, matching};
-use crate::client::{Build, Family, Installed};
-use crate::runner::Interleave;
+use crate::clients::{Build, Family, Installed};
+use crate::engine::Interleave;
 use crate::stats::Rule;
 use crate::store::{History, Manifest, Measured, Origin, Run, Side};
 
@@ -38,7 +38,7 @@ pub fn of_interleaved(run: &Run, history: &History, rule: Rule) -> Result<Compar
 pub fn sameness_warnings(manifest: &Manifest) -> Vec<String> {
     let (new, base) = (&manifest.build, manifest.build_of(Side::Base));
     let mut pairs = indexmap::IndexMap::new();
-    for client in manifest.plan.problems().map(|problem| crate::client::of(&problem.spec)) {
+    for client in manifest.plan.problems().map(|problem| crate::clients::of(&problem.spec)) {
         let installed = |build: &'_ Build| build.programs.get(&client.program_name(build)).cloned();
         let is_users = client.program().family == Family::User;
         pairs

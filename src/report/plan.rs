@@ -8,8 +8,8 @@ use serde_json::json;
 
 use super::json::{self, Streamed};
 use super::{Cell, Document, Summary, Table, names};
+use crate::engine::Launch;
 use crate::problem::Spec;
-use crate::runner::Launch;
 use crate::store::Manifest;
 use crate::text::counted;
 

@@ -14,7 +14,7 @@ pub fn identity(row: &Measured) -> Value {
 
 /// The speed as a share of what AMD publishes for this very product.
 pub fn share_of_peak(problem: &Problem, gflops: f64, origin: &Origin) -> Option<f64> {
-    let gpu = origin.gpu.as_ref().filter(|_| crate::client::of(&problem.spec).needs_gpu())?;
+    let gpu = origin.gpu.as_ref().filter(|_| crate::clients::of(&problem.spec).needs_gpu())?;
     let peak = crate::machine::peak::published(gpu, problem.work()?.precision)?;
     Some(gflops * 1e9 / peak)
 }

@@ -6,13 +6,16 @@ use anyhow::{Context, Result, bail};
 use indexmap::IndexMap;
 
 use super::{Device, Measured, Origin, Results};
-use crate::client::hipblaslt_output::{self, Printed, Row};
-use crate::client::{Outcome, amax, api_overhead, hipblaslt_bench};
+use crate::clients::Measurement;
+use crate::clients::hipblaslt::amax;
+use crate::clients::hipblaslt::api_overhead;
+use crate::clients::hipblaslt::bench;
+use crate::clients::hipblaslt::output::{self, Printed, Row};
 use crate::problem::{Problem, Role, Spec};
 
 /// `None` if the text is not from one of these clients.
 pub fn read(path: &Path, text: &str) -> Option<Result<Results>> {
-    let printed = hipblaslt_output::parse(text);
+    let printed = output::parse(text);
     let recognised =
         !printed.rows.is_empty() || printed.version.number.is_some() || printed.unsolved > 0;
     recognised.then(|| results(path, &printed).with_context(|| path.display().to_string()))
@@ -29,12 +32,12 @@ fn results(path: &Path, printed: &Printed) -> Result<Results> {
             crate::text::counted(count, "problem")
         ),
     }
-    let mut launches: IndexMap<Problem, Vec<Outcome>> = IndexMap::new();
+    let mut launches: IndexMap<Problem, Vec<Measurement>> = IndexMap::new();
     for rows in printed.rows.chunk_by(are_one_launch) {
         let (kind, outcome) = match (rows[0].get("api_name"), rows[0].get("dtype")) {
             (Some(_), _) => ("api-overhead", api_overhead::judge(rows)),
             (_, Some(_)) => ("amax", amax::judge(&rows[0])),
-            _ => ("matmul", hipblaslt_bench::judge(printed, rows)),
+            _ => ("matmul", bench::judge(printed, rows)),
         };
         launches.entry(problem_in(kind, &rows[0].columns)?).or_default().push(outcome);
     }
@@ -42,7 +45,7 @@ fn results(path: &Path, printed: &Printed) -> Result<Results> {
         .device
         .map(|device| device.rsplit_once(' ').unwrap_or(("", device)))
         .unwrap_or_default();
-    let rows_of = |(problem, outcomes): (&Problem, &Vec<Outcome>)| {
+    let rows_of = |(problem, outcomes): (&Problem, &Vec<Measurement>)| {
         Measured::of_launches(
             problem,
             outcomes.iter().map(|outcome| (outcome, Device::Gpu(0), None)),

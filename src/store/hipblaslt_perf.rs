@@ -7,7 +7,7 @@ use indexmap::IndexMap;
 
 use super::client_output::{problem_in, unrecorded};
 use super::{Device, Measured, Origin, Results};
-use crate::client::{Facts, Outcome, Part};
+use crate::clients::{Facts, Measurement, Part};
 use crate::problem::Problem;
 use crate::text;
 
@@ -63,7 +63,7 @@ fn table(path: &Path, text: &str) -> Result<Results> {
     let mut reader =
         csv::ReaderBuilder::new().flexible(true).trim(csv::Trim::All).from_reader(text.as_bytes());
     let names = reader.headers()?.clone();
-    let mut launches: IndexMap<Problem, Vec<Outcome>> = IndexMap::new();
+    let mut launches: IndexMap<Problem, Vec<Measurement>> = IndexMap::new();
     let mut results = Results { origin: origin(path), ..Results::default() };
     for record in reader.records() {
         let record = record?;
@@ -83,7 +83,7 @@ fn table(path: &Path, text: &str) -> Result<Results> {
                 solution_name: column("solution-name").map(str::to_owned),
                 ..Facts::default()
             };
-            outcomes.push(Outcome::measured(vec![Part::new(
+            outcomes.push(Measurement::measured(vec![Part::new(
                 column("api_name"),
                 [us * 1e3],
                 facts,

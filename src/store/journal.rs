@@ -11,7 +11,7 @@ use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
 use super::{Run, Side};
-use crate::client::Outcome;
+use crate::clients::Measurement;
 use crate::problem::Problem;
 
 pub(super) const FOLDER: &str = "journal";
@@ -62,7 +62,7 @@ pub struct Record {
     pub host: Option<Arc<str>>,
     pub wall_s: f32,
     pub cpu_s: f32,
-    pub outcome: Outcome,
+    pub outcome: Measurement,
 }
 
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {

@@ -3,7 +3,7 @@
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 
-use crate::client::Build;
+use crate::clients::Build;
 use crate::machine::environment::Environment;
 use crate::machine::specs::Specs;
 use crate::machine::{Devices, Gpu, clocks};

@@ -8,7 +8,7 @@ use chrono::{DateTime, Utc};
 use indexmap::IndexMap;
 
 use super::{Device, History, Record, Run, Side};
-use crate::client::{self, Facts, Outcome, Per, Status};
+use crate::clients::{self, Facts, Measurement, Per, Status};
 use crate::machine::Gpu;
 use crate::problem::{Arch, Problem};
 use crate::stats;
@@ -145,7 +145,7 @@ impl Measured {
     /// A row for each part, or one row when nothing was timed.
     pub fn of_launches<'a>(
         problem: &Problem,
-        launches: impl IntoIterator<Item = (&'a Outcome, Device, Option<Arc<str>>)>,
+        launches: impl IntoIterator<Item = (&'a Measurement, Device, Option<Arc<str>>)>,
     ) -> Vec<Self> {
         let mut whole = Self::unlaunched(problem);
         let mut parts: IndexMap<Option<Arc<str>>, Vec<Timing>> = IndexMap::new();
@@ -183,7 +183,7 @@ impl Measured {
     }
 
     pub fn per(&self) -> Per {
-        client::of(&self.problem.spec).per()
+        clients::of(&self.problem.spec).per()
     }
 
     pub fn launch_medians(&self) -> Vec<f64> {

@@ -9,7 +9,8 @@ use chrono::{DateTime, Utc};
 
 use super::logged_tokens::LoggedTokens;
 use super::{Device, Manifest, Measured, Origin, Results};
-use crate::client::{Outcome, Status, rocroller_result};
+use crate::clients::rocroller::result;
+use crate::clients::{Measurement, Status};
 use crate::problem::Problem;
 use crate::text;
 use crate::yaml::{self, Reading};
@@ -50,12 +51,14 @@ pub fn read_dir(dir: &Path, tokens: &LoggedTokens) -> Result<Results> {
         let read = text::read(&path).and_then(|text| add(&mut results, &text, requested.as_ref()));
         let outcome = match read {
             Ok(()) if results.rows.len() > before => continue,
-            Err(error) if path.exists() => Outcome::failed(format!("bad result file: {error:#}")),
-            _ if says_unsupported(log) => Outcome::because(
+            Err(error) if path.exists() => {
+                Measurement::failed(format!("bad result file: {error:#}"))
+            }
+            _ if says_unsupported(log) => Measurement::because(
                 Status::Skipped,
                 "the client does not support it on this architecture",
             ),
-            _ => Outcome::failed("the client wrote no result"),
+            _ => Measurement::failed("the client wrote no result"),
         };
         match requested {
             Some(problem) => {
@@ -88,7 +91,7 @@ pub fn read_file(path: &Path, text: &str, tokens: &LoggedTokens) -> Result<Resul
 }
 
 fn add(results: &mut Results, text: &str, requested: Option<&Problem>) -> Result<()> {
-    let documents = rocroller_result::parse(text)?;
+    let documents = result::parse(text)?;
     for written in &documents {
         results.origin.arch = results.origin.arch.take().or_else(|| written.arch());
         let problem = match requested.filter(|_| documents.len() == 1) {

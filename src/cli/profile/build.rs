@@ -10,18 +10,18 @@ use crate::cli::Exit;
 use crate::cli::goal::{AnyGoal, Goal};
 use crate::cli::output::{Output, RunDir};
 use crate::cli::setup::{self, Setup};
-use crate::client::create_library::SCRIPT;
+use crate::clients::tensile::create_library::SCRIPT;
+use crate::engine::{self, Repeat, Strategy};
+use crate::goals::profile_build::container::Engine;
+use crate::goals::profile_build::inputs;
+use crate::goals::profile_build::report::BuildReport;
+use crate::goals::tune_config::Dialect;
 use crate::machine::git;
 use crate::problem::library_build::LibraryBuild;
-use crate::profile::build_inputs;
-use crate::profile::build_report::BuildReport;
-use crate::profile::container::Engine;
 use crate::report::results::ResultsReport;
-use crate::runner::{self, Repeat, Strategy};
 use crate::store::{History, Results, Run};
 use crate::suite::{Filter, Plan, Sweep};
 use crate::timeline::builder::Builder;
-use crate::tune::tensile::Dialect;
 
 /// Time TensileCreateLibrary across images and job counts
 #[derive(clap::Args)]
@@ -104,8 +104,8 @@ fn size(text: &str) -> Result<u64> {
 
 pub fn run(args: Args) -> Result<Exit> {
     args.output.check()?;
-    let mut tensile = build_inputs::tensile(args.tensile.as_deref(), &args.runs.rundir)?;
-    let mut logic = build_inputs::logic(args.logic.as_deref(), &args.runs.rundir)?;
+    let mut tensile = inputs::tensile(args.tensile.as_deref(), &args.runs.rundir)?;
+    let mut logic = inputs::logic(args.logic.as_deref(), &args.runs.rundir)?;
     let engine =
         (!args.tags.is_empty() && !args.dry_run).then(|| Engine(args.engine.clone().into()));
     let image = args.image.clone().filter(|_| !args.tags.is_empty()).unwrap_or_default();
@@ -208,7 +208,7 @@ impl Goal for ProfileBuild {
     }
 
     fn report(&self, run: &Run, history: &History, output: &Output) -> Result<Exit> {
-        let unfinished = runner::unfinished(run, history, &mut Repeat(self.launches))?.len();
+        let unfinished = engine::unfinished(run, history, &mut Repeat(self.launches))?.len();
         let report = BuildReport {
             results: Results::of_run(run, history)?,
             plain: ResultsReport::of_run(run, history, unfinished)?,

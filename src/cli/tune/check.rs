@@ -9,10 +9,10 @@ use serde_json::json;
 
 use crate::cli::Exit;
 use crate::cli::output::Output;
+use crate::goals::tune_config::base::Base;
+use crate::goals::tune_config::{Dialect, Target, check};
 use crate::report::{self, Case, CaseResult, Document, Summary, Table};
 use crate::text::counted;
-use crate::tune::tensile::base::Base;
-use crate::tune::tensile::{Dialect, Target, check};
 use crate::yaml;
 
 /// Finding a line takes a reading of the file, so only this many findings of a config are listed.

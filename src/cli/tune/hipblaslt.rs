@@ -11,17 +11,17 @@ use crate::cli::output::{self, FormatOnly, Output};
 use crate::cli::selection::Selection;
 use crate::cli::setup::{self, Setup};
 use crate::cli::{Exit, gate};
-use crate::client::hipblaslt_bench::PROGRAM;
+use crate::clients::hipblaslt::bench::PROGRAM;
+use crate::engine::Strategy;
+use crate::engine::builds::{self, IfMissing};
+use crate::goals::tune_hipblaslt::override_file::{self, Form, VARIABLE, VERSION_LABEL};
+use crate::goals::tune_hipblaslt::report::Tuning;
+use crate::goals::tune_hipblaslt::{self, Group, Tuner};
 use crate::process::shell_quote;
-use crate::runner::Strategy;
-use crate::runner::builds::{self, IfMissing};
 use crate::stats::Rule;
 use crate::store::{History, Record, Run};
 use crate::suite::Plan;
 use crate::text::{self, counted};
-use crate::tune::hipblaslt::override_file::{self, Form, VARIABLE, VERSION_LABEL};
-use crate::tune::hipblaslt::report::Tuning;
-use crate::tune::hipblaslt::{self, Group, Tuner};
 
 /// Pick hipBLASLt's best solutions for a workload, and write an override file
 #[derive(clap::Args)]
@@ -79,7 +79,7 @@ pub fn run(args: Args) -> Result<Exit> {
     )?;
     let form = Form::of_help(setup.build.help_of(&PROGRAM))
         .context("this hipBLASLt reads no override file; use that of ROCm 6.4 or later")?;
-    let groups = hipblaslt::groups(plan, form)?;
+    let groups = tune_hipblaslt::groups(plan, form)?;
 
     let plan = Plan { jobs: groups.iter().map(|group| group[0].clone()).collect() };
     let tolerance = Rule::default().tolerance.max(args.min_change);

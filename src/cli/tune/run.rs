@@ -11,17 +11,17 @@ use crate::cli::goal::{AnyGoal, Goal};
 use crate::cli::measure::Measure;
 use crate::cli::output::{FormatOnly, Output};
 use crate::cli::setup::{self, Setup};
-use crate::client::Status;
-use crate::client::tensile::{OUTPUT, PROGRAM};
+use crate::clients::Status;
+use crate::clients::tensile::benchmark::{OUTPUT, PROGRAM};
+use crate::engine::{Repeat, Strategy, builds};
+use crate::goals::tune_config::Dialect;
+use crate::goals::tune_config::base::Base;
+use crate::goals::tune_config::logic::Librarian;
 use crate::problem::Spec;
 use crate::problem::tensile::Tensile;
-use crate::runner::{Repeat, Strategy, builds};
 use crate::store::{History, Run};
 use crate::suite::{self, Filter, Plan, Sweep};
 use crate::text::files_under;
-use crate::tune::tensile::Dialect;
-use crate::tune::tensile::base::Base;
-use crate::tune::tensile::logic::Librarian;
 
 /// Run Tensile on configs, and collect the logic files
 #[derive(clap::Args)]

@@ -10,13 +10,13 @@ use crate::cli::goal::{AnyGoal, Goal};
 use crate::cli::output::{self, Output};
 use crate::cli::selection::Selection;
 use crate::cli::setup::{self, Setup};
-use crate::runner::Strategy;
+use crate::engine::Strategy;
+use crate::goals::tune_search::Search;
+use crate::goals::tune_search::report::Findings;
+use crate::goals::tune_search::space::{self, Space};
 use crate::stats::Rule;
 use crate::store::{History, Run};
 use crate::suite::{Job, Plan, Sweep, write};
-use crate::tune::search::Search;
-use crate::tune::search::report::Findings;
-use crate::tune::search::space::{self, Space};
 
 const WINNERS: &str = "winners.yaml";
 

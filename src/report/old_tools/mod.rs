@@ -8,11 +8,11 @@ use std::path::Path;
 use anyhow::{Context, Result};
 
 use super::{Cell, Table, csv};
-use crate::client::hipblaslt_output;
+use crate::clients::hipblaslt::output;
 use crate::problem::matmul::Matmul;
 
 fn matmul_column(matmul: &Matmul, name: &str) -> Cell {
-    (&hipblaslt_output::column(matmul, name)).into()
+    (&output::column(matmul, name)).into()
 }
 
 fn save(path: &Path, content: impl AsRef<[u8]>) -> Result<()> {

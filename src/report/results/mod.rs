@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 use super::json::{self, Streamed};
 use super::subject::{identity, names_of};
 use super::{Case, CaseResult, Cell, Document, Records, Summary, terminal, units};
-use crate::client::Status;
+use crate::clients::Status;
 use crate::store::{History, Measured, Origin, Results, Run, Side, Timing};
 use line::Line;
 

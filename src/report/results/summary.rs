@@ -3,7 +3,7 @@
 use indexmap::{IndexMap, IndexSet};
 
 use super::{Line, ResultsReport};
-use crate::client::{Per, Status};
+use crate::clients::{Per, Status};
 use crate::problem::Spec;
 use crate::process::shell_quote;
 use crate::report::subject::names_of;

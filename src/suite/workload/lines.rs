@@ -11,7 +11,7 @@ use memchr::memmem::Finder;
 use super::columns::{Columns, Source};
 use super::shell::{self, Lead};
 use super::{Options, bench_command, bench_yaml, profile_record, rocblas, tunable_op};
-use crate::client::hipblaslt_output::{TUNING_COLUMNS_6_4, cells};
+use crate::clients::hipblaslt::output::{TUNING_COLUMNS_6_4, cells};
 use crate::problem::{Problem, token};
 use crate::suite::Sweep;
 use crate::suite::plan::MAX_PROBLEMS;

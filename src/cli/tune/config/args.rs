@@ -7,10 +7,10 @@ use serde_json::Value;
 
 use crate::cli::output::{FormatOnly, RunDir};
 use crate::cli::selection::Selection;
+use crate::goals::tune_config::config::{Edits, Scheme};
+use crate::goals::tune_config::size::Size;
+use crate::goals::tune_config::{Dialect, Target};
 use crate::problem::matmul::{ComputeType, DataType, Matmul, Transpose};
-use crate::tune::tensile::config::{Edits, Scheme};
-use crate::tune::tensile::size::Size;
-use crate::tune::tensile::{Dialect, Target};
 use crate::yaml::{self, Reading};
 
 /// Write Tensile configs for a workload, or for sizes

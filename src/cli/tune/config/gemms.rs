@@ -6,11 +6,11 @@ use anyhow::Result;
 use indexmap::IndexMap;
 
 use super::Args;
+use crate::goals::tune_config::size::Size;
 use crate::problem::matmul::Matmul;
 use crate::problem::{Arch, Kind, Problem, Spec};
 use crate::store;
 use crate::text::counted;
-use crate::tune::tensile::size::Size;
 
 pub struct Wanted {
     /// Absent for a size on the command line.

@@ -15,15 +15,15 @@ use gemms::{LeftOut, Wanted};
 
 use crate::cli::Exit;
 use crate::cli::output::{self, Output};
+use crate::goals::tune_config::base::Base;
+use crate::goals::tune_config::config::{self, Recipe, Scheme};
+use crate::goals::tune_config::problem_type::{self, ProblemType};
+use crate::goals::tune_config::size::Size;
+use crate::goals::tune_config::{Dialect, Target, check};
 use crate::machine::Survey;
 use crate::problem::{Arch, Generation, Kind};
 use crate::report::{self, Cell, Document, Summary, Table};
 use crate::text::counted;
-use crate::tune::tensile::base::Base;
-use crate::tune::tensile::config::{self, Recipe, Scheme};
-use crate::tune::tensile::problem_type::{self, ProblemType};
-use crate::tune::tensile::size::Size;
-use crate::tune::tensile::{Dialect, Target, check};
 use crate::yaml;
 
 /// A file name, the config and its text.

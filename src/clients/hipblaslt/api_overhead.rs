@@ -1,0 +1,53 @@
+//! `hipblaslt-api-overhead`.
+
+use super::bench;
+use super::output::{self, Row};
+use crate::clients::{Client, Facts, Family, Measurement, Part, Program, Request, Unsupported};
+use crate::problem::api_overhead::ApiOverhead;
+use crate::process::{Finished, Process};
+
+pub const PROGRAM: Program = Program {
+    name: "hipblaslt-api-overhead",
+    family: Family::HipBlasLt,
+    places: &["hipblaslt-api-overhead"],
+};
+
+impl Client for ApiOverhead {
+    fn program(&self) -> &'static Program {
+        &PROGRAM
+    }
+
+    fn process(&self, request: &Request) -> Result<Process, Unsupported> {
+        let mut counts = vec![("cold_iters", self.cold_iters), ("iters", self.iters)];
+        // ROCm 7.1 refuses this option, and the clients that have it default to our value.
+        if self.get_all_iters != Self::default().get_all_iters {
+            if request.build.help_of(&PROGRAM).lacks("get_all_iters") {
+                return Err(Unsupported::field("get_all_iters", &self.get_all_iters.to_string()));
+            }
+            counts.push(("get_all_iters", self.get_all_iters));
+        }
+        let options =
+            counts.into_iter().flat_map(|(name, count)| [format!("--{name}"), count.to_string()]);
+        Ok(bench::started(&PROGRAM, request).args(options).args(request.args))
+    }
+
+    fn read(&self, _request: &Request, finished: &Finished) -> Measurement {
+        output::outcome(finished, |printed| judge(&printed.rows))
+    }
+
+    fn overhead_seconds(&self, _request: &Request) -> f64 {
+        3.0 + f64::from(self.iters) * 1e-3
+    }
+}
+
+/// A part for each API call.
+pub fn judge(rows: &[Row]) -> Measurement {
+    let part = |row: &Row| {
+        let facts = Facts {
+            best_ns: Some(row.nanoseconds("best_us")).filter(|ns| ns.is_finite()),
+            ..Facts::default()
+        };
+        Part::new(row.get("api_name"), [row.nanoseconds("us/iter")], facts)
+    };
+    Measurement::measured(rows.iter().map(part).collect())
+}

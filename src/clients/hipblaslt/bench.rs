@@ -1,0 +1,108 @@
+//! `hipblaslt-bench`, one process a problem. Its `--yaml` needs Python and ignores other options.
+
+use super::options;
+use super::output::{self, Printed, Row};
+use crate::clients::{Client, Facts, Family, Measurement, Part, Program, Request, Unsupported};
+use crate::problem::Kind;
+
+use crate::problem::matmul::Matmul;
+use crate::process::{Finished, Process};
+
+pub const PROGRAM: Program =
+    Program { name: "hipblaslt-bench", family: Family::HipBlasLt, places: &["hipblaslt-bench"] };
+
+/// A guess at the speed of the client's reference GEMM on the host.
+const CHECK_FLOPS: f64 = 2e10;
+
+/// A hipBLASLt client. Left set, the tuning file would turn each launch into a full search and
+/// be appended to, and the logging variables would slow every call.
+pub fn started(program: &Program, request: &Request) -> Process {
+    let inherited = [
+        "HIPBLASLT_TUNING_FILE",
+        "HIPBLASLT_LOG_MASK",
+        "HIPBLASLT_LOG_LEVEL",
+        "HIPBLASLT_LOG_FILE",
+    ];
+    inherited.into_iter().fold(Process::new(request.build.path_of(program)), Process::without_env)
+}
+
+impl Client for Matmul {
+    fn program(&self) -> &'static Program {
+        &PROGRAM
+    }
+
+    fn process(&self, request: &Request) -> Result<Process, Unsupported> {
+        let help = request.build.help_of(&PROGRAM);
+        let names_kernel = !help.lacks("print_kernel_info");
+        let process = started(&PROGRAM, request).args(options::of(self, help, request.arch)?);
+        Ok(process.args(names_kernel.then_some("--print_kernel_info")).args(request.args))
+    }
+
+    fn read(&self, _request: &Request, finished: &Finished) -> Measurement {
+        output::outcome(finished, |printed| judge(printed, &printed.rows))
+    }
+
+    fn overhead_seconds(&self, _request: &Request) -> f64 {
+        2.0 + self.work().filter(|_| self.verify).map_or(0.0, |work| work.flops / CHECK_FLOPS)
+    }
+}
+
+/// The outcome of one problem from its rows: the only one, or the winner among candidates.
+pub fn judge(printed: &Printed, rows: &[Row]) -> Measurement {
+    let row = match (rows, rows.iter().rfind(|row| row.is_winner)) {
+        (_, Some(row)) | ([row], None) => row,
+        _ => {
+            // ROCm 6.0 names no winner.
+            let fastest =
+                rows.iter().min_by(|a, b| a.nanoseconds("us").total_cmp(&b.nanoseconds("us")));
+            let Some(row) = fastest else {
+                return Measurement::failed("no result row");
+            };
+            row
+        }
+    };
+    let tried = rows.iter().filter(|row| !row.is_winner && rows.len() > 1);
+    let facts = Facts {
+        checked: norm_error(row).is_some(),
+        // A grouped GEMM's work is more than its fields say.
+        flops: row
+            .get("m")
+            .filter(|m| m.starts_with('('))
+            .and(row.number("hipblaslt-Gflops"))
+            .map(|gflops| gflops * row.nanoseconds("us")),
+        gb_per_s: row.number("hipblaslt-GB/s").filter(|speed| speed.is_finite()),
+        solution_index: row.solution_index,
+        solution_name: row.solution_name.map(str::to_owned),
+        candidates: tried
+            .filter_map(|row| Some((row.solution_index?, row.nanoseconds("us"))))
+            .filter(|(_, ns)| ns.is_finite() && *ns > 0.0)
+            .collect(),
+        version: printed.version.number.map(|_| Box::new(printed.version.clone())),
+        device_name: printed.device.map(str::to_owned),
+        ..Facts::default()
+    };
+    let outcome = Measurement::measured(vec![Part::new(None, [row.nanoseconds("us")], facts)]);
+    match norm_error(row).filter(|error| is_wrong(row, *error)) {
+        Some(error) => outcome.into_wrong(format!("wrong answer: the norm error is {error}")),
+        None => outcome,
+    }
+}
+
+fn norm_error(row: &Row) -> Option<f64> {
+    row.number("norm_error").or(row.number("norm_error_1"))
+}
+
+fn is_wrong(row: &Row, norm_error: f64) -> bool {
+    // Rounding to a narrow output type alone gives errors near these.
+    let limit = match row.get("d_type").unwrap_or_default() {
+        narrow if narrow.contains("f8") => 0.25,
+        "bf16_r" => 0.1,
+        _ => 0.01,
+    };
+    match row.get("atol") {
+        Some("failed") => true,
+        // The norm of an all-zero reference is NaN even when every element matches.
+        Some(_) => norm_error > limit,
+        None => norm_error > limit || norm_error.is_nan(),
+    }
+}

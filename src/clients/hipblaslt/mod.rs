@@ -1,0 +1,7 @@
+//! hipBLASLt's three benchmark programs.
+
+pub mod amax;
+pub mod api_overhead;
+pub mod bench;
+mod options;
+pub mod output;

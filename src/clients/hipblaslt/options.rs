@@ -1,0 +1,117 @@
+//! Spells a `matmul` problem for the version of `hipblaslt-bench` that its help describes.
+
+use serde_json::Value;
+
+use crate::clients::{Help, Unsupported};
+use crate::problem::field::{self, Field, Record};
+use crate::problem::matmul::{
+    Activation, ComputeType, DataType, Initialization, Matmul, Scale, Transpose,
+};
+use crate::problem::{Arch, Generation, Kind};
+
+/// Passed even at their defaults, so that a pasted command says what it measures.
+const ALWAYS: &[&str] = &[
+    "transA",
+    "transB",
+    "m",
+    "n",
+    "k",
+    "a_type",
+    "b_type",
+    "c_type",
+    "d_type",
+    "compute_type",
+    "initialization",
+    "iters",
+    "cold_iters",
+];
+
+/// The help lists few of the type names, so a release is told by an option that came with it.
+const SINCE_ROCM_7: &str = "aux_type";
+const SINCE_COMPLEX: &str = "alphai";
+
+pub fn of(matmul: &Matmul, help: &Help, arch: Option<&Arch>) -> Result<Vec<String>, Unsupported> {
+    if matmul.c_type != matmul.d_type && !help.lacks(SINCE_ROCM_7) {
+        return Err(Unsupported("this client needs c_type to equal d_type".to_owned()));
+    }
+    let changed = matmul.changed(&|_| true);
+    let defaults_to_no_workspace = help.says("workspace", "is: 0)");
+    let mut options = Vec::new();
+    for (field, value) in matmul.values() {
+        let needed = ALWAYS.contains(&field.name)
+            || changed.contains_key(field.name)
+            || field.name == "workspace" && defaults_to_no_workspace;
+        // Without this one a search only takes longer.
+        if !needed || field.name == "skip_slow_solution_ratio" && help.lacks(field.name) {
+            continue;
+        }
+        let text = field::scalar_text(&value).unwrap_or_default();
+        let word = spelling(matmul, field, &value, help, arch);
+        let word = word.filter(|_| !help.lacks(field.option()));
+        let word = word.ok_or_else(|| Unsupported::field(field.name, &text))?;
+        options.push(match field.name {
+            "m" | "n" | "k" => format!("-{}", field.name),
+            _ => format!("--{}", field.option()),
+        });
+        options.extend(Some(word).filter(|word| !word.is_empty()));
+    }
+    Ok(options)
+}
+
+/// The option's value, which is empty for a switch, or `None` if this client has no word for it.
+fn spelling(
+    matmul: &Matmul,
+    field: &Field,
+    value: &Value,
+    help: &Help,
+    arch: Option<&Arch>,
+) -> Option<String> {
+    let text = field::scalar_text(value).ok()?;
+    let listed = |word: &str| !help.is_known() || help.says(field.option(), word);
+    let newest = !help.lacks(SINCE_COMPLEX);
+    let known = match field.name {
+        "scaleA" => return scale(matmul.scale_a, field.name, help),
+        "scaleB" => return scale(matmul.scale_b, field.name, help),
+        "scaleC" | "scaleD" => return Some("1".to_owned()),
+        "compute_type" => match matmul.compute_type {
+            ComputeType::FastF16 => return Some("f32_f16_r".to_owned()),
+            ComputeType::FastBf16 => return Some("f32_bf16_r".to_owned()),
+            other => other != ComputeType::F16,
+        },
+        "transA" | "transB" => text != Transpose::C.word() || newest || listed("conjugate"),
+        "activation_type" => matmul.activation <= Activation::Relu || listed(&text),
+        "initialization" => {
+            matmul.initialization <= Initialization::Special || newest || listed(&text)
+        }
+        name if name.contains("_type") => return data_type(text.parse().ok()?, help, arch),
+        _ if value.is_boolean() => return Some(String::new()),
+        _ => true,
+    };
+    known.then_some(text)
+}
+
+fn scale(scale: Scale, option: &str, help: &Help) -> Option<String> {
+    let word = match scale {
+        Scale::Scalar if help.is_known() && !help.says(option, "<value>") => "",
+        _ if help.is_known() && !help.says(option, "<value>") => return None,
+        Scale::Scalar if help.says(option, "s = scalar") => "s",
+        Scale::Vector if help.says(option, "v = vector") => "v",
+        Scale::Block if help.lacks(SINCE_ROCM_7) => return None,
+        _ => return Some((scale as u8).to_string()),
+    };
+    Some(word.to_owned())
+}
+
+fn data_type(data: DataType, help: &Help, arch: Option<&Arch>) -> Option<String> {
+    let is_old = help.lacks(SINCE_ROCM_7);
+    // Before ROCm 7, the plain 8-bit names meant the fnuz types on the GPUs that have those.
+    let plain_is_fnuz = arch.is_some_and(|arch| arch.generation() == Generation::Cdna3);
+    let data = match data {
+        DataType::F8Fnuz if is_old => plain_is_fnuz.then_some(DataType::F8)?,
+        DataType::Bf8Fnuz if is_old => plain_is_fnuz.then_some(DataType::Bf8)?,
+        DataType::F6 | DataType::Bf6 | DataType::F4 if is_old => return None,
+        DataType::C32 | DataType::C64 | DataType::I4 if help.lacks(SINCE_COMPLEX) => return None,
+        other => other,
+    };
+    Some(data.word().to_owned())
+}

@@ -1,0 +1,163 @@
+//! What one launch came to.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use crate::process::{End, Finished};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Status {
+    Ok,
+    Skipped,
+    NoSolution,
+    Wrong,
+    Failed,
+    Timeout,
+}
+
+impl Status {
+    pub fn fails_run(self) -> bool {
+        !matches!(self, Self::Ok | Self::Skipped)
+    }
+
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Ok => "ok",
+            Self::Skipped => "skipped",
+            Self::NoSolution => "no_solution",
+            Self::Wrong => "wrong",
+            Self::Failed => "failed",
+            Self::Timeout => "timeout",
+        }
+    }
+}
+
+/// What one sample is the time of.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Per {
+    Call,
+    Instruction,
+}
+
+/// What a client says beside its timings.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Facts {
+    /// The client compared its answer with a reference.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub checked: bool,
+    /// The work in one call, where the problem's fields do not give it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub flops: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub gb_per_s: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub resources: Option<Resources>,
+    /// Host time to generate the kernel.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub generate_ns: Option<f64>,
+    /// The fastest single call, for a client that reports it beside a mean.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub best_ns: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub solution_index: Option<i32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub solution_name: Option<String>,
+    /// Each solution's index and nanoseconds, when the client tried several.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub candidates: Vec<(i32, f64)>,
+    /// The version of the library or client, as it printed it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub version: Option<Box<Version>>,
+    /// The device, as the client named it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub device_name: Option<String>,
+    /// What a library build used and made.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub build: Option<Box<super::tensile::create_library::Usage>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Resources {
+    pub sgpr: u32,
+    pub vgpr: u32,
+    pub agpr: u32,
+    pub lds_bytes: u32,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Version {
+    /// hipBLASLt's: 100100 is ROCm 7.1.
+    pub number: Option<u32>,
+    pub git: Option<String>,
+}
+
+/// One of the things that a launch timed.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Part {
+    /// Absent when the client times only one thing.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub name: Option<Arc<str>>,
+    pub ns: Arc<[f64]>,
+    #[serde(default)]
+    pub facts: Arc<Facts>,
+}
+
+impl Part {
+    pub fn new(name: Option<&str>, ns: impl Into<Arc<[f64]>>, facts: Facts) -> Self {
+        Self { name: name.map(Arc::from), ns: ns.into(), facts: Arc::new(facts) }
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Measurement {
+    pub status: Status,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reason: Option<Arc<str>>,
+    /// A wrong answer keeps its timings, which nothing is judged on.
+    #[serde(default)]
+    pub parts: Box<[Part]>,
+}
+
+impl Measurement {
+    /// Counts only if something was timed and every time is finite and above zero.
+    pub fn measured(parts: Vec<Part>) -> Self {
+        if parts.is_empty() || parts.iter().any(|part| part.ns.is_empty()) {
+            return Self::failed("the client reported no timing");
+        }
+        match parts.iter().flat_map(|part| &*part.ns).find(|ns| !(ns.is_finite() && **ns > 0.0)) {
+            Some(ns) => Self::failed(format!("the client reported a time of {ns}")),
+            None => Self { status: Status::Ok, reason: None, parts: parts.into() },
+        }
+    }
+
+    /// Success with nothing to time, as when a kernel is only generated.
+    pub fn untimed() -> Self {
+        Self { status: Status::Ok, reason: None, parts: Box::default() }
+    }
+
+    pub fn because(status: Status, reason: impl AsRef<str>) -> Self {
+        Self { status, reason: Some(reason.as_ref().into()), parts: Box::default() }
+    }
+
+    pub fn failed(reason: impl AsRef<str>) -> Self {
+        Self::because(Status::Failed, reason)
+    }
+
+    pub fn into_wrong(self, reason: impl AsRef<str>) -> Self {
+        Self { parts: self.parts, ..Self::because(Status::Wrong, reason) }
+    }
+
+    /// The outcome of a process that did not exit with 0.
+    pub fn of_bad_end(finished: &Finished) -> Option<Self> {
+        let reason = || format!("the client {}", finished.complaint());
+        match finished.end {
+            End::Exited(0) => None,
+            End::TimedOut => Some(Self::because(Status::Timeout, reason())),
+            _ => Some(Self::failed(reason())),
+        }
+    }
+}

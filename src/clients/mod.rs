@@ -1,0 +1,101 @@
+//! A file per benchmark program: problem to command line, output to measurement. Starts nothing.
+
+mod build;
+pub mod command;
+pub mod cpu;
+mod help;
+pub mod hipblaslt;
+mod measurement;
+pub mod rocroller;
+pub mod tensile;
+
+use std::path::{Path, PathBuf};
+
+pub use build::{Build, Family, Installed, Loaded, Program};
+pub use help::Help;
+pub use measurement::{Facts, Measurement, Part, Per, Resources, Status, Version};
+
+use crate::problem::{Arch, Spec};
+use crate::process::{Finished, Process};
+
+/// The programs that `doctor` looks for.
+pub const PROGRAMS: &[&Program] = &[
+    &rocroller::gemm::PROGRAM,
+    &rocroller::codegen::PROGRAM,
+    &hipblaslt::bench::PROGRAM,
+    &hipblaslt::amax::PROGRAM,
+    &hipblaslt::api_overhead::PROGRAM,
+    &tensile::benchmark::PROGRAM,
+];
+
+pub fn of(spec: &Spec) -> &dyn Client {
+    match spec {
+        Spec::Gemm(problem) => &**problem,
+        Spec::Codegen(problem) => &**problem,
+        Spec::Tensile(problem) => &**problem,
+        Spec::Matmul(problem) => &**problem,
+        Spec::Amax(problem) => &**problem,
+        Spec::ApiOverhead(problem) => &**problem,
+        Spec::Cpu(problem) => &**problem,
+        Spec::Command(problem) => &**problem,
+        Spec::LibraryBuild(problem) => &**problem,
+    }
+}
+
+/// Everything about a launch but the problem's fields.
+pub struct Request<'a> {
+    pub build: &'a Build,
+    /// The user's extra arguments.
+    pub args: &'a [String],
+    /// The launch's files are this path with an ending.
+    pub stem: &'a Path,
+    pub arch: Option<&'a Arch>,
+    pub generate_only: bool,
+    /// This build's answer to this problem was checked by an earlier launch.
+    pub checked_before: bool,
+}
+
+impl Request<'_> {
+    pub fn file(&self, ending: &str) -> PathBuf {
+        self.stem.with_added_extension(ending)
+    }
+}
+
+/// Why a client cannot run a problem, which is then skipped.
+#[derive(Debug)]
+pub struct Unsupported(pub String);
+
+impl Unsupported {
+    fn field(name: &str, value: &str) -> Self {
+        Self(format!("this version of the client cannot express {name}={value}"))
+    }
+}
+
+pub trait Client {
+    fn program(&self) -> &'static Program;
+
+    /// The program's name in `Build::programs`.
+    fn program_name(&self, _build: &Build) -> String {
+        self.program().name.to_owned()
+    }
+
+    fn process(&self, request: &Request) -> Result<Process, Unsupported>;
+
+    /// Judges by what was printed or written: exit 0 alone proves nothing.
+    fn read(&self, request: &Request, finished: &Finished) -> Measurement;
+
+    /// A rough figure for the seconds that a launch spends on anything but the timed calls.
+    fn overhead_seconds(&self, request: &Request) -> f64;
+
+    fn per(&self) -> Per {
+        Per::Call
+    }
+
+    fn can_generate_only(&self) -> bool {
+        false
+    }
+
+    fn needs_gpu(&self) -> bool {
+        !matches!(self.program().family, Family::Host | Family::User)
+    }
+}

@@ -1,0 +1,4 @@
+//! Tensile and TensileLite.
+
+pub mod benchmark;
+pub mod create_library;

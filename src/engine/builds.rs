@@ -1,0 +1,194 @@
+//! Finds a build's client programs and learns what each one is.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail, ensure};
+
+use super::loaded;
+use crate::clients::{self, Build, Family, Help, Installed, Program};
+use crate::digest::Digest;
+use crate::machine::{git, rocm_roots, system_path};
+use crate::problem::Problem;
+use crate::process::Process;
+
+/// Where clients lie within a checkout, a build tree or an installation.
+const INNER: &[&str] = &[
+    "",
+    "bin",
+    "clients",
+    "clients/staging",
+    "release/clients",
+    "release/clients/staging",
+    "build",
+    "build/clients",
+    "build/release/clients",
+    "build/release/clients/staging",
+];
+/// Where the two libraries lie within the rocm-libraries repository, or their own.
+const PROJECTS: &[&str] = &["shared/rocroller/build", "projects/hipblaslt/build", "build"];
+
+fn is_program(path: &Path) -> bool {
+    path.is_file() && rustix::fs::access(path, rustix::fs::Access::EXEC_OK).is_ok()
+}
+
+fn within(dir: &Path, places: &[&str]) -> Option<PathBuf> {
+    let names = places.iter().filter_map(|place| place.rsplit('/').next());
+    let places: Vec<_> = places.iter().copied().chain(names).collect();
+    let mut paths =
+        INNER.iter().flat_map(|inner| places.iter().map(move |place| dir.join(inner).join(place)));
+    paths.find(|path| is_program(path)).and_then(|path| std::path::absolute(path).ok())
+}
+
+/// The folders that are searched when the user names none, in order.
+fn usual_dirs() -> Vec<PathBuf> {
+    let checkout = git::top(Path::new("."))
+        .into_iter()
+        .flat_map(|top| PROJECTS.iter().map(move |project| top.join(project)));
+    let path: Vec<_> =
+        std::env::split_paths(&std::env::var_os("PATH").unwrap_or_default()).collect();
+    let debian = system_path("/usr/libexec/rocm/libhipblaslt1-bench");
+    rocroller_build_dir()
+        .into_iter()
+        .chain(checkout)
+        .chain(path)
+        .chain(rocm_roots())
+        .chain([debian])
+        .collect()
+}
+
+pub fn rocroller_build_dir() -> Option<PathBuf> {
+    std::env::var_os("ROCROLLER_BUILD_DIR").filter(|dir| !dir.is_empty()).map(PathBuf::from)
+}
+
+/// Named folders are the only ones searched: a client found elsewhere would be some other build.
+pub fn locate(program: &Program, build: &Build) -> Option<PathBuf> {
+    let dirs = match program.family {
+        Family::Host => {
+            return build
+                .dirs
+                .iter()
+                .find_map(|dir| within(dir, program.places))
+                .or(std::env::current_exe().ok());
+        }
+        Family::Tensile if build.tensile.is_some() => Vec::from_iter(build.tensile.clone()),
+        _ if !build.dirs.is_empty() => build.dirs.clone(),
+        Family::RocRoller if rocroller_build_dir().is_some() => {
+            Vec::from_iter(rocroller_build_dir())
+        }
+        _ => usual_dirs(),
+    };
+    dirs.iter().find_map(|dir| within(dir, program.places))
+}
+
+fn locate_named(name: &str, build: &Build) -> Option<PathBuf> {
+    if name.contains('/') {
+        return Some(PathBuf::from(name)).filter(|path| is_program(path));
+    }
+    build.dirs.iter().find_map(|dir| within(dir, &[name])).or_else(|| which::which(name).ok())
+}
+
+/// What to do about a program that was not found.
+pub fn remedy(program: &Program) -> &'static str {
+    match program.family {
+        Family::RocRoller => {
+            "build rocRoller's clients, and give its build folder with --build-dir or ROCROLLER_BUILD_DIR"
+        }
+        Family::HipBlasLt => {
+            "install hipBLASLt's benchmarks (package hipblaslt-benchmarks) or build them (`./install.sh -c`), and give the folder with --build-dir"
+        }
+        Family::Tensile => "give a Tensile or TensileLite checkout with --tensile",
+        Family::Host | Family::User => "check its name, and that it may be executed",
+    }
+}
+
+/// Asks a program for its options, and fingerprints it and what it loads.
+pub fn inspect(program: &Program, path: PathBuf, build: &Build) -> Result<Installed> {
+    let with_env = |process: Process| {
+        build.env.iter().fold(process, |process, (name, value)| process.env(name, value))
+    };
+    let is_client = matches!(program.family, Family::RocRoller | Family::HipBlasLt);
+    // Any exit code will do: the amax client exits with 1 after printing its help.
+    let help =
+        is_client.then(|| with_env(Process::new(&path).args(["--help"])).run()).transpose()?;
+    Ok(Installed {
+        sha1: Digest::of_file(&path)
+            .with_context(|| format!("cannot read {}", path.display()))?
+            .to_string(),
+        help: help.map_or(Help::UNKNOWN, |said| {
+            Help::parse(&format!("{}\n{}", said.stdout, said.stderr))
+        }),
+        loads: if program.family == Family::Host { Vec::new() } else { loaded::by(&path, build) },
+        path,
+    })
+}
+
+/// What to do when a problem's program is not found.
+#[derive(Clone, Copy, PartialEq)]
+pub enum IfMissing {
+    Refuse,
+    /// Skip its problems.
+    Skip,
+    /// Print its usual name: nothing will be launched.
+    Assume,
+}
+
+/// Fills in the programs that `problems` need.
+pub fn equip<'a>(
+    build: &mut Build,
+    problems: impl Iterator<Item = &'a Problem>,
+    if_missing: IfMissing,
+) -> Result<()> {
+    let mut seen = std::collections::HashSet::new();
+    for client in problems.map(|problem| clients::of(&problem.spec)) {
+        let (program, name) = (client.program(), client.program_name(build));
+        if !seen.insert(name.clone()) || build.programs.contains_key(&name) {
+            continue;
+        }
+        let found = if program.family == Family::User {
+            locate_named(&name, build)
+        } else {
+            locate(program, build)
+        };
+        match (found, if_missing) {
+            (Some(path), _) => {
+                let installed = inspect(program, path, build)?;
+                build.programs.insert(name, installed);
+            }
+            (None, IfMissing::Assume) => {}
+            (None, IfMissing::Skip) if program.family != Family::User => {
+                tracing::warn!("{name} was not found, so its problems are skipped");
+                build.absent.push(name);
+            }
+            (None, _) => {
+                let dirs: Vec<_> =
+                    build.dirs.iter().map(|dir| format!(" in {}", dir.display())).collect();
+                bail!("{name} was not found{}; {}", dirs.join(" or"), remedy(program));
+            }
+        }
+    }
+    Ok(())
+}
+
+/// Refuses a build that is no longer what a run recorded, since timings from two builds must not mix.
+pub fn ensure_unchanged(build: &Build) -> Result<()> {
+    let advice = "timings from two builds must not mix; put the build back, or start a new run";
+    for installed in build.programs.values() {
+        let path = installed.path.display();
+        let now = Digest::of_file(&installed.path)
+            .with_context(|| format!("cannot read the run's client {path}"))?;
+        ensure!(
+            now.to_string() == installed.sha1,
+            "the client {path} has changed since the run began: {advice}"
+        );
+        for loaded in &installed.loads {
+            let same =
+                loaded::fingerprint(&loaded.path).is_some_and(|now| now == loaded.fingerprint);
+            ensure!(
+                same,
+                "{}, which the client loads, has changed since the run began: {advice}",
+                loaded.path.display()
+            );
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,88 @@
+//! Finds the Tensile checkout and the logic folder near the working directory.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail};
+
+use crate::clients::tensile::create_library::SCRIPT;
+use crate::machine::git;
+
+/// Deep enough for rocm-libraries, and few enough folders that a home directory is not crawled for long.
+const MOST_DEPTH: usize = 12;
+const MOST_FOLDERS: usize = 50_000;
+
+fn is_checkout(dir: &Path) -> bool {
+    dir.join(SCRIPT).is_file()
+}
+
+/// The folder that holds the `Tensile` package.
+pub fn tensile(given: Option<&Path>, runs: &Path) -> Result<PathBuf> {
+    let Some(given) = given else {
+        let around =
+            std::env::current_dir()?.ancestors().find(|dir| is_checkout(dir)).map(Path::to_owned);
+        return around.map_or_else(|| only("Tensile checkout", "--tensile", runs, is_checkout), Ok);
+    };
+    let found = ["", "tensilelite", ".."]
+        .iter()
+        .map(|inner| given.join(inner))
+        .find(|dir| is_checkout(dir));
+    Ok(found
+        .with_context(|| {
+            format!(
+                "{} has no {SCRIPT}; give --tensile a Tensile or TensileLite checkout",
+                given.display()
+            )
+        })?
+        .canonicalize()?)
+}
+
+pub fn logic(given: Option<&Path>, runs: &Path) -> Result<PathBuf> {
+    match given {
+        Some(given) => given.canonicalize().ok().filter(|dir| dir.is_dir()).with_context(|| {
+            format!("{} is not a folder; give --logic a folder of logic files", given.display())
+        }),
+        None => only("logic folder (Logic/asm_full)", "--logic", runs, |dir| {
+            dir.ends_with("Logic/asm_full")
+        }),
+    }
+}
+
+/// Searches the enclosing repository, or else the working directory, but not the runs in it.
+fn only(
+    what: &str,
+    option: &str,
+    runs: &Path,
+    is_wanted: impl Fn(&Path) -> bool,
+) -> Result<PathBuf> {
+    let (cwd, runs) = (std::env::current_dir()?, std::path::absolute(runs)?);
+    let root = git::top(&cwd).unwrap_or(cwd);
+    let (mut found, mut open) = (Vec::new(), std::collections::VecDeque::from([(root.clone(), 0)]));
+    for _ in 0..MOST_FOLDERS {
+        let Some((dir, depth)) = open.pop_front() else { break };
+        if is_wanted(&dir) {
+            found.push(dir);
+        } else if depth < MOST_DEPTH && dir != runs {
+            let is_folder = |entry: &std::fs::DirEntry| {
+                entry.file_type().is_ok_and(|kind| kind.is_dir())
+                    && !entry.file_name().to_string_lossy().starts_with('.')
+            };
+            open.extend(
+                dir.read_dir()
+                    .into_iter()
+                    .flatten()
+                    .flatten()
+                    .filter(is_folder)
+                    .map(|entry| (entry.path(), depth + 1)),
+            );
+        }
+    }
+    found.sort();
+    match found.as_slice() {
+        [one] => Ok(one.clone()),
+        [] => bail!("there is no {what} under {}; name one with {option}", root.display()),
+        several => bail!(
+            "there is more than one {what}; name one with {option}:{}",
+            several.iter().map(|dir| format!("\n  {}", dir.display())).collect::<String>()
+        ),
+    }
+}

@@ -1,0 +1,4 @@
+//! Runs problems under a kernel profiler.
+
+pub mod kernels;
+pub mod report;

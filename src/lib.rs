@@ -1,0 +1,44 @@
+//! perfctl benchmarks, gates, tunes and profiles AMD's GEMM libraries. `docs/architecture.md` is the map.
+//!
+//! The library exists so that tests and fuzzers can reach the code. It is no interface.
+#![doc(hidden)]
+
+mod cli;
+mod clients;
+mod compare;
+mod digest;
+mod engine;
+#[cfg(test)]
+mod fuzz;
+mod goals;
+mod host_gemm;
+mod machine;
+mod problem;
+mod process;
+#[cfg(test)]
+mod properties;
+mod report;
+mod spelling;
+mod stats;
+mod store;
+mod suite;
+mod text;
+mod timeline;
+mod yaml;
+
+use std::process::ExitCode;
+
+use cli::Exit;
+
+pub fn main() -> ExitCode {
+    let mut args = std::env::args_os();
+    if args.next().is_some_and(|name| name == process::warden::NAME) {
+        process::warden::serve(&args.next().unwrap_or_default().to_string_lossy());
+        return ExitCode::SUCCESS;
+    }
+    let exit = cli::run().unwrap_or_else(|error| {
+        tracing::error!("{error:#}");
+        process::signals::received().map_or(Exit::Unusable, Exit::Interrupted)
+    });
+    exit.code().into()
+}
