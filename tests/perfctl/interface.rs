@@ -1,45 +1,8 @@
-//! What scripts, shells and stored runs rely on.
+//! What scripts and shells rely on.
 
-use std::path::Path;
 use std::process::Stdio;
 
-use serde_json::Value;
-
-use crate::support::{Ran, Sandbox, entries, quoted, read_json};
-
-/// Keys may be added, and nothing else may change.
-fn assert_holds(now: &Value, then: &Value, place: &str) {
-    match then {
-        Value::Object(members) => members
-            .iter()
-            .for_each(|(key, value)| assert_holds(&now[key], value, &format!("{place}.{key}"))),
-        Value::Array(items) => {
-            assert_eq!(now.as_array().map(Vec::len), Some(items.len()), "{place}");
-            items.iter().enumerate().for_each(|(index, item)| {
-                assert_holds(&now[index], item, &format!("{place}[{index}]"))
-            });
-        }
-        Value::Number(number) if number.is_f64() => assert!(
-            (now.as_f64().unwrap() - then.as_f64().unwrap()).abs()
-                <= 1e-9 * then.as_f64().unwrap().abs() + 1e-12,
-            "{place}"
-        ),
-        _ => assert_eq!(now, then, "{place}"),
-    }
-}
-
-/// The fixtures are never written again: a new format gets a folder beside them.
-#[test]
-fn runs_of_every_released_format_still_open_whole() {
-    let machine = Sandbox::bare();
-    for run in
-        entries(Path::new(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/format-1")), "")
-    {
-        let ran =
-            machine.perfctl(&format!("show {} --format json", quoted(&run))).never_says("warning:");
-        assert_holds(&ran.json(), &read_json(&run.join("expected.json")), &run.to_string_lossy());
-    }
-}
+use crate::support::{Ran, Sandbox};
 
 #[test]
 fn a_project_file_gives_defaults_that_the_command_line_replaces() {

@@ -16,6 +16,7 @@ mod old_tools;
 mod profile_build;
 mod profile_kernel;
 mod real_tensile;
+mod released_runs;
 mod reports;
 mod resilience;
 mod running;

@@ -1,0 +1,164 @@
+//! Runs that version 0.1.0 stored keep their conclusions, and those that were cut short resume.
+
+use std::path::Path;
+
+use serde_json::{Value, json};
+use sha1::{Digest, Sha1};
+
+use crate::support::{Library, Ran, Rule, Sandbox, Script, read_json};
+
+const FIXTURES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/format-1");
+const GOALS: [&str; 7] = [
+    "measure",
+    "gate",
+    "tune-hipblaslt",
+    "tune-search",
+    "tune-run",
+    "profile-build",
+    "profile-kernel",
+];
+
+/// A machine like the one that wrote the fixtures, with the fixture `name` as the folder `run`.
+fn machine_with(name: &str) -> Sandbox {
+    let machine = Sandbox::with_gpus(&["gfx942"]);
+    let library = Library { factors: vec![[1.0; 2], [0.8; 2], [1.5; 2]], ..Library::default() };
+    let old = Script { library: Some(library), ..Script::default() };
+    machine.build("old", old.clone());
+    machine.build("build", Script { rules: vec![Rule::slowdown("-m 512 ", 1.25)], ..old });
+    // perfctl is the client of a library build.
+    std::os::unix::fs::symlink(env!("CARGO_BIN_EXE_perfctl"), machine.path("bin/perfctl")).unwrap();
+    for (from, to) in [("inputs/.", "."), (name, "run")] {
+        let from = Path::new(FIXTURES).join(from);
+        Ran::from(machine.program("cp").arg("-R").arg(from).arg(to)).exits(0);
+    }
+    for pattern in ["run/*.json", "run/journal/*"] {
+        for file in glob::glob(&machine.path(pattern).to_string_lossy()).unwrap().flatten() {
+            machine.write(&file, fill_placeholders(&machine, &machine.read(&file)));
+        }
+    }
+    machine
+}
+
+fn fill_placeholders(machine: &Sandbox, text: &str) -> String {
+    let mut text = text.replace("@ROOT@", machine.path("").to_string_lossy().trim_end_matches('/'));
+    while let Some((before, rest)) = text.split_once("@SHA1:") {
+        let (path, after) = rest.split_once('@').unwrap();
+        let digest = Sha1::digest(std::fs::read(machine.path(path)).unwrap());
+        let digits: Vec<String> = digest.iter().map(|byte| format!("{byte:02x}")).collect();
+        text = format!("{before}{}{after}", digits.concat());
+    }
+    text
+}
+
+/// Keys may be added, and nothing else may change.
+fn assert_holds(now: &Value, then: &Value, place: &str) {
+    match then {
+        Value::Object(members) => {
+            for (key, value) in members {
+                assert_holds(&now[key], value, &format!("{place}.{key}"));
+            }
+        }
+        Value::Array(items) => {
+            assert_eq!(now.as_array().map(Vec::len), Some(items.len()), "{place}");
+            for (index, item) in items.iter().enumerate() {
+                assert_holds(&now[index], item, &format!("{place}[{index}]"));
+            }
+        }
+        Value::Number(number) if number.is_f64() => {
+            let then = number.as_f64().unwrap();
+            let is_close = |now: f64| (now - then).abs() <= 1e-9 * then.abs() + 1e-12;
+            assert!(now.as_f64().is_some_and(is_close), "{place}: {now}, not {then}");
+        }
+        _ => assert_eq!(now, then, "{place}"),
+    }
+}
+
+fn show_as_released(name: &str) -> Ran {
+    let machine = machine_with(name);
+    let ran = machine.perfctl("show run --format json");
+    assert_holds(&ran.json(), &read_json(&machine.path("run/expected.json")), name);
+    ran
+}
+
+/// Resumes a goal's cut-short run, and checks that this leaves nothing to do.
+fn resume(goal: &str, exit: i32) -> (Sandbox, Ran) {
+    let machine = machine_with(&format!("{goal}-cut-short"));
+    let ran = machine.perfctl("resume run --format json").exits(exit);
+    machine.perfctl("show run").exits(exit).never_says("incomplete");
+    (machine, ran)
+}
+
+#[test]
+fn finished_runs_keep_their_conclusions() {
+    for goal in GOALS {
+        let exit = match goal {
+            "measure" => 1,
+            "gate" => 3,
+            _ => 0,
+        };
+        show_as_released(goal).exits(exit).never_says("warning:");
+    }
+}
+
+#[test]
+fn cut_short_runs_keep_what_they_had_found() {
+    for goal in GOALS {
+        show_as_released(&format!("{goal}-cut-short")).says("incomplete");
+    }
+}
+
+#[test]
+fn a_measurement_resumes_with_the_one_missing_launch() {
+    let (machine, ran) = resume("measure", 0);
+    assert_eq!(ran.launch_counts(), [2, 2]);
+    assert_eq!(machine.calls().len(), 1);
+}
+
+#[test]
+fn a_gate_that_stopped_within_a_pair_resumes() {
+    let (_, ran) = resume("gate", 3);
+    let verdicts = json!([
+        {"fields": {"m": 512}, "verdict": "slower"},
+        {"fields": {"m": 256}, "verdict": "same"},
+    ]);
+    assert_holds(&ran.json()["comparisons"], &verdicts, "comparisons");
+}
+
+#[test]
+fn hipblaslt_tuning_resumes_and_keeps_its_decided_problem() {
+    let (machine, ran) = resume("tune-hipblaslt", 0);
+    let tuned = json!({"outcome": "override", "fields": {"solution_index": 1001}});
+    assert_holds(&ran.json()["best"], &json!([tuned, tuned]), "best");
+    assert!(machine.calls().iter().all(|call| call.option("-m") != Some("512")));
+    let file = machine.read("tuning.txt");
+    assert!(file.contains(",256,") && file.contains(",512,"), "{file}");
+}
+
+#[test]
+fn a_search_resumes_and_keeps_its_decided_problem() {
+    let (machine, ran) = resume("tune-search", 0);
+    let winner = json!({"confirmed": true, "tried": 4, "fields": {"tile": 20}});
+    assert_holds(&ran.json()["best"], &json!([winner, winner]), "best");
+    assert!(machine.read("tried").lines().all(|size| size == "200"));
+}
+
+#[test]
+fn a_tensile_run_resumes_and_collects_the_logic_of_both_parts() {
+    let (machine, ran) = resume("tune-run", 0);
+    assert_eq!(ran.column("results", "status"), ["ok", "ok"]);
+    assert_eq!(machine.path("tuned").read_dir().unwrap().count(), 2);
+}
+
+#[test]
+fn a_build_profile_resumes() {
+    let (_, ran) = resume("profile-build", 0);
+    assert_eq!(ran.column("builds", "status"), ["ok", "ok"]);
+}
+
+#[test]
+fn a_kernel_profile_resumes() {
+    let (machine, ran) = resume("profile-kernel", 0);
+    let profile = json!({"status": "ok", "kernels": [{"calls": 2, "l2_hit_rate": 0.75}]});
+    assert_holds(&ran.json()["profiles"], &json!([profile, profile]), "profiles");
+    assert_eq!(machine.calls().len(), 1);
+}
