@@ -5,6 +5,13 @@ use anyhow::{Result, ensure};
 use super::Kind;
 use super::field::record;
 
+/// Listing all solutions takes about a quarter of a second: as long as this many other calls.
+const CALLS_PER_LISTING: u64 = 25_000;
+/// The calls that an iteration times, apart from the listing.
+const CALLS_PER_ITERATION: u64 = 5;
+/// An older client times every call only as often as the listing, so a limit leaves this many.
+const FEWEST_LISTINGS: u64 = 5;
+
 record!(ApiOverhead {
     Effort cold_iters "cold_iters": u32 = 10,
     Effort iters "iters": u32 = 1000,
@@ -22,5 +29,19 @@ impl Kind for ApiOverhead {
             "iters and get_all_iters must be at least 1"
         );
         Ok(())
+    }
+
+    fn calls_per_launch(&self) -> u64 {
+        let (cold, timed) = (u64::from(self.cold_iters), u64::from(self.iters));
+        let listings = cold.min(self.get_all_iters.into()) + u64::from(self.get_all_iters);
+        (cold + timed) * CALLS_PER_ITERATION + listings * CALLS_PER_LISTING
+    }
+
+    fn limit_calls(&mut self, calls: u64) {
+        let listings = (calls / CALLS_PER_LISTING).max(FEWEST_LISTINGS);
+        if listings < u64::from(self.get_all_iters) {
+            self.get_all_iters = listings as u32;
+            self.cold_iters = self.cold_iters.min(1);
+        }
     }
 }

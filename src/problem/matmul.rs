@@ -1,11 +1,11 @@
 //! A hipBLASLt GEMM. Names are hipblaslt-bench's columns, and defaults its command line's.
 
 use anyhow::{Result, ensure};
-use serde_json::Value;
+use serde_json::{Map, Value};
 
-use super::field::{Record, choice, record};
+use super::field::{self, Record, choice, record};
 use super::kind::share_calls;
-use super::{Arch, Generation, Kind, Precision, Work};
+use super::{Arch, Kind, Precision, Work, matmul_types};
 
 choice!(DataType {
     F32 "f32_r" | "s" | "f32" | "fp32" | "float",
@@ -40,6 +40,24 @@ choice!(Scale {
     Scalar "scalar" | "1" | "s" | "true",
     Vector "vector" | "2" | "v",
     Block "block" | "3",
+    Block16 "block16" | "4",
+    Block32E4m3 "block32_e4m3" | "5",
+    Block16E4m3 "block16_e4m3" | "6",
+    Block32E5m3 "block32_e5m3" | "7",
+    Block16E5m3 "block16_e5m3" | "8",
+    BlockSwizzled "block_preswizzled" | "1001",
+    Group32Bf16 "group32_bf16" | "1006",
+    Group64Bf16 "group64_bf16" | "1007",
+    Group128Bf16 "group128_bf16" | "1008",
+    Group32Bf16Zp "group32_bf16_zp" | "1009",
+    Group64Bf16Zp "group64_bf16_zp" | "1010",
+    Group128Bf16Zp "group128_bf16_zp" | "1011",
+    Group32F16 "group32_f16" | "1012",
+    Group64F16 "group64_f16" | "1013",
+    Group128F16 "group128_f16" | "1014",
+    Group32F16Zp "group32_f16_zp" | "1015",
+    Group64F16Zp "group64_f16_zp" | "1016",
+    Group128F16Zp "group128_f16_zp" | "1017",
 });
 choice!(Initialization {
     Hpl "hpl",
@@ -68,7 +86,8 @@ record!(Matmul {
     Problem b_type "b_type": DataType = DataType::F16,
     Problem c_type "c_type": DataType = DataType::F16,
     Problem d_type "d_type": DataType = DataType::F16,
-    Problem compute_type "compute_type": ComputeType = ComputeType::F32,
+    /// Unset means the usual one for the inputs. `compute()` gives the one in force.
+    Problem compute_type "compute_type": Option<ComputeType> = None,
     Problem compute_input_a "compute_input_typeA": Option<DataType> = None,
     Problem compute_input_b "compute_input_typeB": Option<DataType> = None,
     Problem scale_type "scale_type": Option<DataType> = None,
@@ -107,7 +126,8 @@ record!(Matmul {
     Problem gradient "gradient": bool = false,
     Problem c_equal_d "c_equal_d": bool = false,
     Problem managed_memory "HMM": bool = false,
-    Problem initialization "initialization": Initialization = Initialization::Hpl,
+    /// Unset means the client's default. `data()` gives the one in force.
+    Problem initialization "initialization": Option<Initialization> = None,
     Problem rotating "rotating": u32 = 0,
     Problem flush "flush": bool = false,
     Problem gpu_timer "use_gpu_timer": bool = false,
@@ -142,20 +162,74 @@ impl DataType {
         self.word().trim_end_matches("_r")
     }
 
-    fn exists_on(self, generation: Generation) -> bool {
-        use Generation::{Cdna1, Cdna3, Cdna4, Gfx1250, Other, Rdna3, Rdna4};
-        generation == Other
-            || match self {
-                Self::F4 | Self::F6 | Self::Bf6 => matches!(generation, Cdna4 | Gfx1250),
-                Self::F8Fnuz | Self::Bf8Fnuz => generation == Cdna3,
-                Self::F8 | Self::Bf8 => matches!(generation, Cdna3 | Cdna4 | Rdna4 | Gfx1250),
-                Self::F64 | Self::C64 => !matches!(generation, Cdna1 | Rdna3 | Rdna4),
-                _ => true,
-            }
+    pub fn is_complex(self) -> bool {
+        matches!(self, Self::C32 | Self::C64)
+    }
+
+    /// The size of one element.
+    pub fn bytes(self) -> f64 {
+        self.precision().bytes() * if self.is_complex() { 2.0 } else { 1.0 }
+    }
+}
+
+impl Scale {
+    /// The client's number for it.
+    pub fn number(self) -> u32 {
+        if self >= Self::Group32Bf16 {
+            1006 + self as u32 - Self::Group32Bf16 as u32
+        } else if self == Self::BlockSwizzled {
+            1001
+        } else {
+            self as u32
+        }
+    }
+
+    /// Whether it is a microscaling format, which needs support in the GPU.
+    pub fn is_block(self) -> bool {
+        (Self::Block..=Self::BlockSwizzled).contains(&self)
     }
 }
 
 impl Matmul {
+    pub fn compute(&self) -> ComputeType {
+        self.compute_type.unwrap_or(matmul_types::usual_compute_type(self.a_type, self.b_type))
+    }
+
+    /// What the matrices are filled with. `None` leaves it to the client: hpl rounds half of all
+    /// 4-bit numbers to zero, so the versions that have something better default to that.
+    pub fn data(&self) -> Option<Initialization> {
+        let default = (!self.has_f4_input()).then_some(Initialization::Hpl);
+        self.initialization.or(default)
+    }
+
+    fn has_f4_input(&self) -> bool {
+        self.a_type == DataType::F4 || self.b_type == DataType::F4
+    }
+
+    /// The precision in which the inputs are multiplied.
+    fn multiplied_in(&self) -> Precision {
+        let a = self.compute_input_a.unwrap_or(self.a_type).precision();
+        let b = self.compute_input_b.unwrap_or(self.b_type).precision();
+        match self.compute() {
+            ComputeType::Xf32 => Precision::Xf32,
+            ComputeType::FastF16 | ComputeType::FastBf16 => Precision::Bits16,
+            // The library narrows a wider input to 8 bits, but widens one of 4 or 6 bits.
+            _ if a.min(b) >= Precision::Bits8 => a.min(b),
+            _ => a.max(b),
+        }
+    }
+
+    /// Spells the compute type and the data one way. A problem's names hold them unless they are
+    /// f32 and hpl by default.
+    fn settle_defaults(&mut self) {
+        let usual = matmul_types::usual_compute_type(self.a_type, self.b_type);
+        let is_plain = self.compute() == ComputeType::F32 && usual == ComputeType::F32;
+        self.compute_type = (!is_plain).then_some(self.compute());
+        if self.initialization == Some(Initialization::Hpl) && !self.has_f4_input() {
+            self.initialization = None;
+        }
+    }
+
     /// Rows and columns, as stored, of A, B, C, D and E.
     fn shapes(&self) -> [(u64, u64); 5] {
         let stored = |transpose, rows, columns| match transpose {
@@ -253,7 +327,9 @@ impl Kind for Matmul {
         if self.activation == Activation::None {
             (self.activation_arg1, self.activation_arg2) = (None, None);
         }
-        let natural_scale = match self.compute_type {
+        self.settle_defaults();
+        let natural_scale = match self.compute() {
+            _ if self.a_type.is_complex() => self.a_type,
             ComputeType::F64 => DataType::F64,
             ComputeType::I32 => DataType::I32,
             _ => DataType::F32,
@@ -264,16 +340,20 @@ impl Kind for Matmul {
     }
 
     fn work(&self) -> Option<Work> {
-        let stored = self.a_type.precision().max(self.b_type.precision());
-        let cast = [self.compute_input_a, self.compute_input_b].into_iter().flatten();
-        let precision = match self.compute_type {
-            ComputeType::Xf32 => Precision::Xf32,
-            ComputeType::FastF16 | ComputeType::FastBf16 => stored.min(Precision::Bits16),
-            _ => cast.map(DataType::precision).fold(stored, Precision::min),
-        };
         // With alpha 0 the library skips the product, so a speed in FLOP/s means nothing.
-        let work = Work::of_gemm([self.m, self.n, self.k, self.batch_count], precision);
-        (self.alpha != 0.0).then_some(work)
+        if self.alpha == 0.0 {
+            return None;
+        }
+        let sizes = [self.m, self.n, self.k, self.batch_count];
+        let mut work = Work::of_gemm(sizes, self.multiplied_in());
+        if self.a_type.is_complex() {
+            // A complex multiply and add is four real ones.
+            work.flops *= 4.0;
+        }
+        let [m, n, k, batch] = sizes.map(|size| size as f64);
+        let inputs = m * k * self.a_type.bytes() + k * n * self.b_type.bytes();
+        work.bytes = (inputs + m * n * self.d_type.bytes()) * batch;
+        Some(work)
     }
 
     fn calls_per_launch(&self) -> u64 {
@@ -288,27 +368,27 @@ impl Kind for Matmul {
     }
 
     fn unsupported_on(&self, arch: &Arch) -> Option<String> {
-        use Generation::{Cdna3, Cdna4, Gfx1250, Other};
-        let generation = arch.generation();
-        let types = [self.a_type, self.b_type, self.c_type, self.d_type];
-        let lacking = if let Some(lacking) = types.iter().find(|data| !data.exists_on(generation)) {
-            lacking.word()
-        } else if [self.scale_a, self.scale_b].contains(&Scale::Block)
-            && !matches!(generation, Cdna4 | Gfx1250 | Other)
-        {
-            "block scaling"
-        } else if self.compute_type == ComputeType::Xf32
-            && !matches!(generation, Cdna3 | Cdna4 | Gfx1250 | Other)
-        {
-            "xf32_r"
-        } else {
-            return None;
-        };
-        Some(format!("{arch} has no {lacking}"))
+        let missing = matmul_types::missing(self, arch.generation())?;
+        Some(format!("{arch} has no {missing}"))
     }
 
     fn get(&self, name: &str) -> Option<Value> {
-        self.get_field(fields_named(name)[0])
+        let name = fields_named(name)[0];
+        if name.eq_ignore_ascii_case("compute_type") {
+            Some(self.compute().word().into())
+        } else if name.eq_ignore_ascii_case("initialization") {
+            Some(self.data().map(Initialization::word).into())
+        } else {
+            self.get_field(name)
+        }
+    }
+
+    fn fields(&self) -> Map<String, Value> {
+        let mut fields = field::to_map(self.values());
+        for name in ["compute_type", "initialization"] {
+            fields[name] = self.get(name).unwrap_or_default();
+        }
+        fields
     }
 
     fn set(&mut self, name: &str, value: &Value) -> Result<()> {

@@ -11,6 +11,7 @@ mod gate;
 mod history;
 mod interface;
 mod many_gpus;
+mod matmul;
 mod old_clients;
 mod old_tools;
 mod profile_build;

@@ -40,8 +40,9 @@ impl Client for Amax {
             .args(request.args))
     }
 
-    fn read(&self, _request: &Request, finished: &Finished) -> Measurement {
-        output::outcome(finished, |printed| judge(&printed.rows[0]))
+    fn read(&self, request: &Request, finished: &Finished) -> Measurement {
+        bench::unknown_option(&PROGRAM, request)
+            .unwrap_or_else(|| output::outcome(finished, |printed| judge(&printed.rows[0])))
     }
 
     fn overhead_seconds(&self, _request: &Request) -> f64 {

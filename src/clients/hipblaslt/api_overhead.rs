@@ -19,11 +19,12 @@ impl Client for ApiOverhead {
 
     fn process(&self, request: &Request) -> Result<Process, Unsupported> {
         let mut counts = vec![("cold_iters", self.cold_iters), ("iters", self.iters)];
-        // ROCm 7.1 refuses this option, and the clients that have it default to our value.
-        if self.get_all_iters != Self::default().get_all_iters {
-            if request.build.help_of(&PROGRAM).lacks("get_all_iters") {
-                return Err(Unsupported::field("get_all_iters", &self.get_all_iters.to_string()));
+        if request.build.help_of(&PROGRAM).lacks("get_all_iters") {
+            // Such a client lists all solutions in every iteration, so that limit holds for all calls.
+            for (_, count) in &mut counts {
+                *count = self.get_all_iters.min(*count);
             }
+        } else if self.get_all_iters != Self::default().get_all_iters {
             counts.push(("get_all_iters", self.get_all_iters));
         }
         let options =
@@ -31,12 +32,13 @@ impl Client for ApiOverhead {
         Ok(bench::started(&PROGRAM, request).args(options).args(request.args))
     }
 
-    fn read(&self, _request: &Request, finished: &Finished) -> Measurement {
-        output::outcome(finished, |printed| judge(&printed.rows))
+    fn read(&self, request: &Request, finished: &Finished) -> Measurement {
+        bench::unknown_option(&PROGRAM, request)
+            .unwrap_or_else(|| output::outcome(finished, |printed| judge(&printed.rows)))
     }
 
     fn overhead_seconds(&self, _request: &Request) -> f64 {
-        3.0 + f64::from(self.iters) * 1e-3
+        3.0
     }
 }
 

@@ -14,16 +14,33 @@ pub const PROGRAM: Program =
 /// A guess at the speed of the client's reference GEMM on the host.
 const CHECK_FLOPS: f64 = 2e10;
 
-/// A hipBLASLt client. Left set, the tuning file would turn each launch into a full search and
-/// be appended to, and the logging variables would slow every call.
+/// The norm error of an 8-bit answer in which about one element in 500 is rounded the other way.
+const ROUNDING_ERROR_OF_8_BITS: f64 = 0.01;
+
+/// A hipBLASLt client. Left set, the tuning variables would turn each launch into a search, or
+/// replace its solution, and the logging variables would slow every call.
 pub fn started(program: &Program, request: &Request) -> Process {
     let inherited = [
         "HIPBLASLT_TUNING_FILE",
+        "HIPBLASLT_TUNING_MODE",
+        "HIPBLASLT_TUNING_CACHE_PATH",
         "HIPBLASLT_LOG_MASK",
         "HIPBLASLT_LOG_LEVEL",
         "HIPBLASLT_LOG_FILE",
     ];
     inherited.into_iter().fold(Process::new(request.build.path_of(program)), Process::without_env)
+}
+
+/// A failure, if the problem passes on an option that the client's help lacks. The two small
+/// clients would ignore it, and so time another problem.
+pub fn unknown_option(program: &Program, request: &Request) -> Option<Measurement> {
+    let help = request.build.help_of(program);
+    let mut options = request.args.iter().filter_map(|arg| arg.strip_prefix("--"));
+    let option = options.find(|option| help.lacks(option))?;
+    Some(Measurement::failed(format!(
+        "this {} has no option --{option}; use a newer client, or take the option out",
+        program.name
+    )))
 }
 
 impl Client for Matmul {
@@ -34,12 +51,13 @@ impl Client for Matmul {
     fn process(&self, request: &Request) -> Result<Process, Unsupported> {
         let help = request.build.help_of(&PROGRAM);
         let names_kernel = !help.lacks("print_kernel_info");
-        let process = started(&PROGRAM, request).args(options::of(self, help, request.arch)?);
+        let process = started(&PROGRAM, request).args(options::of(self, request)?);
         Ok(process.args(names_kernel.then_some("--print_kernel_info")).args(request.args))
     }
 
-    fn read(&self, _request: &Request, finished: &Finished) -> Measurement {
-        output::outcome(finished, |printed| judge(printed, &printed.rows))
+    fn read(&self, request: &Request, finished: &Finished) -> Measurement {
+        unknown_option(&PROGRAM, request)
+            .unwrap_or_else(|| output::outcome(finished, |printed| judge(printed, &printed.rows)))
     }
 
     fn overhead_seconds(&self, _request: &Request) -> f64 {
@@ -93,13 +111,18 @@ fn norm_error(row: &Row) -> Option<f64> {
 }
 
 fn is_wrong(row: &Row, norm_error: f64) -> bool {
+    let output = row.get("d_type").unwrap_or_default();
+    let is_8_bit = output.contains("f8");
     // Rounding to a narrow output type alone gives errors near these.
-    let limit = match row.get("d_type").unwrap_or_default() {
-        narrow if narrow.contains("f8") => 0.25,
+    let limit = match output {
+        _ if is_8_bit => 0.25,
         "bf16_r" => 0.1,
         _ => 0.01,
     };
     match row.get("atol") {
+        // The client's widest tolerance is less than one step of an 8-bit type, so a single
+        // element that is rounded the other way fails it.
+        Some("failed") if is_8_bit => norm_error > ROUNDING_ERROR_OF_8_BITS || norm_error.is_nan(),
         Some("failed") => true,
         // The norm of an all-zero reference is NaN even when every element matches.
         Some(_) => norm_error > limit,

@@ -2,10 +2,11 @@
 
 use serde_json::Value;
 
-use crate::clients::{Help, Unsupported};
+use super::bench::PROGRAM;
+use crate::clients::{Help, Request, Unsupported};
 use crate::problem::field::{self, Field, Record};
 use crate::problem::matmul::{
-    Activation, ComputeType, DataType, Initialization, Matmul, Scale, Transpose,
+    Activation, BiasSource, ComputeType, DataType, Initialization, Matmul, Scale, Transpose,
 };
 use crate::problem::{Arch, Generation, Kind};
 
@@ -30,23 +31,20 @@ const ALWAYS: &[&str] = &[
 const SINCE_ROCM_7: &str = "aux_type";
 const SINCE_COMPLEX: &str = "alphai";
 
-pub fn of(matmul: &Matmul, help: &Help, arch: Option<&Arch>) -> Result<Vec<String>, Unsupported> {
+/// The options that go before the request's own arguments.
+pub fn of(matmul: &Matmul, request: &Request) -> Result<Vec<String>, Unsupported> {
+    let help = request.build.help_of(&PROGRAM);
     if matmul.c_type != matmul.d_type && !help.lacks(SINCE_ROCM_7) {
         return Err(Unsupported("this client needs c_type to equal d_type".to_owned()));
     }
     let changed = matmul.changed(&|_| true);
-    let defaults_to_no_workspace = help.says("workspace", "is: 0)");
     let mut options = Vec::new();
-    for (field, value) in matmul.values() {
-        let needed = ALWAYS.contains(&field.name)
-            || changed.contains_key(field.name)
-            || field.name == "workspace" && defaults_to_no_workspace;
-        // Without this one a search only takes longer.
-        if !needed || field.name == "skip_slow_solution_ratio" && help.lacks(field.name) {
+    for (field, value) in matmul.declared().iter().zip(matmul.fields().into_values()) {
+        if value.is_null() || !is_passed(field, changed.contains_key(field.name), request) {
             continue;
         }
         let text = field::scalar_text(&value).unwrap_or_default();
-        let word = spelling(matmul, field, &value, help, arch);
+        let word = spelling(matmul, field, &value, help, request.arch);
         let word = word.filter(|_| !help.lacks(field.option()));
         let word = word.ok_or_else(|| Unsupported::field(field.name, &text))?;
         options.push(match field.name {
@@ -55,7 +53,38 @@ pub fn of(matmul: &Matmul, help: &Help, arch: Option<&Arch>) -> Result<Vec<Strin
         });
         options.extend(Some(word).filter(|word| !word.is_empty()));
     }
+    if let Some(stride) = least_bias_stride(matmul)
+        && !help.lacks("bias_stride")
+        && !has_argument(request, "--bias_stride")
+    {
+        options.extend(["--bias_stride".to_owned(), stride.to_string()]);
+    }
     Ok(options)
+}
+
+fn has_argument(request: &Request, option: &str) -> bool {
+    request.args.iter().any(|arg| arg == option)
+}
+
+fn is_passed(field: &Field, is_changed: bool, request: &Request) -> bool {
+    let help = request.build.help_of(&PROGRAM);
+    match field.name {
+        // With adaptive timing the client chooses the counts, and refuses any that are given.
+        "iters" | "cold_iters" if has_argument(request, "--adaptive") => false,
+        // Without this one a search only takes longer.
+        "skip_slow_solution_ratio" if help.lacks(field.name) => false,
+        "workspace" if help.says(field.name, "is: 0)") => true,
+        name => is_changed || ALWAYS.contains(&name),
+    }
+}
+
+/// A client that has `--bias_stride` refuses its own default of 0 for these two sources.
+fn least_bias_stride(matmul: &Matmul) -> Option<u64> {
+    match matmul.bias_source {
+        BiasSource::A => Some(matmul.m),
+        BiasSource::B => Some(matmul.n),
+        BiasSource::D => None,
+    }
 }
 
 /// The option's value, which is empty for a switch, or `None` if this client has no word for it.
@@ -73,7 +102,7 @@ fn spelling(
         "scaleA" => return scale(matmul.scale_a, field.name, help),
         "scaleB" => return scale(matmul.scale_b, field.name, help),
         "scaleC" | "scaleD" => return Some("1".to_owned()),
-        "compute_type" => match matmul.compute_type {
+        "compute_type" => match matmul.compute() {
             ComputeType::FastF16 => return Some("f32_f16_r".to_owned()),
             ComputeType::FastBf16 => return Some("f32_bf16_r".to_owned()),
             other => other != ComputeType::F16,
@@ -81,7 +110,7 @@ fn spelling(
         "transA" | "transB" => text != Transpose::C.word() || newest || listed("conjugate"),
         "activation_type" => matmul.activation <= Activation::Relu || listed(&text),
         "initialization" => {
-            matmul.initialization <= Initialization::Special || newest || listed(&text)
+            matmul.data() <= Some(Initialization::Special) || newest || listed(&text)
         }
         name if name.contains("_type") => return data_type(text.parse().ok()?, help, arch),
         _ if value.is_boolean() => return Some(String::new()),
@@ -97,9 +126,17 @@ fn scale(scale: Scale, option: &str, help: &Help) -> Option<String> {
         Scale::Scalar if help.says(option, "s = scalar") => "s",
         Scale::Vector if help.says(option, "v = vector") => "v",
         Scale::Block if help.lacks(SINCE_ROCM_7) => return None,
-        _ => return Some((scale as u8).to_string()),
+        // An older client takes a number that it does not know as no scale at all.
+        _ if scale > Scale::Block && !lists_scale(scale, option, help) => return None,
+        _ => return Some(scale.number().to_string()),
     };
     Some(word.to_owned())
+}
+
+/// The help gives the last six numbers only as a range.
+fn lists_scale(scale: Scale, option: &str, help: &Help) -> bool {
+    let listed = scale.min(Scale::Group32Bf16).number();
+    !help.is_known() || help.says(option, &format!(" {listed} = "))
 }
 
 fn data_type(data: DataType, help: &Help, arch: Option<&Arch>) -> Option<String> {

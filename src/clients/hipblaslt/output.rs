@@ -150,12 +150,12 @@ pub fn column(matmul: &Matmul, name: &str) -> serde_json::Value {
         (.., Some(matrix)) => matmul.strides()[matrix].into(),
         ("function", ..) => "matmul".into(),
         ("grouped_gemm", ..) => 0.into(),
-        ("scaleA", ..) => (matmul.scale_a as u8).into(),
-        ("scaleB", ..) => (matmul.scale_b as u8).into(),
+        ("scaleA", ..) => matmul.scale_a.number().into(),
+        ("scaleB", ..) => matmul.scale_b.number().into(),
         ("bias_type", ..) => matmul.bias_type.unwrap_or(matmul.d_type).word().into(),
         ("aux_type", ..) => matmul.aux_type.unwrap_or(matmul.d_type).word().into(),
-        ("compute_type", ..) if matmul.compute_type >= ComputeType::FastF16 => {
-            matmul.compute_type.word().replace("_fast", "").into()
+        ("compute_type", ..) if matmul.compute() >= ComputeType::FastF16 => {
+            matmul.compute().word().replace("_fast", "").into()
         }
         _ => match matmul.get(name).unwrap_or_default() {
             serde_json::Value::Bool(on) => u8::from(on).into(),

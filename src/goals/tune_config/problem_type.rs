@@ -102,8 +102,10 @@ impl ProblemType {
             dialect == Dialect::Lite5 || matmul.scale_a.max(matmul.scale_b) != Scale::Block,
             "block scaling needs lite5"
         );
+        let scale = matmul.scale_a.max(matmul.scale_b);
+        ensure!(scale <= Scale::Block, "{scale} scales are not supported");
         let (a, b) = (letter(matmul.a_type), letter(matmul.b_type));
-        let input = match matmul.compute_type {
+        let input = match matmul.compute() {
             ComputeType::FastF16 => "h".to_owned(),
             ComputeType::FastBf16 => "b".to_owned(),
             _ if a == b => a.to_owned(),
@@ -111,7 +113,7 @@ impl ProblemType {
             _ => (if a.len() > 1 { b } else { a }).to_owned(),
         };
         let output = letter(matmul.d_type);
-        let compute = match matmul.compute_type {
+        let compute = match matmul.compute() {
             _ if ["d", "c", "z"].contains(&output) => output,
             ComputeType::I32 => "i",
             ComputeType::F16 => "h",
@@ -134,9 +136,7 @@ impl ProblemType {
                 ("HighPrecisionAccumulate", json!(true)),
             ]);
         }
-        keys.extend(
-            (matmul.compute_type == ComputeType::Xf32).then(|| ("F32XdlMathOp", json!("x"))),
-        );
+        keys.extend((matmul.compute() == ComputeType::Xf32).then(|| ("F32XdlMathOp", json!("x"))));
         // Tensile's defaults for these four surprise people, so they are always written.
         let transposed = |transpose| json!(transpose == Transpose::T);
         keys.extend([

@@ -36,7 +36,8 @@ impl Form {
 
     /// All that the library looks an entry up by. Bias, activation and the layout are not in it.
     pub fn key(self, matmul: &Matmul) -> String {
-        let Matmul { trans_a, trans_b, batch_count, m, n, k, compute_type, .. } = matmul;
+        let Matmul { trans_a, trans_b, batch_count, m, n, k, .. } = matmul;
+        let compute_type = matmul.compute();
         // One GPU has either kind of 8-bit type, under both names.
         let [a, b, c] = [matmul.a_type, matmul.b_type, matmul.c_type]
             .map(|data| data.word().replace("_fnuz", ""));

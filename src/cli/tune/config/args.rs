@@ -173,11 +173,6 @@ impl Args {
         let input = self.input_type.unwrap_or(DataType::F32);
         let output =
             self.output_type.unwrap_or(if input == DataType::I8 { DataType::I32 } else { input });
-        let natural = match input {
-            DataType::F64 => ComputeType::F64,
-            DataType::I8 => ComputeType::I32,
-            _ => ComputeType::F32,
-        };
         let letters = self.transpose.as_deref().unwrap_or("NT").to_uppercase();
         let transpose = |is_transposed| if is_transposed { Transpose::T } else { Transpose::N };
         Matmul {
@@ -185,7 +180,7 @@ impl Args {
             b_type: input,
             c_type: output,
             d_type: output,
-            compute_type: self.compute_type.unwrap_or(natural),
+            compute_type: self.compute_type,
             trans_a: transpose(letters.starts_with('T')),
             trans_b: transpose(letters.ends_with('T')),
             ..Matmul::default()
