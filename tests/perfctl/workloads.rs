@@ -64,7 +64,7 @@ fn logged_calls_add_up_and_get_iterations_of_their_own() {
     );
     let file = std::fs::File::open(machine.write("app.log", log)).unwrap();
     let ran = Ran::from(machine.command("suite - --dry-run --format json").stdin(file)).exits(0);
-    assert_eq!(sizes(&ran), json!([[64, 32, 16, 122], [4096, 4096, 4096, 1]]));
+    assert_eq!(sizes(&ran), json!([[64, 32, 16, 100], [4096, 4096, 4096, 1]]));
     let fields = &ran.list("problems")[0]["fields"];
     assert_eq!([&fields["iters"], &fields["solution_index"]], [&json!(1000), &Value::Null]);
     assert_eq!(
@@ -158,4 +158,49 @@ fn a_folder_is_its_files_in_order() {
         [&scaled["a_type"], &scaled["scaleA"], &scaled["bias_type"]],
         ["f8_fnuz_r", "vector", "f16_r"]
     );
+}
+
+#[test]
+fn a_log_of_both_masks_counts_each_call_once() {
+    let record =
+        "- { function: matmul, M: 64, N: 32, K: 16, scaleC: 1, a_type: f16_r, call_count: 2 }";
+    for interface in ["c", "cpp"] {
+        let line = LOGGED.replace("--api_method c", &format!("--api_method {interface}"));
+        let ran = read(format!("{line}\n{line}\n{record}\n")).exits(0);
+        assert_eq!(sizes(&ran), json!([[64, 32, 16, 2]]));
+        assert_eq!(ran.list("problems")[0]["fields"]["api_method"], interface);
+    }
+}
+
+#[test]
+fn a_logged_option_that_perfctl_does_not_know_is_passed_on() {
+    let newer = LOGGED.replace("--scaleC", "--scaleC --tile_hint 4 --eager");
+    let ran = read(format!("{LOGGED}\n{newer}\n{newer}\n")).exits(0);
+    let problems = ran.list("problems");
+    assert!(problems[1]["argv"].to_string().ends_with(r#""--tile_hint","4","--eager"]"#));
+    assert_ne!(problems[0]["key"], problems[1]["key"]);
+    assert_eq!(ran.stderr.matches("--tile_hint").count(), 1, "{ran}");
+}
+
+#[test]
+fn rocblas_logs_integer_types_in_its_own_spelling_among_its_messages() {
+    let log = "rocblas-bench INFO: lda < min_lda, setting lda = 256
+./rocblas-bench -f gemm_ex -m 256 -n 32 -k 16 --a_type i8_r --b_type i8_r --c_type i_r32 --d_type i_r32 --compute_type i_r32\n";
+    let problems = read(log).exits(0).never_says("left out").list("problems");
+    let fields = &problems[0]["fields"];
+    assert_eq!([&fields["d_type"], &fields["compute_type"]], ["i32_r", "i32_r"]);
+}
+
+#[test]
+fn use_ext_selects_the_interface_in_yaml() {
+    let cases = [
+        ("api_method: 2", "c"),
+        ("use_ext: 1", "mix"),
+        ("use_ext: 1, use_ext_setproblem: 1", "cpp"),
+    ];
+    for (keys, interface) in cases {
+        let ran =
+            read(format!("Tests:\n- {{function: matmul, a_type: f16_r, M: 4, {keys}}}\n")).exits(0);
+        assert_eq!(ran.list("problems")[0]["fields"]["api_method"], interface);
+    }
 }

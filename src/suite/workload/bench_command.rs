@@ -33,13 +33,23 @@ pub fn pairs(args: &[String]) -> Result<Vec<(&str, &str)>> {
 
 pub fn matmul(args: &[String], options: &Options) -> Result<Problem> {
     let mut columns = Columns::default();
-    for (name, value) in pairs(args)? {
+    let pairs = pairs(args)?;
+    // The library logs options that nobody types.
+    let has = |option: &str| pairs.iter().any(|(name, _)| *name == option);
+    let logged =
+        ["lda", "stride_a", "scale_type"].into_iter().all(has) || pairs.contains(&("iters", "0"));
+    for (name, value) in pairs {
         let name = match name {
             "sizem" | "sizen" | "sizek" => &name[4..],
             "r" => "precision",
             "i" => "iters",
             "f" | "function" if value == "matmul" => continue,
             _ if Columns::knows(name) => name,
+            _ if logged || name.starts_with("adaptive") || name == "uniform_summation_order" => {
+                columns.args.push(format!("--{name}"));
+                columns.args.extend((value != "true").then(|| value.to_owned()));
+                continue;
+            }
             _ => bail!(spelling::unknown(
                 "option",
                 name,
@@ -53,9 +63,6 @@ pub fn matmul(args: &[String], options: &Options) -> Result<Problem> {
             columns.set(name, value);
         }
     }
-    // The library logs options that nobody types.
-    let logged = ["lda", "stride_a", "scale_type"].iter().all(|name| columns.get(name).is_some());
-    let logged = logged || columns.get("iters") == Some("0");
     columns.problem(if logged { Source::Recorded } else { Source::Written }, options)
 }
 

@@ -66,6 +66,8 @@ pub enum Source {
 #[derive(Default)]
 pub struct Columns {
     pairs: Vec<(String, String)>,
+    /// Options that perfctl does not know, for the client.
+    pub args: Vec<String>,
 }
 
 impl Columns {
@@ -85,7 +87,7 @@ impl Columns {
     }
 
     pub fn problem(&self, source: Source, options: &Options) -> Result<Problem> {
-        let (mut matmul, mut args) = (Matmul::default(), Vec::new());
+        let (mut matmul, mut args) = (Matmul::default(), self.args.clone());
         // `precision` only fills the types that are not given, wherever it stands.
         let (precision, rest): (Vec<_>, Vec<_>) =
             self.pairs.iter().partition(|(name, _)| name == "precision");

@@ -56,6 +56,8 @@ struct Reader<'a> {
     options: &'a Options,
     marks: Vec<(Finder<'static>, Form)>,
     problems: IndexMap<Problem, u64>,
+    /// The part of each problem's calls that came from profile records, by its place.
+    profiled: HashMap<usize, u64>,
     cache: HashMap<Box<str>, Parsed>,
     cached_bytes: usize,
     /// The columns of a tuning file's next row.
@@ -71,6 +73,7 @@ pub fn read(path: &Path, source: impl Read, options: &Options) -> Result<Vec<Swe
         options,
         marks: MARKS.iter().map(|(mark, form)| (Finder::new(mark), *form)).collect(),
         problems: IndexMap::new(),
+        profiled: HashMap::new(),
         cache: HashMap::new(),
         cached_bytes: 0,
         header: None,
@@ -111,7 +114,9 @@ pub fn read(path: &Path, source: impl Read, options: &Options) -> Result<Vec<Swe
 
 impl Reader<'_> {
     fn take(&mut self, line: &str, number: usize) {
-        let (parsed, times) = match self.marked(line) {
+        let marked = self.marked(line);
+        let is_record = matches!(marked, Some((Form::Record, ..)));
+        let (parsed, times) = match marked {
             Some((form, at, end)) => match Lead::of(&line[..at]) {
                 Lead::Comment => return,
                 Lead::Mention => (Err("the client is only mentioned".to_owned()), 0),
@@ -128,8 +133,12 @@ impl Reader<'_> {
         match parsed {
             Ok(found) => {
                 for (index, calls) in found {
-                    self.problems[index] =
-                        self.problems[index].saturating_add(calls.saturating_mul(times));
+                    let calls = calls.saturating_mul(times);
+                    self.problems[index] = self.problems[index].saturating_add(calls);
+                    if is_record {
+                        let profiled = self.profiled.entry(index).or_default();
+                        *profiled = profiled.saturating_add(calls);
+                    }
                 }
             }
             Err(reason) => {
@@ -156,7 +165,9 @@ impl Reader<'_> {
                 let rest = &line[at + finder.needle().len()..];
                 let rest = rest.trim_start_matches(".exe").trim_start_matches(['"', '\'']);
                 let ends_word = rest.is_empty() || rest.starts_with([' ', '\t']);
-                ends_word.then_some((*form, at, line.len() - rest.len()))
+                // The client starts its own messages with its name.
+                let is_message = rest.starts_with(" INFO:");
+                (ends_word && !is_message).then_some((*form, at, line.len() - rest.len()))
             })
         })
     }
@@ -269,7 +280,32 @@ impl Reader<'_> {
         columns.problem(Source::Recorded, self.options)
     }
 
-    fn finish(self) -> Result<Vec<Sweep>> {
+    /// Mask 96 logs each call as a line and counts it again in a record, which names no interface.
+    fn count_calls_once(&mut self) -> Result<()> {
+        if self.profiled.is_empty() {
+            return Ok(());
+        }
+        let as_profiled = |problem: &Problem| {
+            problem.edited(|spec| spec.set("api_method", &"c".into())).map(|plain| plain.key)
+        };
+        let mut logged = HashMap::new();
+        for (index, (problem, calls)) in self.problems.iter().enumerate() {
+            if problem.kind() == "matmul" {
+                let lines = calls - self.profiled.get(&index).unwrap_or(&0);
+                let sum: &mut u64 = logged.entry(as_profiled(problem)?).or_default();
+                *sum = sum.saturating_add(lines);
+            }
+        }
+        for (index, profiled) in &self.profiled {
+            let lines = self.problems.get_index(*index).and_then(|(p, _)| logged.get(&p.key));
+            self.problems[*index] -= lines.unwrap_or(&0).min(profiled);
+        }
+        self.problems.retain(|_, calls| *calls > 0);
+        Ok(())
+    }
+
+    fn finish(mut self) -> Result<Vec<Sweep>> {
+        self.count_calls_once()?;
         let path = self.path.display();
         let describe = |(reason, (count, numbers)): (&String, &(usize, Vec<usize>))| {
             let mut shown: Vec<_> = numbers.iter().map(usize::to_string).collect();
@@ -288,6 +324,14 @@ impl Reader<'_> {
             let names = Vec::from_iter(self.variables).join(", ");
             tracing::warn!(
                 "{path} sets {names} for its commands; to apply a variable, give it with --env"
+            );
+        }
+        let args = self.problems.keys().flat_map(|problem| &problem.args);
+        let passed: BTreeSet<_> = args.filter(|arg| arg.starts_with("--")).cloned().collect();
+        if !passed.is_empty() {
+            let names = Vec::from_iter(passed).join(", ");
+            tracing::warn!(
+                "{path}: perfctl has no field for {names}; the client gets them as written"
             );
         }
         let sweep = |(problem, calls): (Problem, u64)| {

@@ -57,9 +57,17 @@ pub fn problem(pairs: &[(&str, &str)], options: &Options) -> Result<(Problem, Op
         columns.set("initialization", "rand_int");
     }
     for (key, value) in pairs.iter().filter(|(key, _)| knows(key) && *key != "function") {
+        if ["api_method", "use_ext", "use_ext_setproblem"].contains(key) {
+            continue;
+        }
         if field_of(key) != "verify" || !["0", "false"].contains(value) {
             columns.set(field_of(key), *value);
         }
+    }
+    // In YAML the client ignores `api_method`, and these two keys choose the interface.
+    let is_on = |key| value(key).is_some_and(|value| !["0", "false"].contains(&value));
+    if is_on("use_ext") {
+        columns.set("api_method", if is_on("use_ext_setproblem") { "cpp" } else { "mix" });
     }
     let source = if calls.is_some() { Source::Recorded } else { Source::Written };
     Ok((columns.problem(source, options)?, calls))

@@ -57,7 +57,8 @@ pub fn problem(pairs: &[(&str, &str)], options: &Options) -> Result<Problem> {
             other => other,
         };
         if let Some(shared) = SHARED.iter().find(|shared| shared.eq_ignore_ascii_case(name)) {
-            columns.set(shared, *value);
+            // rocBLAS's logs spell i32_r this way.
+            columns.set(shared, if *value == "i_r32" { "i32_r" } else { value });
         }
     }
     let (letter, variant) = function.split_once("gemm").unwrap_or(("?", ""));
