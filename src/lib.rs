@@ -32,13 +32,14 @@ use cli::Exit;
 
 pub fn main() -> ExitCode {
     let mut args = std::env::args_os();
-    if args.next().is_some_and(|name| name == process::warden::NAME) {
-        process::warden::serve(&args.next().unwrap_or_default().to_string_lossy());
+    if args.next().is_some_and(|name| name == process::watchdog::NAME) {
+        process::watchdog::serve(&args.next().unwrap_or_default().to_string_lossy());
         return ExitCode::SUCCESS;
     }
     let exit = cli::run().unwrap_or_else(|error| {
         tracing::error!("{error:#}");
-        process::signals::received().map_or(Exit::Unusable, Exit::Interrupted)
+        Exit::Unusable
     });
-    exit.code().into()
+    // A signal may have cut the report short, so it outranks whatever the command concluded.
+    process::signals::received().map_or(exit, Exit::Interrupted).code().into()
 }

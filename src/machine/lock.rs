@@ -4,17 +4,21 @@
 
 use std::fs::{self, File, OpenOptions, Permissions, TryLockError};
 use std::io::{self, Write};
+use std::os::linux::net::SocketAddrExt;
 use std::os::unix::fs::{MetadataExt, OpenOptionsExt, PermissionsExt};
+use std::os::unix::net::{SocketAddr, UnixDatagram};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
 use super::Gpu;
+use crate::digest::Digest;
 use crate::text::excerpt;
 
 /// Held until dropped.
 pub struct Lock {
     _file: File,
+    _socket: Option<UnixDatagram>,
 }
 
 pub enum Attempt {
@@ -60,8 +64,26 @@ pub fn open_shared(path: &Path) -> Result<File> {
     Ok(file)
 }
 
+/// A GPU is locked twice. The file reaches containers that share the folder, but a user or a
+/// cleaner of /tmp can remove it. The name of an abstract socket cannot be removed.
 pub fn try_gpu(gpu: &Gpu, purpose: &str) -> Result<Attempt> {
-    try_file(open_shared(&shared_dir()?.join(format!("{}.lock", gpu.identity)))?, purpose)
+    let path = shared_dir()?.canonicalize()?.join(format!("{}.lock", gpu.identity));
+    let file = open_shared(&path)?;
+    let name = format!("perfctl-{}", Digest::of(path.as_os_str().as_encoded_bytes()));
+    let socket = match UnixDatagram::bind_addr(&SocketAddr::from_abstract_name(name)?) {
+        Err(error) if error.kind() == io::ErrorKind::AddrInUse => return held(file),
+        // Where sockets are forbidden, the file alone must do.
+        bound => bound.ok(),
+    };
+    Ok(match try_file(file, purpose)? {
+        Attempt::Taken(lock) => Attempt::Taken(Lock { _socket: socket, ..lock }),
+        held => held,
+    })
+}
+
+fn held(file: File) -> Result<Attempt> {
+    let holder = excerpt(&crate::text::read_from(file)?, 300);
+    Ok(Attempt::Held(if holder.is_empty() { "another perfctl".to_owned() } else { holder }))
 }
 
 /// Takes the lock on `file` and writes into it who holds it, or reads that.
@@ -77,12 +99,9 @@ pub fn try_file(mut file: File, purpose: &str) -> Result<Attempt> {
             );
             // The note is a courtesy; on a full disk the lock still holds.
             let _ = file.set_len(0).and_then(|()| file.write_all(holder.as_bytes()));
-            Ok(Attempt::Taken(Lock { _file: file }))
+            Ok(Attempt::Taken(Lock { _file: file, _socket: None }))
         }
-        Err(TryLockError::WouldBlock) => {
-            let holder = excerpt(&crate::text::read_from(file)?, 300);
-            Ok(Attempt::Held(if holder.is_empty() { "another perfctl".to_owned() } else { holder }))
-        }
+        Err(TryLockError::WouldBlock) => held(file),
         Err(TryLockError::Error(error)) => Err(error).context("cannot take a file lock"),
     }
 }

@@ -8,6 +8,8 @@ use std::os::fd::OwnedFd;
 
 use rustix::io::Errno;
 
+use super::listener::Lines;
+
 /// Room for hipblaslt-bench to print several thousand solutions.
 const HEAD_BYTES: usize = 8 << 20;
 const TAIL_BYTES: usize = 1 << 20;
@@ -19,6 +21,8 @@ pub struct Capture<'a> {
     head: Vec<u8>,
     tail: VecDeque<u8>,
     total: u64,
+    /// Present when someone listens.
+    pub lines: Option<Lines>,
 }
 
 impl<'a> Capture<'a> {
@@ -29,6 +33,7 @@ impl<'a> Capture<'a> {
             head: Vec::new(),
             tail: VecDeque::new(),
             total: 0,
+            lines: None,
         }
     }
 
@@ -61,6 +66,9 @@ impl<'a> Capture<'a> {
             return Ok(false);
         }
         self.total += chunk.len() as u64;
+        if let Some(lines) = &mut self.lines {
+            lines.add(chunk);
+        }
         let (head, tail) = chunk.split_at(chunk.len().min(HEAD_BYTES - self.head.len()));
         self.head.extend_from_slice(head);
         self.tail.extend(tail);

@@ -1,10 +1,12 @@
-//! Turns Ctrl-C, SIGTERM and SIGHUP into a flag, so that a run can stop in good order.
+//! Turns the signals that would end perfctl into a flag, so that a run can stop in good order.
 
+use std::fs::File;
+use std::os::fd::{IntoRawFd, RawFd};
 use std::sync::atomic::{AtomicBool, AtomicI32, AtomicUsize, Ordering};
 use std::sync::{Arc, Once};
 use std::time::{Duration, Instant};
 
-use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM, SIGXFSZ};
+use libc::{SIGALRM, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGXCPU, SIGXFSZ};
 
 static FIRST: AtomicI32 = AtomicI32::new(0);
 static COUNT: AtomicUsize = AtomicUsize::new(0);
@@ -12,22 +14,41 @@ static COUNT: AtomicUsize = AtomicUsize::new(0);
 /// From here on the signals only set the flag, and whoever called must look at it.
 pub fn catch() {
     static INSTALL: Once = Once::new();
-    INSTALL.call_once(|| {
-        // A signal that `nohup` has set to be ignored stays ignored.
-        let wanted = [SIGINT, SIGTERM, SIGHUP]
-            .into_iter()
-            .filter(|signal| *signal != SIGHUP || !is_ignored(SIGHUP));
-        for signal in wanted {
-            let note = move || {
-                let _ = FIRST.compare_exchange(0, signal, Ordering::SeqCst, Ordering::SeqCst);
-                COUNT.fetch_add(1, Ordering::SeqCst);
-            };
-            // SAFETY: the handler touches only atomics.
-            let _ = unsafe { signal_hook::low_level::register(signal, note) };
+    INSTALL.call_once(install_handlers);
+}
+
+fn install_handlers() {
+    let null = File::options().write(true).open("/dev/null").ok().map(File::into_raw_fd);
+    for signal in [SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2, SIGALRM, SIGXCPU] {
+        // A signal that `nohup` or the like has set to be ignored stays ignored.
+        if signal != SIGINT && signal != SIGTERM && is_ignored(signal) {
+            continue;
         }
-        // A file size limit then fails the write, like a full disk, instead of killing perfctl.
-        let _ = signal_hook::flag::register(SIGXFSZ, Arc::new(AtomicBool::new(false)));
-    });
+        let handler = move || {
+            let _ = FIRST.compare_exchange(0, signal, Ordering::SeqCst, Ordering::SeqCst);
+            COUNT.fetch_add(1, Ordering::SeqCst);
+            if let Some(null) = null {
+                discard_if_blocked(libc::STDOUT_FILENO, null);
+                discard_if_blocked(libc::STDERR_FILENO, null);
+            }
+        };
+        // SAFETY: the handler uses only atomics, `poll` and `dup2`, which a handler may use.
+        let _ = unsafe { signal_hook::low_level::register(signal, handler) };
+    }
+    // A file size limit then fails the write, like a full disk, instead of killing perfctl.
+    let _ = signal_hook::flag::register(SIGXFSZ, Arc::new(AtomicBool::new(false)));
+}
+
+/// A write to a pipe that nobody reads would keep perfctl from ever seeing the flag. The write
+/// starts again after the handler, and then goes to `null`.
+fn discard_if_blocked(output: RawFd, null: RawFd) {
+    let mut writable = libc::pollfd { fd: output, events: libc::POLLOUT, revents: 0 };
+    // SAFETY: the pointer is to one `pollfd`, which outlives the call, and `null` is never closed.
+    unsafe {
+        if libc::poll(&mut writable, 1, 100) == 0 {
+            libc::dup2(null, output);
+        }
+    }
 }
 
 fn is_ignored(signal: i32) -> bool {

@@ -23,6 +23,7 @@ mod resilience;
 mod running;
 mod slurm;
 mod suites;
+mod supervision;
 mod support;
 mod tune_hipblaslt;
 mod tune_search;

@@ -15,7 +15,7 @@ use anyhow::Result;
 use super::container::{Confinement, Container, Engine};
 use crate::clients::tensile::create_library::{BUILD_DIR, USAGE_LABEL, Usage};
 use crate::machine::tree_usage::TreeUsage;
-use crate::process::{End, Finished, Process, signals, warden};
+use crate::process::{End, Finished, Process, signals, watchdog};
 use crate::text::files_under;
 
 const SAMPLE_EVERY: Duration = Duration::from_millis(50);
@@ -106,7 +106,7 @@ fn sampled(
         let is_ours = |pid: u32| {
             pid == own
                 || fs::read(format!("/proc/{pid}/cmdline"))
-                    .is_ok_and(|line| line.starts_with(warden::NAME.as_bytes()))
+                    .is_ok_and(|line| line.starts_with(watchdog::NAME.as_bytes()))
         };
         let (mut root, mut peak, mut pause) =
             (container.is_none().then_some(own), None::<TreeUsage>, SAMPLE_EVERY);
