@@ -47,7 +47,7 @@ goals! {
     TuneHipblaslt(tune::hipblaslt::TuneHipblaslt),
     TuneSearch(tune::search::TuneSearch),
     ProfileBuild(profile::build::ProfileBuild),
-    ProfileKernel(profile::kernel::ProfileKernel),
+    ProfileKernel(crate::goals::profile_kernel::ProfileKernel),
 }
 
 impl AnyGoal {

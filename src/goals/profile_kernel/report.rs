@@ -1,5 +1,6 @@
 //! The kernels that each problem ran under a profiler.
 
+use std::collections::BTreeSet;
 use std::io::Write;
 use std::path::PathBuf;
 
@@ -7,6 +8,7 @@ use anyhow::Result;
 use serde_json::{Value, json};
 
 use super::kernels::Kernel;
+use super::{Profiler, counters};
 use crate::clients::Status;
 use crate::problem::Problem;
 use crate::report::{self, Cell, Document, Summary, Table, names, units};
@@ -20,77 +22,67 @@ pub struct Profile {
     pub kernels: Vec<Kernel>,
 }
 
-pub struct KernelReport(pub Vec<Profile>);
+pub struct KernelReport {
+    pub profiler: Profiler,
+    pub profiles: Vec<Profile>,
+}
+
+const HEADINGS: [&str; 13] = [
+    "problem",
+    "kernel",
+    "calls",
+    "mean time",
+    "share",
+    "VGPRs",
+    "AGPRs",
+    "SGPRs",
+    "LDS",
+    "scratch",
+    "workgroup",
+    "grid",
+    "L2 hits",
+];
+
+impl KernelReport {
+    fn counter_names(&self) -> BTreeSet<&str> {
+        let mut names = BTreeSet::new();
+        for kernel in self.profiles.iter().flat_map(|profile| &profile.kernels) {
+            names.extend(kernel.counters.names());
+        }
+        names
+    }
+}
 
 impl Document for KernelReport {
     fn json(&self, out: &mut dyn Write) -> Result<()> {
-        let kernel = |kernel: &Kernel| {
-            let mut entry = json!(kernel);
-            entry["l2_hit_rate"] = kernel.l2_hit_rate().into();
-            entry
-        };
-        let profile = |profile: &Profile| {
-            json!({
-                "id": profile.problem.id, "kind": profile.problem.kind(), "fields": profile.problem.spec.fields(), "status": profile.status,
-                "reason": profile.reason, "dir": profile.dir.to_string_lossy(), "kernels": profile.kernels.iter().map(kernel).collect::<Value>(),
-            })
-        };
-        report::json::write(out, json!({"profiles": self.0.iter().map(profile).collect::<Value>()}))
+        let mut averaged = self.counter_names();
+        averaged.retain(|name| !counters::is_count(name));
+        let document = json!({
+            "profiler": self.profiler.tool,
+            "profiler_version": self.profiler.version.map(|version| version.to_string()),
+            "averaged_counters": averaged,
+            "profiles": self.profiles.iter().map(json_of).collect::<Value>(),
+        });
+        report::json::write(out, document)
     }
 
     fn summary(&self) -> Summary {
-        let counters: std::collections::BTreeSet<_> = self
-            .0
-            .iter()
-            .flat_map(|profile| &profile.kernels)
-            .flat_map(|kernel| kernel.counters.keys())
-            .collect();
-        let fixed = [
-            "problem",
-            "kernel",
-            "calls",
-            "mean time",
-            "share",
-            "VGPRs",
-            "AGPRs",
-            "SGPRs",
-            "LDS",
-            "scratch",
-            "workgroup",
-            "grid",
-            "L2 hits",
-        ];
-        let mut table =
-            Table::new(fixed.into_iter().chain(counters.iter().map(|name| name.as_str())));
+        let counter_names = self.counter_names();
+        let mut headings = Vec::from(HEADINGS.map(str::to_owned));
+        for name in &counter_names {
+            let how = if counters::is_count(name) { "total" } else { "mean" };
+            headings.push(format!("{name} ({how})"));
+        }
+        let mut table = Table::new(headings.iter().map(String::as_str));
         let mut notes = Vec::new();
-        for (profile, name) in
-            self.0.iter().zip(names::of(self.0.iter().map(|profile| (&profile.problem, None))))
-        {
-            let total: f64 = profile.kernels.iter().map(|kernel| kernel.total_ns).sum();
+        let names = names::of(self.profiles.iter().map(|profile| (&profile.problem, None)));
+        for (profile, name) in self.profiles.iter().zip(names) {
+            let total_ns = profile.kernels.iter().map(|kernel| kernel.total_ns).sum();
             for kernel in &profile.kernels {
-                let shape = |sizes: &[u64]| {
-                    Cell::from(sizes.iter().map(u64::to_string).collect::<Vec<_>>().join("x"))
-                };
-                let timed = |value: f64| Some(value).filter(|_| kernel.calls > 0);
-                let mut row = vec![
-                    name.as_str().into(),
-                    excerpt(&kernel.name, 100).into(),
-                    Cell::count(kernel.calls as usize),
-                    Cell::number(timed(kernel.total_ns / kernel.calls as f64), units::time),
-                    Cell::number(timed(kernel.total_ns / total), units::percent),
-                ];
-                row.extend(
-                    [kernel.vgpr, kernel.agpr, kernel.sgpr, kernel.lds_bytes, kernel.scratch_bytes]
-                        .map(|count| Cell::exact(count.map(|count| count as f64))),
-                );
-                row.extend([
-                    shape(&kernel.workgroup),
-                    shape(&kernel.grid),
-                    Cell::number(kernel.l2_hit_rate(), units::percent),
-                ]);
-                row.extend(
-                    counters.iter().map(|name| Cell::exact(kernel.counters.get(*name).copied())),
-                );
+                let mut row = row_of(&name, kernel, total_ns);
+                for counter in &counter_names {
+                    row.push(Cell::exact(kernel.counters.value(counter)));
+                }
                 table.rows.push(row);
             }
             notes.push(match &profile.reason {
@@ -100,15 +92,54 @@ impl Document for KernelReport {
                 None => format!("The profiler's files for {name}: {}", profile.dir.display()),
             });
         }
-        let profiled = self.0.iter().filter(|profile| profile.status == Status::Ok).count();
+        let profiled = self.profiles.iter().filter(|profile| profile.status == Status::Ok).count();
         Summary {
             verdict: format!(
                 "{profiled} of {} profiled; these times are the profiler's, and enter no comparison",
-                counted(self.0.len(), "problem")
+                counted(self.profiles.len(), "problem")
             ),
             tables: vec![table.without_empty_columns()],
             notes,
             ..Summary::default()
         }
     }
+}
+
+fn json_of(profile: &Profile) -> Value {
+    let mut kernels = Vec::new();
+    for kernel in &profile.kernels {
+        let mut entry = json!(kernel);
+        entry["l2_hit_rate"] = kernel.counters.l2_hit_rate().into();
+        kernels.push(entry);
+    }
+    json!({
+        "id": profile.problem.id,
+        "kind": profile.problem.kind(),
+        "fields": profile.problem.spec.fields(),
+        "status": profile.status,
+        "reason": profile.reason,
+        "dir": profile.dir.to_string_lossy(),
+        "kernels": kernels,
+    })
+}
+
+/// The cells under `HEADINGS`. `total_ns` is the time of all the problem's kernels.
+fn row_of(problem: &str, kernel: &Kernel, total_ns: f64) -> Vec<Cell> {
+    let is_timed = kernel.calls > 0;
+    let mut row = vec![
+        problem.into(),
+        excerpt(&kernel.name, 100).into(),
+        Cell::count(kernel.calls as usize),
+        Cell::number(is_timed.then_some(kernel.total_ns / kernel.calls as f64), units::time),
+        Cell::number(is_timed.then_some(kernel.total_ns / total_ns), units::percent),
+    ];
+    for count in [kernel.vgpr, kernel.agpr, kernel.sgpr, kernel.lds_bytes, kernel.scratch_bytes] {
+        row.push(Cell::exact(count.map(|count| count as f64)));
+    }
+    for shape in [&kernel.workgroup, &kernel.grid] {
+        let sizes: Vec<String> = shape.iter().map(u64::to_string).collect();
+        row.push(sizes.join("x").into());
+    }
+    row.push(Cell::number(kernel.counters.l2_hit_rate(), units::percent));
+    row
 }

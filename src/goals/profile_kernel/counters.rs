@@ -1,0 +1,71 @@
+//! Hardware counters: the L2 cache's names, and how the values of many calls combine.
+
+use std::collections::BTreeMap;
+
+use crate::problem::Arch;
+
+/// Hits, then misses.
+const CDNA_L2: [&str; 2] = ["TCC_HIT", "TCC_MISS"];
+const RDNA_L2: [&str; 2] = ["GL2C_HIT", "GL2C_MISS"];
+
+pub fn of_l2(arch: Option<&Arch>) -> [&'static str; 2] {
+    if arch.is_some_and(|arch| arch.name().starts_with("gfx1")) { RDNA_L2 } else { CDNA_L2 }
+}
+
+/// Whether the values of two calls add up. Hardware counts have names in capitals, such as
+/// `SQ_WAVES` and `TCC_HIT_sum`. Nearly all others are percentages, rates or averages.
+pub fn is_count(name: &str) -> bool {
+    const DERIVED_COUNTS: [&str; 4] = ["FetchSize", "WriteSize", "Wavefronts", "MemWrites32B"];
+    const RATIO_WORDS: [&str; 5] = ["UTIL", "UTILIZATION", "PERCENT", "RATE", "BANDWIDTH"];
+    if DERIVED_COUNTS.contains(&name) || name.starts_with("MfmaFlops") {
+        return true;
+    }
+    let stem = name.strip_suffix("_sum").unwrap_or(name);
+    !stem.contains(char::is_lowercase) && !stem.split('_').any(|word| RATIO_WORDS.contains(&word))
+}
+
+/// One kernel's counters.
+#[derive(Default)]
+pub struct Counters(BTreeMap<String, Readings>);
+
+#[derive(Default)]
+struct Readings {
+    sum: f64,
+    count: u32,
+}
+
+impl Counters {
+    pub fn add(&mut self, name: &str, value: f64) {
+        let readings = self.0.entry(name.to_owned()).or_default();
+        readings.sum += value;
+        readings.count += 1;
+    }
+
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.0.keys().map(String::as_str)
+    }
+
+    /// The total of a count, and the mean of anything else.
+    pub fn value(&self, name: &str) -> Option<f64> {
+        let Readings { sum, count } = self.0.get(name)?;
+        Some(if is_count(name) { *sum } else { sum / f64::from(*count) })
+    }
+
+    pub fn l2_hit_rate(&self) -> Option<f64> {
+        let total = |name: &str| self.value(name).or_else(|| self.value(&format!("{name}_sum")));
+        for [hits, misses] in [CDNA_L2, RDNA_L2] {
+            if let (Some(hits), Some(misses)) = (total(hits), total(misses))
+                && hits + misses > 0.0
+            {
+                return Some(hits / (hits + misses));
+            }
+        }
+        None
+    }
+}
+
+impl serde::Serialize for Counters {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_map(self.names().map(|name| (name, self.value(name))))
+    }
+}
