@@ -16,6 +16,7 @@ mod old_clients;
 mod old_tools;
 mod profile_build;
 mod profile_kernel;
+mod real_clients;
 mod real_tensile;
 mod released_runs;
 mod reports;

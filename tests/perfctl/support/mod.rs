@@ -1,5 +1,7 @@
 //! A scratch machine with stand-in GPUs and clients, on which tests run the real binary.
 
+pub mod kernel_log;
+mod null_gpu;
 mod ran;
 mod sandbox;
 #[path = "../../stand_in/script.rs"]
@@ -8,6 +10,7 @@ pub mod script;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
+pub use null_gpu::NullGpu;
 pub use ran::{Ran, Running, kill};
 pub use sandbox::Sandbox;
 pub use script::{Fault, Library, Rule, Script};

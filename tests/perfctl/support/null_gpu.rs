@@ -1,0 +1,87 @@
+//! A sandbox with AMD's real clients on the null GPU, which tests/nullgpu/README.md describes.
+
+use std::ffi::OsStr;
+use std::os::unix::fs::symlink;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use super::kernel_log::KernelLog;
+use super::sandbox::PERFCTL;
+use super::{Ran, Sandbox};
+
+const LOG: &str = "kernels.log";
+
+/// Its folders `old`, `new` and `rocblas` are for `--build-dir`. The rest is a `Sandbox`'s.
+pub struct NullGpu {
+    sandbox: Sandbox,
+    settings: Vec<(String, String)>,
+}
+
+/// The folder that `tests/nullgpu/setup` fills.
+pub fn cache() -> PathBuf {
+    let usual = || Path::new(&std::env::var_os("HOME").unwrap()).join(".cache/perfctl-nullgpu");
+    std::env::var_os("PERFCTL_NULLGPU").map_or_else(usual, PathBuf::from)
+}
+
+impl NullGpu {
+    pub const VERSIONS: [&str; 2] = ["old", "new"];
+
+    pub fn is_set_up() -> bool {
+        cache().join("bin/rocminfo").exists()
+    }
+
+    /// One GPU of this architecture. For gfx942, `new` has the relabelled tables and `old` has none.
+    pub fn new(arch: &str) -> Self {
+        assert!(Self::is_set_up(), "this needs the null GPU: run tests/nullgpu/setup");
+        let (sandbox, cache) = (Sandbox::bare(), cache().canonicalize().unwrap());
+        let new = if arch == "gfx942" { "gfx942" } else { "new" };
+        std::fs::create_dir(sandbox.path("bin")).unwrap();
+        for name in ["old", "rocblas", "bin/rocminfo"] {
+            symlink(cache.join(name), sandbox.path(name)).unwrap();
+        }
+        symlink(cache.join(new), sandbox.path("new")).unwrap();
+        let log = sandbox.path(LOG).display().to_string();
+        Self { sandbox, settings: Vec::new() }.with("NULLGPU_ARCH", arch).with("NULLGPU_LOG", &log)
+    }
+
+    /// Sets a variable for every later command.
+    pub fn with(mut self, variable: &str, value: &str) -> Self {
+        self.settings.push((variable.to_owned(), value.to_owned()));
+        self
+    }
+
+    /// Any program, with arguments that are split as a shell would.
+    fn program_with(&self, program: impl AsRef<OsStr>, args: &str) -> Command {
+        let mut command = self.sandbox.program(program);
+        command.envs(self.settings.iter().cloned()).args(shell_words::split(args).unwrap());
+        command
+    }
+
+    /// A real client, such as `new/hipblaslt-bench`, without perfctl.
+    pub fn client(&self, path: &str, args: &str) -> Command {
+        self.program_with(self.path(path), args)
+    }
+
+    pub fn command(&self, args: &str) -> Command {
+        self.program_with(PERFCTL, args)
+    }
+
+    pub fn perfctl(&self, args: &str) -> Ran {
+        Ran::from(&mut self.command(args))
+    }
+
+    /// What the clients have done since the last call.
+    pub fn take_log(&self) -> KernelLog {
+        let text = std::fs::read_to_string(self.path(LOG)).unwrap_or_default();
+        self.write(LOG, "");
+        KernelLog::parse(&text)
+    }
+}
+
+impl std::ops::Deref for NullGpu {
+    type Target = Sandbox;
+
+    fn deref(&self) -> &Sandbox {
+        &self.sandbox
+    }
+}
