@@ -6,7 +6,9 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use crate::clients::rocroller::result;
-use crate::goals::tune_config::{base::Base, check, config};
+use crate::clients::tensile::logic::Logic;
+use crate::clients::tensile::{check, effort::Effort};
+use crate::goals::tune_config::base::Base;
 use crate::problem::{Arch, Problem, token};
 use crate::suite::{Filter, Loader, Plan, workload};
 use crate::text::files_under;
@@ -148,8 +150,13 @@ fn what_users_write() {
         .collect();
     fuzz("suites", &suites, |_, path| drop(plan_of(path)));
     fuzz("configs", &seeds("tensile/configs"), |_, path| {
+        drop(Logic::read(path).map(|logic| (logic.problem_type().matmul(), logic.to_yaml())));
         drop(Base::read(path).map(|base| {
-            (check::check(&base.config, None, None), config::workload(&base.config), base.to_yaml())
+            (
+                check::check(&base.config, None, None),
+                Effort::of_config(&base.config, None),
+                base.to_yaml(),
+            )
         }))
     });
 }

@@ -8,6 +8,7 @@ mod clients;
 mod compare;
 mod digest;
 mod engine;
+mod files;
 #[cfg(test)]
 mod fuzz;
 mod goals;

@@ -4,8 +4,9 @@ use std::fs::File;
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, bail};
 
+pub use crate::files::{check_writable, destination, save};
 use crate::report::{self, Document, Format};
 
 #[derive(Clone, Debug, Default, clap::Args)]
@@ -43,50 +44,6 @@ pub struct RunDir {
     /// The folder that holds the run directories
     #[arg(long, value_name = "DIR", default_value = "perfctl-runs")]
     pub rundir: PathBuf,
-}
-
-/// Refuses a path that cannot be written, before hours are spent on what goes in it.
-pub fn check_writable(path: &Path) -> Result<()> {
-    let parent =
-        path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."));
-    ensure!(!path.is_dir(), "cannot write {}: it is a folder", path.display());
-    ensure!(
-        parent.is_dir(),
-        "cannot write {}: create the folder {} first",
-        path.display(),
-        parent.display()
-    );
-    let target = if path.exists() { path } else { parent };
-    rustix::fs::access(target, rustix::fs::Access::WRITE_OK)
-        .with_context(|| format!("cannot write {}", path.display()))
-}
-
-/// The absolute path of a file to write, which must not be one of the inputs.
-pub fn destination(path: &Path, inputs: &[impl AsRef<Path>]) -> Result<PathBuf> {
-    check_writable(path)?;
-    let is_input = path.exists()
-        && inputs
-            .iter()
-            .any(|input| input.as_ref().canonicalize().ok() == path.canonicalize().ok());
-    ensure!(!is_input, "{} is an input; write to another file", path.display());
-    Ok(std::path::absolute(path)?)
-}
-
-/// Writes a file whole or not at all, so that a full disk cannot destroy the one that is there.
-pub fn save(path: &Path, text: &str) -> Result<()> {
-    let write = || {
-        // A device, a pipe or a link is written through, not replaced.
-        if path.symlink_metadata().is_ok_and(|there| !there.is_file()) {
-            return std::fs::write(path, text);
-        }
-        let partial = path.with_added_extension("partial");
-        std::fs::write(&partial, text)
-            .and_then(|()| std::fs::rename(&partial, path))
-            .inspect_err(|_| drop(std::fs::remove_file(&partial)))
-    };
-    write().with_context(|| format!("cannot write {}", path.display()))?;
-    tracing::info!("wrote {}", path.display());
-    Ok(())
 }
 
 /// Writes to stdout. A reader that stops early, like `head`, is not an error.

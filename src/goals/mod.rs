@@ -3,6 +3,7 @@
 pub mod profile_build;
 pub mod profile_kernel;
 mod replay;
+pub mod tune_check;
 pub mod tune_config;
 pub mod tune_hipblaslt;
 pub mod tune_search;

@@ -5,7 +5,7 @@ mod read;
 mod write;
 
 pub use locate::{Step, line_of, line_of_error};
-pub use read::{Reading, document, documents};
+pub use read::{Reading, document, documents, large_document};
 pub use write::to_string;
 
 /// What PyYAML, which follows YAML 1.1, takes an unquoted word for when YAML 1.2 sees text.

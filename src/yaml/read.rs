@@ -22,7 +22,20 @@ pub enum Reading {
 
 /// Every document in `text` that is not empty.
 pub fn documents(text: &str, reading: Reading) -> Result<Vec<Value>> {
-    let budget = Cell::new(MAX_VALUES);
+    documents_within(text, reading, MAX_VALUES)
+}
+
+/// The document in a file that a program wrote, which may be far past the usual limits.
+pub fn large_document(path: &std::path::Path, reading: Reading) -> Result<Value> {
+    let read = || {
+        let text = std::io::read_to_string(crate::text::decoded(std::fs::File::open(path)?))?;
+        only(documents_within(&text, reading, MAX_VALUES.max(text.len()))?)
+    };
+    anyhow::Context::with_context(read(), || format!("cannot read {}", path.display()))
+}
+
+fn documents_within(text: &str, reading: Reading, most_values: usize) -> Result<Vec<Value>> {
+    let budget = Cell::new(most_values);
     let reader = Reader { text, reading, budget: &budget };
     let mut found = Vec::new();
     // The library repeats a syntax error for ever, so the first one must end the loop.
@@ -37,7 +50,10 @@ pub fn documents(text: &str, reading: Reading) -> Result<Vec<Value>> {
 
 /// The one document in `text`, or null.
 pub fn document(text: &str, reading: Reading) -> Result<Value> {
-    let mut found = documents(text, reading)?;
+    only(documents(text, reading)?)
+}
+
+fn only(mut found: Vec<Value>) -> Result<Value> {
     if found.len() > 1 {
         bail!("expected one YAML document, but a `---` line starts another");
     }

@@ -10,12 +10,12 @@ use crate::cli::Exit;
 use crate::cli::goal::{AnyGoal, Goal};
 use crate::cli::output::{Output, RunDir};
 use crate::cli::setup::{self, Setup};
+use crate::clients::tensile::checkout::Checkout;
 use crate::clients::tensile::create_library::SCRIPT;
 use crate::engine::{self, Repeat, Strategy};
 use crate::goals::profile_build::container::Engine;
 use crate::goals::profile_build::inputs;
 use crate::goals::profile_build::report::BuildReport;
-use crate::goals::tune_config::Dialect;
 use crate::machine::git;
 use crate::problem::library_build::LibraryBuild;
 use crate::report::results::ResultsReport;
@@ -128,7 +128,7 @@ pub fn run(args: Args) -> Result<Exit> {
         compiler: args.compiler,
         logic_name: logic.file_name().unwrap_or_default().display().to_string(),
         memory_limit: args.memory_limit,
-        generator: Dialect::of_package(&tensile.join("Tensile")).0.name().parse()?,
+        generator: Checkout::of_package(&tensile.join("Tensile")).dialect.name().parse()?,
         tensile: tensile.display().to_string(),
         logic: logic.display().to_string(),
         engine: args.engine,

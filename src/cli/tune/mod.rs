@@ -2,6 +2,7 @@
 
 mod check;
 mod config;
+mod fit;
 pub mod hipblaslt;
 pub mod run;
 pub mod search;
@@ -21,6 +22,7 @@ Examples:
 pub enum Command {
     Config(Box<config::Args>),
     Check(Box<check::Args>),
+    Fit(Box<fit::Args>),
     Run(Box<run::Args>),
     Hipblaslt(Box<hipblaslt::Args>),
     Search(Box<search::Args>),
@@ -30,6 +32,7 @@ pub fn run(command: Command) -> Result<Exit> {
     match command {
         Command::Config(args) => config::run(*args),
         Command::Check(args) => check::run(*args),
+        Command::Fit(args) => fit::run(*args),
         Command::Run(args) => run::run(*args),
         Command::Hipblaslt(args) => hipblaslt::run(*args),
         Command::Search(args) => search::run(*args),

@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 use serde::{Deserialize, Serialize};
 
-use super::check::findings_in;
 use crate::cli::Exit;
 use crate::cli::goal::{AnyGoal, Goal};
 use crate::cli::measure::Measure;
@@ -13,10 +12,11 @@ use crate::cli::output::{FormatOnly, Output};
 use crate::cli::setup::{self, Setup};
 use crate::clients::Status;
 use crate::clients::tensile::benchmark::{OUTPUT, PROGRAM};
+use crate::clients::tensile::checkout::Checkout;
+use crate::clients::tensile::config::{self, Config};
+use crate::clients::tensile::logic::{Replace, library};
 use crate::engine::{Repeat, Strategy, builds};
-use crate::goals::tune_config::Dialect;
-use crate::goals::tune_config::base::Base;
-use crate::goals::tune_config::logic::Librarian;
+use crate::goals::tune_check::findings_in;
 use crate::problem::Spec;
 use crate::problem::tensile::Tensile;
 use crate::store::{History, Run};
@@ -48,11 +48,6 @@ pub struct Args {
     format: FormatOnly,
 }
 
-/// The folder of Tensile's Python package, from the path of its `bin/Tensile`.
-fn package_of(program: &Path) -> &Path {
-    program.ancestors().nth(2).unwrap_or(program)
-}
-
 pub fn run(args: Args) -> Result<Exit> {
     let setup = Setup::new(&args.setup)?;
     let merge_into = args
@@ -69,24 +64,15 @@ pub fn run(args: Args) -> Result<Exit> {
             library.display()
         );
     }
-    let found = builds::locate(&PROGRAM, &setup.build)
-        .map(|program| Dialect::of_package(package_of(&program)));
+    let found =
+        builds::locate(&PROGRAM, &setup.build).map(|program| Checkout::of_program(&program));
     let (mut sweeps, mut with_logic) = (Vec::new(), Vec::new());
-    let in_folder = |dir: &PathBuf| {
-        files_under(dir)
-            .into_iter()
-            .filter(|file| file.extension().is_some_and(|ending| ending == "yaml"))
-            .collect()
-    };
-    for path in args
-        .configs
-        .iter()
-        .flat_map(|path| if path.is_dir() { in_folder(path) } else { vec![path.clone()] })
-    {
-        let config = Base::read(&path)?;
+    for path in config::files(&args.configs)? {
+        let config = Config::read(&path)?;
         // Another version may know names that the check does not.
-        let is_known = found.is_some_and(|(dialect, version)| version == Some(dialect.version()));
-        for finding in findings_in(&path, &config, found.map(|(dialect, _)| dialect), None) {
+        let is_known = found.as_ref().is_some_and(Checkout::is_known);
+        for finding in findings_in(&path, &config, found.as_ref().map(|found| found.dialect), None)
+        {
             if finding.is_error() && is_known && !args.no_check {
                 bail!(
                     "{finding}. `perfctl tune check` lists every finding, and --no-check runs it anyway"
@@ -97,7 +83,7 @@ pub fn run(args: Args) -> Result<Exit> {
         let mut spec =
             Spec::from(Tensile { config: path.display().to_string(), ..Tensile::default() });
         suite::bind_files(&mut spec, Path::new(""))?;
-        match config.config.get("LibraryLogic") {
+        match config.value.get("LibraryLogic") {
             Some(_) => with_logic.extend(spec.get("config_sha1")),
             None => {
                 tracing::warn!("{} has no LibraryLogic, so it yields no logic file", path.display())
@@ -156,24 +142,23 @@ impl Goal for TuneRun {
         if files.is_empty() {
             return Ok(());
         }
-        let librarian = Librarian {
-            package: package_of(run.manifest.build.path_of(&PROGRAM)),
-            env: &run.manifest.build.env,
-        };
         let dir = self
             .output
             .clone()
             .filter(|_| self.merge_into.is_none())
             .unwrap_or(run.dir.join("logic"));
-        let collected = librarian.collect(&files, &dir)?;
+        let collected = library::deliver(&files, &dir)?;
         tracing::info!(
             "wrote {} to {}",
             crate::text::counted(collected.len(), "logic file"),
             dir.display()
         );
-        if let Some(library) = &self.merge_into {
+        if let Some(shipped) = &self.merge_into {
             let merged = self.output.clone().unwrap_or(run.dir.join("merged"));
-            librarian.merge_into(library, &collected, &merged)?;
+            for placed in library::merge_into(shipped, &collected, Replace::UnlessSlower, &merged)?
+            {
+                tracing::warn!("{placed}");
+            }
             tracing::info!("wrote the merged library to {}", merged.display());
         }
         Ok(())

@@ -7,6 +7,7 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
 use super::benchmark;
+use super::effort::Effort;
 use crate::clients::{
     Client, Facts, Measurement, Part, Program, Request, Status, Unsupported, cpu,
 };
@@ -124,7 +125,7 @@ impl Client for LibraryBuild {
     }
 
     fn overhead_seconds(&self, _request: &Request) -> f64 {
-        3600.0
+        Effort::of_library(Path::new(&self.logic), &self.arch).seconds_on(self.jobs as usize)
     }
 }
 

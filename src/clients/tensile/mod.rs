@@ -1,4 +1,23 @@
-//! Tensile and TensileLite.
+//! Tensile and TensileLite: their programs, configs, kernels and logic files.
 
 pub mod benchmark;
+pub mod check;
+#[allow(dead_code)]
+pub mod checkout;
+pub mod config;
 pub mod create_library;
+mod dialect;
+pub mod effort;
+pub mod kernel;
+#[allow(dead_code)]
+pub mod logic;
+mod problem_type;
+mod results;
+mod size;
+mod target;
+mod vocabulary;
+
+pub use dialect::Dialect;
+pub use problem_type::{ProblemType, has_epilogue};
+pub use size::Size;
+pub use target::Target;

@@ -1,17 +1,17 @@
 //! Changes an existing config, and nothing in it that was not asked for.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use serde_json::{Map, Value, json};
 
-use super::Target;
-use super::config::Edits;
-use super::problem_type::ProblemType;
-use super::size::Size;
+use super::recipe::Edits;
+use crate::clients::tensile::config::{self, Config};
+use crate::clients::tensile::{ProblemType, Size, Target};
 use crate::yaml::{self, Reading};
 
 pub struct Base {
+    pub path: PathBuf,
     pub text: String,
     pub original: Value,
     pub config: Value,
@@ -39,16 +39,8 @@ fn list<'a>(parent: &'a mut Value, key: &str) -> Result<&'a mut Vec<Value>> {
 
 impl Base {
     pub fn read(path: &Path) -> Result<Self> {
-        let text = crate::text::read(path)?;
-        let config = yaml::document(&text, Reading::PyYaml)
-            .with_context(|| format!("{} is not valid YAML", path.display()))?;
-        ensure!(
-            !config.is_array(),
-            "{} is a list, as a logic file is; give a tuning config",
-            path.display()
-        );
-        ensure!(config.is_object(), "{} holds no config", path.display());
-        Ok(Self { text, original: config.clone(), config })
+        let Config { text, value } = Config::read(path)?;
+        Ok(Self { path: path.to_owned(), text, original: value.clone(), config: value })
     }
 
     /// Each problem type, with its groups after it.
@@ -71,7 +63,11 @@ impl Base {
         if !edits.globals.is_empty() {
             mapping(&mut self.config, "GlobalParameters")?.extend(edits.globals.iter().cloned());
         }
-        if let Some(Value::Object(logic)) = target.map(Target::library_logic) {
+        // A config that is for this GPU already keeps its own names for it.
+        let own = config::target_of(&self.config).map(|own| own.arch);
+        if let Some(target) = target.filter(|target| Some(target.arch) != own)
+            && let Value::Object(logic) = target.library_logic()
+        {
             mapping(&mut self.config, "LibraryLogic")?.extend(logic);
         }
         if edits.library_client {
@@ -170,6 +166,21 @@ fn set_fork(group: &mut Value, name: &str, values: &[Value]) -> Result<()> {
     }
     if !found {
         list(group, "ForkParameters")?.push(json!({name: values}));
+    }
+    // An entry under `Groups` would override it.
+    for entry in group.get_mut("ForkParameters").and_then(Value::as_array_mut).into_iter().flatten()
+    {
+        for axis in entry.get_mut("Groups").and_then(Value::as_array_mut).into_iter().flatten() {
+            let Value::Array(choices) = axis else { continue };
+            let mut distinct = Vec::new();
+            for mut choice in choices.drain(..) {
+                choice.as_object_mut().map(|settings| settings.shift_remove(name));
+                if !distinct.contains(&choice) {
+                    distinct.push(choice);
+                }
+            }
+            *choices = distinct;
+        }
     }
     Ok(())
 }

@@ -59,6 +59,10 @@ impl<'a> Loader<'a> {
         // A folder that happens to have a suite's name does not hide the suite; `./name` reaches it.
         if name == "-" || path.exists() && !(path.is_dir() && builtin.is_ok()) {
             let workloads = self.workloads;
+            if workloads.since_logic.is_some() || workload::logic::recognises(path) {
+                self.consulted_arch = true;
+                return workload::logic::read(path, workloads.since_logic.as_deref(), self.arch);
+            }
             return workload::load(path, workloads, &mut |path, text| self.load_text(path, text));
         }
         ensure!(

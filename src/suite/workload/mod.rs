@@ -4,6 +4,7 @@ mod bench_command;
 mod bench_yaml;
 mod columns;
 mod lines;
+pub mod logic;
 mod profile_record;
 mod rocblas;
 mod shell;
@@ -28,6 +29,9 @@ pub struct Options {
     /// Keep the solution indices in logs and tuning files, which hold for one build only
     #[arg(long)]
     pub keep_solution_index: bool,
+    /// Of library logic, take only the sizes whose solution differs from that in this older logic
+    #[arg(long, value_name = "FILE|DIR")]
+    pub since_logic: Option<std::path::PathBuf>,
 }
 
 /// Reads the text of a file that turns out to be a suite.

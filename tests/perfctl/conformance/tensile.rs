@@ -1,8 +1,11 @@
 //! Configs equal those of Tensile's old tuning scripts, and real ones survive `--base`.
 
+use std::path::Path;
+
 use serde_json::{Value, json};
 
 use crate::support::{Ran, Sandbox, corpus, entries, quoted, read_json};
+use crate::tune_run;
 use crate::tune_tensile::read_yaml;
 
 const BASIC: &str = "tune config --scheme basic --dialect classic -o out.yaml --arch vega20";
@@ -155,5 +158,20 @@ fn check_knows_exactly_the_parameters_of_each_dialect() {
                 .any(|message| message.contains(&format!("refuses `{}`", name.as_str().unwrap())));
             assert_ne!(is_refused, names[key].as_array().unwrap().contains(name), "{name}");
         }
+    }
+}
+
+#[test]
+#[ignore = "needs PERFCTL_CORPUS"]
+fn real_logic_is_written_back_as_tensile_wrote_it() {
+    for folder in ["tune/classic-out/3_LibraryLogic", "tune/lite-out/3_LibraryLogic"] {
+        let (machine, file) = (
+            tune_run::machine(),
+            entries(&corpus(&format!("tensile/{folder}")), ".yaml").remove(0),
+        );
+        let (name, text) = (file.file_name().unwrap(), machine.read(&file));
+        machine.write(Path::new("results/3_LibraryLogic").join(name), &text);
+        machine.perfctl(&format!("{} -o logic", tune_run::RUN)).exits(0).never_says("as it is");
+        assert_eq!(machine.read(Path::new("logic").join(name)), text);
     }
 }

@@ -1,16 +1,23 @@
-//! The options of `tune config`.
+//! `perfctl tune config`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use serde_json::Value;
 
-use crate::cli::output::{FormatOnly, RunDir};
+use crate::cli::Exit;
+use crate::cli::output::{FormatOnly, Output, RunDir};
 use crate::cli::selection::Selection;
-use crate::goals::tune_config::config::{Edits, Scheme};
-use crate::goals::tune_config::size::Size;
-use crate::goals::tune_config::{Dialect, Target};
+use crate::clients::tensile::checkout::Checkout;
+use crate::clients::tensile::{Dialect, Size, Target};
+use crate::goals::tune_config::base::Base;
+use crate::goals::tune_config::gemms::{Sizes, Weighed};
+use crate::goals::tune_config::recipe::{Backend, Edits, Scheme};
+use crate::goals::tune_config::score::Model;
+use crate::goals::tune_config::{self, TuneConfig};
+use crate::problem::Arch;
 use crate::problem::matmul::{ComputeType, DataType, Matmul, Transpose};
+use crate::store;
 use crate::yaml::{self, Reading};
 
 /// Write Tensile configs for a workload, or for sizes
@@ -19,33 +26,37 @@ use crate::yaml::{self, Reading};
 Examples:
   perfctl tune config app.log --arch gfx942 --dialect lite4 --top 20 --shards 8 -o configs
   perfctl tune config --size 4096x1024x512 --type bf16 --transpose TN --arch gfx90a --dialect classic -o one.yaml
+  perfctl tune config app.log --arch gfx950 --backend ductile -o configs
   perfctl tune config --base old.yaml --exact 512,512,8,64 --fork 'DepthU=[32,64]' -o new.yaml")]
 pub struct Args {
     /// Logs, scripts, size lists, suites or runs
     #[arg(value_name = "INPUT")]
-    pub inputs: Vec<String>,
+    inputs: Vec<String>,
     /// A folder, for a config per problem type; or one FILE.yaml
     #[arg(short, long, value_name = "DIR|FILE")]
-    pub output: PathBuf,
+    output: PathBuf,
     /// The GPU, as gfx942 or by its schedule, such as vega20, mi25 or hip [default: this machine's]
     #[arg(long, alias = "library-logic", value_name = "GFX")]
-    pub arch: Option<Target>,
+    arch: Option<Target>,
     /// Design for this many compute units [default: those of the usual product]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
-    pub compute_units: Option<u32>,
-    /// The Tensile to write for [default: lite4; lite5 for gfx950; classic where only it has the GPU]
+    compute_units: Option<u32>,
+    /// The Tensile to write for [default: that of --tensile, or else the oldest that builds hipBLASLt for the GPU]
     #[arg(long, value_enum, ignore_case = true)]
-    pub dialect: Option<Dialect>,
+    dialect: Option<Dialect>,
+    /// A checkout of Tensile or hipBLASLt, to take the dialect from
+    #[arg(long, value_name = "DIR")]
+    tensile: Option<PathBuf>,
     /// Start from this config, and change only what is asked
-    #[arg(long, value_name = "FILE", conflicts_with_all = ["scheme", "shards", "max_candidates"])]
-    pub base: Option<PathBuf>,
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["scheme", "shards", "max_candidates", "candidates", "backend", "model"])]
+    base: Option<PathBuf>,
 
     /// A size; repeatable
     #[arg(long, value_name = "MxNxK", value_parser = Size::parse_product, help_heading = "Sizes")]
-    pub size: Vec<Size>,
+    size: Vec<Size>,
     /// A size in Tensile's own order; repeatable
     #[arg(long, value_name = "M,N,BATCH,K[,LDD,LDC,LDA,LDB]", value_parser = Size::parse_exact, help_heading = "Sizes")]
-    pub exact: Vec<Size>,
+    exact: Vec<Size>,
     /// The input type of those sizes [default: f32]
     #[arg(long = "type", alias = "precision", value_name = "TYPE", help_heading = "Sizes")]
     input_type: Option<DataType>,
@@ -60,26 +71,41 @@ pub struct Args {
     transpose: Option<String>,
     /// Keep only the N heaviest GEMMs of the inputs, by time or work, times calls
     #[arg(long, value_name = "N", help_heading = "Sizes")]
-    pub top: Option<usize>,
+    top: Option<usize>,
     /// Split each problem type into N configs of about equal work
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..), help_heading = "Sizes")]
-    pub shards: u32,
+    shards: u32,
     /// Keep only sizes whose M and K are multiples of 64, N of 128, and K at least 128
     #[arg(long, help_heading = "Sizes")]
-    pub aligned_only: bool,
+    aligned_only: bool,
     /// In place of each aligned size, tune one less and one more in M, N and K
     #[arg(long, help_heading = "Sizes")]
-    pub guard_ranges: bool,
+    guard_ranges: bool,
     /// With --base, drop its own sizes instead of adding to them
     #[arg(long, requires = "base", help_heading = "Sizes")]
-    pub replace_sizes: bool,
+    replace_sizes: bool,
 
     /// Where the header and the candidates come from
     #[arg(long, value_enum, default_value = "designed", help_heading = "Contents")]
-    pub scheme: Scheme,
-    /// The most candidates to design for one config
-    #[arg(long, value_name = "N", default_value_t = 200, value_parser = clap::value_parser!(u32).range(1..), help_heading = "Contents")]
-    pub max_candidates: u32,
+    scheme: Scheme,
+    /// Who searches the candidates
+    #[arg(
+        long,
+        value_enum,
+        ignore_case = true,
+        default_value = "tensile",
+        help_heading = "Contents"
+    )]
+    backend: Backend,
+    /// The most candidates to time on each size [default: 64; for Ductile, 200 tiles]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..), help_heading = "Contents")]
+    candidates: Option<u32>,
+    /// The most candidates to design for one config, over all its groups of sizes
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..), help_heading = "Contents")]
+    max_candidates: Option<u32>,
+    /// Rank candidates with the weights that `tune fit` wrote [default: those fitted to hipBLASLt's own logic]
+    #[arg(long, value_name = "FILE", help_heading = "Contents")]
+    model: Option<PathBuf>,
     /// Set a key of GlobalParameters
     #[arg(long, value_name = "KEY=VALUE", value_parser = setting, help_heading = "Contents")]
     global: Vec<(String, Value)>,
@@ -106,11 +132,51 @@ pub struct Args {
     library_client: bool,
 
     #[command(flatten)]
-    pub selection: Selection,
+    selection: Selection,
     #[command(flatten)]
-    pub runs: RunDir,
+    runs: RunDir,
     #[command(flatten)]
-    pub format: FormatOnly,
+    format: FormatOnly,
+}
+
+pub fn run(args: Args) -> Result<Exit> {
+    let base = args.base.as_deref().map(Base::read).transpose()?;
+    let target = tune_config::target(args.arch, base.as_ref())?.with_units(args.compute_units);
+    let checkout = args.tensile.as_deref().map(Checkout::find).transpose()?;
+    let dialect = args.dialect.or(checkout.map(|checkout| checkout.dialect));
+    let arch = target.arch.parse().unwrap_or_else(|_| Arch::assumed());
+    let mut problems = Vec::new();
+    for name in &args.inputs {
+        problems.extend(args.problems_of(name, &arch)?);
+    }
+    let goal = TuneConfig {
+        dialect: tune_config::dialect(dialect, &target, args.backend, base.as_ref())?,
+        target,
+        names_target: args.arch.is_some(),
+        sizes: Sizes {
+            problems,
+            typed: [&args.size[..], &args.exact].concat(),
+            top: args.top,
+            aligned_only: args.aligned_only || args.guard_ranges,
+        },
+        typed_kind: args.matmul(),
+        names_types: args.input_type.is_some()
+            || args.output_type.is_some()
+            || args.compute_type.is_some(),
+        names_transposes: args.transpose.is_some(),
+        replace_sizes: args.replace_sizes,
+        scheme: args.scheme,
+        backend: args.backend,
+        model: args.model.as_deref().map_or_else(|| Ok(Model::built_in()), Model::read)?,
+        candidates: args.candidates.map(|count| count as usize),
+        max_candidates: args.max_candidates.map(|count| count as usize),
+        shards: args.shards as usize,
+        edits: args.edits(),
+        inputs: args.inputs.iter().map(PathBuf::from).chain(args.base.clone()).collect(),
+        output: args.output,
+    };
+    Output::from(args.format).write(&goal.write(base)?)?;
+    Ok(Exit::Success)
 }
 
 /// YAML, in which a list needs no brackets.
@@ -127,7 +193,7 @@ fn setting(text: &str) -> Result<(String, Value)> {
 }
 
 impl Args {
-    pub fn edits(&self) -> Edits {
+    fn edits(&self) -> Edits {
         let mut edits = Edits {
             globals: self.global.clone(),
             guard_ranges: self.guard_ranges,
@@ -160,16 +226,26 @@ impl Args {
         edits
     }
 
-    pub fn names_types(&self) -> bool {
-        self.input_type.is_some() || self.output_type.is_some() || self.compute_type.is_some()
-    }
-
-    pub fn names_transposes(&self) -> bool {
-        self.transpose.is_some()
+    /// The problems of a suite, a workload or a run.
+    fn problems_of(&self, name: &str, arch: &Arch) -> Result<Vec<Weighed>> {
+        if ["latest", "previous"].contains(&name) || store::is_run(Path::new(name)) {
+            let path = store::resolve(Path::new(name), &self.runs.rundir)?;
+            let rows = store::ResultsReader::default().read(&path)?.rows;
+            let rows = self.selection.filter()?.apply(rows, |row| &row.problem)?;
+            let weigh =
+                |row: &store::Measured| Weighed::new(&row.problem, row.calls, row.median_ns());
+            return Ok(rows.iter().map(weigh).collect());
+        }
+        let names = match name {
+            "all" => vec!["rocroller/all".to_owned(), "hipblaslt/all".to_owned()],
+            _ => vec![name.to_owned()],
+        };
+        let plan = self.selection.expand(&self.selection.sweeps_for(&names, arch)?.0)?;
+        Ok(plan.jobs.iter().map(|job| Weighed::new(&job.problem, job.calls, None)).collect())
     }
 
     /// The types and transposes of the sizes on the command line.
-    pub fn matmul(&self) -> Matmul {
+    fn matmul(&self) -> Matmul {
         let input = self.input_type.unwrap_or(DataType::F32);
         let output =
             self.output_type.unwrap_or(if input == DataType::I8 { DataType::I32 } else { input });

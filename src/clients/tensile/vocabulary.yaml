@@ -1,4 +1,4 @@
-# What Tensile 4.44 (classic) and TensileLite 4.33 (lite) accept.
+# What Tensile 4.44 (classic) and TensileLite 4.33 (lite) accept, and what TensileLite 5 (lite5) had added by late 2026.
 globals:
   both: [Architecture, AssemblerPath, BenchmarkDataPath, BenchmarkProblemsPath, BoundsCheck, CCompiler, CEqualD,
     CMakeBuildType, CMakeCFlags, CMakeCXXFlags, CSVExportWinner, CSVMergeSameProblemID, ClientArgs,
@@ -28,6 +28,17 @@ globals:
     MinFlopsPerSync, MinKForGSU, NewClient, PackageLibrary, PrintCodeCommands, PrintTensorAmaxD,
     PrintTensorBias, PrintTiming, Profiler, PruneSparseMode, RotatingBufferSize, RotatingMode, SaveTemps,
     SplitGSU, UseUserArgs, ValidateLibrary]
+  lite5: [AMDSMIPath, AsanBuild, BatchMode, CheckASMCodeSize, CheckSynchronizer, DataInitTypeGate, DataInitTypeMXSA,
+    DataInitTypeMXSB, DisableAsmComments, DisableSTWaitCnt, EmitMainloopTraceMarker, EmitOccupancyProbe,
+    HybridAssignmentPolicy, ISA, IcacheRotateCopies, IcacheRotateSize, MXDataGenerator, MXScaleFormat,
+    NumElementsToValidateWinner, ParallelGpuExecution, PredictionThreshold, PrintLDSLayout, PrintTensorGate,
+    PrintTensorScaleAlphaVec, PythonProfile, RocProfCounter, SkipSlowSolutionRatio, SplitDevices, SplitDim,
+    SplitPlacementA, SplitPlacementB, SplitPlacementC, SplitPlacementD, StinkyTofuCostOutputDir,
+    StinkyTofuDebugLevel, StinkyTofuDebugPass, StinkyTofuEnableRemarks, StinkyTofuModuleOptions,
+    StinkyTofuPassOrderSnapshotJson, StinkyTofuPrintAfterPass, StinkyTofuPrintBeforePass,
+    StinkyTofuRegisterAllocationDump, StinkyTofuTimePasses, StreamKHybridMode, TimingInstrumentation,
+    UniformSummationOrder, UseEffLike, ValidateAfterEnqueues, ValidateMetadata, WorldFilter]
+globals_gone_in_lite5: [LibraryPrintDebug, MergeFiles, ShortNames]
 problem_type:
   both: [AllowNoFreeDims, Batched, ComplexConjugateA, ComplexConjugateB, ComputeDataType, DataType, DestDataType,
     F32XdlMathOp, HighPrecisionAccumulate, IndexAssignmentsA, IndexAssignmentsB, IndexAssignmentsLD,
@@ -39,16 +50,22 @@ problem_type:
     BiasDataTypeList, BiasSrc, DataTypeA, DataTypeAmaxD,
     DataTypeB, DataTypeE, Gradient, GroupedGemm, MirrorDimsMetadata, OutputAmaxD, SetConstStrideBias, Sparse,
     SupportUserArgs, UseBias, UseE, UseScaleAB, UseScaleAlphaVec, UseScaleCD]
+  lite5: [DataTypeMXSA, DataTypeMXSB, FusedA2A, Int4EncodingA, MXBlockA, MXBlockB, MXBlockFreeA, MXBlockFreeB,
+    MacDataTypeA, MacDataTypeB, MetadataLayout, MirrorDimsMXSA, MirrorDimsMXSB, OutputPeerD, ScaleBlockSizesA,
+    ScaleZeroPointA, SetConstStrideGate, SwizzleTensorA, SwizzleTensorB, UseGateResidual, isMixMode]
 logic:
   both: [ArchitectureName, DeviceNames, ScheduleName, SolutionImportanceMin]
   classic: []
   lite: [LibraryType]
+  lite5: []
 gemm_types:
   both: [4XI8/I/I, B/B/S, B/S/S, B8/B8/S, B8/H/S, B8/S/S, B8F8/B8/S, B8F8/H/S, B8F8/S/S, C/C/C, D/D/D, F8/F8/S, F8/H/S,
     F8/S/S, F8B8/B8/S, F8B8/H/S, F8B8/S/S, H/H/H, H/H/S, H/S/S, I8/I/I, S/S/S, Z/Z/Z]
   classic: []
   lite: [B/H/S, B8/B/S, B8/F8/S, B8F8/B/S, B8F8/F8/S, F8/B/S, F8/B8/S, F8B8/B/S, F8B8/F8/S, H/F8/S, I8/B/S, I8/H/S,
     I8/I/S, I8/I8/I, I8/I8/S]
+  # Its types are too many to list, and are not checked.
+  lite5: []
 # The values of a solution parameter: numbers, ranges and words, or `any`. A switch is 0..1.
 parameters:
   both:
@@ -252,3 +269,138 @@ parameters:
     WorkGroupMappingXCC: "1..2 4 8 16 32"
     WorkGroupMappingXCCGroup: "-1..1023"
     WorkGroupReduction: "0"
+  lite5:
+    A2ASubRounds: "1..2 4"
+    AdaptiveGemm: "0..1"
+    AdaptiveGemmGSUA: "0..1"
+    AdaptiveGemmNTAB: "0..1"
+    AssertAlphaValue: "1"
+    AssertFree0ElementMultiple: "1..2 4 8 16 32 64 128 256"
+    AssertFree1ElementMultiple: "1..2 4 8 16 32 64 128 256"
+    AssertSizeEqual: any
+    AssertSizeGreaterThan: any
+    AssertSizeLessThan: any
+    AssertStrideAEqual: any
+    AssertStrideBEqual: any
+    AssertStrideCEqual: any
+    AssertStrideDEqual: any
+    AssertSummationElementMultiple: "1..2 4 8 16 32 64 128 256"
+    ClusterAIDMapping: "-2..-1"
+    ClusterDim: any
+    CompactLoopStore: "0..1"
+    CustomKernel: any
+    DebugPersistentKernelLoopForever: "0..1"
+    DepthU: "-1 2..1024"
+    DirectToLds: "0..3"
+    DirectToLdsMetadata: "0..1"
+    DirectToVgprMXSA: "0..1"
+    DirectToVgprMXSB: "0..1"
+    DtlPlusLdsBuf: "-1..1"
+    ExtraLatencyForLR: any
+    ExtraMiLatencyLeft: "-1..4 6 8"
+    GlobalReadVectorWidthA: "-2..-1 1..4 6 8 16 32"
+    GlobalReadVectorWidthB: "-2..-1 1..4 6 8 16 32"
+    GlobalSplitU: "-1..1024"
+    GlobalSplitUAlgorithm: "SingleBuffer MultipleBuffer MultipleBufferSingleKernel AtomicDest"
+    HalfPLR: "0..3"
+    InitCIterWmma: "-1..1"
+    InterleaveAlpha: "0..2"
+    LDSSegmentBRotate: "0..1"
+    LDSSegmentInterleave: "-1..1"
+    LDSTrInst: "0..1"
+    LDSTrStoreShuffle: "0..2"
+    LdsBlockSizePerPadA: any
+    LdsBlockSizePerPadB: any
+    LdsBlockSizePerPadMXSA: "-1..0 64 128 256 512 1024 2048"
+    LdsBlockSizePerPadMXSB: "-1..0 64 128 256 512 1024 2048"
+    LdsPadA: any
+    LdsPadB: any
+    LdsPadMXSA: "-1..4 8 16 32 48 64"
+    LdsPadMXSB: "-1..4 8 16 32 48 64"
+    LocalReadVectorWidth: "-1 1..2 4 8 16 32"
+    LocalReadVectorWidthA: "-1 1..2 4 8 16 32"
+    LocalReadVectorWidthB: "-1 1..2 4 8 16 32"
+    MXLoadInst: "Auto TDM BufferLoad GlobalLoad"
+    MXScaleFormat: "Auto NoSwizzle HostPreSwizzle InMemorySwizzle HostPreSwizzle128x4"
+    MaxLDS: "-1 65536 163840 327680"
+    MaxOccupancy: "1..64"
+    MbskPrefetchMethod: "-1..1"
+    MinGRIncPerMfma: "-1 1..9"
+    NonTemporalGate: "0..7"
+    NonTemporalMXSA: "0..7"
+    NonTemporalMXSB: "0..7"
+    NonVolatile: "-1..1"
+    NonVolatileA: "0..1"
+    NonVolatileB: "0..1"
+    NonVolatileC: "0..1"
+    NonVolatileD: "0..1"
+    NonVolatileE: "0..1"
+    NonVolatileGate: "0..1"
+    NonVolatileMXSA: "0..1"
+    NonVolatileMXSB: "0..1"
+    NonVolatileMetadata: "0..1"
+    NonVolatileWS: "0..1"
+    PersistentXCCMapping: "0 2..8"
+    PostLoopStoreInNll: "0..1"
+    PrefetchAcrossPersistent: "0..1"
+    PrefetchGL2: "0..2"
+    PrefetchGL2Inc64Bit: "0..1"
+    PrefetchGL2SAddr: "0..1"
+    PrefetchGlobalRead: "0..16"
+    PrefetchGlobalReadA: "-1..16"
+    PrefetchGlobalReadB: "-1..16"
+    ReuseAcrossPersistent: "0..1"
+    SFCWGM: any
+    ScheduleGROverBarrier: "-1..1"
+    ScheduleIterAlg: "0..4"
+    SpaceFillingAlgo: any
+    StaggerUStride: "-1..0 16 32 64 128 256 512 1024 2048"
+    StinkyTofuParameters: any
+    StinkyTofuRegisterAllocation: any
+    StreamK: "0..5"
+    StreamKFixupTreeReduction: "0..1"
+    StreamKForceDPOnly: "0..1"
+    StreamKWorkStealing: "0..1"
+    SwInstructionPrefetch: "-1..2"
+    SwapGlobalReadOrder: "0..1"
+    TDMFuse: "0..3"
+    TDMInst: "0..3"
+    TDMIterateMode: "-1..3"
+    TDMLoadWaveSync: "0..1"
+    TDMPlusLdsBuf: "-1..1"
+    TDMSplit: "0..1"
+    TDMStoreInst: "0..3"
+    TailloopInNll: "0..1"
+    TemporalHint: "-1..7"
+    TemporalHintA: "0..7"
+    TemporalHintB: "0..7"
+    TemporalHintC: "0..7"
+    TemporalHintD: "0..7"
+    TemporalHintE: "0..7"
+    TemporalHintGate: "0..7"
+    TemporalHintMXSA: "0..7"
+    TemporalHintMXSB: "0..7"
+    TemporalHintMetadata: "0..7"
+    TemporalHintWS: "0..7"
+    TileProcessingStrategy: "None DataParallel StreamK"
+    TransposeLDSMetadata: "-1..1"
+    Use64bShadowLimitMX: "0..1"
+    UseCustomMainLoopSchedule: "-1..1"
+    UseDualFMAC: "0..1"
+    UsePLRPack: "0..1"
+    UseSubtileImpl: "0..1"
+    WaveSplitK: "0..1"
+    WavefrontSize: "-1 32 64"
+    WorkAssignment: "StaticGrid DynamicWorkQueue Hybrid"
+    WorkGroupMappingXCC: "-1 1..2 4 8 16 32"
+    WorkQueueStealing: "0..1"
+switches: [ActivationAlt, ActivationFuncCall, ActivationFused, BufferLoad, BufferStore, CompactLoopStore,
+  ConvertAfterDS, DebugPersistentKernelLoopForever, DirectToVgprA, DirectToVgprB, DirectToVgprMXSA,
+  DirectToVgprMXSB, DirectToVgprSparseMetadata, ExpandPointerSwap, ForceDisableShadowInit, GlobalSplitUCoalesced,
+  GlobalSplitUWorkGroupMappingRoundRobin, GroupLoadStore, LDSTrInst, MIArchVgpr, NoReject, PostLoopStoreInNll,
+  PrefetchGL2Inc64Bit, PrefetchGL2SAddr, PreloadKernArgs, SourceSwap, StorePriorityOpt, SuppressNoLoadLoop,
+  TDMLoadWaveSync, TDMSplit, TailloopInNll, Use64bShadowLimit, Use64bShadowLimitMX, UseDualFMAC, UseSubtileImpl,
+  WaveSplitK, WorkGroupReduction]
+# The keys of Backend's Config.
+ductile: [algorithm, crossover, div_thr, log_file, max_iters, mutation, n_elements_to_validate, n_gen, period,
+  pop_size, seed, selection, soo, survival, tol, verbose, weight_beta, weights]

@@ -1,40 +1,35 @@
-//! The three kinds of Tensile, and the names and values that each accepts.
+//! The names and values that each dialect accepts.
 
 use std::collections::BTreeMap;
-use std::path::Path;
 use std::sync::LazyLock;
 
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use serde_json::Value;
 
+use super::Dialect;
 use crate::yaml::{self, Reading};
-
-#[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Dialect {
-    /// Tensile 4, rocBLAS's generator
-    Classic,
-    /// TensileLite 4, hipBLASLt's generator up to ROCm 6
-    Lite4,
-    /// TensileLite 5
-    Lite5,
-}
 
 #[derive(Deserialize)]
 pub struct ByDialect<T> {
     both: T,
     classic: T,
     lite: T,
+    /// What lite5 adds to `lite`, or changes.
+    lite5: T,
 }
 
 #[derive(Deserialize)]
 pub struct Vocabulary {
-    pub globals: ByDialect<Vec<String>>,
+    globals: ByDialect<Vec<String>>,
+    pub globals_gone_in_lite5: Vec<String>,
     pub problem_type: ByDialect<Vec<String>>,
     pub logic: ByDialect<Vec<String>>,
     /// Input, output and compute type, as `H/H/S`.
     pub gemm_types: ByDialect<Vec<String>>,
     pub parameters: ByDialect<BTreeMap<String, String>>,
+    /// The parameters that lite5 wants as `true` or `false`, where older ones take 1 and 0 too.
+    pub switches: Vec<String>,
+    pub ductile: Vec<String>,
 }
 
 pub static VOCABULARY: LazyLock<Vocabulary> = LazyLock::new(|| {
@@ -42,9 +37,24 @@ pub static VOCABULARY: LazyLock<Vocabulary> = LazyLock::new(|| {
     Vocabulary::deserialize(document.expect("valid YAML")).expect("a whole vocabulary")
 });
 
+impl Vocabulary {
+    pub fn globals(&self, dialect: Dialect) -> Vec<&str> {
+        let mut names = self.globals.of(dialect);
+        if dialect == Dialect::Lite5 {
+            names.retain(|name| !self.globals_gone_in_lite5.iter().any(|gone| gone == name));
+        }
+        names
+    }
+}
+
 impl<T> ByDialect<T> {
-    fn parts(&self, dialect: Dialect) -> [&T; 2] {
-        [&self.both, if dialect.is_lite() { &self.lite } else { &self.classic }]
+    /// The most particular first.
+    fn parts(&self, dialect: Dialect) -> Vec<&T> {
+        match dialect {
+            Dialect::Classic => vec![&self.classic, &self.both],
+            Dialect::Lite4 => vec![&self.lite, &self.both],
+            Dialect::Lite5 => vec![&self.lite5, &self.lite, &self.both],
+        }
     }
 }
 
@@ -75,36 +85,11 @@ impl ByDialect<BTreeMap<String, String>> {
 }
 
 impl Dialect {
-    pub fn is_lite(self) -> bool {
-        self != Self::Classic
+    pub fn has_parameter(self, name: &str) -> bool {
+        VOCABULARY.parameters.of(self).contains(&name)
     }
 
-    pub fn name(self) -> &'static str {
-        ["classic", "lite4", "lite5"][self as usize]
+    pub fn has_global(self, name: &str) -> bool {
+        VOCABULARY.globals(self).contains(&name)
     }
-
-    /// The version that the vocabulary was taken from. For lite5 it is only near.
-    pub fn version(self) -> (u32, u32) {
-        [(4, 44), (4, 33), (5, 0)][self as usize]
-    }
-
-    /// The dialect and version of the `Tensile` package folder.
-    pub fn of_package(package: &Path) -> (Self, Option<(u32, u32)>) {
-        let init = crate::text::read(&package.join("__init__.py")).unwrap_or_default();
-        let version = init.lines().find_map(|line| {
-            major_minor(line.strip_prefix("__version__")?.trim_matches([' ', '=', '"', '\'']))
-        });
-        let is_lite = package.join("Activation.py").exists()
-            || package.parent().is_some_and(|parent| parent.ends_with("tensilelite"));
-        match version {
-            Some((5.., _)) => (Self::Lite5, version),
-            _ if is_lite => (Self::Lite4, version),
-            _ => (Self::Classic, version),
-        }
-    }
-}
-
-pub fn major_minor(version: &str) -> Option<(u32, u32)> {
-    let mut numbers = version.split('.').map(str::parse);
-    Some((numbers.next()?.ok()?, numbers.next()?.ok()?))
 }

@@ -31,6 +31,45 @@ impl Size {
         Self { m: matmul.m, n: matmul.n, batch: Some(matmul.batch_count), k: matmul.k, leading }
     }
 
+    /// From the numbers of an `Exact` or of an entry in a logic file.
+    pub fn of_numbers(sizes: &[u64]) -> Option<Self> {
+        let k = match sizes.len() {
+            3 | 7 => 2,
+            4 | 8 => 3,
+            _ => return None,
+        };
+        Some(Self {
+            m: sizes[0],
+            n: sizes[1],
+            batch: (k == 3).then(|| sizes[2]),
+            k: sizes[k],
+            leading: sizes[k + 1..].to_vec(),
+        })
+    }
+
+    /// M, N, batch and K, by which a library looks a size up.
+    pub fn key(&self) -> [u64; 4] {
+        [self.m, self.n, self.batch.unwrap_or(1), self.k]
+    }
+
+    pub fn without_leading_dimensions(&self) -> Self {
+        Self { leading: Vec::new(), ..*self }
+    }
+
+    pub fn has_leading_dimensions(&self) -> bool {
+        !self.leading.is_empty()
+    }
+
+    /// The GEMM of this size, with the types and the epilogue of `kind`.
+    pub fn matmul(&self, kind: &Matmul) -> Matmul {
+        let [m, n, batch_count, k] = self.key();
+        let mut matmul = Matmul { m, n, batch_count, k, ..kind.clone() };
+        if let [ldd, ldc, lda, ldb] = self.leading[..] {
+            [matmul.ldd, matmul.ldc, matmul.lda, matmul.ldb] = [ldd, ldc, lda, ldb].map(Some);
+        }
+        matmul
+    }
+
     pub fn parse_product(text: &str) -> Result<Self> {
         let sizes =
             numbers(text, &['x', 'X', '×']).and_then(|sizes| <[u64; 3]>::try_from(sizes).ok());
@@ -41,19 +80,8 @@ impl Size {
     }
 
     pub fn parse_exact(text: &str) -> Result<Self> {
-        let sizes = numbers(text, &[',']).unwrap_or_default();
-        ensure!(
-            [3, 4, 7, 8].contains(&sizes.len()),
-            "expected M,N,BATCH,K or M,N,BATCH,K,LDD,LDC,LDA,LDB"
-        );
-        let k = 3 - sizes.len() % 2;
-        Ok(Self {
-            m: sizes[0],
-            n: sizes[1],
-            batch: (k == 3).then(|| sizes[2]),
-            k: sizes[k],
-            leading: sizes[k + 1..].to_vec(),
-        })
+        Self::of_numbers(&numbers(text, &[',']).unwrap_or_default())
+            .context("expected M,N,BATCH,K or M,N,BATCH,K,LDD,LDC,LDA,LDB")
     }
 
     /// As a problem type that is batched, or not, needs it.
@@ -70,7 +98,7 @@ impl Size {
         Ok(self)
     }
 
-    fn numbers(&self) -> Vec<u64> {
+    pub fn numbers(&self) -> Vec<u64> {
         [self.m, self.n]
             .into_iter()
             .chain(self.batch)
@@ -139,4 +167,18 @@ pub fn count(entry: &Value) -> u64 {
     entry["Range"].as_array().map_or(u64::from(!entry["Exact"].is_null()), |ranges| {
         ranges.iter().map(along).fold(1, u64::saturating_mul)
     })
+}
+
+/// The size that an entry under `ProblemSizes` stands for, or the largest of them.
+pub fn largest(entry: &Value) -> Option<Size> {
+    let mut sizes: Vec<u64> = Vec::new();
+    for number in entry["Exact"].as_array().or(entry["Range"].as_array())? {
+        sizes.push(match number {
+            Value::Array(range) => range.last()?.as_u64()?,
+            // Within a range, a bare number names an earlier index.
+            index if entry["Exact"].is_null() => *sizes.get(index.as_u64()? as usize)?,
+            size => size.as_u64().unwrap_or(0),
+        });
+    }
+    Size::of_numbers(&sizes)
 }

@@ -3,6 +3,7 @@
 use anyhow::Result;
 use serde_json::{Value, json};
 
+use super::Dialect;
 use crate::problem::{Arch, Generation};
 use crate::spelling;
 
@@ -41,8 +42,12 @@ const TARGETS: &[Target] = &[
     target("navi31", "gfx1100", 96, &["73f0"]),
     target("navi32", "gfx1101", 60, &["73f0"]),
     target("navi33", "gfx1102", 32, &["73f0"]),
+    target("gfx1103", "gfx1103", 12, &["15c8"]),
+    target("gfx1150", "gfx1150", 16, &["150e"]),
+    target("gfx1151", "gfx1151", 40, &["1536"]),
     target("gfx1200", "gfx1200", 32, &["73f0"]),
     target("gfx1201", "gfx1201", 64, &["73f0"]),
+    target("gfx1250", "gfx1250", 256, &["73f0"]),
 ];
 
 impl std::str::FromStr for Target {
@@ -67,6 +72,39 @@ impl Target {
         self.arch.parse::<Arch>().map_or(Generation::Other, |arch| arch.generation())
     }
 
+    /// The oldest dialect that builds hipBLASLt for it, or classic where hipBLASLt has none.
+    pub fn dialect(&self) -> Dialect {
+        match self.generation() {
+            Generation::Cdna4 | Generation::Gfx1250 => Dialect::Lite5,
+            Generation::Rdna3 if self.arch > "gfx1102" => Dialect::Lite5,
+            Generation::Other => Dialect::Classic,
+            _ => Dialect::Lite4,
+        }
+    }
+
+    pub fn lds_bytes(&self) -> u32 {
+        match self.generation() {
+            Generation::Cdna4 => 160 << 10,
+            Generation::Gfx1250 => 320 << 10,
+            _ => 64 << 10,
+        }
+    }
+
+    /// The dies that workgroups are dealt out to, as a power of two.
+    pub fn dies(&self) -> u32 {
+        match self.generation() {
+            Generation::Cdna3 | Generation::Cdna4 | Generation::Gfx1250 => {
+                [8, 4, 2].into_iter().find(|dies| self.has_dies(*dies)).unwrap_or(1)
+            }
+            _ => 1,
+        }
+    }
+
+    /// A die has at least 20 compute units, and all have as many.
+    fn has_dies(&self, dies: u32) -> bool {
+        self.compute_units.is_multiple_of(dies) && self.compute_units / dies >= 20
+    }
+
     pub fn library_logic(&self) -> Value {
         let device =
             |id: &&str| if id.len() == 4 { format!("Device {id}") } else { (*id).to_owned() };
@@ -84,7 +122,7 @@ impl Target {
 
     /// The side and K of each square, one-block instruction for Tensile's type letter, best first.
     pub fn instructions(&self, letter: &str) -> &'static [(u32, u32)] {
-        use Generation::{Cdna1, Cdna2, Cdna3, Cdna4, Rdna3, Rdna4};
+        use Generation::{Cdna1, Cdna2, Cdna3, Cdna4, Gfx1250, Rdna3, Rdna4};
         let letter = letter.to_uppercase();
         let is_narrow_float = letter != "I8" && letter.len() > 1;
         match (self.generation(), letter.as_str()) {
@@ -101,6 +139,10 @@ impl Target {
             (Cdna4, _) if is_narrow_float => &[(16, 128), (32, 64), (16, 32), (32, 16)],
             (Rdna3 | Rdna4, "H" | "B" | "I8") => &[(16, 16)],
             (Rdna4, _) if letter.contains('8') => &[(16, 16)],
+            (Gfx1250, "S" | "D") => &[(16, 4)],
+            (Gfx1250, "H" | "B") => &[(16, 32)],
+            (Gfx1250, "I8") => &[(16, 64)],
+            (Gfx1250, _) if is_narrow_float => &[(16, 128), (16, 64)],
             _ => &[],
         }
     }

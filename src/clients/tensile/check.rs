@@ -2,14 +2,13 @@
 
 use serde_json::Value;
 
-use super::config::items;
-use super::dialect::{VOCABULARY, major_minor};
-use super::problem_type::ProblemType;
-use super::{Dialect, Target};
+use super::config::{self, items};
+use super::dialect::major_minor;
+use super::vocabulary::VOCABULARY;
+use super::{Dialect, ProblemType, Target};
 use crate::spelling::nearest;
 use crate::yaml::Step;
 
-pub const GONE_IN_LITE5: &[&str] = &["LibraryPrintDebug", "ShortNames", "MergeFiles"];
 const SECTIONS: &[&str] =
     &["GlobalParameters", "BenchmarkProblems", "LibraryLogic", "LibraryClient", "TestParameters"];
 const RETIRED: &[&str] = &[
@@ -73,8 +72,7 @@ pub fn check(
     dialect: Option<Dialect>,
     target: Option<Target>,
 ) -> (Dialect, Vec<Finding>) {
-    let named = &config["LibraryLogic"]["ArchitectureName"];
-    let own = named.as_str().or(named["Architecture"].as_str()).and_then(|name| name.parse().ok());
+    let own = config::target_of(config);
     let target = target.map(|target| (target, true)).or(own.map(|target| (target, false)));
     let checked = |dialect| {
         let mut checker = Checker { dialect, target, findings: Vec::new() };
@@ -84,14 +82,22 @@ pub fn check(
     let globals = &config["GlobalParameters"];
     let is_lite5 =
         globals["MinimumRequiredVersion"].as_str().is_some_and(|version| version.starts_with("5."))
-            || !globals["UseEffLike"].is_null();
+            || !globals["UseEffLike"].is_null()
+            || !config["Backend"].is_null();
     if let Some(dialect) = dialect.or(is_lite5.then_some(Dialect::Lite5)) {
         return checked(dialect);
     }
-    let [classic, lite] = [Dialect::Classic, Dialect::Lite4].map(checked);
-    std::cmp::min_by_key(classic, lite, |(_, findings)| {
+    let misfit = |(_, findings): &(Dialect, Vec<Finding>)| {
         (findings.iter().filter(|finding| finding.is_error).count(), findings.len())
-    })
+    };
+    let classic = checked(Dialect::Classic);
+    if target.is_some_and(|(target, _)| target.dialect() == Dialect::Lite5) {
+        return std::cmp::min_by_key(checked(Dialect::Lite5), classic, misfit);
+    }
+    let older = std::cmp::min_by_key(classic, checked(Dialect::Lite4), misfit);
+    // lite5 forgives unknown names, so it must know more of the config, not just object less.
+    let lite5 = checked(Dialect::Lite5);
+    if lite5.1.len() < older.1.len() { lite5 } else { older }
 }
 
 impl Checker {
@@ -106,19 +112,19 @@ impl Checker {
         name: &str,
         known: &dyn Fn(Dialect) -> Vec<&'static str>,
     ) {
-        let (own, other) = (
-            known(self.dialect),
-            if self.dialect.is_lite() { Dialect::Classic } else { Dialect::Lite4 },
-        );
+        let own = known(self.dialect);
         if own.contains(&name) {
             return;
         }
-        let is_foreign = known(other).contains(&name);
-        let mend = match nearest(name, own) {
-            Some(near) if !is_foreign => format!("did you mean `{near}`?"),
-            _ => format!("it belongs to {}, so remove it", other.name()),
+        let dialects = [Dialect::Classic, Dialect::Lite4, Dialect::Lite5];
+        let owner = dialects.into_iter().find(|other| known(*other).contains(&name));
+        let is_foreign = owner.is_some();
+        let mend = match (owner, nearest(name, own)) {
+            (Some(owner), _) => format!("it belongs to {}, so remove it", owner.name()),
+            (None, Some(near)) => format!("did you mean `{near}`?"),
+            (None, None) => "check its spelling".to_owned(),
         };
-        // lite5 has names that the vocabulary lacks.
+        // lite5 gains names every month.
         let (is_error, effect) = match (self.dialect, is_error) {
             (Dialect::Lite5, _) if !is_foreign => (false, "may not know"),
             (_, true) => (true, "refuses"),
@@ -142,7 +148,13 @@ impl Checker {
         if root.value.get("ProblemType").is_some() {
             return self.add(false, root, "this is the alternate format, which is not checked; Tensile needs --alternate-format for it");
         }
-        self.unknown_keys(root, &|_| SECTIONS.to_vec());
+        self.unknown_keys(root, &|dialect| {
+            let later: &[&str] = if dialect == Dialect::Lite5 { &["Backend"] } else { &[] };
+            [SECTIONS, later].concat()
+        });
+        if self.dialect == Dialect::Lite5 && !root.value["Backend"].is_null() {
+            self.backend(root);
+        }
         self.globals(&root.key("GlobalParameters"));
         self.unknown_keys(&root.key("LibraryLogic"), &|dialect| VOCABULARY.logic.of(dialect));
         let problems = root.key("BenchmarkProblems");
@@ -170,15 +182,40 @@ impl Checker {
         }
     }
 
-    fn globals(&mut self, globals: &Place) {
-        self.unknown_keys(globals, &|dialect| {
-            let mut names = VOCABULARY.globals.of(dialect);
-            if dialect == Dialect::Lite5 {
-                names.retain(|name| !GONE_IN_LITE5.contains(name));
-                names.push("UseEffLike");
+    fn backend(&mut self, root: &Place) {
+        let backend = root.key("Backend");
+        self.unknown_keys(&backend, &|_| vec!["Name", "Config"]);
+        let name = backend.value["Name"].as_str().unwrap_or_default().to_lowercase();
+        if !["ductile", "tensile"].contains(&name.as_str()) {
+            return self.add(true, &backend, "Backend needs `Name: Ductile` or `Name: Tensile`");
+        }
+        let Some(search) = config::Ductile::of(root.value) else { return };
+        let settings = backend.key("Config");
+        self.unknown_keys(&settings, &|_| VOCABULARY.ductile.iter().map(String::as_str).collect());
+        for group in config::groups(root.value) {
+            if group.candidates < search.population {
+                let message = format!(
+                    "a group has {} candidates, fewer than Ductile's population of {}; add values, or lower pop_size",
+                    group.candidates, search.population
+                );
+                self.add(true, &settings, message);
             }
-            names
-        });
+            for (gene, weights) in settings.key("weights").items().iter().flat_map(Place::entries) {
+                let given = items(weights.value).len();
+                match group.choices.get(gene) {
+                    Some(choices) if *choices == given as u64 => {}
+                    Some(choices) => {
+                        let message = format!("{gene} has {choices} values but {given} weights");
+                        self.add(true, &weights, message);
+                    }
+                    None => self.add(false, &weights, format!("no parameter is named {gene}")),
+                }
+            }
+        }
+    }
+
+    fn globals(&mut self, globals: &Place) {
+        self.unknown_keys(globals, &|dialect| VOCABULARY.globals(dialect));
         let required = globals.key("MinimumRequiredVersion");
         let (own, name) = (self.dialect.version(), self.dialect.name());
         if let Some(version) = required
@@ -196,11 +233,7 @@ impl Checker {
     }
 
     fn problem_type(&mut self, place: &Place, kind: &ProblemType) {
-        self.unknown_keys(place, &|dialect| {
-            let later: &[&str] =
-                if dialect == Dialect::Lite5 { &["MXBlockA", "MXBlockB"] } else { &[] };
-            [VOCABULARY.problem_type.of(dialect), later.to_vec()].concat()
-        });
+        self.unknown_keys(place, &|dialect| VOCABULARY.problem_type.of(dialect));
         let types = kind.letters().join("/");
         if !kind.0.contains_key("DataType") {
             self.add(true, place, "the problem type needs a DataType");
@@ -287,6 +320,21 @@ impl Checker {
                 );
             } else if name == "MatrixInstruction" {
                 self.instruction(value, kind);
+            } else if self.dialect == Dialect::Lite5
+                && value.value.is_number()
+                && VOCABULARY.switches.iter().any(|switch| switch == name)
+            {
+                self.add(
+                    false,
+                    value,
+                    format!("newer lite5 refuses a number for {name}; write true or false"),
+                );
+            } else if name == "GlobalSplitU"
+                && self.dialect == Dialect::Lite4
+                && value.value.as_i64() > Some(1)
+                && kind.has_8_bit_float_output()
+            {
+                self.add(false, value, "lite4 drops each candidate that splits K for an 8-bit float output; use a GlobalSplitU of 1");
             }
         }
     }

@@ -1,0 +1,105 @@
+//! Guesses at how long Tensile takes, from the amount of work. They are never results.
+
+use std::path::Path;
+
+use serde_json::Value;
+
+use super::config::{self, Ductile, Group};
+use super::{logic, size};
+use crate::machine::peak;
+use crate::problem::{Arch, Precision, Work};
+
+/// Probing the assembler, on one core.
+const START_SECONDS: f64 = 100.0;
+/// Compiling the helper kernels and starting the GPU client, for each round of timings.
+const ROUND_SECONDS: f64 = 30.0;
+/// Generating and assembling one kernel, on one core.
+const KERNEL_SECONDS: f64 = 3.0;
+/// Resetting the matrices and checking the answer, for each candidate and size.
+const TIMING_SECONDS: f64 = 0.02;
+/// The share of its peak that a GPU reaches with an average candidate.
+const EFFICIENCY: f64 = 0.3;
+const UNKNOWN_GPU_FLOPS: f64 = 5e13;
+const GPU_BYTES_PER_SECOND: f64 = 1e12;
+/// The text of one solution in a logic file. The list form has twice this, so it is overrated.
+const SOLUTION_BYTES: f64 = 4000.0;
+/// Tensile's parallel steps gain little from more cores than this.
+const MOST_USEFUL_CORES: usize = 32;
+
+#[derive(Clone, Copy, Default)]
+pub struct Effort {
+    /// On one core, whatever the machine has.
+    serial_seconds: f64,
+    /// Of CPU time, which is spread over the cores.
+    parallel_seconds: f64,
+    pub gpu_seconds: f64,
+}
+
+impl Effort {
+    /// For Ductile, which may stop early, it is that of every generation.
+    pub fn of_config(config: &Value, arch: Option<&Arch>) -> Self {
+        let own_arch = config::target_of(config).and_then(|target| target.arch.parse().ok());
+        let global = |name, default| config["GlobalParameters"][name].as_f64().unwrap_or(default);
+        let timed_calls = global("EnqueuesPerSync", 1.0) * global("SyncsPerBenchmark", 1.0);
+        let calls =
+            global("NumWarmups", 0.0) + timed_calls * (1.0 + global("SleepPercent", 300.0) / 100.0);
+        let calls = (calls * global("NumBenchmarks", 1.0)).max(1.0);
+        let mut effort = Self { serial_seconds: START_SECONDS, ..Self::default() };
+        for group in config::groups(config) {
+            let (rounds, candidates) = match Ductile::of(config) {
+                Some(search) => (search.generations, search.population.min(group.candidates)),
+                None => (1, group.candidates),
+            };
+            let kernels = rounds as f64 * candidates as f64;
+            effort.serial_seconds += rounds as f64 * ROUND_SECONDS;
+            effort.parallel_seconds += kernels * KERNEL_SECONDS;
+            effort.gpu_seconds += kernels
+                * (group.sizes as f64 * TIMING_SECONDS
+                    + calls * call_seconds(&group, arch.or(own_arch.as_ref())));
+        }
+        effort
+    }
+
+    /// That of TensileCreateLibrary. `archs` may name several.
+    pub fn of_library(logic: &Path, archs: &str) -> Self {
+        let mut bytes = 0;
+        for file in logic::files_in(logic) {
+            if archs == "all" || archs.contains(&file.arch) {
+                bytes += file.path.metadata().map_or(0, |metadata| metadata.len());
+            }
+        }
+        Self {
+            serial_seconds: START_SECONDS + ROUND_SECONDS,
+            parallel_seconds: bytes as f64 / SOLUTION_BYTES * KERNEL_SECONDS,
+            gpu_seconds: 0.0,
+        }
+    }
+
+    /// With this machine's cores.
+    pub fn seconds(&self) -> f64 {
+        self.seconds_on(usize::MAX)
+    }
+
+    pub fn seconds_on(&self, jobs: usize) -> f64 {
+        let cores = std::thread::available_parallelism().map_or(1, usize::from);
+        let jobs = jobs.clamp(1, cores.min(MOST_USEFUL_CORES));
+        self.serial_seconds + self.parallel_seconds / jobs as f64 + self.gpu_seconds
+    }
+}
+
+/// One call on each size of the group.
+fn call_seconds(group: &Group, arch: Option<&Arch>) -> f64 {
+    let precision = match group.problem_type.matmul() {
+        Ok(matmul) => matmul.a_type.precision().max(matmul.b_type.precision()),
+        Err(_) => Precision::Bits32,
+    };
+    let peak = arch.and_then(|arch| peak::best_of(arch, precision)).unwrap_or(UNKNOWN_GPU_FLOPS);
+    let mut seconds = 0.0;
+    for entry in group.entries {
+        let Some([m, n, batch, k]) = size::largest(entry).map(|size| size.key()) else { continue };
+        let work = Work::of_gemm([m, n, k, batch], precision);
+        let call = (work.flops / (peak * EFFICIENCY)).max(work.bytes / GPU_BYTES_PER_SECOND);
+        seconds += size::count(entry) as f64 * call;
+    }
+    seconds
+}

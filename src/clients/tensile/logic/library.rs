@@ -1,0 +1,225 @@
+//! Folders of logic files: which shipped file a new one belongs in, and a merged copy of them all.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail};
+use serde::{Deserialize, Serialize};
+
+use super::{FOLDERS, Logic, Merged, Replace, files_in};
+use crate::text::{counted, files_under};
+
+/// A logic file, with the name that it is written under.
+#[derive(Clone)]
+pub struct Named {
+    pub name: String,
+    pub logic: Logic,
+}
+
+/// Where a new file's entries went.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Placed {
+    pub name: String,
+    /// Within the library.
+    pub path: PathBuf,
+    /// Whether a shipped file was there to merge into.
+    pub has_partner: bool,
+    #[serde(flatten)]
+    pub merged: Merged,
+}
+
+impl Named {
+    pub fn read(path: &Path) -> Result<Self> {
+        let logic = Logic::read(path)?;
+        let mut name = path.file_name().unwrap_or_default().display().to_string();
+        // Classic TensileCreateLibrary silently skips a file without this word in its name.
+        if let Ok(target) = logic.target()
+            && !logic.is_lite()
+            && !name.contains(target.file_word())
+        {
+            name = format!("{}_{}", target.file_word(), &name[name.find("Cij").unwrap_or(0)..]);
+        }
+        Ok(Self { name, logic })
+    }
+
+    fn join(mut self, collected: &mut Vec<Self>) {
+        if let Some(earlier) = collected.iter_mut().find(|earlier| earlier.name == self.name) {
+            let Err(error) = earlier.logic.merge(&self.logic, Replace::UnlessSlower) else {
+                return;
+            };
+            let name = unused_name(&self.name, |name| collected.iter().any(|one| one.name == name));
+            tracing::warn!(
+                "two files named {} cannot be joined ({error:#}), so one is {name}",
+                self.name
+            );
+            self.name = name;
+        }
+        collected.push(self);
+    }
+}
+
+/// Reads the files. The shards of one problem type yield files of one name, which become one.
+pub fn collect(paths: &[PathBuf]) -> Result<Vec<Named>> {
+    let mut collected = Vec::new();
+    for path in paths {
+        Named::read(path)?.join(&mut collected);
+    }
+    Ok(collected)
+}
+
+pub fn write(files: &[Named], dir: &Path) -> Result<()> {
+    for file in files {
+        crate::files::replace(&dir.join(&file.name), file.logic.to_yaml().as_bytes())?;
+    }
+    Ok(())
+}
+
+/// Collects the files in `dir`, and returns those that could be read. The others are copied as
+/// they are, since they may have taken a night to make.
+pub fn deliver(paths: &[PathBuf], dir: &Path) -> Result<Vec<Named>> {
+    let mut collected = Vec::new();
+    let mut unreadable = Vec::new();
+    for path in paths {
+        match Named::read(path) {
+            Ok(file) => file.join(&mut collected),
+            Err(error) => {
+                tracing::warn!("{error:#}; it is copied as it is, and cannot be merged");
+                unreadable.push(path);
+            }
+        }
+    }
+    write(&collected, dir)?;
+    let mut names: Vec<_> = collected.iter().map(|file| file.name.clone()).collect();
+    for path in unreadable {
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        let name = unused_name(&name, |name| names.iter().any(|other| other == name));
+        crate::files::replace(&dir.join(&name), &std::fs::read(path)?)?;
+        names.push(name);
+    }
+    Ok(collected)
+}
+
+/// The name, or else it with a number.
+fn unused_name(name: &str, is_taken: impl Fn(&str) -> bool) -> String {
+    let (mut unused, mut number) = (name.to_owned(), 1);
+    while is_taken(&unused) {
+        number += 1;
+        unused = format!("{}_{number}.yaml", name.trim_end_matches(".yaml"));
+    }
+    unused
+}
+
+/// `Cijk_Alik_Bljk_HHS`, with which every version's name for a problem type starts.
+fn core_of(name: &str) -> Vec<&str> {
+    name[name.find("Cij").unwrap_or(0)..].split(['_', '.']).take(4).collect()
+}
+
+/// The file of `library` that `new` belongs in. Names change between versions, so its content decides.
+pub fn partner(library: &Path, new: &Named) -> Result<Option<(PathBuf, Logic)>> {
+    let mut partners = Vec::new();
+    for found in files_in(library) {
+        let name = found.path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+        let within = found.path.strip_prefix(library)?.to_owned();
+        let is_in_other_folder = within.iter().any(|folder| {
+            FOLDERS.iter().any(|other| folder == *other) && folder != new.logic.library_type()
+        });
+        if found.arch != new.logic.arch()
+            || is_in_other_folder
+            || core_of(&name) != core_of(&new.name)
+        {
+            continue;
+        }
+        let logic = Logic::read(&found.path)?;
+        // Tuned logic seldom states its compute units. The user does, by naming one model's folder.
+        let is_chosen_model = new.logic.compute_units().is_none()
+            && within.parent().is_none_or(|folder| {
+                folder.as_os_str().is_empty() || folder.as_os_str() == new.logic.library_type()
+            });
+        if (logic.compute_units() == new.logic.compute_units() || is_chosen_model)
+            && logic.library_type() == new.logic.library_type()
+            && logic.problem_type_difference(&new.logic).is_none()
+        {
+            partners.push((within, logic));
+        }
+    }
+    if partners.iter().any(|(path, _)| path.ends_with(&new.name)) {
+        partners.retain(|(path, _)| path.ends_with(&new.name));
+    }
+    if let [(first, _), (second, _), ..] = &partners[..] {
+        bail!(
+            "{} could be merged into {} of {}, such as {} and {}; give the folder of one GPU model",
+            new.name,
+            counted(partners.len(), "file"),
+            library.display(),
+            first.display(),
+            second.display()
+        );
+    }
+    Ok(partners.pop())
+}
+
+/// Writes a copy of `library` to `dir`, with the new files merged in or, lacking a partner, added.
+pub fn merge_into(
+    library: &Path,
+    files: &[Named],
+    replace: Replace,
+    dir: &Path,
+) -> Result<Vec<Placed>> {
+    let mut changed: BTreeMap<PathBuf, Logic> = BTreeMap::new();
+    let mut placed = Vec::new();
+    for new in files {
+        let partner = partner(library, new)?;
+        let has_partner = partner.is_some();
+        let (path, merged) = match partner {
+            Some((path, shipped)) => {
+                let merged =
+                    changed.entry(path.clone()).or_insert(shipped).merge(&new.logic, replace);
+                let failure = || format!("cannot merge {} into {}", new.name, path.display());
+                (path.clone(), merged.with_context(failure)?)
+            }
+            None => {
+                let path = free_place(library, new);
+                changed.insert(path.clone(), new.logic.clone());
+                (path, Merged { added: new.logic.entries.len(), ..Merged::default() })
+            }
+        };
+        placed.push(Placed { name: new.name.clone(), path, has_partner, merged });
+    }
+    for original in files_under(library) {
+        let within = original.strip_prefix(library)?;
+        if !changed.contains_key(within) {
+            let bytes = std::fs::read(&original)
+                .with_context(|| format!("cannot read {}", original.display()))?;
+            crate::files::replace(&dir.join(within), &bytes)?;
+        }
+    }
+    for (within, logic) in changed {
+        crate::files::replace(&dir.join(within), logic.to_yaml().as_bytes())?;
+    }
+    Ok(placed)
+}
+
+/// In the folder of its library type, and never over a shipped file of another problem type.
+fn free_place(library: &Path, new: &Named) -> PathBuf {
+    let has_folders = FOLDERS.iter().any(|folder| library.join(folder).is_dir());
+    let folder = Path::new(if has_folders { new.logic.library_type() } else { "" });
+    folder.join(unused_name(&new.name, |name| library.join(folder).join(name).exists()))
+}
+
+impl std::fmt::Display for Placed {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        let (path, Merged { added, replaced, left_out }) = (self.path.display(), self.merged);
+        if !self.has_partner {
+            return write!(
+                f,
+                "{} has no partner: the library has no file for its GPU, problem type and library type, so it was added as {path}",
+                self.name
+            );
+        }
+        write!(f, "{path}: {} added, {replaced} replaced", counted(added, "size"))?;
+        if left_out > 0 {
+            write!(f, ", {left_out} left out for a lower stored speed")?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,63 @@
+//! A solution of a logic file: a kernel, and the settings that it is launched with.
+
+use serde_json::{Map, Value};
+
+use crate::digest::Digest;
+
+/// What says where a solution stands or what it is called, and nothing of what it does.
+const LABELS: [&str; 11] = [
+    "SolutionIndex",
+    "SolutionUID",
+    "SolutionNameMin",
+    "KernelNameMin",
+    "BaseName",
+    "ProblemType",
+    "CUCount",
+    "DeviceNames",
+    "ISA",
+    "AssignedDerivedParameters",
+    "AssignedProblemIndependentDerivedParameters",
+];
+
+#[derive(Clone)]
+pub struct Solution(pub Map<String, Value>);
+
+/// Tensile's versions write one value as `true`, `1` or `1.0`.
+pub fn plain(value: &Value) -> Value {
+    match value {
+        Value::Bool(on) => f64::from(*on).into(),
+        Value::Number(number) => number.as_f64().into(),
+        Value::Array(items) => items.iter().map(plain).collect(),
+        Value::Object(map) => {
+            let mut map: Map<_, _> =
+                map.iter().map(|(key, value)| (key.clone(), plain(value))).collect();
+            map.sort_keys();
+            map.into()
+        }
+        Value::Null | Value::String(_) => value.clone(),
+    }
+}
+
+impl Solution {
+    /// Equal for two solutions that do the same, whatever their file, form and index.
+    pub fn digest(&self) -> Digest {
+        let mut values = self.0.clone();
+        values.retain(|name, _| !LABELS.contains(&name.as_str()));
+        Digest::of(plain(&values.into()).to_string())
+    }
+
+    pub fn number(&self, name: &str) -> Option<u32> {
+        self.0.get(name)?.as_u64()?.try_into().ok()
+    }
+
+    pub fn macro_tile(&self) -> Option<[u32; 2]> {
+        Some([self.number("MacroTile0")?, self.number("MacroTile1")?])
+    }
+
+    /// Whether it is assembly that someone wrote, rather than generated.
+    pub fn is_custom(&self) -> bool {
+        let name = self.0.get("CustomKernelName").and_then(Value::as_str);
+        name.is_some_and(|name| !name.is_empty())
+            || self.0.get("CustomKernel").is_some_and(|kernel| kernel["name"].is_string())
+    }
+}

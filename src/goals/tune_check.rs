@@ -1,0 +1,112 @@
+//! What Tensile would refuse or silently ignore in configs, with the line of each finding.
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use serde::Serialize;
+use serde_json::json;
+
+use crate::clients::tensile::config::{self, Config};
+use crate::clients::tensile::{Dialect, Target, check};
+use crate::report::{self, Case, CaseResult, Document, Summary, Table};
+use crate::text::counted;
+use crate::yaml;
+
+/// Finding a line takes a reading of the file, so only this many findings of a config are listed.
+const MOST_FINDINGS: usize = 200;
+
+#[derive(Serialize)]
+pub struct Finding {
+    file: String,
+    line: usize,
+    severity: &'static str,
+    dialect: Dialect,
+    message: String,
+}
+
+pub fn findings_in(
+    path: &Path,
+    config: &Config,
+    dialect: Option<Dialect>,
+    target: Option<Target>,
+) -> Vec<Finding> {
+    let (dialect, mut findings) = check::check(&config.value, dialect, target);
+    findings.sort_by_key(|finding| !finding.is_error);
+    let placed = |finding: check::Finding| Finding {
+        file: path.display().to_string(),
+        line: yaml::line_of(&config.text, &finding.path),
+        severity: if finding.is_error { "error" } else { "warning" },
+        dialect,
+        message: finding.message,
+    };
+    findings.into_iter().take(MOST_FINDINGS).map(placed).collect()
+}
+
+impl Finding {
+    pub fn is_error(&self) -> bool {
+        self.severity == "error"
+    }
+
+    fn place(&self) -> String {
+        format!("{}:{}", self.file, self.line)
+    }
+}
+
+impl std::fmt::Display for Finding {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(f, "{}: {}", self.place(), self.message)
+    }
+}
+
+pub struct Findings(Vec<Finding>);
+
+impl Findings {
+    /// Of configs, and of the configs in folders.
+    pub fn of(paths: &[PathBuf], dialect: Option<Dialect>, target: Option<Target>) -> Result<Self> {
+        let mut findings = Vec::new();
+        for path in config::files(paths)? {
+            findings.extend(findings_in(&path, &Config::read(&path)?, dialect, target));
+        }
+        Ok(Self(findings))
+    }
+
+    pub fn fail(&self, is_strict: bool) -> bool {
+        self.0.iter().any(|finding| is_strict || finding.is_error())
+    }
+}
+
+impl Document for Findings {
+    fn json(&self, out: &mut dyn Write) -> Result<()> {
+        report::json::write(out, json!({"findings": self.0}))
+    }
+
+    fn summary(&self) -> Summary {
+        let rows = self.0.iter().map(|finding| {
+            vec![finding.place().into(), finding.severity.into(), finding.message.as_str().into()]
+        });
+        let errors = self.0.iter().filter(|finding| finding.is_error()).count();
+        Summary {
+            verdict: format!(
+                "{}, {}",
+                counted(errors, "error"),
+                counted(self.0.len() - errors, "warning")
+            ),
+            tables: vec![Table {
+                rows: rows.collect(),
+                ..Table::new(["place", "severity", "finding"])
+            }],
+            ..Summary::default()
+        }
+    }
+
+    fn cases(&self) -> Vec<Case> {
+        let case = |finding: &Finding| Case {
+            group: finding.dialect.name().to_owned(),
+            name: finding.place(),
+            result: if finding.is_error() { CaseResult::Failed } else { CaseResult::Skipped },
+            message: finding.message.clone(),
+        };
+        self.0.iter().map(case).collect()
+    }
+}

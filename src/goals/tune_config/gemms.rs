@@ -1,0 +1,102 @@
+//! The GEMMs that a config is written for, and a tally of those that are left out.
+
+use anyhow::Result;
+use indexmap::IndexMap;
+
+use crate::clients::tensile::Size;
+use crate::problem::matmul::Matmul;
+use crate::problem::{Kind, Problem, Spec};
+use crate::text::counted;
+
+pub struct Sizes {
+    pub problems: Vec<Weighed>,
+    /// Those on the command line.
+    pub typed: Vec<Size>,
+    /// Only so many of the heaviest problems are kept.
+    pub top: Option<usize>,
+    pub aligned_only: bool,
+}
+
+pub struct Weighed {
+    problem: Problem,
+    /// Its share of the application's time, in no unit.
+    weight: f64,
+}
+
+pub struct Wanted {
+    /// Absent for a size on the command line.
+    pub matmul: Option<Matmul>,
+    pub size: Size,
+}
+
+/// For each reason, the names of what it applies to.
+#[derive(Default)]
+pub struct LeftOut(pub IndexMap<String, Vec<String>>);
+
+impl LeftOut {
+    pub fn add(&mut self, reason: impl Into<String>, name: String) {
+        self.0.entry(reason.into()).or_default().push(name);
+    }
+
+    pub fn lines(&self) -> Vec<String> {
+        const MOST_NAMED: usize = 5;
+        let line = |(reason, names): (&String, &Vec<String>)| {
+            let more = if names.len() > MOST_NAMED { ", …" } else { "" };
+            format!(
+                "left out {}: {reason}: {}{more}",
+                counted(names.len(), "size"),
+                names[..names.len().min(MOST_NAMED)].join(", ")
+            )
+        };
+        self.0.iter().map(line).collect()
+    }
+}
+
+impl Wanted {
+    pub fn name(&self) -> String {
+        self.matmul.as_ref().map_or_else(|| self.size.to_string(), Kind::title)
+    }
+}
+
+impl Weighed {
+    pub fn new(problem: &Problem, calls: Option<u64>, ns: Option<f64>) -> Self {
+        // A GEMM that was not timed counts as if it ran at 100 TFLOP/s.
+        let ns = ns.unwrap_or_else(|| problem.work().map_or(0.0, |work| work.flops / 1e5));
+        Self { problem: problem.clone(), weight: ns * calls.unwrap_or(1) as f64 }
+    }
+}
+
+impl Sizes {
+    pub fn gather(&self, left_out: &mut LeftOut) -> Result<Vec<Wanted>> {
+        let mut gemms: IndexMap<_, (Matmul, f64)> = IndexMap::new();
+        for Weighed { problem, weight } in &self.problems {
+            let matmul = match problem.as_run().0 {
+                Spec::Matmul(matmul) => *matmul,
+                Spec::Gemm(gemm) => gemm.as_matmul()?,
+                _ => {
+                    left_out.add("not a GEMM for the GPU", problem.title());
+                    continue;
+                }
+            };
+            let key = Problem::new(matmul.clone(), Vec::new())?.key;
+            gemms.entry(key).or_insert((matmul, 0.0)).1 += weight;
+        }
+        let mut gemms: Vec<_> = gemms.into_values().collect();
+        if let Some(top) = self.top {
+            gemms.sort_by(|a, b| b.1.total_cmp(&a.1));
+            for (matmul, _) in gemms.drain(top.min(gemms.len())..) {
+                left_out.add(format!("not among the {top} heaviest"), matmul.title());
+            }
+        }
+        let mut wanted = Vec::new();
+        for (matmul, _) in gemms {
+            wanted.push(Wanted { size: Size::of(&matmul), matmul: Some(matmul) });
+        }
+        wanted.extend(self.typed.iter().map(|size| Wanted { matmul: None, size: size.clone() }));
+        for unaligned in wanted.extract_if(.., |one| self.aligned_only && !one.size.is_aligned()) {
+            let reason = "not aligned (M and K multiples of 64, N of 128, K at least 128)";
+            left_out.add(reason, unaligned.name());
+        }
+        Ok(wanted)
+    }
+}

@@ -1,0 +1,189 @@
+//! Saves the configs, and says how much work they are.
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use anyhow::{Context, Result, ensure};
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use super::TuneConfig;
+use super::gemms::LeftOut;
+use crate::clients::tensile::config::{self, Ductile};
+use crate::clients::tensile::effort::Effort;
+use crate::clients::tensile::{Dialect, Target};
+use crate::files;
+use crate::report::{self, Cell, Document, Summary, Table};
+use crate::text::{self, counted};
+
+/// What stands before a number in the name of one of a problem type's several configs.
+pub const SHARD: &str = "_shard";
+pub const GROUP: &str = "_group";
+
+pub struct Draft {
+    pub name: String,
+    pub config: Value,
+    pub text: String,
+}
+
+pub struct Written {
+    configs: Vec<Counts>,
+    left_out: LeftOut,
+    dialect: Dialect,
+    target: Target,
+}
+
+#[derive(Default, Serialize)]
+struct Counts {
+    file: String,
+    groups: u64,
+    /// For Ductile, the most that it builds.
+    candidates: u64,
+    sizes: u64,
+    /// Candidates × sizes, over the groups.
+    timings: u64,
+    estimated_seconds: f64,
+    estimated_gpu_seconds: f64,
+}
+
+impl TuneConfig {
+    pub(super) fn save(&self, drafts: Vec<Draft>, left_out: LeftOut) -> Result<Written> {
+        let is_file = config::is_yaml(&self.output);
+        if is_file {
+            let count = counted(drafts.len(), "config");
+            ensure!(
+                drafts.len() == 1,
+                "this makes {count}, one for each problem type and shard; give -o a folder"
+            );
+        } else {
+            std::fs::create_dir_all(&self.output)
+                .with_context(|| format!("cannot create {}", self.output.display()))?;
+        }
+        let mut configs = Vec::new();
+        for draft in &drafts {
+            let path = if is_file { self.output.clone() } else { self.output.join(&draft.name) };
+            files::destination(&path, &self.inputs)?;
+            files::replace(&path, draft.text.as_bytes())?;
+            configs.push(Counts::of(&path, &draft.config, &self.target));
+        }
+        if !is_file {
+            self.set_stale_aside(&drafts)?;
+        }
+        Ok(Written { configs, left_out, dialect: self.dialect, target: self.target })
+    }
+
+    /// `tune run` takes every config in a folder, and would tune an earlier split's sizes again.
+    fn set_stale_aside(&self, drafts: &[Draft]) -> Result<()> {
+        let inputs: Vec<PathBuf> =
+            self.inputs.iter().flat_map(|input| input.canonicalize()).collect();
+        let mut others = Vec::new();
+        for entry in self.output.read_dir()? {
+            let path = entry?.path();
+            let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+            if !config::is_yaml(&path) || drafts.iter().any(|draft| draft.name == name) {
+                continue;
+            }
+            let is_input = path.canonicalize().is_ok_and(|path| inputs.contains(&path));
+            if !is_input && drafts.iter().any(|draft| type_of(&draft.name) == type_of(&name)) {
+                let copy = files::set_aside(&path)?;
+                tracing::warn!("{name} is of an earlier split, and is now {}", copy.display());
+            } else {
+                others.push(name);
+            }
+        }
+        if let Some(first) = others.iter().min() {
+            tracing::warn!(
+                "{} also holds {} from before, such as {first}, which `tune run` on the folder will run too",
+                self.output.display(),
+                counted(others.len(), "config")
+            );
+        }
+        Ok(())
+    }
+}
+
+/// A config's name without its numbers.
+fn type_of(name: &str) -> &str {
+    let mut name = name.trim_end_matches(".yaml");
+    for word in [GROUP, SHARD] {
+        if let Some((before, number)) = name.rsplit_once(word)
+            && number.parse::<usize>().is_ok()
+        {
+            name = before;
+        }
+    }
+    name
+}
+
+impl Counts {
+    fn of(path: &Path, config: &Value, target: &Target) -> Self {
+        let effort = Effort::of_config(config, target.arch.parse().ok().as_ref());
+        let mut counts = Self {
+            file: path.display().to_string(),
+            estimated_seconds: effort.seconds().round(),
+            estimated_gpu_seconds: effort.gpu_seconds.round(),
+            ..Self::default()
+        };
+        for group in config::groups(config) {
+            let searched = Ductile::of(config)
+                .map_or(u64::MAX, |search| search.population.saturating_mul(search.generations));
+            let candidates = group.candidates.min(searched);
+            counts.groups += 1;
+            counts.candidates = counts.candidates.saturating_add(candidates);
+            counts.sizes = counts.sizes.saturating_add(group.sizes);
+            counts.timings = counts.timings.saturating_add(candidates.saturating_mul(group.sizes));
+        }
+        counts
+    }
+}
+
+fn duration(seconds: f64) -> String {
+    text::duration(Duration::try_from_secs_f64(seconds).unwrap_or(Duration::MAX))
+}
+
+impl Document for Written {
+    fn json(&self, out: &mut dyn Write) -> Result<()> {
+        report::json::write(
+            out,
+            json!({"arch": self.target.arch, "dialect": self.dialect, "configs": self.configs, "left_out": self.left_out.0}),
+        )
+    }
+
+    fn summary(&self) -> Summary {
+        let mut table = Table::new([
+            "config",
+            "groups",
+            "candidates",
+            "sizes",
+            "candidates × sizes",
+            "estimated time",
+        ]);
+        let (mut timings, mut seconds, mut gpu_seconds) = (0_u64, 0.0, 0.0);
+        for config in &self.configs {
+            let mut row = vec![config.file.as_str().into()];
+            let counts = [config.groups, config.candidates, config.sizes, config.timings];
+            row.extend(counts.map(|count| Cell::count(count as usize)));
+            row.push(Cell::number(Some(config.estimated_seconds), duration));
+            table.rows.push(row);
+            timings = timings.saturating_add(config.timings);
+            seconds += config.estimated_seconds;
+            gpu_seconds += config.estimated_gpu_seconds;
+        }
+        Summary {
+            verdict: format!(
+                "{} for {}, with {} to make",
+                counted(self.configs.len(), "config"),
+                self.dialect.name(),
+                counted(timings as usize, "timing")
+            ),
+            tables: vec![table],
+            notes: vec![format!(
+                "A rough estimate, for one config after another with this machine's cores: {}, of which the GPU is busy for {}.",
+                duration(seconds),
+                duration(gpu_seconds)
+            )],
+            ..Summary::default()
+        }
+    }
+}

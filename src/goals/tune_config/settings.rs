@@ -1,0 +1,172 @@
+//! A kernel's parameters as a config spells them, and the variations that are worth a timing.
+//!
+//! The values are the commonest among the winners in hipBLASLt's own logic.
+
+use serde_json::{Map, Value, json};
+
+use super::design::Ranked;
+use super::recipe::Forks;
+use super::score::{Choice, Space};
+use crate::clients::tensile::kernel::Tiling;
+use crate::clients::tensile::{Dialect, ProblemType, Target};
+use crate::problem::Generation;
+
+/// With no more candidates than this, all go to tiles, which matter most.
+const TILES_FIRST: usize = 16;
+/// How many of a group's best kernels are varied.
+const LEADERS: usize = 4;
+
+pub type Settings = Map<String, Value>;
+
+pub struct Speller<'a> {
+    pub space: &'a Space,
+    pub kind: &'a ProblemType,
+    pub dialect: Dialect,
+    pub target: &'a Target,
+}
+
+fn settings(value: Value) -> Settings {
+    match value {
+        Value::Object(settings) => settings,
+        _ => Settings::new(),
+    }
+}
+
+/// How many of so many candidates are variations.
+pub fn variation_count(candidates: usize) -> usize {
+    candidates.saturating_sub(TILES_FIRST) / 3
+}
+
+impl Speller<'_> {
+    /// What every candidate has, unless it says otherwise.
+    pub fn common(&self) -> Forks {
+        let mut common = settings(json!({"KernelLanguage": "Assembly"}));
+        if self.target.wave_size() == 32 {
+            common.insert("WavefrontSize".to_owned(), 32.into());
+        }
+        if self.is_matrix() {
+            common.extend(settings(json!({
+                "ScheduleIterAlg": 3, "PrefetchGlobalRead": 2, "PrefetchLocalRead": 1, "SourceSwap": true,
+            })));
+        }
+        common.extend(settings(match (self.dialect.is_lite(), self.is_matrix()) {
+            (true, _) => json!({"1LDSBuffer": 1}),
+            (false, true) => json!({"VectorWidth": 1}),
+            (false, false) => json!({"VectorWidth": 2, "WorkGroup": [16, 16, 1]}),
+        }));
+        if self.is_matrix() && self.space.limits.duplicates_inputs {
+            common.insert("LocalReadVectorWidth".to_owned(), 16.into());
+        }
+        common.extend(settings(json!({"StaggerU": 0, "WorkGroupMapping": 8})));
+        common.into_iter().map(|(name, value)| (name, vec![value])).collect()
+    }
+
+    fn is_matrix(&self) -> bool {
+        self.space.limits.instruction_depth.is_some()
+    }
+
+    pub fn of(&self, choice: Choice) -> Settings {
+        let kernel = &self.space.kernels[choice.kernel];
+        let mut own = settings(match kernel.tiling {
+            Tiling::Matrix { instruction_depth, wave_tile: [m, n], wave_group: [across, down] } => {
+                json!({"MatrixInstruction": [16, 16, instruction_depth, 1, 1, m, n, across, down]})
+            }
+            Tiling::Threads(tile) => json!({"ThreadTile": tile}),
+        });
+        own.extend(settings(json!({"DepthU": kernel.depth, "GlobalSplitU": choice.split})));
+        // TensileLite does so by default.
+        if choice.split > 1 && !self.dialect.is_lite() {
+            own.insert("GlobalSplitUAlgorithm".to_owned(), "MultipleBuffer".into());
+        }
+        if kernel.unpadded {
+            own.extend(settings(json!({"LdsPadA": 0, "LdsPadB": 0})));
+        }
+        if let Some(width) = kernel.narrow_reads {
+            own.extend(settings(json!({"ClusterLocalRead": 0, "LocalReadVectorWidth": width})));
+        }
+        own
+    }
+
+    /// The likelier a kernel and a variation both are, the sooner their pair comes.
+    pub fn variations(&self, ranked: &[Ranked], count: usize) -> Vec<Settings> {
+        let mut pairs = Vec::new();
+        for (rank, leader) in ranked.iter().take(LEADERS).enumerate() {
+            for (order, variation) in self.variations_of(leader.choice).into_iter().enumerate() {
+                let mut varied = self.of(leader.choice);
+                varied.extend(variation);
+                pairs.push((order + 3 * rank, varied));
+            }
+        }
+        pairs.sort_by_key(|(lateness, _)| *lateness);
+        pairs.into_iter().take(count).map(|(_, varied)| varied).collect()
+    }
+
+    /// The commonest first.
+    fn variations_of(&self, choice: Choice) -> Vec<Settings> {
+        let (kernel, limits) = (&self.space.kernels[choice.kernel], &self.space.limits);
+        let [m, n] = kernel.tiling.sides();
+        let depth_bytes = kernel.depth * limits.bytes;
+        let stride = depth_bytes.max(256);
+        let dies = if self.dialect.is_lite() { self.target.dies() } else { 1 };
+        // Each buffer is padded, and aligned to a power of two.
+        let fits_twice = (m + n) * depth_bytes * 5 / 4 <= limits.lds_bytes / 2;
+        let can_stream = self.has_stream_k() && kernel.has_room && kernel.tiling.waves() == 4;
+        let variations = [
+            (true, json!({"StaggerU": 8, "StaggerUStride": stride})),
+            (true, json!({"WorkGroupMapping": 1})),
+            (dies > 1, json!({"WorkGroupMappingXCC": dies})),
+            (can_stream, json!({"GlobalSplitU": 1, "StreamK": 3})),
+            (self.is_matrix(), json!({"NumElementsPerBatchStore": 16})),
+            (true, json!({"NonTemporalC": self.streaming(), "NonTemporalD": self.streaming()})),
+            (self.dialect.is_lite() && fits_twice, json!({"1LDSBuffer": 0})),
+            (
+                dies > 1,
+                json!({"StaggerU": 8, "StaggerUStride": stride, "WorkGroupMappingXCC": dies, "NumElementsPerBatchStore": 16}),
+            ),
+            (true, json!({"StaggerU": 4, "StaggerUStride": stride, "StaggerUMapping": 1})),
+            (true, json!({"WorkGroupMapping": 16})),
+            (true, json!({"WorkGroupMapping": 4})),
+            (self.is_matrix(), json!({"StorePriorityOpt": true})),
+            (true, json!({"NonTemporalA": self.streaming()})),
+        ];
+        variations.into_iter().filter(|(applies, _)| *applies).map(|(_, it)| settings(it)).collect()
+    }
+
+    /// Stream-K adds up partial tiles, as a split does, and takes the place of one.
+    fn has_stream_k(&self) -> bool {
+        self.is_matrix() && self.target.wave_size() == 64 && self.kind.can_split_k()
+    }
+
+    /// The `NonTemporal` value that keeps data out of the cache.
+    fn streaming(&self) -> u32 {
+        if matches!(self.target.generation(), Generation::Cdna3 | Generation::Cdna4) {
+            4
+        } else {
+            3
+        }
+    }
+
+    /// What Ductile varies beside the tile. It drops the combinations that cannot be built.
+    pub fn genes(&self) -> Forks {
+        let streaming = [0, self.streaming()];
+        let mut genes = settings(json!({
+            "WorkGroupMapping": [1, 2, 4, 8, 16, 32], "StaggerU": [0, 4, 8, 16], "StaggerUStride": [-1, 256, 512],
+            "StaggerUMapping": [0, 1], "NumElementsPerBatchStore": [0, 8, 16], "1LDSBuffer": [0, 1],
+            "NonTemporalA": streaming, "NonTemporalB": streaming, "NonTemporalC": streaming, "NonTemporalD": streaming,
+            "WaveSeparateGlobalReadA": [0, 1, 2], "WaveSeparateGlobalReadB": [0, 1, 2],
+            "UnrollLoopSwapGlobalReadOrder": [0, 1], "StoreSyncOpt": [0, 1, 4],
+            "StorePriorityOpt": [false, true], "SourceSwap": [false, true],
+        }));
+        let dies: Vec<u32> =
+            [1, 2, 4, 8].into_iter().filter(|dies| *dies <= self.target.dies()).collect();
+        genes.insert("WorkGroupMappingXCC".to_owned(), json!(dies));
+        if self.has_stream_k() {
+            genes.insert("StreamK".to_owned(), json!([0, 3]));
+        }
+        if self.target.generation() == Generation::Cdna4 {
+            genes.insert("DirectToLds".to_owned(), json!([0, 1]));
+        }
+        let values = |values: Value| values.as_array().cloned().unwrap_or_default();
+        genes.into_iter().map(|(name, list)| (name, values(list))).collect()
+    }
+}

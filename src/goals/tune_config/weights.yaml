@@ -1,0 +1,47 @@
+# Fitted by `perfctl tune fit` to 4938 tuned sizes in 109 logic files.
+# Those are the Equality logic of hipBLASLt 0.12.1 (ROCm 6.4.2) for gfx90a and gfx942, which AMD tuned.
+# The logic is Copyright (C) 2024 - 2025 Advanced Micro Devices, Inc., under the MIT licence.
+log_m_fill: 4.96
+log_n_fill: 6.95
+m_divides: 0.93
+n_divides: 0.38
+one_tile_covers_m: -0.28
+one_tile_covers_n: 0.31
+log_gpu_fill: 1.88
+gpu_fill: 1.41
+gpu_fill_with_deep_k: -0.02
+useful_share: 2.04
+log_rounds: -4.87
+one_round: -1.39
+log_loop_fill: 4.48
+short_loop: -3.30
+reuse: 0.19
+reuse_squared: -0.39
+reuse_with_deep_k: 0.86
+reuse_with_rounds: -0.52
+reuse_with_wide_type: -0.55
+tall_tile: 0.47
+oblong_tile: -0.38
+depth: 3.36
+depth_squared: -1.51
+depth_with_deep_k: 0.28
+depth_with_reuse: -0.37
+depth_with_wide_type: -0.54
+depth_with_k_strided: -1.52
+m_power_of_two: 0.94
+n_power_of_two: 0.27
+m_multiple_of_64: 0.60
+n_multiple_of_64: 0.55
+m_multiple_of_32: 0.85
+n_multiple_of_32: 1.12
+side_of_256: 0.15
+side_over_256: -2.51
+odd_repeats_with_k_strided: -0.55
+few_waves: -0.82
+lds_share: -0.78
+lds_over_half: -1.02
+unpadded: -3.65
+narrow_reads: -0.81
+splits: -0.86
+log_split: -0.66
+split_with_deep_k: 0.35

@@ -1,0 +1,117 @@
+//! `tune run`, with a script in Tensile's place.
+
+use crate::library_logic::{LogicFile, NAME, tiles_by_size};
+use crate::support::Sandbox;
+use crate::tune_tensile::{BASE, read_yaml};
+
+pub const RUN: &str = "tune run configs --tensile tensile";
+const DATA: &str = "GFlops, SizeI, TotalFlops, Cijk_MT16, Cijk_MT32\n0, 8, 1000, 1, 2\n";
+
+/// Its Tensile copies the folder `results` to its output.
+pub fn machine() -> Sandbox {
+    let machine = Sandbox::with_gpus(&["gfx942"]);
+    machine.write("tensile/Tensile/__init__.py", "__version__ = \"4.44.0\"");
+    tensile(&machine, "");
+    machine.write("results/2_BenchmarkData/Cijk_00.csv", DATA);
+    tuned(&machine, &LogicFile::new(&[128, 32], &[(200, 0), (300, 1)]).list());
+    machine.perfctl("tune config --size 8x8x8 --dialect classic -o configs").exits(0);
+    machine
+}
+
+fn tensile(machine: &Sandbox, first: &str) {
+    let script = format!("{first}\nmkdir -p \"$2\" && cp -r results/. \"$2\"");
+    machine.script("tensile/Tensile/bin/Tensile", &script);
+}
+
+fn tuned(machine: &Sandbox, logic: &str) {
+    machine.write(format!("results/3_LibraryLogic/{NAME}"), logic);
+}
+
+#[test]
+fn either_form_merges_into_either_form_and_the_library_stays_as_it_is() {
+    let machine = machine();
+    let new = LogicFile::new(&[128, 32], &[(200, 0), (300, 1)]);
+    let old = LogicFile::new(&[32, 64], &[(100, 0), (200, 1)]);
+    let grid = LogicFile { library_type: "GridBased", ..old.clone() }.list();
+    machine.write(format!("library/GridBased/{NAME}"), &grid);
+    // An older version's name for the same problem type.
+    let partner = "Equality/aquavanjaram_Cijk_Alik_Bljk_HHS_BH.yaml";
+    for new in [new.list(), new.mapping()] {
+        for old in [old.list(), old.mapping()] {
+            tuned(&machine, &new);
+            machine.write(format!("library/{partner}"), &old);
+            let ran = machine.perfctl(&format!("{RUN} --merge-into library -o merged")).exits(0);
+            ran.says("MT32").says("1 size added, 1 replaced");
+            let merged = machine.read(format!("merged/{partner}"));
+            assert_eq!(tiles_by_size(&merged), [(100, 32), (200, 128), (300, 32)]);
+            let (merged, is_list) = (read_yaml(&merged), old.starts_with('-'));
+            let solutions = if is_list { &merged[5] } else { &merged["Solutions"] };
+            assert_eq!(solutions.as_array().unwrap().len(), 2);
+            for key in ["SourceSwap", "ProblemType"] {
+                assert_eq!(solutions[1].get(key).is_some(), is_list);
+            }
+            assert_eq!(machine.read(format!("library/{partner}")), old);
+        }
+    }
+    assert_eq!(machine.read(format!("merged/GridBased/{NAME}")), grid);
+    let within = format!("{RUN} --merge-into library -o library/new");
+    machine.perfctl(&within).exits(2).says("stay as it is");
+}
+
+#[test]
+fn a_file_with_no_partner_is_reported_and_replaces_no_other() {
+    let machine = machine();
+    let other = LogicFile { has_bias: true, ..LogicFile::new(&[64], &[(200, 0)]) }.mapping();
+    machine.write(format!("library/Equality/{NAME}"), &other);
+    machine
+        .perfctl(&format!("{RUN} --merge-into library -o merged"))
+        .exits(0)
+        .says("has no partner");
+    assert_eq!(machine.read(format!("merged/Equality/{NAME}")), other);
+    let added = machine.read(format!("merged/Equality/{}", NAME.replace(".yaml", "_2.yaml")));
+    assert_eq!(tiles_by_size(&added), [(200, 128), (300, 32)]);
+}
+
+#[test]
+fn classic_logic_gets_a_name_that_is_picked_up() {
+    let machine = machine();
+    tuned(&machine, &LogicFile::new(&[32], &[(8, 0)]).list().replace("UseBias", "ZeroPadA"));
+    machine.perfctl(&format!("{RUN} -o logic")).exits(0);
+    assert!(machine.path("logic").join(NAME.replace("aquavanjaram", "aquavanjaram942")).exists());
+}
+
+#[test]
+fn speeds_for_one_compute_unit_are_scaled_by_the_units_that_were_busy() {
+    let machine = machine();
+    machine.write(
+        "results/2_BenchmarkData/Cijk_00.csv",
+        "GFlopsPerCU, SizeI, SizeJ, SizeK, SizeL, TotalFlops, Cijk_MT16, Cijk_MT32
+0, 64, 64, 1, 8, 16000, 1, 2
+1, 6400, 6400, 1, 8, 608000, 1, 2\n",
+    );
+    machine.write(
+        "results/2_BenchmarkData/Cijk_00.yaml",
+        "- ProblemSizes: []
+- {MacroTile0: 16, MacroTile1: 16, GlobalSplitU: 1, WorkGroup: [16, 16, 1]}
+- {MacroTile0: 32, MacroTile1: 32, GlobalSplitU: 2, WorkGroup: [16, 16, 1]}",
+    );
+    machine.perfctl(RUN).exits(0).says("no time is reported");
+    tensile(
+        &machine,
+        r#"echo 'run,problem-progress,problem-sizes,num-cus'; echo '0,0/1,"(64,64)",304'"#,
+    );
+    let ran = machine.perfctl(&format!("{RUN} --format json")).exits(0);
+    let times: Vec<_> = ran.list("results").iter().map(|row| row["median_ns"].as_f64()).collect();
+    assert_eq!(times, [Some(1000.0); 2]);
+}
+
+#[test]
+fn a_run_fails_without_results_and_refuses_a_bad_config() {
+    let machine = machine();
+    tensile(&machine, "exit");
+    machine.perfctl(RUN).exits(1).says("wrote no benchmark data");
+    tensile(&machine, "echo 'Benchmark Process exited with code 134'; exit 1");
+    machine.perfctl(RUN).exits(1).says("GPU client exited with 134");
+    machine.write("configs/bad.yaml", BASE.replace("DepthU", "DepthV"));
+    machine.perfctl(RUN).exits(2).says("bad.yaml:5");
+}
