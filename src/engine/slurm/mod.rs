@@ -1,5 +1,6 @@
 //! Runs a plan as a Slurm job array over a shared run directory.
 
+mod gpu_request;
 mod scheduler;
 mod submission;
 
@@ -68,18 +69,14 @@ impl Options {
             run.manifest.plan.problems().all(|problem| {
                 clients::of(&problem.spec).program().family == clients::Family::Host
             });
-        let asks_for_gpus = own
-            .iter()
-            .any(|option| ["--gres", "--gpus", "-G"].iter().any(|name| option.starts_with(name)));
-        options.extend(
-            (!on_host && !run.manifest.options.generate_only && !asks_for_gpus)
-                .then(|| "--gres=gpu:1".to_owned()),
-        );
+        let needs_gpu = !on_host && !run.manifest.options.generate_only;
+        let gpu_request = gpu_request::missing_from(&own).filter(|_| needs_gpu);
         // A waiting perfctl resubmits sooner than Slurm requeues.
         options.extend((!self.no_wait).then(|| "--no-requeue".to_owned()));
         options.extend(self.partition.iter().map(|name| format!("--partition={name}")));
         options.extend(self.account.iter().map(|name| format!("--account={name}")));
         options.extend(own);
+        options.extend(gpu_request);
         options.extend(array.map(|tasks| format!("--array=0-{}", tasks - 1)));
         Ok(options)
     }
