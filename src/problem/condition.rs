@@ -4,10 +4,11 @@
 use std::str::FromStr;
 
 use anyhow::{Context, Result, bail, ensure};
+use indexmap::IndexSet;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Spec, field};
+use super::{Problem, Spec, field};
 use crate::text::excerpt;
 
 /// Keeps the recursion shallow; far more than any real condition.
@@ -158,33 +159,157 @@ impl From<Condition> for String {
 }
 
 impl Condition {
-    /// An error means that the condition does not apply to this kind, or has a misspelt word.
+    /// For a sweep, whose problems all have the same fields: any unknown word is an error.
     pub fn holds(&self, spec: &Spec) -> Result<bool> {
-        self.root
-            .truth(spec)
-            .with_context(|| format!("in the condition `{}`", excerpt(&self.text, 100)))
+        for comparison in self.root.comparisons() {
+            if let Some(name) = comparison.field_lacking_in(spec) {
+                return Err(unknown_field(name, &[spec]).context(self.place()));
+            }
+        }
+        self.root.truth(spec).with_context(|| self.place())
+    }
+
+    /// For problems of several kinds. A comparison with a field or value that the problem's kind
+    /// lacks is false, so `not` and `!=` keep the problem. `check` finds the misspellings.
+    pub fn matches(&self, problem: &Problem) -> bool {
+        self.root.matches(problem)
+    }
+
+    /// Refuses a comparison that makes sense neither for any of `specs` nor for any kind.
+    pub fn check(&self, specs: &[&Spec]) -> Result<()> {
+        let kinds: Vec<Spec> =
+            Spec::KINDS.iter().map(|kind| Spec::of_kind(kind)).collect::<Result<_>>()?;
+        let specs = [specs, &kinds.iter().collect::<Vec<_>>()].concat();
+        for comparison in self.root.comparisons() {
+            comparison.check(&specs).with_context(|| self.place())?;
+        }
+        Ok(())
+    }
+
+    fn place(&self) -> String {
+        format!("in the condition `{}`", excerpt(&self.text, 100))
     }
 }
 
+fn unknown_field(word: &str, specs: &[&Spec]) -> anyhow::Error {
+    let mut names = IndexSet::new();
+    let mut kinds = IndexSet::new();
+    for spec in specs {
+        if kinds.insert(spec.kind()) {
+            names.extend(spec.fields().into_iter().map(|(name, _)| name));
+            names.extend(spec.names().into_iter().map(str::to_owned));
+        }
+    }
+    crate::spelling::unknown("field", word, names.iter().map(String::as_str))
+}
+
+pub fn is_id_prefix(word: &str) -> bool {
+    !word.is_empty() && word.bytes().all(|byte| byte.is_ascii_hexdigit())
+}
+
+fn number_in(word: &str) -> Option<f64> {
+    word.parse().ok().filter(|number: &f64| number.is_finite())
+}
+
 impl Node {
+    /// The parts that `and`, `or` and `not` join.
+    fn comparisons(&self) -> Vec<&Self> {
+        match self {
+            Self::Not(inner) => inner.comparisons(),
+            Self::Binary(left, Operator::And | Operator::Or, right) => {
+                [left.comparisons(), right.comparisons()].concat()
+            }
+            _ => vec![self],
+        }
+    }
+
+    /// A word that can only be meant as a field, and that `spec` does not have.
+    fn field_lacking_in(&self, spec: &Spec) -> Option<&str> {
+        match self {
+            Self::Word(word) if word == "kind" || number_in(word).is_some() => None,
+            Self::Word(word) => spec.get(word).is_none().then_some(word),
+            Self::Quoted(_) => None,
+            Self::Not(inner) => inner.field_lacking_in(spec),
+            Self::Binary(left, Operator::Equal | Operator::Unequal, _) => {
+                left.field_lacking_in(spec)
+            }
+            Self::Binary(left, _, right) => {
+                left.field_lacking_in(spec).or_else(|| right.field_lacking_in(spec))
+            }
+        }
+    }
+
+    /// The prefix in `id = PREFIX` or `id != PREFIX`.
+    fn id_prefix(&self) -> Option<&str> {
+        let Self::Binary(left, Operator::Equal | Operator::Unequal, right) = self else {
+            return None;
+        };
+        match (&**left, &**right) {
+            (Self::Word(name), Self::Word(prefix) | Self::Quoted(prefix)) if name == "id" => {
+                is_id_prefix(prefix).then_some(prefix)
+            }
+            _ => None,
+        }
+    }
+
+    fn check(&self, specs: &[&Spec]) -> Result<()> {
+        if self.id_prefix().is_some() {
+            return Ok(());
+        }
+        let mut lacking = IndexSet::new();
+        let mut error = None;
+        for spec in specs {
+            if let Some(name) = self.field_lacking_in(spec) {
+                lacking.insert(name);
+                continue;
+            }
+            match self.truth(spec) {
+                Ok(_) => return Ok(()),
+                Err(found) => error = error.or(Some(found)),
+            }
+        }
+        if let Some(error) = error {
+            return Err(error);
+        }
+        for name in lacking {
+            if specs.iter().all(|spec| spec.get(name).is_none()) {
+                return Err(unknown_field(name, specs));
+            }
+        }
+        bail!("one comparison has the fields of several kinds")
+    }
+
+    fn matches(&self, problem: &Problem) -> bool {
+        match self {
+            Self::Not(inner) => return !inner.matches(problem),
+            Self::Binary(left, Operator::Or, right) => {
+                return left.matches(problem) || right.matches(problem);
+            }
+            Self::Binary(left, Operator::And, right) => {
+                return left.matches(problem) && right.matches(problem);
+            }
+            _ => {}
+        }
+        let is_negated = matches!(self, Self::Binary(_, Operator::Unequal, _));
+        if self.field_lacking_in(&problem.spec).is_none() {
+            return self.truth(&problem.spec).unwrap_or(is_negated);
+        }
+        match self.id_prefix() {
+            Some(prefix) => {
+                problem.id.to_string().starts_with(&prefix.to_lowercase()) != is_negated
+            }
+            None => is_negated,
+        }
+    }
+
     fn value(&self, spec: &Spec) -> Result<Value> {
         match self {
             Self::Quoted(text) => Ok(text.as_str().into()),
             Self::Word(word) if word == "kind" => Ok(spec.kind().into()),
-            Self::Word(word) => {
-                match word.parse::<f64>().ok().filter(|number| number.is_finite()) {
-                    Some(number) => Ok(number.into()),
-                    None => spec.get(word).ok_or_else(|| {
-                        let fields = spec.fields();
-                        let names = fields.keys().map(String::as_str).chain(spec.names());
-                        crate::spelling::unknown(
-                            "field",
-                            word,
-                            names.collect::<indexmap::IndexSet<_>>(),
-                        )
-                    }),
-                }
-            }
+            Self::Word(word) => match number_in(word) {
+                Some(number) => Ok(number.into()),
+                None => spec.get(word).ok_or_else(|| unknown_field(word, &[spec])),
+            },
             Self::Binary(left, Operator::Arithmetic(apply), right) => {
                 Ok(apply(left.number(spec)?, right.number(spec)?).into())
             }
@@ -276,6 +401,7 @@ mod tests {
     fn misspellings_are_errors() {
         assert!(format!("{:#}", holds("type_A = hlaf").unwrap_err()).contains("`half`"));
         assert!(format!("{:#}", holds("mac_mm > 1").unwrap_err()).contains("`mac_m`"));
+        assert!(format!("{:#}", holds("M > 0 or mac_mm > 1").unwrap_err()).contains("`mac_m`"));
         assert!(holds("1 < M < 4").is_err());
     }
 }

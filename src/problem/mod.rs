@@ -26,7 +26,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
 pub use arch::{Arch, Generation};
-pub use condition::Condition;
+pub use condition::{Condition, is_id_prefix};
 pub use field::Role;
 pub use kind::{Kind, Precision, Work};
 

@@ -1,16 +1,44 @@
 //! `--filter`: id prefixes, kinds and conditions on fields.
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
 
-use crate::problem::{Condition, Problem, Spec};
+use crate::problem::{Condition, Problem, Spec, is_id_prefix};
 use crate::text::counted;
 
-/// A problem passes with any of the ids, any of the kinds, and all of the conditions.
+const HINT: &str = "--filter takes an id prefix, a kind, or a condition such as 'M>=4096'";
+
+/// A problem passes with any of the wanted ids, any of the wanted kinds, none of the excluded
+/// ones, and all of the conditions.
 #[derive(Debug, Default)]
 pub struct Filter {
-    ids: Vec<String>,
-    kinds: Vec<&'static str>,
+    wanted: Names,
+    excluded: Names,
     conditions: Vec<Condition>,
+}
+
+#[derive(Debug, Default)]
+struct Names {
+    id_prefixes: Vec<String>,
+    kinds: Vec<&'static str>,
+}
+
+impl Names {
+    fn add(&mut self, word: &str) -> Result<()> {
+        if is_id_prefix(word) {
+            self.id_prefixes.push(word.to_lowercase());
+        } else {
+            self.kinds.push(Spec::of_kind(word).context(HINT)?.kind());
+        }
+        Ok(())
+    }
+
+    fn has_id_of(&self, problem: &Problem) -> bool {
+        self.id_prefixes.iter().any(|prefix| problem.id.to_string().starts_with(prefix))
+    }
+
+    fn has_kind_of(&self, problem: &Problem) -> bool {
+        self.kinds.contains(&problem.kind())
+    }
 }
 
 impl Filter {
@@ -19,49 +47,54 @@ impl Filter {
         for text in texts {
             if text.contains(['=', '<', '>']) {
                 filter.conditions.push(text.parse()?);
-                continue;
-            }
-            for word in text.split(',').map(str::trim) {
-                if !word.is_empty() && word.bytes().all(|byte| byte.is_ascii_hexdigit()) {
-                    filter.ids.push(word.to_lowercase());
-                } else {
-                    let hint =
-                        "--filter takes an id prefix, a kind, or a condition such as 'M>=4096'";
-                    filter
-                        .kinds
-                        .push(Spec::of_kind(word).map_err(|error| error.context(hint))?.kind());
-                }
+            } else {
+                filter.add_list(text)?;
             }
         }
         Ok(filter)
     }
 
-    /// Keeping nothing is an error, and so is a condition that fits no problem's kind.
+    /// `a,b` wants both. `not` or `!` excludes the word after it and the rest of the list.
+    fn add_list(&mut self, list: &str) -> Result<()> {
+        let mut names = &mut self.wanted;
+        for item in list.split(',') {
+            let mut word = item.trim();
+            if let Some(rest) = word.strip_prefix("not ").or(word.strip_prefix('!')) {
+                names = &mut self.excluded;
+                word = rest.trim();
+            }
+            names.add(word)?;
+        }
+        Ok(())
+    }
+
+    fn keeps(&self, problem: &Problem) -> bool {
+        let Self { wanted, excluded, conditions } = self;
+        if excluded.has_id_of(problem) || excluded.has_kind_of(problem) {
+            return false;
+        }
+        (wanted.id_prefixes.is_empty() || wanted.has_id_of(problem))
+            && (wanted.kinds.is_empty() || wanted.has_kind_of(problem))
+            && conditions.iter().all(|condition| condition.matches(problem))
+    }
+
+    /// Keeping nothing is an error, and so is a misspelt word in a condition.
     pub fn apply<T>(
         &self,
         mut items: Vec<T>,
         problem_of: impl Fn(&T) -> &Problem,
     ) -> Result<Vec<T>> {
         let before = items.len();
-        for condition in &self.conditions {
-            let mut results = items.iter().map(|item| condition.holds(&problem_of(item).spec));
-            if let Some(Err(error)) = results.next()
-                && !results.any(|result| result.is_ok())
-            {
-                return Err(error);
-            }
+        // With no problem at hand, a `command` problem's own field would look misspelt.
+        if before == 0 {
+            return Ok(items);
         }
-        items.retain(|item| {
-            let problem = problem_of(item);
-            (self.ids.is_empty()
-                || self.ids.iter().any(|prefix| problem.id.to_string().starts_with(prefix)))
-                && (self.kinds.is_empty() || self.kinds.contains(&problem.kind()))
-                && self
-                    .conditions
-                    .iter()
-                    .all(|condition| condition.holds(&problem.spec).unwrap_or(false))
-        });
-        if items.is_empty() && before > 0 {
+        for condition in &self.conditions {
+            let specs: Vec<&Spec> = items.iter().map(|item| &problem_of(item).spec).collect();
+            condition.check(&specs)?;
+        }
+        items.retain(|item| self.keeps(problem_of(item)));
+        if items.is_empty() {
             bail!(
                 "the filter keeps none of {}; `--dry-run` without it lists them",
                 counted(before, "problem")

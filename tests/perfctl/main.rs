@@ -7,6 +7,7 @@ mod command_kind;
 mod comparing;
 mod conformance;
 mod doctor;
+mod filters;
 mod gate;
 mod history;
 mod interface;
