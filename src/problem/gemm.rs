@@ -129,6 +129,8 @@ record!(Gemm {
     Problem init_c "initMode_C": InitMode = InitMode::default(),
     Solution mapping_dim "workgroupMappingDim": i32 = -1,
     Solution mapping_value "workgroupMappingValue": i32 = -1,
+    /// In bytes. rrperf lacks this field, so it is in the id and the tokens only when it is set.
+    Problem rotating "rotating_buff_size": Option<u64> = None,
     Effort warm_up "numWarmUp" ["num_warmup"]: u32 = 1,
     Effort outer "numOuter" ["num_outer"]: u32 = 1,
     Effort inner "numInner" ["num_inner"]: u32 = 10,
@@ -218,7 +220,8 @@ impl InputType {
     pub fn precision(self) -> Precision {
         match self {
             Self::Float => Precision::Bits32,
-            Self::Half | Self::Bf16 => Precision::Bits16,
+            Self::Half => Precision::Bits16,
+            Self::Bf16 => Precision::Bf16,
             Self::Fp8 | Self::Bf8 => Precision::Bits8,
             Self::Fp6 | Self::Bf6 => Precision::Bits6,
             Self::Fp4 => Precision::Bits4,
@@ -272,9 +275,16 @@ impl Gemm {
         })
     }
 
+    /// The fields for rrperf's id and tokens: all but those that are left to the client.
+    pub fn fields_in_force(&self, wanted: &dyn Fn(Role) -> bool) -> Map<String, Value> {
+        let mut fields = with_roles(self.values(), wanted);
+        fields.retain(|_, value| !value.is_null());
+        fields
+    }
+
     pub fn report_tokens(&self) -> ReportTokens {
         // rrperf counts the workgroup mapping as part of the problem, so it splits by position.
-        let fields = with_roles(self.values(), &|role| role != Role::Effort);
+        let fields = self.fields_in_force(&|role| role != Role::Effort);
         let mut solution: Map<_, _> =
             fields.clone().into_iter().take_while(|(name, _)| name != "M").collect();
         let problem: Map<_, _> = fields.into_iter().skip(solution.len()).collect();
@@ -366,10 +376,10 @@ impl Kind for Gemm {
     }
 
     fn identity(&self, _kind: &str) -> Value {
-        self.value()
+        self.fields_in_force(&|_| true).into()
     }
 
     fn token(&self, _kind: &str) -> Option<String> {
-        Some(constructor("GEMM", &self.fields()))
+        Some(constructor("GEMM", &self.fields_in_force(&|_| true)))
     }
 }

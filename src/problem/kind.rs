@@ -13,6 +13,8 @@ pub enum Precision {
     Bits6,
     Bits8,
     Bits16,
+    /// As wide as f16, but half as fast on MI100.
+    Bf16,
     /// 32-bit inputs multiplied at lower precision.
     Xf32,
     Bits32,
@@ -45,7 +47,7 @@ impl Precision {
             Self::Bits4 => 0.5,
             Self::Bits6 => 0.75,
             Self::Bits8 => 1.0,
-            Self::Bits16 => 2.0,
+            Self::Bits16 | Self::Bf16 => 2.0,
             Self::Xf32 | Self::Bits32 => 4.0,
             Self::Bits64 => 8.0,
         }

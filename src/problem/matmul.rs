@@ -150,7 +150,8 @@ impl DataType {
         match self {
             Self::F64 | Self::C64 => Precision::Bits64,
             Self::F32 | Self::C32 | Self::I32 => Precision::Bits32,
-            Self::F16 | Self::Bf16 => Precision::Bits16,
+            Self::F16 => Precision::Bits16,
+            Self::Bf16 => Precision::Bf16,
             Self::F8 | Self::Bf8 | Self::F8Fnuz | Self::Bf8Fnuz | Self::I8 => Precision::Bits8,
             Self::F6 | Self::Bf6 => Precision::Bits6,
             Self::F4 | Self::I4 => Precision::Bits4,
@@ -212,7 +213,8 @@ impl Matmul {
         let b = self.compute_input_b.unwrap_or(self.b_type).precision();
         match self.compute() {
             ComputeType::Xf32 => Precision::Xf32,
-            ComputeType::FastF16 | ComputeType::FastBf16 => Precision::Bits16,
+            ComputeType::FastF16 => Precision::Bits16,
+            ComputeType::FastBf16 => Precision::Bf16,
             // The library narrows a wider input to 8 bits, but widens one of 4 or 6 bits.
             _ if a.min(b) >= Precision::Bits8 => a.min(b),
             _ => a.max(b),

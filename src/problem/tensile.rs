@@ -45,7 +45,7 @@ impl Kind for Tensile {
     }
 
     fn identity(&self, _kind: &str) -> Value {
-        let mut fields = self.gemm.fields();
+        let mut fields = self.gemm.fields_in_force(&|_| true);
         fields.insert("tensile_commit".to_owned(), self.commit.as_str().into());
         fields.into()
     }

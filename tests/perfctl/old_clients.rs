@@ -40,3 +40,15 @@ fn an_older_rocroller_gets_switches_for_paths() {
     assert!(!line.contains("tailLoops") && !line.contains("workgroup_size"), "{line}");
     assert!(planned(&help, "gemm tailLoops=false").contains("cannot express tailLoops=False"));
 }
+
+#[test]
+fn rocrollers_rotating_buffer_is_passed_and_named_only_when_it_is_set() {
+    let machine = Sandbox::bare();
+    let unset = machine.plan("run gemm --arch gfx942").remove(0);
+    let set = machine.plan("run gemm rotating_buff_size=0 --arch gfx942").remove(0);
+    for key in ["argv", "token", "run_invariant_token"] {
+        assert!(!unset[key].to_string().contains("rotating"), "{key}");
+        assert!(set[key].to_string().contains("rotating_buff_size=0"), "{key}");
+    }
+    assert!(set["id"] != unset["id"] && set["key"] != unset["key"]);
+}

@@ -41,7 +41,7 @@ fn newest(gemm: &Gemm, generate_only: bool) -> Vec<(&'static Field, String)> {
                 let xnack = if gemm.target.xnack { ":xnack+" } else { "" };
                 options.push((field, format!("{}{sramecc}{xnack}", gemm.target.name)));
             }
-            _ if field.role == Role::Build => {}
+            _ if field.role == Role::Build || value.is_null() => {}
             _ if generate_only && field.option().starts_with("num_") => {}
             _ => options.push(spelt((field, value))),
         }
