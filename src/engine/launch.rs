@@ -238,11 +238,12 @@ impl<'a> Launch<'a> {
     fn beats_the_peak(&self, outcome: &Measurement) -> Option<String> {
         let (work, arch) =
             (self.spec.work().filter(|_| self.needs_gpu())?, self.manifest.arch.as_ref()?);
-        let peak = peak::best_of(arch, work.precision).filter(|_| outcome.status == Status::Ok)?;
+        let peak = peak::limit(arch, self.manifest.gpus.first(), work.precision)
+            .filter(|_| outcome.status == Status::Ok)?;
         let speed = work.flops / crate::stats::median(&outcome.parts.first()?.ns) * 1e9;
         (speed > peak * PEAK_MARGIN).then(|| {
             format!(
-                "implausible: {:.0} TFLOP/s is above the peak of any {arch}, {:.0}",
+                "implausible: {:.0} TFLOP/s is above the peak of this {arch}, {:.0}",
                 speed / 1e12,
                 peak / 1e12
             )

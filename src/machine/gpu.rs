@@ -1,5 +1,7 @@
 //! One GPU, as far as the detector that found it can describe it.
 
+use std::path::{Path, PathBuf};
+
 use serde::{Deserialize, Serialize};
 
 use crate::problem::Arch;
@@ -18,6 +20,8 @@ pub struct Gpu {
     pub runtime_index: u16,
     pub arch: Arch,
     pub name: Option<String>,
+    /// The PCI device id, which names the product where `name` does not.
+    pub chip_id: Option<u32>,
     pub node: Option<u32>,
     pub compute_units: Option<u32>,
     pub integrated: Option<bool>,
@@ -37,6 +41,7 @@ impl Gpu {
             runtime_index: 0,
             arch,
             name: None,
+            chip_id: None,
             node: None,
             compute_units: None,
             integrated: None,
@@ -73,9 +78,26 @@ impl Gpu {
         Some(format!("{domain:04x}:{bus:02x}:{device:02x}.{function}"))
     }
 
+    /// The driver's folder for the card. Its partitions have functions that are no PCI devices.
+    pub(super) fn driver_dir(&self, sysroot: &Path) -> Option<PathBuf> {
+        let own = sysroot.join("sys/bus/pci/devices").join(self.pci_address()?);
+        Some(if own.exists() { own } else { own.with_extension("0") })
+    }
+
     /// The text of one of the driver's files about the card, such as `vbios_version`.
     pub fn driver_fact(&self, file: &str) -> Option<String> {
-        let card = super::system_path("/sys/bus/pci/devices").join(self.pci_address()?);
+        let card = self.driver_dir(&super::system_path("/"))?;
         Some(std::fs::read_to_string(card.join(file)).ok()?.trim().to_owned())
     }
+
+    pub(super) fn highest_clock_mhz(&self) -> Option<u32> {
+        self.driver_fact(SHADER_CLOCKS)?.lines().filter_map(mhz_in).max()
+    }
+}
+
+/// The driver's list of shader clocks: lines such as `1: 2100Mhz *`, with a star on the present one.
+pub(super) const SHADER_CLOCKS: &str = "pp_dpm_sclk";
+
+pub(super) fn mhz_in(line: &str) -> Option<u32> {
+    line.split_whitespace().nth(1)?.to_lowercase().strip_suffix("mhz")?.parse().ok()
 }

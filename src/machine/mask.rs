@@ -29,10 +29,10 @@ pub fn apply_runtime(gpus: Vec<Gpu>) -> Vec<Gpu> {
     chosen.map(|at| gpus[at].clone()).collect()
 }
 
-/// An invalid item ends the list and a repeated one is skipped.
+/// An invalid item ends the list and a repeated one is skipped. HIP reads an empty variable as a
+/// space, which is invalid, so that hides every GPU.
 pub fn apply_hip(gpus: Vec<Gpu>) -> Vec<Gpu> {
-    let given = |name| std::env::var(name).ok().filter(|mask| !mask.is_empty());
-    let Some(mask) = given(HIP).or_else(|| given(CUDA)) else {
+    let Ok(mask) = std::env::var(HIP).or_else(|_| std::env::var(CUDA)) else {
         return gpus;
     };
     let chosen: indexmap::IndexSet<_> =

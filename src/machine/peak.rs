@@ -3,47 +3,84 @@
 use super::Gpu;
 use crate::problem::{Arch, Generation, Precision};
 
-/// TFLOP/s for inputs of 4 or 6, 8, 16, xf32, 32 and 64 bits; 0 where none is published.
-type Speeds = [f64; 6];
+/// TFLOP/s for f4 or f6, 8 bits, f16, bf16, xf32, f32 and f64; 0 where none is published.
+type Speeds = [f64; 7];
 
-const MI100: Speeds = [0.0, 184.6, 184.6, 0.0, 46.1, 11.5];
-const MI210: Speeds = [0.0, 181.0, 181.0, 0.0, 45.3, 45.3];
+const MI100: Speeds = [0.0, 184.6, 184.6, 92.3, 0.0, 46.1, 11.5];
+const MI210: Speeds = [0.0, 181.0, 181.0, 181.0, 0.0, 45.3, 45.3];
 /// One of the card's two dies, which is what a process sees.
-const MI250X: Speeds = [0.0, 191.5, 191.5, 0.0, 47.9, 47.9];
-const MI300A: Speeds = [0.0, 1961.2, 980.6, 490.3, 122.6, 122.6];
-const MI300X: Speeds = [0.0, 2614.9, 1307.4, 653.7, 163.4, 163.4];
-const MI350X: Speeds = [9227.5, 4613.7, 2306.9, 0.0, 144.2, 72.1];
-const MI355X: Speeds = [10066.3, 5033.2, 2516.6, 0.0, 157.3, 78.6];
-const RX7900XTX: Speeds = [0.0, 122.8, 122.8, 0.0, 61.4, 0.0];
-const RX9070XT: Speeds = [0.0, 389.0, 194.6, 0.0, 48.7, 0.0];
+const MI250X: Speeds = [0.0, 191.5, 191.5, 191.5, 0.0, 47.9, 47.9];
+const MI300A: Speeds = [0.0, 1961.2, 980.6, 980.6, 490.3, 122.6, 122.6];
+const MI300X: Speeds = [0.0, 2614.9, 1307.4, 1307.4, 653.7, 163.4, 163.4];
+const MI350X: Speeds = [9227.5, 4613.7, 2306.9, 2306.9, 0.0, 144.2, 72.1];
+const MI355X: Speeds = [10066.3, 5033.2, 2516.6, 2516.6, 0.0, 157.3, 78.6];
+const RX7900XTX: Speeds = [0.0, 122.8, 122.8, 122.8, 0.0, 61.4, 0.0];
+const RX9070XT: Speeds = [0.0, 389.0, 194.6, 194.6, 0.0, 48.7, 0.0];
 
-/// A word of the product's name, its compute units, and its speeds.
-const PRODUCTS: &[(&str, u32, Speeds)] = &[
-    ("MI100", 120, MI100),
-    ("MI210", 104, MI210),
-    ("MI250X", 110, MI250X),
-    ("MI300A", 228, MI300A),
-    ("MI300X", 304, MI300X),
-    ("MI325X", 304, MI300X),
-    ("MI350X", 256, MI350X),
-    ("MI355X", 256, MI355X),
-    ("7900 XTX", 96, RX7900XTX),
-    ("9070 XT", 64, RX9070XT),
+struct Product {
+    /// A part of its name.
+    word: &'static str,
+    /// Some hosts give no name, or only "AMD Radeon Graphics". Radeons share theirs with slower cards.
+    chip_ids: &'static [u32],
+    compute_units: u32,
+    speeds: Speeds,
+}
+
+#[rustfmt::skip]
+const PRODUCTS: &[Product] = &[
+    Product { word: "MI100", chip_ids: &[0x738c], compute_units: 120, speeds: MI100 },
+    Product { word: "MI210", chip_ids: &[0x740f], compute_units: 104, speeds: MI210 },
+    // An MI250 is an MI250X with fewer compute units.
+    Product { word: "MI250", chip_ids: &[0x7408, 0x740c], compute_units: 110, speeds: MI250X },
+    Product { word: "MI300A", chip_ids: &[0x74a0], compute_units: 228, speeds: MI300A },
+    Product { word: "MI300X", chip_ids: &[0x74a1], compute_units: 304, speeds: MI300X },
+    Product { word: "MI325X", chip_ids: &[0x74a5], compute_units: 304, speeds: MI300X },
+    Product { word: "MI350X", chip_ids: &[0x75a0], compute_units: 256, speeds: MI350X },
+    Product { word: "MI355X", chip_ids: &[0x75a3], compute_units: 256, speeds: MI355X },
+    Product { word: "7900 XTX", chip_ids: &[], compute_units: 96, speeds: RX7900XTX },
+    Product { word: "9070 XT", chip_ids: &[], compute_units: 64, speeds: RX9070XT },
 ];
 
+fn product_of(gpu: &Gpu) -> Option<&'static Product> {
+    let name = gpu.name.as_deref().unwrap_or_default();
+    if let Some(named) = PRODUCTS.iter().find(|product| name.contains(product.word)) {
+        return Some(named);
+    }
+    let chip_id = gpu.chip_id?;
+    PRODUCTS.iter().find(|product| product.chip_ids.contains(&chip_id))
+}
+
 fn flops(speeds: Speeds, precision: Precision) -> Option<f64> {
-    let column = (precision as usize).saturating_sub(1);
+    let column = match precision {
+        Precision::Bits4 | Precision::Bits6 => 0,
+        Precision::Bits8 => 1,
+        Precision::Bits16 => 2,
+        Precision::Bf16 => 3,
+        Precision::Xf32 => 4,
+        Precision::Bits32 => 5,
+        Precision::Bits64 => 6,
+    };
     Some(speeds[column] * 1e12).filter(|speed| *speed > 0.0)
 }
 
 /// The published FLOP/s of this very product. A partition has its share of the compute units.
 pub fn published(gpu: &Gpu, precision: Precision) -> Option<f64> {
-    let name = gpu.name.as_ref()?;
-    let (_, units, speeds) = PRODUCTS.iter().find(|(word, ..)| name.contains(word))?;
-    Some(
-        flops(*speeds, precision)? * f64::from(gpu.compute_units.unwrap_or(*units))
-            / f64::from(*units),
-    )
+    let product = product_of(gpu)?;
+    let units = gpu.compute_units.unwrap_or(product.compute_units);
+    Some(flops(product.speeds, precision)? * f64::from(units) / f64::from(product.compute_units))
+}
+
+/// The FLOP/s that nothing on this GPU can pass. With no GPU, that of any of the architecture.
+pub fn limit(arch: &Arch, gpu: Option<&Gpu>, precision: Precision) -> Option<f64> {
+    let best = best_of(arch, precision)?;
+    // Only these can be partitioned. Other cards may be clocked above their published speed.
+    let whole_card = match arch.generation() {
+        Generation::Cdna3 => 304,
+        Generation::Cdna4 => 256,
+        _ => return Some(best),
+    };
+    let units = gpu.and_then(|gpu| gpu.compute_units).unwrap_or(whole_card);
+    Some(best * f64::from(units) / f64::from(whole_card))
 }
 
 /// The FLOP/s of the fastest product of this architecture.
@@ -58,4 +95,39 @@ pub fn best_of(arch: &Arch, precision: Precision) -> Option<f64> {
         Generation::Gfx1250 | Generation::Other => return None,
     };
     flops(speeds, precision)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn gpu(arch: &str, name: &str, chip: &str, units: u32) -> Gpu {
+        let listing = format!(
+            "\nAgent 2\nName: {arch}\nMarketing Name: {name}\nDevice Type: GPU\nChip ID: {chip}\nCompute Unit: {units}"
+        );
+        super::super::rocminfo::parse(&listing).unwrap().remove(0)
+    }
+
+    fn teraflops(flops: Option<f64>) -> f64 {
+        (flops.unwrap() / 1e11).round() / 10.0
+    }
+
+    #[test]
+    fn a_product_is_known_by_its_name_or_its_chip() {
+        let mi100 = gpu("gfx908", "AMD Instinct MI100", "0(0x0)", 120);
+        assert_eq!(teraflops(published(&mi100, Precision::Bits16)), 184.6);
+        assert_eq!(teraflops(published(&mi100, Precision::Bf16)), 92.3);
+        let mi355x = gpu("gfx950", "AMD Radeon Graphics", "30115(0x75a3)", 256);
+        assert_eq!(teraflops(published(&mi355x, Precision::Bf16)), 2516.6);
+        let unknown = gpu("gfx950", "AMD Radeon Graphics", "1(0x1)", 256);
+        assert_eq!(published(&unknown, Precision::Bf16), None);
+    }
+
+    #[test]
+    fn a_partition_has_its_share() {
+        let eighth = gpu("gfx942", "", "29857(0x74a1)", 38);
+        assert_eq!(teraflops(published(&eighth, Precision::Bits16)), 163.4);
+        assert_eq!(teraflops(limit(&eighth.arch, Some(&eighth), Precision::Bits16)), 163.4);
+        assert_eq!(teraflops(limit(&eighth.arch, None, Precision::Bits16)), 1307.4);
+    }
 }

@@ -27,6 +27,8 @@ fn agent(text: &str) -> Option<Gpu> {
     fact("Device Type").filter(|kind| *kind == "GPU")?;
     Some(Gpu {
         name: fact("Marketing Name").filter(|name| !name.is_empty()).map(str::to_owned),
+        // `29857(0x74a1)`
+        chip_id: fact("Chip ID").and_then(|id| id.split('(').next()?.parse().ok()),
         node: number("Node"),
         compute_units: number("Compute Unit"),
         integrated: fact("Memory Properties").map(|properties| properties.contains("APU")),

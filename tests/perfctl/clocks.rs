@@ -2,10 +2,16 @@
 
 use crate::support::{Fault, Rule, Sandbox, Script};
 
-const AMD_SMI: &str = r#"case $1 in
+/// A card refuses what the file `refuses` names. As with the real tool, that exits with 0, and a
+/// refused clock leaves the level at determinism.
+const AMD_SMI: &str = r#"cd "$HOME"; case $1 in
 list) printf 'GPU: 0\n    BDF: 0000:20:00.0\nGPU: 1\n    BDF: 0000:10:00.0\n' ;;
-metric) echo "    PERF_LEVEL: AMDSMI_DEV_PERF_LEVEL_$(cat "$HOME/level$3")" ;;
-set) echo "$3 $5" >>"$HOME/changes"; [ $4 = --perf-level ] && echo $5 >"$HOME/level$3" || echo DETERMINISM >"$HOME/level$3" ;;
+metric) echo "    PERF_LEVEL: AMDSMI_DEV_PERF_LEVEL_$(cat level$3)" ;;
+set)
+    [ $4 = --perf-determinism ] && echo DETERMINISM >level$3
+    echo "$*" | grep -qsf refuses && echo "[AMDSMI_STATUS_NOT_SUPPORTED] Unable to set $5" && exit
+    [ $4 = --perf-level ] && echo $5 >level$3
+    echo $3 $5 $6 $7 >>changes; echo "Successfully set $5" ;;
 esac"#;
 
 const ROCM_SMI: &str = r#"case $1$3 in
@@ -55,6 +61,57 @@ fn a_refusal_stops_the_run_even_when_the_tool_exits_with_0() {
     machine.perfctl(&pinned).exits(0);
     assert_eq!(machine.read("changes"), "1 high\n1 low\n");
     machine.write("refuse", "");
-    machine.perfctl(&pinned).exits(2).says("Permission denied");
+    machine.perfctl(&pinned).exits(2).says("Permission denied").says("run as root");
     assert_eq!(machine.calls().len(), 1);
+}
+
+#[test]
+fn a_card_gets_the_best_method_that_it_accepts() {
+    let machine = machine_with("tools/smi", AMD_SMI);
+    machine.write("level1", "AUTO");
+    machine.write(
+        "sysroot/sys/bus/pci/devices/0000:10:00.0/pp_dpm_sclk",
+        "S: 95Mhz *\n0: 500Mhz\n1: 2100Mhz\n",
+    );
+    let cases = [
+        ("HIGH", "performance determinism at 2100 MHz", "1 2100\n1 AUTO\n"),
+        (
+            "HIGH\ndeterminism",
+            "a soft limit of 2100 MHz",
+            "1 AUTO\n1 MANUAL\n1 sclk max 2100\n1 sclk min 2100\n1 AUTO\n",
+        ),
+    ];
+    for (refused, method, changes) in cases {
+        machine.write("refuses", refused);
+        machine.write("changes", "");
+        machine.perfctl(&format!("{RUN} --pin_clocks --amd_smi tools/smi")).exits(0).says(method);
+        assert_eq!(machine.read("changes"), changes);
+    }
+}
+
+#[test]
+fn a_refused_clock_is_not_taken_for_a_pinned_one() {
+    let machine = machine_with("bin/amd-smi", AMD_SMI);
+    machine.write("refuses", "9999");
+    machine
+        .perfctl(&format!("{RUN} --pin-clocks --clock-mhz 9999"))
+        .exits(2)
+        .says("Unable to set 9999")
+        .says("another --clock-mhz")
+        .never_says("as root");
+    assert_eq!(machine.read("level1"), "LOW\n");
+    assert!(machine.calls().is_empty());
+}
+
+#[test]
+fn every_signal_that_would_end_perfctl_puts_the_clocks_back() {
+    let machine = machine_with("bin/amd-smi", AMD_SMI);
+    for signal in [libc::SIGQUIT, libc::SIGUSR1, libc::SIGUSR2, libc::SIGALRM, libc::SIGXCPU] {
+        // A shell ignores SIGQUIT in what it starts in the background, and perfctl would inherit that.
+        let mut command = machine.program("env");
+        command.args(["--default-signal", env!("CARGO_BIN_EXE_perfctl")]);
+        command.args(RUN.split(' ')).args(["m=1", "--pin-clocks"]);
+        machine.started(&mut command, 1).signal(signal).exits(128 + signal);
+        assert_eq!(machine.read("level1"), "LOW\n");
+    }
 }

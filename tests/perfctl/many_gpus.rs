@@ -48,3 +48,14 @@ fn bad_problems_retire_no_gpu() {
         .column("results", "status");
     assert_eq!(statuses.iter().filter(|status| *status == "ok").count(), 24 - 11);
 }
+
+#[test]
+fn an_empty_mask_hides_every_gpu() {
+    let machine = Sandbox::with_gpus(&["gfx942"]);
+    for mask in ["HIP_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES"] {
+        let mut command = machine.command("run matmul --build-dir build");
+        crate::support::Ran::from(command.env(mask, ""))
+            .exits(2)
+            .says(&format!("visible by {mask}="));
+    }
+}
