@@ -1,7 +1,7 @@
 description: f8 times f16, NN, from 16 to 65536
 import: _presets
 presets:
-  mixed: {use: bench, a_type: f8_r, compute_type: f32_fast_f16_r, api_method: cpp}
+  mixed: {use: bench, a_type: f8_r, compute_type: f32_fast_f16_r}
 problems:
   - kind: matmul
     use: mixed

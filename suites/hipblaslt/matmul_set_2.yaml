@@ -3,7 +3,7 @@ import: _presets
 problems:
   - kind: matmul
     use: bench
-    fields: {transA: T, precision: bf16_r, api_method: cpp}
+    fields: {transA: T, precision: bf16_r}
     sweep:
       use: [{}, {a_type: f8_r, b_type: f8_r, scaleA: vector, scaleB: vector}]
       m, k: [

@@ -20,4 +20,4 @@ problems:
       m, n, k: [[4096, 4096, 40], [1024, 1024, 80], [4096, 77, 40], [256, 77, 160], [1024, 77, 160]]
   - kind: matmul
     use: bench
-    fields: {transA: T, m: 10240, n: 16, k: 64640, cold_iters: 4000, api_method: cpp}
+    fields: {transA: T, m: 10240, n: 16, k: 64640, cold_iters: 4000}
