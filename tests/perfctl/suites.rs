@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{Ran, Sandbox, required_path};
+use crate::support::Sandbox;
 
 fn field(plan: &[Value], name: &str) -> Value {
     plan.iter().map(|problem| problem["fields"][name].clone()).collect()
@@ -55,19 +55,4 @@ fn filters_take_ids_kinds_and_conditions() {
     let large = plan("M>=28000 and batch_count=1");
     assert!(large.iter().all(|problem| problem["fields"]["m"].as_u64().unwrap() >= 28000));
     assert_eq!(plan(&large[0]["id"].as_str().unwrap()[..8]), large[..1]);
-}
-
-#[test]
-#[ignore = "needs PERFCTL_HIPBLASLT_BENCH"]
-fn needs_real_hipblaslt_to_accept_every_command_line() {
-    let machine = Sandbox::bare();
-    let client = required_path("PERFCTL_HIPBLASLT_BENCH");
-    let suites = "hipblaslt/all hipblaslt/matmul_examples --arch gfx942 --filter matmul";
-    let folder = crate::support::quoted(client.parent().unwrap());
-    let plan = machine.plan(&format!("suite {suites} --build-dir {folder}"));
-    assert!(plan.len() > 950);
-    for problem in plan {
-        let argv: Vec<String> = serde_json::from_value(problem["argv"].clone()).unwrap();
-        Ran::from(machine.program(&argv[0]).args(&argv[1..])).accepted_by_hipblaslt();
-    }
 }

@@ -1,6 +1,6 @@
 //! `tune hipblaslt`.
 
-use crate::support::{Library, Ran, Rule, Sandbox, Script, quoted, required_path};
+use crate::support::{Library, Ran, Rule, Sandbox, Script};
 
 pub const TUNE: &str =
     "tune hipblaslt app.sh -o tuning.txt --build-dir build --seed 1 --format json";
@@ -75,8 +75,14 @@ fn it_goes_from_a_log_to_a_file_that_applies() {
         let mut order: Vec<_> = calls[5..].iter().map(|call| call.option("-m").unwrap()).collect();
         order.dedup();
         assert_eq!(order, ["200", "300", "100"]);
-        let applied = "run matmul m=100 --build-dir build --env HIPBLASLT_TUNING_OVERRIDE_FILE=tuning.txt --format json";
-        assert_eq!(machine.perfctl(applied).list("results")[0]["facts"]["solution_index"], 1002);
+        for interface in ["c", "mix", "cpp"] {
+            let applied = machine.perfctl(&format!(
+                "run matmul m=100 api_method={interface} --build-dir build --quick --format json \
+                 --env HIPBLASLT_TUNING_OVERRIDE_FILE=tuning.txt"
+            ));
+            assert_eq!(applied.list("results")[0]["facts"]["solution_index"], 1002);
+        }
+        assert_eq!(machine.plan("suite tuning.txt").len(), 2, "an entry's two rows are one GEMM");
     }
 }
 
@@ -106,22 +112,5 @@ fn a_short_budget_leaves_a_valid_file_and_resume_completes_it() {
     machine.perfctl(&format!("{TUNE} --time-budget 0.5")).exits(0).says("incomplete");
     assert_eq!(machine.read("tuning.txt").lines().count(), 1);
     machine.perfctl("resume").exits(0).says("1 of 1 GEMM tuned; expected saving 20.0%");
-    assert_eq!(machine.read("tuning.txt").lines().count(), 3);
-}
-
-#[test]
-#[ignore = "needs PERFCTL_HIPBLASLT_BENCH"]
-fn needs_real_hipblaslt_to_accept_every_tuning_command_line() {
-    let script = "hipblaslt-bench -m 100 --bias_vector --activation_type gelu --scaleA 1 --scaleC 1 --rotating 512 --flush --lda 128";
-    let machine = machine_with(library(), "7.1", script);
-    let real = required_path("PERFCTL_HIPBLASLT_BENCH");
-    let stand_in = quoted(&machine.path("build/hipblaslt-bench"));
-    machine.script(
-        "mixed/hipblaslt-bench",
-        &format!("[ \"$1\" = --help ] && exec {} --help; exec {stand_in} \"$@\"", quoted(&real)),
-    );
-    machine.perfctl(&TUNE.replace("dir build", "dir mixed")).exits(0).says("\"override\"");
-    for call in machine.calls() {
-        Ran::from(machine.program(&real).args(call.args)).accepted_by_hipblaslt();
-    }
+    assert_eq!(machine.read("tuning.txt").lines().count(), 5);
 }

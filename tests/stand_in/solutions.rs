@@ -37,7 +37,13 @@ fn overridden(invocation: &Invocation) -> Option<i32> {
     let text = std::fs::read_to_string(std::env::var_os("HIPBLASLT_TUNING_OVERRIDE_FILE")?).ok()?;
     let rest = text.strip_prefix("Git Version: 1a2b3c4d\n")?;
     let rows: Vec<Vec<&str>> = rest.lines().map(|line| line.trim().split(',').collect()).collect();
-    let own = hipblaslt::columns(invocation);
+    let mut own = hipblaslt::columns(invocation);
+    let inputs = invocation.value("--a_type").unwrap_or("f16_r");
+    let is_cpp = matches!(invocation.value("--api_method"), Some("mix" | "cpp"));
+    if is_cpp && ["f16_r", "bf16_r"].contains(&inputs) {
+        let compute_type = own.iter_mut().find(|(name, _)| *name == "compute_type")?;
+        compute_type.1 = format!("f32_{inputs}");
+    }
     let key =
         ["transA", "transB", "batch_count", "m", "n", "k", "a_type", "c_type", "compute_type"];
     let applies = |row: &[&str], place: &dyn Fn(&str) -> Option<usize>| {

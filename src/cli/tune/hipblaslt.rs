@@ -1,6 +1,5 @@
 //! `perfctl tune hipblaslt`.
 
-use std::io::{BufRead, BufReader, Read};
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
@@ -14,14 +13,14 @@ use crate::cli::{Exit, gate};
 use crate::clients::hipblaslt::bench::PROGRAM;
 use crate::engine::Strategy;
 use crate::engine::builds::{self, IfMissing};
-use crate::goals::tune_hipblaslt::override_file::{self, Form, VARIABLE, VERSION_LABEL};
+use crate::goals::tune_hipblaslt::override_file::{self, Form, VARIABLE, build_of};
 use crate::goals::tune_hipblaslt::report::Tuning;
 use crate::goals::tune_hipblaslt::{self, Group, Tuner};
 use crate::process::shell_quote;
 use crate::stats::Rule;
 use crate::store::{History, Record, Run};
 use crate::suite::Plan;
-use crate::text::{self, counted};
+use crate::text::counted;
 
 /// Pick hipBLASLt's best solutions for a workload, and write an override file
 #[derive(clap::Args)]
@@ -96,13 +95,6 @@ pub fn run(args: Args) -> Result<Exit> {
     )
 }
 
-/// The build that a tuning file was made with.
-fn build_of(path: &str) -> Option<String> {
-    let file = std::fs::File::open(path).ok().filter(|_| std::path::Path::new(path).is_file())?;
-    let first = BufReader::new(text::decoded(file).take(200)).lines().next()?.ok()?;
-    Some(first.strip_prefix(VERSION_LABEL)?.trim().to_owned())
-}
-
 #[derive(Serialize, Deserialize)]
 pub struct TuneHipblaslt {
     groups: Vec<Group>,
@@ -140,19 +132,15 @@ impl Goal for TuneHipblaslt {
         }
         output::save(
             &self.file,
-            &override_file::text(&version, Tuning::of(&self.tuner(run), history)?.entries()),
+            &override_file::text(run, &version, Tuning::of(&self.tuner(run), history)?.entries()),
         )
     }
 
     fn report(&self, run: &Run, history: &History, output: &Output) -> Result<Exit> {
         let mut tuning = Tuning::of(&self.tuner(run), history)?;
         let version = git_version(history)?;
-        for (name, build) in self
-            .earlier
-            .iter()
-            .filter(|(_, build)| version.as_ref().is_some_and(|now| now != build))
-        {
-            tuning.warnings.push(format!("{name} is from another build, {build}. Its indices mean nothing here, so its GEMMs were tuned again."));
+        if let Some(version) = &version {
+            tuning.warnings.extend(override_file::warnings(run, version, &self.earlier));
         }
         if tuning.entries().next().is_some() {
             tuning.notes.push(format!(

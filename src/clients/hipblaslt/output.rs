@@ -66,6 +66,14 @@ pub fn cells(line: &str) -> Vec<&str> {
     line.split(at_top_comma).map(str::trim).collect()
 }
 
+/// Whether a tuning file's row only repeats the one before it, under the compute type that the
+/// C++ interface looks up.
+pub fn repeats_for_cpp(row: &str, before: &str) -> bool {
+    [",f32_f16_r,", ",f32_bf16_r,"]
+        .iter()
+        .any(|cell| row.contains(cell) && row.replace(cell, ",f32_r,") == before)
+}
+
 fn header(line: &str) -> Option<(Option<usize>, Vec<&str>)> {
     let (label, names) =
         line.strip_prefix('[').and_then(|rest| rest.split_once(']')).unwrap_or(("", line));

@@ -1,15 +1,21 @@
 //! The file for `HIPBLASLT_TUNING_OVERRIDE_FILE`. The library ignores a line of the wrong form,
 //! and the whole file if its first line is not exactly its own version, and says nothing.
 
+use std::io::{BufRead, BufReader, Read};
+use std::path::Path;
+
+use crate::clients::hipblaslt::bench::PROGRAM;
 use crate::clients::hipblaslt::output::{TUNING_COLUMNS_6_4, column};
 use crate::clients::{Facts, Help};
 use crate::problem::field::scalar_text;
-use crate::problem::matmul::{DataType, Matmul};
+use crate::problem::matmul::{ComputeType, DataType, Matmul, Transpose};
 use crate::problem::{Generation, Problem, Spec};
 use crate::store::Run;
 
 pub const VARIABLE: &str = "HIPBLASLT_TUNING_OVERRIDE_FILE";
-pub const VERSION_LABEL: &str = "Git Version: ";
+const VERSION_LABEL: &str = "Git Version: ";
+/// Our own second line, which the library passes over. It names a build that has no git version.
+const BUILD_LABEL: &str = "# Build: ";
 
 const COLUMNS: &str = "transA,transB,grouped_gemm,batch_count,m,n,k,alpha,lda,stride_a,beta,ldb,stride_b,ldc,\
 stride_c,ldd,stride_d,a_type,b_type,c_type,d_type,compute_type,scaleA,scaleB,scaleC,scaleD,amaxD,swizzle_a,\
@@ -36,13 +42,32 @@ impl Form {
 
     /// All that the library looks an entry up by. Bias, activation and the layout are not in it.
     pub fn key(self, matmul: &Matmul) -> String {
-        let Matmul { trans_a, trans_b, batch_count, m, n, k, .. } = matmul;
-        let compute_type = matmul.compute();
+        let Matmul { batch_count, m, n, k, .. } = matmul;
+        let [trans_a, trans_b] = [matmul.trans_a, matmul.trans_b]
+            .map(|transpose| if transpose == Transpose::N { "N" } else { "T" });
+        let compute_type = compute_types(matmul)[0];
         // One GPU has either kind of 8-bit type, under both names.
         let [a, b, c] = [matmul.a_type, matmul.b_type, matmul.c_type]
             .map(|data| data.word().replace("_fnuz", ""));
         let b = if self == Self::Headed { &b } else { "" };
         format!("{trans_a}{trans_b} {batch_count} {m} {n} {k} {a} {b} {c} {compute_type}")
+    }
+}
+
+/// The compute types that an entry needs a row for. The C interface looks up the one that the
+/// application gave. For 16-bit inputs, the C++ and mixed interfaces look up the type that the
+/// inputs are multiplied in. A profile does not say which interface an application uses.
+fn compute_types(matmul: &Matmul) -> Vec<ComputeType> {
+    let Matmul { a_type, b_type, .. } = *matmul;
+    let narrower = if a_type.bytes() <= b_type.bytes() { a_type } else { b_type };
+    match (narrower, matmul.compute()) {
+        (DataType::F16, ComputeType::F32 | ComputeType::FastF16) => {
+            vec![ComputeType::F32, ComputeType::FastF16]
+        }
+        (DataType::Bf16, ComputeType::F32 | ComputeType::FastBf16) => {
+            vec![ComputeType::F32, ComputeType::FastBf16]
+        }
+        (_, given) => vec![given],
     }
 }
 
@@ -63,7 +88,7 @@ impl Entry {
         let has_fnuz = run.manifest.arch.as_ref()?.generation() == Generation::Cdna3;
         let rounded =
             |value: f64| format!("{value:.5e}").parse::<f64>().unwrap_or(value).to_string();
-        let cell = |name| match name {
+        let cell = |matmul: &Matmul, name| match name {
             "hipblaslt-Gflops" => rounded(problem.work().map_or(0.0, |work| work.flops) / ns),
             "hipblaslt-GB/s" => rounded(facts.gb_per_s.unwrap_or(0.0)),
             "us" => rounded(ns / 1e3),
@@ -87,8 +112,15 @@ impl Entry {
             }
         };
         let names = if form == Form::Headed { COLUMNS } else { TUNING_COLUMNS_6_4 };
-        let row = format!("    {}\n", names.split(',').map(cell).collect::<Vec<_>>().join(","));
-        let lines = if form == Form::Headed { format!("    {names}\n{row}") } else { row };
+        let mut lines = String::new();
+        for compute_type in compute_types(matmul) {
+            let keyed = Matmul { compute_type: Some(compute_type), ..**matmul };
+            let cells: Vec<_> = names.split(',').map(|name| cell(&keyed, name)).collect();
+            if form == Form::Headed {
+                lines += &format!("    {names}\n");
+            }
+            lines += &format!("    {}\n", cells.join(","));
+        }
         Some(Self {
             index,
             name: facts.solution_name.clone(),
@@ -98,8 +130,61 @@ impl Entry {
     }
 }
 
-pub fn text<'a>(git_version: &str, entries: impl IntoIterator<Item = &'a Entry>) -> String {
-    entries
-        .into_iter()
-        .fold(format!("{VERSION_LABEL}{git_version}\n"), |text, entry| text + &entry.lines)
+pub fn text<'a>(
+    run: &Run,
+    git_version: &str,
+    entries: impl IntoIterator<Item = &'a Entry>,
+) -> String {
+    let mut text = format!("{VERSION_LABEL}{git_version}\n");
+    if git_version.is_empty() {
+        text += &format!("{BUILD_LABEL}{}\n", build_name(run, git_version));
+    }
+    for entry in entries {
+        text += &entry.lines;
+    }
+    text
+}
+
+/// Debian's builds have no git version, so their library's fingerprint stands for it.
+fn build_name(run: &Run, git_version: &str) -> String {
+    let client = run.manifest.build.programs.get(PROGRAM.name);
+    let Some(client) = client.filter(|_| git_version.is_empty()) else {
+        return git_version.to_owned();
+    };
+    let library = client.loads.first().map(|library| &library.fingerprint);
+    library.unwrap_or(&client.sha1).chars().take(12).collect()
+}
+
+/// The build that a tuning file was made with, which is empty if the file does not name one.
+pub fn build_of(path: &str) -> Option<String> {
+    let file = std::fs::File::open(path).ok().filter(|_| Path::new(path).is_file())?;
+    let mut lines = BufReader::new(crate::text::decoded(file).take(200)).lines();
+    // An editor may have removed the space after an empty version's label.
+    let git_version = lines.next()?.ok()?.strip_prefix(VERSION_LABEL.trim_end())?.trim().to_owned();
+    let second = lines.next().and_then(Result::ok).unwrap_or_default();
+    Some(second.strip_prefix(BUILD_LABEL).map_or(git_version, |name| name.trim().to_owned()))
+}
+
+/// What to know about builds. `earlier` has the tuning files among the inputs, with their builds.
+pub fn warnings(run: &Run, git_version: &str, earlier: &[(String, String)]) -> Vec<String> {
+    let mut warnings = Vec::new();
+    for (file, build) in earlier {
+        if build.is_empty() {
+            warnings.push(format!(
+                "{file} does not say which build it is from. Its indices were not used, and its GEMMs were tuned again."
+            ));
+        } else if *build != build_name(run, git_version) {
+            warnings.push(format!(
+                "{file} is from another build, {build}. Its indices mean nothing here, so its GEMMs were tuned again."
+            ));
+        }
+    }
+    if git_version.is_empty() {
+        warnings.push(
+            "This hipBLASLt has no git version, so a later one may accept this file and run other \
+             solutions than those chosen. Tune again after every upgrade."
+                .to_owned(),
+        );
+    }
+    warnings
 }

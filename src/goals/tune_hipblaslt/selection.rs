@@ -253,8 +253,10 @@ impl Stages<'_> {
             ));
         };
         for member in 0..self.members.len() {
-            let input =
-                Some((override_file::VARIABLE, override_file::text(&entry.git_version, [&entry])));
+            let input = Some((
+                override_file::VARIABLE,
+                override_file::text(self.tuner.run, &entry.git_version, [&entry]),
+            ));
             let record =
                 replay.launch("replay", || Step { input, ..self.step(member, None, |_| {}) })?;
             if time_of(record).and(facts(record)).and_then(|facts| facts.solution_index)

@@ -11,7 +11,7 @@ use memchr::memmem::Finder;
 use super::columns::{Columns, Source};
 use super::shell::{self, Lead};
 use super::{Options, bench_command, bench_yaml, profile_record, rocblas, tunable_op};
-use crate::clients::hipblaslt::output::{TUNING_COLUMNS_6_4, cells};
+use crate::clients::hipblaslt::output::{TUNING_COLUMNS_6_4, cells, repeats_for_cpp};
 use crate::problem::{Problem, token};
 use crate::suite::Sweep;
 use crate::suite::plan::MAX_PROBLEMS;
@@ -62,6 +62,7 @@ struct Reader<'a> {
     cached_bytes: usize,
     /// The columns of a tuning file's next row.
     header: Option<String>,
+    last_row: String,
     /// For each reason, how many lines had it and the first of their numbers.
     unused: IndexMap<String, (usize, Vec<usize>)>,
     variables: BTreeSet<String>,
@@ -77,6 +78,7 @@ pub fn read(path: &Path, source: impl Read, options: &Options) -> Result<Vec<Swe
         cache: HashMap::new(),
         cached_bytes: 0,
         header: None,
+        last_row: String::new(),
         unused: IndexMap::new(),
         variables: BTreeSet::new(),
     };
@@ -248,7 +250,10 @@ impl Reader<'_> {
         }
         match first_word {
             "transA" => self.header = Some(line.to_owned()),
-            "N" | "T" | "C" if line.contains(',') => return Some(self.tuning_row(line)),
+            "N" | "T" | "C" if line.contains(',') => {
+                let before = std::mem::replace(&mut self.last_row, line.to_owned());
+                return (!repeats_for_cpp(line, &before)).then(|| self.tuning_row(line));
+            }
             _ if tunable_op::is_row(first_word, rest) => {
                 return Some(tunable_op::problem(line, self.options));
             }

@@ -85,7 +85,8 @@ fn override_files_have_the_real_form_field_for_field() {
         let machine = machine_with(library(), version, &real.join("\n"));
         machine.perfctl(TUNE).exits(0);
         let ours = machine.read("tuning.txt");
-        let ours: Vec<_> = ours.lines().collect();
+        // The rest is the entry's row for the C++ interface.
+        let ours: Vec<_> = ours.lines().take(lines).collect();
         assert_eq!((ours.len(), &ours[1..lines - 1]), (lines, &real[1..lines - 1]));
         let [ours, real] = [ours, real].map(|file| file[lines - 1].split(',').collect::<Vec<_>>());
         let measured = real.len() - 6;

@@ -2,3 +2,4 @@
 
 mod gate;
 mod null_gpu;
+mod tuning;

@@ -55,16 +55,6 @@ impl Ran {
         self
     }
 
-    /// Without a GPU the real client gets as far as the device query, unless it refuses its options.
-    #[track_caller]
-    pub fn accepted_by_hipblaslt(self) {
-        assert!(
-            self.code == Some(0)
-                || self.code == Some(1) && self.stderr.contains("no ROCm-capable device"),
-            "{self}"
-        );
-    }
-
     /// On either stream.
     #[track_caller]
     pub fn says(self, text: &str) -> Self {
