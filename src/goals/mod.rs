@@ -6,4 +6,5 @@ mod replay;
 pub mod tune_check;
 pub mod tune_config;
 pub mod tune_hipblaslt;
+pub mod tune_logic;
 pub mod tune_search;

@@ -29,6 +29,7 @@ mod suites;
 mod supervision;
 mod support;
 mod tune_hipblaslt;
+mod tune_logic;
 mod tune_run;
 mod tune_search;
 mod tune_tensile;

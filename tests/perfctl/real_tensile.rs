@@ -8,7 +8,7 @@ use std::process::Command;
 
 use serde_json::Value;
 
-use crate::support::{Ran, Sandbox, Script, corpus, entries, quoted, required_path};
+use crate::support::{Ran, Sandbox, Script, entries, quoted, required_path};
 
 const DIALECTS: [(&str, &str); 2] =
     [("classic", "PERFCTL_TENSILE"), ("lite4", "PERFCTL_TENSILELITE")];
@@ -63,40 +63,93 @@ fn enumerate(machine: &Sandbox, checkout: &Path, mode: &str, configs: &[PathBuf]
         .collect()
 }
 
-#[test]
-#[ignore = "needs PERFCTL_CORPUS and an installed Tensile"]
-fn needs_real_tensile_to_find_most_candidates_valid() {
-    for ((dialect, variable), arch) in DIALECTS
-        .into_iter()
-        .flat_map(|dialect| ["gfx90a", "gfx942", "gfx1100"].map(|arch| (dialect, arch)))
-    {
-        let (machine, mut configs) = (machine_for(arch), Vec::new());
-        for (index, case) in entries(&corpus("hipblaslt/workloads"), "").iter().enumerate() {
-            let input = entries(case, "")
-                .into_iter()
-                .find(|file| !file.ends_with("expected.json"))
-                .unwrap();
-            let ran = machine.perfctl(&format!(
-                "tune config {} --arch {arch} --dialect {dialect} -o {index}",
-                quoted(&input)
-            ));
-            if !ran.stderr.contains("no size to tune") {
-                ran.exits(0);
-                configs.extend(entries(&machine.path(index.to_string()), ".yaml"));
-            }
+/// A GEMM of each type and transposes, in shapes that take turns, and some with epilogues.
+fn many_types() -> String {
+    let types = [
+        "-r f16_r",
+        "-r bf16_r",
+        "-r f32_r",
+        "-r f64_r --compute_type f64_r",
+        "-r f32_r --compute_type xf32_r",
+        "-r f8_r",
+        "--a_type i8_r --b_type i8_r --c_type i32_r --d_type i32_r --compute_type i32_r",
+        "--a_type f16_r --b_type f16_r --c_type f32_r --d_type f32_r",
+        "--a_type f8_r --b_type f8_r --c_type f16_r --d_type f16_r",
+    ];
+    let mut kinds = Vec::new();
+    for kind in types {
+        for (a, b) in [('T', 'N'), ('N', 'N'), ('N', 'T'), ('T', 'T')] {
+            kinds.push(format!("{kind} --transA {a} --transB {b}"));
         }
-        let (mut valid, mut all) = (0, 0);
-        for result in enumerate(&machine, &required_path(variable), "count", &configs) {
-            let groups: Vec<[usize; 2]> = serde_json::from_value(result["groups"].clone())
-                .unwrap_or_else(|_| panic!("{result}"));
-            assert!(
-                groups.iter().all(|[valid, all]| valid * 5 >= all * 4),
-                "{dialect} {arch}: {result}"
-            );
-            groups.iter().for_each(|group| (valid, all) = (valid + group[0], all + group[1]));
-        }
-        println!("{dialect} {arch}: {} configs, {valid} of {all} candidates valid", configs.len());
     }
+    kinds.extend(
+        [
+            "-r bf16_r --transA T --bias_vector --activation_type relu --scaleAlpha_vector",
+            "-r f32_r --bias_vector",
+            "--a_type f8_r --b_type bf8_r --c_type bf16_r --d_type bf16_r --transA T --scaleA 1 --scaleB 1",
+            "--a_type f8_r --b_type f16_r --c_type f16_r --d_type f16_r",
+        ]
+        .map(str::to_owned),
+    );
+    let shapes = [
+        [4096, 16, 14336],
+        [3, 5000, 1024],
+        [8192, 7168, 2048],
+        [1000, 300, 700],
+        [128, 128, 32768],
+        [16384, 2304, 512],
+        [4096, 4096, 4096],
+    ];
+    let line = |(kind, [m, n, k]): (&String, &[u32; 3])| {
+        format!("hipblaslt-bench -m {m} -n {n} -k {k} {kind}\n")
+    };
+    kinds.iter().zip(shapes.iter().cycle()).map(line).collect()
+}
+
+fn candidates_are_valid_and_assemble(dialect: usize, arch: &str) {
+    let ((dialect, variable), machine) = (DIALECTS[dialect], machine_for(arch));
+    machine.write("app.log", many_types());
+    machine
+        .perfctl(&format!("tune config app.log --arch {arch} --dialect {dialect} -o out"))
+        .exits(0);
+    let configs = entries(&machine.path("out"), ".yaml");
+    let (mut valid, mut all, mut faults) = (0, 0, String::new());
+    for result in enumerate(&machine, &required_path(variable), "assemble", &configs) {
+        let [own_valid, own]: [usize; 2] = serde_json::from_value(result["groups"][0].clone())
+            .unwrap_or_else(|_| panic!("{result}"));
+        (valid, all) = (valid + own_valid, all + own);
+        if own_valid == 0 || result["unassembled"][0].is_string() {
+            faults += &format!("{result}\n");
+        } else if own_valid < own {
+            println!("{result}");
+        }
+    }
+    println!("{dialect} {arch}: {} configs, {valid} of {all} candidates valid", configs.len());
+    assert!(faults.is_empty() && valid * 1000 >= all * 995, "{faults}");
+}
+
+#[test]
+#[ignore = "needs an installed Tensile"]
+fn needs_real_tensile_to_build_classic_candidates_for_gfx942() {
+    candidates_are_valid_and_assemble(0, "gfx942");
+}
+
+#[test]
+#[ignore = "needs an installed Tensile"]
+fn needs_real_tensile_to_build_lite_candidates_for_gfx942() {
+    candidates_are_valid_and_assemble(1, "gfx942");
+}
+
+#[test]
+#[ignore = "needs an installed Tensile"]
+fn needs_real_tensile_to_build_classic_candidates_for_gfx1100() {
+    candidates_are_valid_and_assemble(0, "gfx1100");
+}
+
+#[test]
+#[ignore = "needs an installed Tensile"]
+fn needs_real_tensile_to_build_lite_candidates_for_gfx1100() {
+    candidates_are_valid_and_assemble(1, "gfx1100");
 }
 
 #[test]

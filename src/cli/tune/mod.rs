@@ -4,6 +4,7 @@ mod check;
 mod config;
 mod fit;
 pub mod hipblaslt;
+mod logic;
 pub mod run;
 pub mod search;
 
@@ -25,6 +26,7 @@ pub enum Command {
     Fit(Box<fit::Args>),
     Run(Box<run::Args>),
     Hipblaslt(Box<hipblaslt::Args>),
+    Logic(Box<logic::Args>),
     Search(Box<search::Args>),
 }
 
@@ -35,6 +37,7 @@ pub fn run(command: Command) -> Result<Exit> {
         Command::Fit(args) => fit::run(*args),
         Command::Run(args) => run::run(*args),
         Command::Hipblaslt(args) => hipblaslt::run(*args),
+        Command::Logic(args) => logic::run(*args),
         Command::Search(args) => search::run(*args),
     }
 }

@@ -268,7 +268,11 @@ impl ProblemType {
             "{} has no matrix instructions for it",
             target.arch
         );
+        let output = data_types(&self.letters()[1]).with_context(unknown)?[0];
+        let vectors = ["UseBias", "UseScaleAlphaVec", "UseScaleAB", "UseE"];
+        let vectors = vectors.iter().filter(|key| self.is_on(key)).count() as u32;
         Ok(Limits {
+            store_bytes: multiplied.max(4) * (1 + vectors) + bytes(output),
             is_lite: dialect.is_lite(),
             bytes: multiplied,
             stored_bytes: self.stored_types().with_context(unknown)?.map(bytes),

@@ -53,10 +53,14 @@ const TARGETS: &[Target] = &[
 impl std::str::FromStr for Target {
     type Err = anyhow::Error;
 
-    /// By architecture, or by the name of its schedule.
+    /// By architecture or product, or by the name of its schedule.
     fn from_str(text: &str) -> Result<Self> {
-        let name = text.split(':').next().unwrap_or_default().to_lowercase();
-        let found = TARGETS.iter().find(|target| target.schedule == name || target.arch == name);
+        let name = text.to_lowercase();
+        let by_name = TARGETS.iter().find(|target| target.schedule == name || target.arch == name);
+        let found = by_name.or_else(|| {
+            let arch = text.parse::<Arch>().ok()?;
+            TARGETS.iter().find(|target| target.arch == arch.name())
+        });
         found.copied().ok_or_else(|| {
             spelling::unknown("architecture", text, TARGETS.iter().map(|target| target.arch))
         })

@@ -85,7 +85,8 @@ fn add_winners(logic: &Logic, seen: &mut HashSet<String>, winners: &mut Vec<Winn
         }
         let solution = logic.solution(entry.solution);
         let (arch, units, size) = (target.arch, target.compute_units, entry.size.key());
-        let name = format!("{arch} {units} {} {:?} {size:?}", kind.core_name(), space.limits);
+        let name =
+            format!("{arch} {units} {} {:?} {size:?}", kind.core_name(), space.limits.stored_bytes);
         if solution.is_custom() || !seen.insert(name) {
             continue;
         }

@@ -81,6 +81,9 @@ impl Speller<'_> {
         if kernel.unpadded {
             own.extend(settings(json!({"LdsPadA": 0, "LdsPadB": 0})));
         }
+        if let Some(most) = kernel.most_stores {
+            own.insert("NumElementsPerBatchStore".to_owned(), most.into());
+        }
         if let Some(width) = kernel.narrow_reads {
             own.extend(settings(json!({"ClusterLocalRead": 0, "LocalReadVectorWidth": width})));
         }
@@ -110,18 +113,20 @@ impl Speller<'_> {
         let dies = if self.dialect.is_lite() { self.target.dies() } else { 1 };
         // Each buffer is padded, and aligned to a power of two.
         let fits_twice = (m + n) * depth_bytes * 5 / 4 <= limits.lds_bytes / 2;
+        let stores = kernel.most_stores.map_or(16, |most| (most / 4 * 2).clamp(2, 16));
+        // Stream-K takes most of the scalar registers, so offsets must go in vector ones.
         let can_stream = self.has_stream_k() && kernel.has_room && kernel.tiling.waves() == 4;
         let variations = [
             (true, json!({"StaggerU": 8, "StaggerUStride": stride})),
             (true, json!({"WorkGroupMapping": 1})),
             (dies > 1, json!({"WorkGroupMappingXCC": dies})),
-            (can_stream, json!({"GlobalSplitU": 1, "StreamK": 3})),
-            (self.is_matrix(), json!({"NumElementsPerBatchStore": 16})),
+            (can_stream, json!({"GlobalSplitU": 1, "StreamK": 3, "UseSgprForGRO": 0})),
+            (self.is_matrix(), json!({"NumElementsPerBatchStore": stores})),
             (true, json!({"NonTemporalC": self.streaming(), "NonTemporalD": self.streaming()})),
             (self.dialect.is_lite() && fits_twice, json!({"1LDSBuffer": 0})),
             (
                 dies > 1,
-                json!({"StaggerU": 8, "StaggerUStride": stride, "WorkGroupMappingXCC": dies, "NumElementsPerBatchStore": 16}),
+                json!({"StaggerU": 8, "StaggerUStride": stride, "WorkGroupMappingXCC": dies, "NumElementsPerBatchStore": stores}),
             ),
             (true, json!({"StaggerU": 4, "StaggerUStride": stride, "StaggerUMapping": 1})),
             (true, json!({"WorkGroupMapping": 16})),
@@ -134,7 +139,10 @@ impl Speller<'_> {
 
     /// Stream-K adds up partial tiles, as a split does, and takes the place of one.
     fn has_stream_k(&self) -> bool {
-        self.is_matrix() && self.target.wave_size() == 64 && self.kind.can_split_k()
+        let is_possible =
+            self.is_matrix() && self.target.wave_size() == 64 && self.kind.can_split_k();
+        // Before lite5 it stops Tensile on integers, and has too few registers for f64.
+        is_possible && (self.dialect == Dialect::Lite5 || self.kind.letters()[2] == "S")
     }
 
     /// The `NonTemporal` value that keeps data out of the cache.

@@ -16,7 +16,14 @@ pub fn fit(limits: &Limits, tiling: Tiling, depth: u32) -> Option<Kernel> {
     if loaded_bytes * 2 * 5 / 4 > limits.lds_bytes {
         return None;
     }
-    let kernel = Kernel { tiling, depth, unpadded: false, narrow_reads: None, has_room: false };
+    let kernel = Kernel {
+        tiling,
+        depth,
+        unpadded: false,
+        narrow_reads: None,
+        most_stores: None,
+        has_room: false,
+    };
     let Tiling::Matrix { instruction_depth, .. } = tiling else {
         let most = if limits.bytes == 8 { 32 } else { 64 };
         return (m.min(n) >= 2 && m * n <= most && depth <= 32).then_some(kernel);

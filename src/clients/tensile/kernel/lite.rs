@@ -7,8 +7,11 @@ use super::{Kernel, Limits, Tiling};
 const REGISTERS: u32 = 256;
 /// Addresses, indices and the generator's temporaries.
 const OTHER_REGISTERS: u32 = 20;
-/// What Stream-K or another order of loads may add.
+/// What Stream-K may add.
 const VARIATION_REGISTERS: u32 = 24;
+/// What a batch of stores may take, and what each store takes beside its values.
+const STORE_REGISTERS: u32 = 220;
+const STORE_ADDRESSES: u32 = 4;
 /// The widest load or store of one lane, in bytes.
 const WIDEST: u32 = 16;
 /// Up to this many loads, their offsets can live in scalar registers.
@@ -75,16 +78,32 @@ pub fn fit(limits: &Limits, tiling: Tiling, depth: u32) -> Option<Kernel> {
             registers += loads_a + loads_b;
         }
         if registers <= REGISTERS {
+            let is_alone = registers + accumulators - shared_accumulators + VARIATION_REGISTERS
+                > REGISTERS
+                || 2 * padded(read_width) > limits.lds_bytes;
             return Some(Kernel {
                 tiling,
                 depth,
                 unpadded,
                 narrow_reads: narrow.then_some(inputs),
-                has_room: registers + VARIATION_REGISTERS <= REGISTERS,
+                most_stores: most_stores(limits, tiling, a.vector_width(), shared_accumulators)
+                    .filter(|_| is_alone),
+                has_room: registers + loads_a + loads_b + VARIATION_REGISTERS <= REGISTERS,
             });
         }
     }
     None
+}
+
+/// A workgroup that is alone on its compute unit may use every register. TensileLite then fills
+/// them with a batch of stores, and has none left for its temporaries.
+fn most_stores(limits: &Limits, tiling: Tiling, width: u32, taken: u32) -> Option<u32> {
+    let [m, n] = tiling.repeats();
+    let stores = m * n * (256 / limits.wave_size) / width;
+    let most = STORE_REGISTERS.saturating_sub(taken)
+        / (STORE_ADDRESSES + (width * limits.store_bytes).div_ceil(4));
+    // Halves are stored in pairs.
+    (stores > most).then_some((most / 2 * 2).max(2))
 }
 
 /// `LocalReadVectorWidth`.

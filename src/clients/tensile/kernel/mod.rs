@@ -17,6 +17,8 @@ pub struct Limits {
     pub bytes: u32,
     /// Of an element of A and of B in memory.
     pub stored_bytes: [u32; 2],
+    /// What one result takes in registers while it is stored: itself, C, and the epilogue's vectors.
+    pub store_bytes: u32,
     /// Whether neighbours in memory lie along M for A, and along N for B, rather than along K.
     pub along_tile: [bool; 2],
     /// The K of the 16 x 16 matrix instruction. Classic can do without one.
@@ -46,6 +48,8 @@ pub struct Kernel {
     pub unpadded: bool,
     /// It fits the registers only when it reads from LDS one step ahead, this many elements at once.
     pub narrow_reads: Option<u32>,
+    /// The `NumElementsPerBatchStore` beyond which its stores may overflow the registers.
+    pub most_stores: Option<u32>,
     /// Whether registers are left for a variation that needs a few more.
     pub has_room: bool,
 }

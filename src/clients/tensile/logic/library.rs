@@ -42,7 +42,8 @@ impl Named {
         Ok(Self { name, logic })
     }
 
-    fn join(mut self, collected: &mut Vec<Self>) {
+    /// Becomes part of the file of its name, or else is added.
+    pub fn join(mut self, collected: &mut Vec<Self>) {
         if let Some(earlier) = collected.iter_mut().find(|earlier| earlier.name == self.name) {
             let Err(error) = earlier.logic.merge(&self.logic, Replace::UnlessSlower) else {
                 return;

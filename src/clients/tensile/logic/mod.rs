@@ -5,6 +5,7 @@
 
 mod find;
 pub mod library;
+pub mod match_table;
 mod merge;
 mod solution;
 mod write;

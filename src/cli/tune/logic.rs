@@ -1,0 +1,48 @@
+//! `perfctl tune logic`.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+
+use crate::cli::Exit;
+use crate::cli::output::{FormatOnly, Output};
+use crate::cli::selection::Selection;
+use crate::goals::tune_logic::TuneLogic;
+use crate::problem::Arch;
+
+/// Turn the winners of `tune hipblaslt` into library logic, which outlives a rebuild
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  perfctl tune logic tuning.txt --match-table hipblaslt/build/release -o logic
+  perfctl tune prove logic --tensile hipblaslt --build-dir hipblaslt/build/release -o proven
+
+Exits with 1 if a winner was left out.")]
+pub struct Args {
+    /// Override files, or other workloads whose GEMMs have a solution index
+    #[arg(value_name = "TUNING", required = true)]
+    names: Vec<String>,
+    /// MatchTable.yaml of the build that was tuned, or its build folder
+    #[arg(long, value_name = "FILE|DIR")]
+    match_table: PathBuf,
+    /// The logic that the library was built from [default: where the table says]
+    #[arg(long, value_name = "DIR")]
+    shipped_logic: Option<PathBuf>,
+    /// Where the logic files go
+    #[arg(short, long, value_name = "DIR")]
+    output: PathBuf,
+    #[command(flatten)]
+    selection: Selection,
+    #[command(flatten)]
+    format: FormatOnly,
+}
+
+pub fn run(mut args: Args) -> Result<Exit> {
+    args.selection.workloads.keep_solution_index = true;
+    let plan =
+        args.selection.expand(&args.selection.sweeps_for(&args.names, &Arch::assumed())?.0)?;
+    let Args { match_table, shipped_logic, output, .. } = args;
+    let converted = TuneLogic { match_table, shipped_logic, output }.convert(&plan)?;
+    Output::from(args.format).write(&converted)?;
+    Ok(if converted.left_out() > 0 { Exit::Failed } else { Exit::Success })
+}

@@ -1,0 +1,194 @@
+//! Turns hipBLASLt solution indices, which hold for one build only, into Equality logic, which
+//! becomes part of every later build.
+
+use std::collections::{HashMap, HashSet};
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use indexmap::IndexMap;
+use serde::Serialize;
+use serde_json::json;
+
+use crate::clients::tensile::Size;
+use crate::clients::tensile::logic::library::{self, Named};
+use crate::clients::tensile::logic::match_table::{self, Source};
+use crate::clients::tensile::logic::{self, Logic};
+use crate::problem::matmul::Matmul;
+use crate::problem::{Kind, Spec};
+use crate::report::{self, Cell, Document, Summary, Table};
+use crate::suite::Plan;
+use crate::text::counted;
+
+pub struct TuneLogic {
+    pub match_table: PathBuf,
+    /// Where the library's logic is now, if not where it was when the library was built.
+    pub shipped_logic: Option<PathBuf>,
+    pub output: PathBuf,
+}
+
+pub struct Converted {
+    winners: Vec<Winner>,
+    files: Vec<PathBuf>,
+    output: PathBuf,
+}
+
+#[derive(Serialize)]
+struct Winner {
+    gemm: String,
+    solution_index: i32,
+    /// The logic file that its solution was copied from.
+    source: Option<String>,
+    /// Why it is in no new file.
+    reason: Option<String>,
+}
+
+impl TuneLogic {
+    pub fn convert(&self, plan: &Plan) -> Result<Converted> {
+        let mut gemms: Vec<(&Matmul, i32)> = Vec::new();
+        for problem in plan.problems() {
+            if let Spec::Matmul(matmul) = &problem.spec {
+                gemms.extend(matmul.solution_index.map(|index| (&**matmul, index)));
+            }
+        }
+        ensure!(
+            !gemms.is_empty(),
+            "no GEMM has a solution index; give the file that `perfctl tune hipblaslt` wrote"
+        );
+        let wanted: HashSet<u64> =
+            gemms.iter().flat_map(|(_, index)| u64::try_from(*index)).collect();
+        let sources = match_table::read(&match_table::find(&self.match_table)?, &wanted)?;
+
+        let mut winners = Vec::new();
+        let mut by_file: IndexMap<&Path, Vec<(usize, &Source)>> = IndexMap::new();
+        for (position, (matmul, index)) in gemms.iter().enumerate() {
+            let source = u64::try_from(*index).ok().and_then(|index| sources.get(&index));
+            if let Some(source) = source {
+                by_file.entry(&source.file).or_default().push((position, source));
+            }
+            let missing = "the table lacks its index, as it does those of rocRoller's kernels";
+            winners.push(Winner {
+                gemm: matmul.title(),
+                solution_index: *index,
+                source: source.map(|source| source.file.display().to_string()),
+                reason: source.is_none().then(|| missing.to_owned()),
+            });
+        }
+        // One file at a time, since each may take a gigabyte of memory.
+        let mut files = Vec::new();
+        for (path, own) in by_file {
+            let shipped = Named::read(&self.locate(path)?)?;
+            let mut new = Named { name: shipped.name, logic: shipped.logic.empty_equality() };
+            let mut taken = HashMap::new();
+            for (position, source) in own {
+                let matmul = gemms[position].0;
+                let earlier = *taken.entry(Size::of(matmul).key()).or_insert(position);
+                winners[position].reason = if earlier == position {
+                    add(&mut new.logic, &shipped.logic, source.index, matmul)?;
+                    None
+                } else {
+                    let repeats = gemms[earlier].1 == gemms[position].1;
+                    (!repeats).then(|| "an earlier GEMM has this size's one entry".to_owned())
+                };
+            }
+            new.join(&mut files);
+        }
+        library::write(&files, &self.output)?;
+        let files = files.iter().map(|file| self.output.join(&file.name)).collect();
+        Ok(Converted { winners, files, output: self.output.clone() })
+    }
+
+    /// A build's logic may have been copied from another machine, or a container.
+    fn locate(&self, source: &Path) -> Result<PathBuf> {
+        let Some(dir) = &self.shipped_logic else {
+            ensure!(
+                source.is_file(),
+                "the library was built from {}, which is not here; give its logic with --shipped-logic",
+                source.display()
+            );
+            return Ok(source.to_owned());
+        };
+        let parts: Vec<_> = source.iter().filter(|part| *part != "/").collect();
+        let longest = (0..parts.len()).map(|first| dir.join(PathBuf::from_iter(&parts[first..])));
+        longest
+            .into_iter()
+            .find(|path| logic::is_logic(path))
+            .with_context(|| format!("{} has no file like {}", dir.display(), source.display()))
+    }
+}
+
+fn add(new: &mut Logic, shipped: &Logic, index: u64, matmul: &Matmul) -> Result<()> {
+    let other_build = || {
+        format!(
+            "solution {} is no solution for {}; the tuning file, MatchTable.yaml and the logic must be of one build",
+            matmul.solution_index.unwrap_or_default(),
+            matmul.title()
+        )
+    };
+    ensure!(serves(&shipped.problem_type().matmul()?, matmul), other_build());
+    let mut solution = shipped.solution(shipped.position_of(index).with_context(other_build)?);
+    // A copy must not have the original's. TensileLite draws a new one.
+    solution.0.shift_remove("SolutionUID");
+    for (name, value) in [("GlobalSplitU", matmul.split_k), ("WorkGroupMapping", matmul.wgm)] {
+        if value > 0 {
+            solution.0.insert(name.to_owned(), value.into());
+        }
+    }
+    new.insert(Size::of(matmul).without_leading_dimensions(), solution, 0.0);
+    Ok(())
+}
+
+fn serves(kind: &Matmul, matmul: &Matmul) -> bool {
+    let core = |gemm: &Matmul| {
+        let types = [gemm.a_type, gemm.b_type, gemm.d_type];
+        (gemm.trans_a, gemm.trans_b, types.map(|data| data.word().replace("_fnuz", "")))
+    };
+    core(kind) == core(matmul)
+}
+
+impl Converted {
+    pub fn left_out(&self) -> usize {
+        self.winners.iter().filter(|winner| winner.reason.is_some()).count()
+    }
+}
+
+impl Document for Converted {
+    fn json(&self, out: &mut dyn Write) -> Result<()> {
+        let files: Vec<_> = self.files.iter().map(|file| file.to_string_lossy()).collect();
+        report::json::write(out, json!({"files": files, "winners": self.winners}))
+    }
+
+    fn summary(&self) -> Summary {
+        let mut table = Table::new(["GEMM", "solution", "copied from", "left out because"]);
+        for winner in &self.winners {
+            let source = winner.source.as_deref().map(|path| {
+                let folders: Vec<_> = path.rsplit('/').take(2).collect();
+                folders.into_iter().rev().collect::<Vec<_>>().join("/")
+            });
+            table.rows.push(vec![
+                winner.gemm.as_str().into(),
+                Cell::exact(Some(winner.solution_index.into())),
+                source.into(),
+                winner.reason.as_deref().into(),
+            ]);
+        }
+        let mut notes = Vec::new();
+        if !self.files.is_empty() {
+            notes.push(format!(
+                "The kernels have not been built from this logic. To do so, and to time them: perfctl tune prove {} --tensile DIR",
+                crate::process::shell_quote(&self.output.to_string_lossy())
+            ));
+        }
+        Summary {
+            verdict: format!(
+                "{} of {} are in {}",
+                self.winners.len() - self.left_out(),
+                counted(self.winners.len(), "winner"),
+                counted(self.files.len(), "logic file")
+            ),
+            tables: vec![table.without_empty_columns()],
+            notes,
+            ..Summary::default()
+        }
+    }
+}

@@ -1,0 +1,62 @@
+//! `tune logic`.
+
+use serde_json::json;
+
+use crate::library_logic::{LogicFile, NAME, tiles_by_size};
+use crate::support::Sandbox;
+use crate::tune_tensile::read_yaml;
+
+const LOGIC: &str = "tune logic tuning.txt --match-table build --shipped-logic Logic -o new";
+
+/// Solutions 70 and 71 are from a list file, and 80 from a mapping file of the same name.
+fn machine(winners: &[(u64, &str)]) -> Sandbox {
+    let machine = Sandbox::bare();
+    let grid = LogicFile { library_type: "GridBased", ..LogicFile::new(&[32, 64], &[(1, 0)]) };
+    machine.write(format!("Logic/gfx942/GridBased/{NAME}"), grid.list());
+    let equality = LogicFile::new(&[128], &[(2, 0)]).mapping();
+    let equality = equality.replace("SolutionIndex: 0", "SolutionIndex: 5\n  SolutionUID: 0u7");
+    machine.write(format!("Logic/gfx942/Equality/{NAME}"), equality);
+    machine.write(
+        "build/device-library/MatchTable.yaml",
+        format!(
+            "---\n70: [/src/gfx942/GridBased/{NAME},\n  0]\n71: [/src/gfx942/GridBased/{NAME}, 1]\n\
+             80:\n- /src/gfx942/Equality/{NAME}\n- 5\n...\n"
+        ),
+    );
+    let line = |(m, more): &(u64, &str)| {
+        format!("hipblaslt-bench -m {m} -n {m} -k {m} --transA T {more}\n")
+    };
+    machine.write("tuning.txt", winners.iter().map(line).collect::<String>());
+    machine
+}
+
+#[test]
+fn winners_become_one_equality_file_with_only_their_solutions() {
+    let machine = machine(&[
+        (100, "--solution_index 71"),
+        (200, "--solution_index 80"),
+        (300, "--solution_index 71 --splitk 4"),
+        (400, "--solution_index 71"),
+    ]);
+    machine.perfctl(LOGIC).exits(0).says("4 of 4 winners are in 1 logic file");
+    let text = machine.read(format!("new/{NAME}"));
+    assert_eq!(tiles_by_size(&text), [(100, 64), (300, 64), (400, 64), (200, 128)]);
+    let logic = read_yaml(&text);
+    let splits: Vec<_> =
+        logic[5].as_array().unwrap().iter().map(|one| &one["GlobalSplitU"]).collect();
+    assert_eq!(json!([splits, logic[11]]), json!([[1, 4, 1], "Equality"]));
+    assert!(!text.contains("SolutionUID"));
+}
+
+#[test]
+fn an_index_of_no_logic_or_of_another_build_is_not_passed_over() {
+    let unknown = machine(&[(100, "--solution_index 71"), (200, "--solution_index 9")]);
+    unknown.perfctl(LOGIC).exits(1).says("1 of 2 winners").says("the table lacks its index");
+    let moved = LOGIC.replace("--shipped-logic Logic", "");
+    unknown.perfctl(&moved).exits(2).says("--shipped-logic");
+
+    let other = machine(&[(100, "--solution_index 71 -r bf16_r")]);
+    other.perfctl(LOGIC).exits(2).says("must be of one build");
+    assert!(!other.path("new").exists());
+    machine(&[(100, "")]).perfctl(LOGIC).exits(2).says("no GEMM has a solution index");
+}
