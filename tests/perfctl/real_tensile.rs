@@ -208,21 +208,39 @@ fn needs_real_tensile_to_assemble_kernels_and_write_logic() {
             logic.to_string_lossy().contains("aquavanjaram942_Cijk_Alik_Bljk_HHS"),
             dialect == "classic"
         );
-        if dialect == "lite4" {
-            let before = machine.read(&logic);
-            tune("--size 512x512x512 --size 256x256x256", 2.0, "--merge-into logic -o merged");
-            let merged = crate::tune_tensile::read_yaml(
-                &machine.read(machine.path("merged").join(logic.file_name().unwrap())),
-            );
-            let is_fast = |entry: &Value| {
-                (entry[0][0].as_u64().unwrap(), entry[1][1].as_f64().unwrap() >= 1000.0)
-            };
-            let mut sizes: Vec<_> = merged[7].as_array().unwrap().iter().map(is_fast).collect();
-            sizes.sort_unstable();
-            assert_eq!(
-                (sizes, machine.read(&logic)),
-                (vec![(64, true), (256, false), (512, true)], before)
-            );
-        }
+        let before = machine.read(&logic);
+        tune("--size 512x512x512 --size 256x256x256", 2.0, "--merge-into logic -o merged");
+        let name = logic.file_name().unwrap();
+        let ours = machine.read(machine.path("merged").join(name));
+        assert_eq!(fast_sizes(&ours), [(64, true), (256, false), (512, true)]);
+        assert_eq!(machine.read(&logic), before);
+
+        // Tensile's own tool merges what perfctl collected into what perfctl merged.
+        let mut merge = machine.program("python3");
+        merge.args(["-c", MERGE]).arg(required_path(variable)).args(["merged", "logic", "theirs"]);
+        with_tools(&machine, merge).exits(0);
+        assert_eq!(fast_sizes(&machine.read(machine.path("theirs").join(name))), fast_sizes(&ours));
     }
+}
+
+/// Classic's launcher for its tool fails at start-up in 4.44, so the function is called.
+const MERGE: &str = "
+import os, sys
+checkout, *folders = sys.argv[1:]
+sys.path[:0] = [checkout, checkout + '/Tensile/Utilities']
+if os.path.exists(checkout + '/Tensile/TensileMergeLibrary.py'):
+    from Tensile.TensileMergeLibrary import avoidRegressions
+else:
+    from merge import avoidRegressions
+avoidRegressions(*folders, False)
+";
+
+/// Each entry's M, and whether it has the speed of the first tuning.
+fn fast_sizes(logic: &str) -> Vec<(u64, bool)> {
+    let mut sizes = Vec::new();
+    for entry in crate::tune_tensile::read_yaml(logic)[7].as_array().unwrap() {
+        sizes.push((entry[0][0].as_u64().unwrap(), entry[1][1].as_f64().unwrap() >= 1000.0));
+    }
+    sizes.sort_unstable();
+    sizes
 }

@@ -71,7 +71,7 @@ pub fn fit(limits: &Limits, tiling: Tiling, depth: u32) -> Option<Kernel> {
         };
         let mut registers = shared_accumulators + OTHER_REGISTERS;
         for (operand, loads) in [(a, loads_a), (b, loads_b)] {
-            registers += operand.input_registers(inputs, if narrow { 2 } else { steps });
+            registers += operand.input_registers(limits, inputs, if narrow { 2 } else { steps });
             registers += operand.load_registers(loads);
         }
         if loads_a + loads_b > MOST_SCALAR_OFFSETS || a.along_tile || b.along_tile {
@@ -166,13 +166,14 @@ impl Operand {
     }
 
     /// Those that hold the instructions' inputs for `steps` steps of the loop.
-    fn input_registers(&self, inputs: u32, steps: u32) -> u32 {
+    fn input_registers(&self, limits: &Limits, inputs: u32, steps: u32) -> u32 {
         let step = (self.repeats * inputs * self.bytes).div_ceil(4);
         if !self.along_tile || self.bytes >= 4 {
             return step * steps;
         }
         // Narrow elements that arrive along the tile are packed along K in further registers.
-        match self.vector_width() {
+        // WMMA kernels read them one by one.
+        match if limits.wave_size == 32 { 1 } else { self.vector_width() } {
             1 => step * steps * (4 / self.bytes),
             width => {
                 step + (width * self.bytes).div_ceil(4) * (self.repeats / width) * inputs * steps

@@ -26,11 +26,20 @@ pub struct Found {
     pub arch: String,
 }
 
-fn arch_of(path: &Path) -> Option<String> {
+fn head(path: &Path) -> Option<String> {
     // Looking into a pipe would use up its first lines.
     let file = File::open(Some(path).filter(|path| path.is_file())?).ok()?;
-    let head = text::read_from(file.take(HEAD_BYTES)).ok()?;
-    Some(ARCHITECTURE.captures(&head)?[1].to_owned())
+    text::read_from(file.take(HEAD_BYTES)).ok()
+}
+
+fn arch_of(path: &Path) -> Option<String> {
+    Some(ARCHITECTURE.captures(&head(path)?)?[1].to_owned())
+}
+
+pub(super) fn first_comments(path: &Path) -> String {
+    let head = head(path).unwrap_or_default();
+    let comments = head.lines().take_while(|line| line.starts_with('#') || line.is_empty());
+    comments.flat_map(|line| [line, "\n"]).collect()
 }
 
 pub fn is_logic(path: &Path) -> bool {

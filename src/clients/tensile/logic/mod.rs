@@ -54,6 +54,8 @@ pub struct Entry {
 
 #[derive(Clone)]
 pub struct Logic {
+    /// The lines of comment that the file starts with, such as its licence.
+    comments: String,
     /// The file without its solutions, and without its entries unless they are no sizes.
     header: Value,
     /// As the file has them.
@@ -80,7 +82,9 @@ impl Section {
 impl Logic {
     pub fn read(path: &Path) -> Result<Self> {
         let document = yaml::large_document(path, Reading::PyYaml)?;
-        Self::of(document).with_context(|| format!("{} is no usable logic file", path.display()))
+        let logic = Self::of(document)
+            .with_context(|| format!("{} is no usable logic file", path.display()))?;
+        Ok(Self { comments: find::first_comments(path), ..logic })
     }
 
     fn of(mut header: Value) -> Result<Self> {
@@ -91,7 +95,8 @@ impl Logic {
         let Value::Array(listed) = SOLUTIONS.of_mut(&mut header).take() else {
             bail!("it has no list of solutions");
         };
-        let mut logic = Self { header, solutions: Vec::new(), entries: Vec::new() };
+        let mut logic =
+            Self { comments: String::new(), header, solutions: Vec::new(), entries: Vec::new() };
         for (position, solution) in listed.into_iter().enumerate() {
             let Value::Object(solution) = solution else {
                 bail!("solution {position} is no mapping");
@@ -135,7 +140,7 @@ impl Logic {
                 *ENTRIES.of_mut(&mut document) = table;
             }
         }
-        write::to_string(&document)
+        self.comments.clone() + &write::to_string(&document)
     }
 
     pub fn arch(&self) -> &str {
@@ -211,6 +216,6 @@ impl Logic {
         *ENTRIES.of_mut(&mut header) = Value::Null;
         *RANGES.of_mut(&mut header) = Value::Null;
         *LIBRARY_TYPE.of_mut(&mut header) = EQUALITY.into();
-        Self { header, solutions: Vec::new(), entries: Vec::new() }
+        Self { comments: self.comments.clone(), header, solutions: Vec::new(), entries: Vec::new() }
     }
 }
