@@ -1,4 +1,4 @@
-//! Peak matrix speeds from AMD's product sheets, without sparsity.
+//! Peak matrix speeds, without sparsity, and memory bandwidths, as published for each product.
 
 use super::Gpu;
 use crate::problem::{Arch, Generation, Precision};
@@ -24,21 +24,23 @@ struct Product {
     chip_ids: &'static [u32],
     compute_units: u32,
     speeds: Speeds,
+    /// Of its memory, in 10^9 bytes a second.
+    gb_per_s: f64,
 }
 
 #[rustfmt::skip]
 const PRODUCTS: &[Product] = &[
-    Product { word: "MI100", chip_ids: &[0x738c], compute_units: 120, speeds: MI100 },
-    Product { word: "MI210", chip_ids: &[0x740f], compute_units: 104, speeds: MI210 },
+    Product { word: "MI100", chip_ids: &[0x738c], compute_units: 120, speeds: MI100, gb_per_s: 1228.0 },
+    Product { word: "MI210", chip_ids: &[0x740f], compute_units: 104, speeds: MI210, gb_per_s: 1638.0 },
     // An MI250 is an MI250X with fewer compute units.
-    Product { word: "MI250", chip_ids: &[0x7408, 0x740c], compute_units: 110, speeds: MI250X },
-    Product { word: "MI300A", chip_ids: &[0x74a0], compute_units: 228, speeds: MI300A },
-    Product { word: "MI300X", chip_ids: &[0x74a1], compute_units: 304, speeds: MI300X },
-    Product { word: "MI325X", chip_ids: &[0x74a5], compute_units: 304, speeds: MI300X },
-    Product { word: "MI350X", chip_ids: &[0x75a0], compute_units: 256, speeds: MI350X },
-    Product { word: "MI355X", chip_ids: &[0x75a3], compute_units: 256, speeds: MI355X },
-    Product { word: "7900 XTX", chip_ids: &[], compute_units: 96, speeds: RX7900XTX },
-    Product { word: "9070 XT", chip_ids: &[], compute_units: 64, speeds: RX9070XT },
+    Product { word: "MI250", chip_ids: &[0x7408, 0x740c], compute_units: 110, speeds: MI250X, gb_per_s: 1638.0 },
+    Product { word: "MI300A", chip_ids: &[0x74a0], compute_units: 228, speeds: MI300A, gb_per_s: 5300.0 },
+    Product { word: "MI300X", chip_ids: &[0x74a1], compute_units: 304, speeds: MI300X, gb_per_s: 5300.0 },
+    Product { word: "MI325X", chip_ids: &[0x74a5], compute_units: 304, speeds: MI300X, gb_per_s: 6000.0 },
+    Product { word: "MI350X", chip_ids: &[0x75a0], compute_units: 256, speeds: MI350X, gb_per_s: 8000.0 },
+    Product { word: "MI355X", chip_ids: &[0x75a3], compute_units: 256, speeds: MI355X, gb_per_s: 8000.0 },
+    Product { word: "7900 XTX", chip_ids: &[], compute_units: 96, speeds: RX7900XTX, gb_per_s: 960.0 },
+    Product { word: "9070 XT", chip_ids: &[], compute_units: 64, speeds: RX9070XT, gb_per_s: 640.0 },
 ];
 
 fn product_of(gpu: &Gpu) -> Option<&'static Product> {
@@ -66,8 +68,26 @@ fn flops(speeds: Speeds, precision: Precision) -> Option<f64> {
 /// The published FLOP/s of this very product. A partition has its share of the compute units.
 pub fn published(gpu: &Gpu, precision: Precision) -> Option<f64> {
     let product = product_of(gpu)?;
-    let units = gpu.compute_units.unwrap_or(product.compute_units);
-    Some(flops(product.speeds, precision)? * f64::from(units) / f64::from(product.compute_units))
+    // Only these have xf32, by instruction or by emulation. The others compute it in f32.
+    let has_xf32 = matches!(gpu.arch.generation(), Generation::Cdna3 | Generation::Cdna4);
+    let precision =
+        if precision == Precision::Xf32 && !has_xf32 { Precision::Bits32 } else { precision };
+    Some(flops(product.speeds, precision)? * share_of_units(gpu, product))
+}
+
+/// The published bytes a second of this very product's memory. A partition is given its even
+/// share, which it can pass while the others are idle.
+pub fn bandwidth(gpu: &Gpu) -> Option<f64> {
+    let product = product_of(gpu)?;
+    let share = match gpu.arch.generation() {
+        Generation::Cdna3 | Generation::Cdna4 => share_of_units(gpu, product),
+        _ => 1.0,
+    };
+    Some(product.gb_per_s * 1e9 * share)
+}
+
+fn share_of_units(gpu: &Gpu, product: &Product) -> f64 {
+    f64::from(gpu.compute_units.unwrap_or(product.compute_units)) / f64::from(product.compute_units)
 }
 
 /// The FLOP/s that nothing on this GPU can pass. With no GPU, that of any of the architecture.
@@ -129,5 +149,14 @@ mod tests {
         assert_eq!(teraflops(published(&eighth, Precision::Bits16)), 163.4);
         assert_eq!(teraflops(limit(&eighth.arch, Some(&eighth), Precision::Bits16)), 163.4);
         assert_eq!(teraflops(limit(&eighth.arch, None, Precision::Bits16)), 1307.4);
+        assert_eq!(bandwidth(&eighth), Some(5300e9 / 8.0));
+    }
+
+    #[test]
+    fn an_mi250_has_fewer_units_than_an_mi250x_and_the_same_memory() {
+        let mi250 = gpu("gfx90a", "AMD Instinct MI250X/MI250", "29708(0x740c)", 104);
+        assert_eq!(teraflops(published(&mi250, Precision::Bits16)), 181.1);
+        assert_eq!(teraflops(published(&mi250, Precision::Xf32)), 45.3);
+        assert_eq!(bandwidth(&mi250), Some(1638e9));
     }
 }

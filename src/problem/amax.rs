@@ -25,4 +25,12 @@ impl Kind for Amax {
         ensure!(self.m > 0 && self.n > 0, "m and n must be at least 1");
         Ok(())
     }
+
+    fn bytes_moved(&self) -> Option<f64> {
+        let element_bytes = match self.input {
+            AmaxType::F32 => 4.0,
+            AmaxType::F16 => 2.0,
+        };
+        Some(f64::from(self.m) * f64::from(self.n) * element_bytes)
+    }
 }

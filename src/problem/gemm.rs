@@ -333,7 +333,14 @@ impl Kind for Gemm {
 
     fn work(&self) -> Option<Work> {
         let precision = self.types.a.precision().max(self.types.b.precision());
-        Some(Work::of_gemm([self.m, self.n, self.k, 1], precision))
+        let mut matmul = self.as_matmul().ok()?;
+        for scale in [&mut matmul.scale_a, &mut matmul.scale_b] {
+            if *scale == Scale::Block && self.types.scale_block_size == 16 {
+                *scale = Scale::Block16;
+            }
+        }
+        let work = Work::of_gemm([self.m, self.n, self.k, 1], precision);
+        Some(Work { bytes: matmul.bytes_moved()?, ..work })
     }
 
     fn calls_per_launch(&self) -> u64 {

@@ -30,7 +30,7 @@ pub struct Work {
 }
 
 impl Work {
-    /// The work of a GEMM of sizes `[m, n, k, batch]`. Its bytes are a rough figure, for estimates.
+    /// The work of a GEMM of sizes `[m, n, k, batch]`. Its bytes are for A, B and D of one type.
     pub fn of_gemm(sizes: [u64; 4], precision: Precision) -> Self {
         let [m, n, k, batch] = sizes.map(|size| size as f64);
         Self {
@@ -65,6 +65,11 @@ pub trait Kind: Record {
 
     fn work(&self) -> Option<Work> {
         None
+    }
+
+    /// The fewest bytes that one call reads and writes. A problem can have these and no `work`.
+    fn bytes_moved(&self) -> Option<f64> {
+        Some(self.work()?.bytes)
     }
 
     /// How many calls one launch makes, warm-up included.

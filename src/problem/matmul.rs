@@ -5,7 +5,7 @@ use serde_json::{Map, Value};
 
 use super::field::{self, Record, choice, record};
 use super::kind::share_calls;
-use super::{Arch, Kind, Precision, Work, matmul_types};
+use super::{Arch, Kind, Precision, Work, matmul_bytes, matmul_types};
 
 choice!(DataType {
     F32 "f32_r" | "s" | "f32" | "fp32" | "float",
@@ -352,10 +352,12 @@ impl Kind for Matmul {
             // A complex multiply and add is four real ones.
             work.flops *= 4.0;
         }
-        let [m, n, k, batch] = sizes.map(|size| size as f64);
-        let inputs = m * k * self.a_type.bytes() + k * n * self.b_type.bytes();
-        work.bytes = (inputs + m * n * self.d_type.bytes()) * batch;
+        work.bytes = matmul_bytes::moved_by(self);
         Some(work)
+    }
+
+    fn bytes_moved(&self) -> Option<f64> {
+        Some(matmul_bytes::moved_by(self))
     }
 
     fn calls_per_launch(&self) -> u64 {

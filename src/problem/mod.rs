@@ -13,6 +13,7 @@ mod kind;
 pub mod legacy;
 pub mod library_build;
 pub mod matmul;
+mod matmul_bytes;
 pub mod matmul_types;
 pub mod python;
 pub mod tensile;
