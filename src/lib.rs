@@ -18,6 +18,7 @@ mod problem;
 mod process;
 #[cfg(test)]
 mod properties;
+mod quantity;
 mod report;
 mod spelling;
 mod stats;

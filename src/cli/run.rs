@@ -69,20 +69,28 @@ pub fn sweeps(
 
 pub fn spec_of(kind: &str, fields: &[String]) -> Result<Spec> {
     let mut spec = Spec::of_kind(kind)?;
-    let mut seen = std::collections::HashSet::new();
+    let mut given = Vec::new();
     for field in fields {
+        if let Some(sizes) = crate::quantity::product(field) {
+            for (name, size) in ["m", "n", "k"].into_iter().zip(sizes) {
+                ensure!(given.iter().all(|(other, _)| name != *other), "`{name}` is given twice");
+                given.push((name, size.into()));
+            }
+            continue;
+        }
         let (name, value) = field
             .split_once('=')
-            .with_context(|| format!("expected FIELD=VALUE, found `{field}`"))?;
+            .with_context(|| format!("expected FIELD=VALUE or MxNxK, found `{field}`"))?;
         ensure!(
-            seen.insert(name),
+            given.iter().all(|(other, _)| name != *other),
             "`{name}` is given twice; to try several values, write a suite with a `sweep`"
         );
         // A command's own fields have no declared type, so a number is taken for one, as in a suite file.
         let typed = serde_json::from_str::<serde_json::Number>(value)
             .ok()
             .filter(|number| number.to_string() == value);
-        spec.set(name, &typed.map_or_else(|| value.into(), serde_json::Value::Number))?;
+        given.push((name, typed.map_or_else(|| value.into(), serde_json::Value::Number)));
     }
+    spec.set_together(given)?;
     Ok(spec)
 }

@@ -15,6 +15,7 @@ use crate::engine::slurm;
 use crate::machine::specs::Specs;
 use crate::machine::{Devices, Gpu, Survey, clocks, environment, git};
 use crate::problem::Arch;
+pub use crate::quantity::duration;
 use crate::report::plan::PlanReport;
 use crate::store::{FORMAT_VERSION, Manifest, Options, Run};
 use crate::suite::Plan;
@@ -85,25 +86,6 @@ pub fn variable(text: &str) -> Result<(String, String)> {
     let (name, value) =
         text.split_once('=').filter(|(name, _)| is_name(name)).context("expected NAME=VALUE")?;
     Ok((name.to_owned(), value.to_owned()))
-}
-
-/// Seconds, or a number with `ms`, `s`, `m` or `h`.
-pub fn duration(text: &str) -> Result<Duration> {
-    let (number, unit) = text.split_at(text.trim_end_matches(char::is_alphabetic).len());
-    let seconds = match unit.to_lowercase().as_str() {
-        "ms" => Some(0.001),
-        "" | "s" | "sec" => Some(1.0),
-        "m" | "min" => Some(60.0),
-        "h" => Some(3600.0),
-        _ => None,
-    };
-    let seconds = seconds
-        .zip(number.trim().parse::<f64>().ok())
-        .map(|(unit, number)| unit * number)
-        .filter(|seconds| *seconds > 0.0);
-    seconds
-        .and_then(|seconds| Duration::try_from_secs_f64(seconds).ok())
-        .context("expected a time above zero, such as 90, 20m or 2h")
 }
 
 pub fn folders(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {

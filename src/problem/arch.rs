@@ -54,18 +54,52 @@ impl Arch {
     }
 }
 
-/// Takes a full target too: `gfx942:sramecc+:xnack-` is gfx942.
+/// Products, without their brand, spaces and the letters after their number.
+const PRODUCTS: &[(&str, &[&str])] = &[
+    ("gfx900", &["mi25"]),
+    ("gfx906", &["mi50", "mi60"]),
+    ("gfx908", &["mi100"]),
+    ("gfx90a", &["mi200", "mi210", "mi250"]),
+    ("gfx942", &["mi300", "mi308", "mi325"]),
+    ("gfx950", &["mi350", "mi355"]),
+    ("gfx1030", &["6800xt", "6900", "6950", "w6800", "v620"]),
+    ("gfx1100", &["7900", "w7800", "w7900"]),
+    ("gfx1101", &["7700xt", "7800", "w7700", "v710"]),
+    ("gfx1102", &["7600"]),
+    ("gfx1150", &["strixpoint"]),
+    ("gfx1151", &["strixhalo", "8060s", "8050s"]),
+    ("gfx1200", &["9060"]),
+    ("gfx1201", &["9070", "r9700"]),
+];
+
+/// The architecture of a product, such as `MI300X` or `AMD Radeon RX 7900 XTX`.
+fn of_product(product: &str) -> Option<&'static str> {
+    let product = product.replace([' ', '-', '_'], "");
+    let mut model = product.as_str();
+    for brand in ["amd", "instinct", "radeon", "ai", "pro", "rx"] {
+        model = model.strip_prefix(brand).unwrap_or(model);
+    }
+    let is_model = |known: &&str| {
+        model.strip_prefix(known).is_some_and(|letters| letters.chars().all(char::is_alphabetic))
+    };
+    PRODUCTS.iter().find(|(_, models)| models.iter().any(is_model)).map(|(arch, _)| *arch)
+}
+
+/// Takes a full target or a product too: `gfx942:sramecc+:xnack-` and `MI300X` are gfx942.
 impl FromStr for Arch {
     type Err = anyhow::Error;
 
     fn from_str(target: &str) -> Result<Self> {
         let name = target.split(':').next().unwrap_or_default().trim().to_lowercase();
+        if let Some(arch) = of_product(&name) {
+            return Ok(Self(arch.to_owned()));
+        }
         let version = name.strip_prefix("gfx").unwrap_or_default();
         ensure!(
             (3..=4).contains(&version.len())
                 && version.bytes().all(|byte| byte.is_ascii_hexdigit())
                 && version != "000",
-            "`{target}` is not a GPU architecture; write it like gfx942 (MI300), gfx90a (MI200) or gfx1201"
+            "`{target}` is not a GPU architecture; write it like gfx942, gfx1201 or MI300X"
         );
         Ok(Self(name))
     }

@@ -208,7 +208,8 @@ pub fn is_id_prefix(word: &str) -> bool {
 }
 
 fn number_in(word: &str) -> Option<f64> {
-    word.parse().ok().filter(|number: &f64| number.is_finite())
+    let size = crate::quantity::count(word).map(|size| size as f64);
+    size.or(word.parse().ok()).filter(|number| number.is_finite())
 }
 
 impl Node {

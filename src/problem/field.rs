@@ -3,8 +3,9 @@
 use anyhow::{Context, Result, anyhow, bail};
 use serde_json::{Map, Value, json};
 
-use crate::spelling;
+use super::type_name;
 use crate::text::excerpt;
+use crate::{quantity, spelling};
 
 /// What a field decides, and so which of a problem's two names it is part of.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -265,7 +266,7 @@ macro_rules! choice {
                 $(if [$word $(, $alias)*].iter().any(|word| word.eq_ignore_ascii_case(text.trim())) {
                     return Ok(Self::$variant);
                 })*
-                Err($crate::spelling::unknown("value", text, Self::WORDS.iter().copied()))
+                Ok([$(Self::$variant),*][$crate::problem::field::same_type(text, Self::WORDS)?])
             }
         }
 
@@ -302,6 +303,16 @@ macro_rules! choice {
     };
 }
 pub(crate) use choice;
+
+/// Which of a choice's words names the same type of number as `text`, which is none of them.
+pub fn same_type(text: &str, words: &[&str]) -> Result<usize> {
+    let Some(meant) = type_name::standard(text) else {
+        return Err(spelling::unknown("value", text, words.iter().copied()));
+    };
+    // A type that is spelt alike is another type, so none is suggested.
+    let found = words.iter().position(|word| type_name::standard(word) == Some(meant));
+    found.with_context(|| format!("it cannot be `{text}`; the choices are {}", words.join(", ")))
+}
 
 /// A value for `assign` to overwrite, when an optional or listed field gains one.
 pub trait Blank {
@@ -353,12 +364,16 @@ macro_rules! scalar {
     };
 }
 
-scalar!(i32, {"type": "integer"}, |text| text.parse().or(Err("a whole number of at most 32 bits")));
+fn whole<T: std::str::FromStr + TryFrom<u64>>(text: &str) -> Option<T> {
+    text.parse().ok().or_else(|| quantity::count(text)?.try_into().ok())
+}
+
+scalar!(i32, {"type": "integer"}, |text| whole(text).ok_or("a whole number of at most 32 bits"));
 scalar!(u32, {"type": "integer", "minimum": 0}, |text| {
-    text.parse().or(Err("a whole number from 0 to 4294967295"))
+    whole(text).ok_or("a whole number from 0 to 4294967295")
 });
 scalar!(u64, {"type": "integer", "minimum": 0}, |text| {
-    text.parse().or(Err("a whole number, 0 or more"))
+    whole(text).ok_or("a whole number, 0 or more")
 });
 scalar!(f64, {"type": "number"}, |text| {
     let number = text.parse().ok().filter(|number: &f64| number.is_finite());

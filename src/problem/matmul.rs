@@ -396,14 +396,29 @@ impl Kind for Matmul {
     }
 
     fn set(&mut self, name: &str, value: &Value) -> Result<()> {
+        // These two are plain numbers to the client, of bytes and of MiB.
+        let bytes = || crate::quantity::bytes(value.as_str()?).ok();
+        let plain = match name {
+            "workspace" => bytes().map(Value::from),
+            "rotating" => bytes().map(|bytes| bytes.div_ceil(1 << 20).into()),
+            _ => None,
+        };
+        let value = plain.as_ref().unwrap_or(value);
         fields_named(name).iter().try_for_each(|field| self.set_field(field, value))
     }
+}
+
+/// The fields that `precision` fills.
+pub const TYPE_FIELDS: [&str; 4] = ["a_type", "b_type", "c_type", "d_type"];
+
+pub fn is_precision(name: &str) -> bool {
+    ["precision", "r", "dtype"].iter().any(|known| known.eq_ignore_ascii_case(name))
 }
 
 /// The fields behind the client's other names for them. `precision` sets all four types.
 fn fields_named(name: &str) -> Vec<&str> {
     match name.to_lowercase().as_str() {
-        "precision" | "r" => vec!["a_type", "b_type", "c_type", "d_type"],
+        name if is_precision(name) => TYPE_FIELDS.to_vec(),
         "rotating_buffer" => vec!["rotating"],
         "batch" => vec!["batch_count"],
         "i" => vec!["iters"],

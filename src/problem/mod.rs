@@ -18,7 +18,9 @@ pub mod matmul_types;
 pub mod python;
 pub mod tensile;
 pub mod token;
+pub mod type_name;
 
+use std::borrow::Borrow;
 use std::ops::{Deref, DerefMut};
 use std::sync::Arc;
 
@@ -101,13 +103,19 @@ kinds! {
 impl Spec {
     pub fn with_fields(kind: &str, fields: &Map<String, Value>) -> Result<Self> {
         let mut spec = Self::of_kind(kind)?;
-        fields.iter().try_for_each(|(name, value)| spec.set(name, value))?;
+        spec.set_together(fields.iter().map(|(name, value)| (name.as_str(), value)).collect())?;
         Ok(spec)
+    }
+
+    /// Sets fields that were given together. `precision` fills only the types not among them.
+    pub fn set_together(&mut self, mut fields: Vec<(&str, impl Borrow<Value>)>) -> Result<()> {
+        fields.sort_by_key(|(name, _)| !matmul::is_precision(name));
+        fields.iter().try_for_each(|(name, value)| self.set(name, value.borrow()))
     }
 
     /// Sets the fields that client options in `args` name, and returns the other arguments.
     pub fn absorb(&mut self, args: &[String]) -> Result<Vec<String>> {
-        let mut others = Vec::new();
+        let (mut fields, mut others) = (Vec::new(), Vec::new());
         let mut args = args.iter();
         while let Some(arg) = args.next() {
             let option = arg.trim_start_matches('-');
@@ -124,8 +132,9 @@ impl Spec {
                 Some(_) => (attached.or_else(|| args.next().map(String::as_str)))
                     .with_context(|| format!("`{arg}` needs a value"))?,
             };
-            self.set(name, &value.into())?;
+            fields.push((name, Value::from(value)));
         }
+        self.set_together(fields)?;
         Ok(others)
     }
 }

@@ -52,7 +52,7 @@ pub fn find(name: &str) -> Result<Builtin> {
             let names =
                 all().map(|suite| if name.contains('/') { suite.name } else { suite.bare_name() });
             bail!(
-                "{} It is not a file either. `perfctl suite --list` shows the suites",
+                "{} (it is not a file either). `perfctl suite --list` shows the suites",
                 spelling::unknown("suite", name, names)
             )
         }

@@ -86,7 +86,10 @@ impl Sweep {
 
 /// The numbers of `FIRST..LAST` or `FIRST..LAST..STEP`, with both ends included.
 pub fn range(text: &str) -> Option<Result<impl Iterator<Item = i64> + use<>>> {
-    let numbers = text.split("..").map(|number| number.trim().parse().ok());
+    let number = |text: &str| {
+        text.trim().parse().ok().or_else(|| crate::quantity::count(text)?.try_into().ok())
+    };
+    let numbers = text.split("..").map(number);
     let (first, last, step) = match *numbers.collect::<Option<Vec<i64>>>()?.as_slice() {
         [first, last] => (first, last, 1),
         [first, last, step] => (first, last, step),

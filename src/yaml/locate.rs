@@ -1,8 +1,6 @@
 //! Finds the line of a value after the document has been read, for error messages.
 
-use std::fmt;
-
-use serde::de::{self, DeserializeSeed, IgnoredAny, Visitor};
+use super::events::{Event, Events, Located};
 
 #[derive(Clone, Debug)]
 pub enum Step {
@@ -23,88 +21,88 @@ impl From<usize> for Step {
 }
 
 /// The line, from 1, of the value at `path`, or of the deepest part of `path` that exists.
+/// The line of a mapping's value is that of its key.
 pub fn line_of(text: &str, path: &[Step]) -> usize {
-    // The library gives positions only to errors, so walk to the value and fail there.
-    Walk(path)
-        .deserialize(serde_yaml::Deserializer::from_str(text))
-        .err()
-        .and_then(|error| error.location())
-        .map_or(1, |location| location.line())
+    let mut line = 1;
+    walk(&mut Events::of(text), path, &mut line);
+    line
 }
 
-/// The line that an error from reading a document points at.
-pub fn line_of_error(error: &anyhow::Error) -> Option<usize> {
-    Some(error.downcast_ref::<serde_yaml::Error>()?.location()?.line())
-}
-
-/// Has no `visit_` method for scalars, so reaching one is an error too.
-struct Walk<'a>(&'a [Step]);
-
-impl<'de> DeserializeSeed<'de> for Walk<'_> {
-    type Value = ();
-
-    fn deserialize<D: de::Deserializer<'de>>(self, deserializer: D) -> Result<(), D::Error> {
-        deserializer.deserialize_any(self)
-    }
-}
-
-impl<'de> Visitor<'de> for Walk<'_> {
-    type Value = ();
-
-    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str("a list or mapping")
-    }
-
-    fn visit_seq<A: de::SeqAccess<'de>>(self, mut items: A) -> Result<(), A::Error> {
-        if let [Step::Index(index), rest @ ..] = self.0 {
-            for _ in 0..*index {
-                items.next_element::<IgnoredAny>()?;
-            }
-            items.next_element_seed(Walk(rest))?;
+/// The line of each item of the list under a key, in every document of the text.
+pub fn lines_of_items(text: &str, key: &str) -> Vec<usize> {
+    let (mut events, mut lines) = (Events::of(text), Vec::new());
+    while let Some(root) = next_member(&mut events) {
+        if !matches!(root.event, Event::MappingStart) {
+            skip(&mut events, &root);
+            continue;
         }
-        Err(de::Error::custom("here"))
+        while let Some(name) = next_member(&mut events) {
+            let Some(value) = next_member(&mut events) else { break };
+            if !is_text(&name, key) || !matches!(value.event, Event::ListStart) {
+                skip(&mut events, &value);
+                continue;
+            }
+            while let Some(item) = next_member(&mut events) {
+                lines.push(item.line);
+                skip(&mut events, &item);
+            }
+        }
     }
+    lines
+}
 
-    fn visit_map<A: de::MapAccess<'de>>(self, mut entries: A) -> Result<(), A::Error> {
-        if let [Step::Key(name), rest @ ..] = self.0 {
-            let last = rest.is_empty();
-            while let Some(found) = entries.next_key_seed(Key { name, last })? {
-                if found {
-                    return entries.next_value_seed(Walk(rest));
+fn walk(events: &mut Events, path: &[Step], line: &mut usize) -> Option<()> {
+    let mut value = next_member(events)?;
+    *line = value.line;
+    for step in path {
+        match (step, &value.event) {
+            (Step::Index(index), Event::ListStart) => {
+                for _ in 0..*index {
+                    skip_member(events)?;
                 }
-                entries.next_value::<IgnoredAny>()?;
+                value = next_member(events)?;
+                *line = value.line;
             }
+            (Step::Key(name), Event::MappingStart) => {
+                let mut key = next_member(events)?;
+                while !is_text(&key, name) {
+                    skip_member(events)?;
+                    key = next_member(events)?;
+                }
+                *line = key.line;
+                value = next_member(events)?;
+            }
+            _ => return None,
         }
-        Err(de::Error::custom("here"))
     }
+    Some(())
 }
 
-/// Fails on the path's last key, whose value may start on a later line.
-struct Key<'a> {
-    name: &'a str,
-    last: bool,
+fn is_text(value: &Located, wanted: &str) -> bool {
+    matches!(&value.event, Event::Scalar { text, .. } if text == wanted)
 }
 
-impl<'de> DeserializeSeed<'de> for Key<'_> {
-    type Value = bool;
-
-    fn deserialize<D: de::Deserializer<'de>>(self, deserializer: D) -> Result<bool, D::Error> {
-        deserializer.deserialize_str(self)
-    }
+/// The start of the next value, or `None` at the end of the list, mapping or text.
+fn next_member(events: &mut Events) -> Option<Located> {
+    events.next().ok().filter(|next| !matches!(next.event, Event::End | Event::StreamEnd))
 }
 
-impl Visitor<'_> for Key<'_> {
-    type Value = bool;
+fn skip_member(events: &mut Events) -> Option<()> {
+    let member = next_member(events)?;
+    skip(events, &member);
+    Some(())
+}
 
-    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str("a key")
-    }
-
-    fn visit_str<E: de::Error>(self, key: &str) -> Result<bool, E> {
-        if key == self.name && self.last {
-            return Err(E::custom("here"));
+/// Reads to the end of the value that has started.
+fn skip(events: &mut Events, start: &Located) {
+    let mut depth = usize::from(matches!(start.event, Event::ListStart | Event::MappingStart));
+    while depth > 0 {
+        match events.next().map(|next| next.event) {
+            Ok(Event::ListStart | Event::MappingStart) => depth += 1,
+            Ok(Event::End) => depth -= 1,
+            Ok(Event::StreamEnd) | Err(_) => return,
+            Ok(_) => {}
         }
-        Ok(key == self.name)
     }
 }
 
@@ -118,5 +116,6 @@ mod tests {
         assert_eq!(line_of(text, &["b".into()]), 2);
         assert_eq!(line_of(text, &["b".into(), 0.into()]), 3);
         assert_eq!(line_of(text, &["b".into(), 1.into(), "c".into(), "d".into()]), 5);
+        assert_eq!(lines_of_items(&format!("{text}---\nb: [y]"), "b"), [3, 4, 7]);
     }
 }

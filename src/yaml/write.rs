@@ -101,7 +101,7 @@ fn text(string: &str) -> String {
         && !string.ends_with(' ')
         && string.chars().all(|c| c.is_ascii_alphanumeric() || "_-./ ".contains(c))
         && !["true", "false", "null"].contains(&string.to_lowercase().as_str())
-        && super::pyyaml_scalar(string).is_none();
+        && super::scalar::typed_by_pyyaml(string).is_none();
     if plain {
         return string.to_owned();
     }

@@ -54,7 +54,7 @@ fn input_past_a_limit_is_refused_within_a_gigabyte() {
     let wide = |item: &str| format!("[{}]", vec![item; 3000].join(","));
     let cases = [
         (format!("presets: {{a: &a {}, b: {}}}", wide("x"), wide("*a")), "limit of 4000000"),
-        (format!("problems: {}", "[".repeat(5000)), "not valid YAML"),
+        (format!("problems: {}", "[".repeat(5000)), "limit of 128"),
         (format!("problems: []\n#{}", "x".repeat(65 << 20)), "limit of 64 MiB"),
         ("problems: [{kind: matmul, sweep: {m: 1..999999999999}}]".to_owned(), "limit of 100000"),
         (format!("problems: [{{kind: matmul, where: '{}'}}]", "(".repeat(9999)), "limit of 500"),

@@ -58,10 +58,10 @@ pub struct Args {
     #[arg(long, alias = "repeat", value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..))]
     launches: u32,
     /// Recommend the job count that fits in this much, such as 64G [default: the limit, or this machine's]
-    #[arg(long, value_name = "SIZE", value_parser = size)]
+    #[arg(long, value_name = "SIZE", value_parser = crate::quantity::bytes)]
     memory: Option<u64>,
     /// Give each container at most this much memory
-    #[arg(long, value_name = "SIZE", value_parser = size, requires = "tags")]
+    #[arg(long, value_name = "SIZE", value_parser = crate::quantity::bytes, requires = "tags")]
     memory_limit: Option<u64>,
     /// The container engine, with Docker's command line
     #[arg(long, value_name = "PROGRAM", default_value = "docker")]
@@ -88,18 +88,6 @@ pub struct Args {
     runs: RunDir,
     #[command(flatten)]
     output: Output,
-}
-
-/// In powers of 1,024, as Docker reads them.
-fn size(text: &str) -> Result<u64> {
-    let (number, unit) = text.split_at(text.trim_end_matches(char::is_alphabetic).len());
-    let power = unit.to_lowercase().chars().next().and_then(|letter| "bkmgt".find(letter));
-    let bytes = power
-        .zip(number.trim().parse::<f64>().ok())
-        .map(|(power, number)| number * 1024_f64.powi(power as i32));
-    Ok(bytes
-        .filter(|bytes| *bytes >= 1.0)
-        .context("expected a size with its unit, such as 512M or 64G")? as u64)
 }
 
 pub fn run(args: Args) -> Result<Exit> {

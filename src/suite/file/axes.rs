@@ -6,8 +6,9 @@ use serde_json::Value;
 use super::presets::{Presets, Settings};
 use super::source::Node;
 use crate::problem::Spec;
+use crate::problem::matmul::{TYPE_FIELDS, is_precision};
 use crate::suite::Axis;
-use crate::suite::sweep::range;
+use crate::suite::sweep::{Patch, range};
 
 const MAX_CHOICES: usize = 100_000;
 
@@ -46,6 +47,31 @@ pub fn read<'a>(sweep: &Node<'a>, presets: &Presets<'a>, base: &Spec) -> Result<
         }
     }
     Ok(axes)
+}
+
+/// Narrows each swept `precision` to the types that neither the entry's fields nor its axes give.
+pub fn keep_given_types(axes: &mut [Axis], fields: &Settings) {
+    let names_type =
+        |patch: &Patch, field: &str| patch.iter().any(|(name, _)| name.eq_ignore_ascii_case(field));
+    let fields = fields.patch();
+    let mut open = TYPE_FIELDS.to_vec();
+    open.retain(|field| {
+        let is_swept = |axis: &Axis| axis.choices.iter().all(|choice| names_type(choice, field));
+        !names_type(&fields, field) && !axes.iter().any(is_swept)
+    });
+    for choice in axes.iter_mut().flat_map(|axis| &mut axis.choices) {
+        let Some((_, precision)) = choice.iter().rfind(|(name, _)| is_precision(name)).cloned()
+        else {
+            continue;
+        };
+        choice.retain(|(name, _)| !is_precision(name));
+        // It goes first, so that the choice's own types win.
+        if open.len() == TYPE_FIELDS.len() {
+            choice.insert(0, ("precision".to_owned(), precision));
+        } else {
+            choice.splice(..0, open.iter().map(|field| ((*field).to_owned(), precision.clone())));
+        }
+    }
 }
 
 fn choice<'a>(names: &[&'a str], item: &Node<'a>, presets: &Presets<'a>) -> Result<Settings<'a>> {

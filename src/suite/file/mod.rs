@@ -11,7 +11,7 @@ use std::rc::Rc;
 
 use anyhow::{Context, Result, ensure};
 
-use presets::Presets;
+use presets::{Presets, Settings};
 pub use schema::schema;
 use source::{Node, Origin, Source, items};
 
@@ -115,9 +115,11 @@ impl<'a> Loader<'a> {
 
         self.within.push(source.origin.identity());
         let mut sweeps = self.included(&include)?;
-        for entry in items(&problems) {
-            sweeps.extend(self.entry(&entry, &presets)?);
-            refuse_too_many(&sweeps, &entry)?;
+        if let Some(problems) = &problems {
+            source.each_entry(problems, |entry| {
+                sweeps.extend(self.entry(entry, &presets)?);
+                refuse_too_many(&sweeps, entry)
+            })?;
         }
         self.within.pop();
         Ok(sweeps)
@@ -153,16 +155,22 @@ impl<'a> Loader<'a> {
             (None, Some(_)) => self.included(&include)?,
             _ => return Err(entry.error("an entry needs either `kind` or `include`")),
         };
+        let mut settings = Settings::default();
+        for node in used.iter().chain(&fields) {
+            settings.0.extend(presets.settings(node)?.0);
+        }
         for sweep in &mut sweeps {
             if let Some(command) = &command {
                 command.blame(sweep.base.set("command", command.value))?;
             }
-            for node in used.iter().chain(&fields) {
-                presets.settings(node)?.apply(&mut sweep.base)?;
-            }
+            settings.apply(&mut sweep.base)?;
             if let Some(axes) = &axes {
+                let mut axes = axes::read(axes, presets, &sweep.base)?;
+                if matches!(sweep.base, Spec::Matmul(_)) {
+                    axes::keep_given_types(&mut axes, &settings);
+                }
                 // The entry's own axes are the outer loops.
-                sweep.axes.splice(..0, axes::read(axes, presets, &sweep.base)?);
+                sweep.axes.splice(..0, axes);
             }
             for condition in items(&conditions) {
                 sweep.conditions.push(condition.blame(condition.text()?.parse())?);
@@ -189,6 +197,8 @@ impl<'a> Loader<'a> {
             let text = node.text()?.to_lowercase();
             let (negated, pattern) =
                 text.strip_prefix('!').map_or((false, text.as_str()), |pattern| (true, pattern));
+            let product = pattern.parse::<Arch>();
+            let pattern = product.as_ref().map_or(pattern, Arch::name);
             let pattern =
                 glob::Pattern::new(pattern).ok().filter(|_| pattern.starts_with(['g', '*']));
             let pattern = pattern.ok_or_else(|| {

@@ -6,6 +6,7 @@ use anyhow::Result;
 
 use super::source::Node;
 use crate::problem::Spec;
+use crate::problem::matmul::is_precision;
 use crate::spelling;
 use crate::suite::sweep::Patch;
 
@@ -77,8 +78,16 @@ impl<'a> Presets<'a> {
 }
 
 impl Settings<'_> {
+    /// A later setting wins, except that `precision` fills only the types that are not given.
     pub fn apply(&self, spec: &mut Spec) -> Result<()> {
-        self.0.iter().try_for_each(|(name, node)| node.blame(spec.set(name, node.value)))
+        let (precisions, others): (Vec<_>, Vec<_>) = self
+            .0
+            .iter()
+            .partition(|(name, _)| matches!(spec, Spec::Matmul(_)) && is_precision(name));
+        for (name, node) in precisions.into_iter().chain(others) {
+            node.blame(spec.set(name, node.value))?;
+        }
+        Ok(())
     }
 
     pub fn patch(&self) -> Patch {

@@ -57,6 +57,8 @@ pub struct Source {
     pub origin: Origin,
     text: String,
     value: Value,
+    /// The items under `problems`, as JSON, which takes a tenth of the memory that values do.
+    entries: Vec<String>,
 }
 
 impl Source {
@@ -69,9 +71,25 @@ impl Source {
     }
 
     pub fn parse(origin: Origin, text: String) -> Result<Self> {
-        let value = yaml::document(&text, Reading::Strict)
+        let mut entries = Vec::new();
+        let mut keep = |entry: Value| entries.push(entry.to_string());
+        let value = yaml::document_without_items(&text, Reading::Strict, "problems", &mut keep)
             .with_context(|| format!("{} is not valid YAML", origin.name()))?;
-        Ok(Self { origin, text, value })
+        Ok(Self { origin, text, value, entries })
+    }
+
+    /// Calls `take` with each entry. `problems` is the node of that key.
+    pub fn each_entry(
+        &self,
+        problems: &Node,
+        mut take: impl FnMut(&Node) -> Result<()>,
+    ) -> Result<()> {
+        for (index, json) in self.entries.iter().enumerate() {
+            let entry = problems.blame(serde_json::from_str(json).map_err(Into::into))?;
+            take(&problems.child(index.into(), &entry))?;
+        }
+        // A single entry needs no list, and a list may come from an alias.
+        problems.items().iter().try_for_each(take)
     }
 
     pub fn root(&self) -> Node<'_> {

@@ -97,7 +97,8 @@ pub fn read(path: &Path, text: &str, options: &Options) -> Result<Vec<Sweep>> {
     let mut joined = Joined::default();
     joined.add(path, text, !text.lines().any(|line| line.starts_with("Tests:")))?;
     let documents = yaml::documents(&joined.text, Reading::PyYaml).map_err(|error| {
-        let place = joined.place(yaml::line_of_error(&error).unwrap_or(usize::MAX));
+        let place = joined
+            .place(error.downcast_ref::<yaml::Fault>().map_or(usize::MAX, |fault| fault.line));
         let message = error.to_string();
         let hint =
             if message.contains("anchor") { "; include the file that defines it" } else { "" };
@@ -107,11 +108,12 @@ pub fn read(path: &Path, text: &str, options: &Options) -> Result<Vec<Sweep>> {
         )
     })?;
     let (mut sweeps, mut unknown) = (Vec::new(), BTreeSet::new());
+    let mut lines = yaml::lines_of_items(&joined.text, "Tests").into_iter();
     for document in &documents {
         let defaults = document["Defaults"].as_object().cloned().unwrap_or_default();
-        for (index, own) in document["Tests"].as_array().into_iter().flatten().enumerate() {
-            let place =
-                || joined.place(yaml::line_of(&joined.text, &["Tests".into(), index.into()]));
+        for own in document["Tests"].as_array().into_iter().flatten() {
+            let line = lines.next().unwrap_or(1);
+            let place = || joined.place(line);
             let mut test = defaults.clone();
             test.extend(
                 own.as_object()
