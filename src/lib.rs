@@ -14,6 +14,7 @@ mod fuzz;
 mod goals;
 mod host_gemm;
 mod machine;
+mod outcome;
 mod problem;
 mod process;
 #[cfg(test)]
@@ -40,7 +41,7 @@ pub fn main() -> ExitCode {
     }
     let exit = cli::run().unwrap_or_else(|error| {
         tracing::error!("{error:#}");
-        Exit::Unusable
+        Exit::Error
     });
     // A signal may have cut the report short, so it outranks whatever the command concluded.
     process::signals::received().map_or(exit, Exit::Interrupted).code().into()

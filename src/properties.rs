@@ -80,13 +80,13 @@ proptest! {
         let template = History::load(&fixture).unwrap().of(0).unwrap()[0].clone();
         let run = Run::create(dir.path(), fixture.manifest).unwrap();
         let (mut journal, mut history) = (Journal::start(&run).unwrap(), History::load(&run).unwrap());
-        let state = |history: &History| [0, 1].map(|job| history.of(job).unwrap().iter().map(|record| record.outcome.parts[0].ns[0]).collect::<Vec<_>>());
+        let state = |history: &History| [0, 1].map(|job| history.of(job).unwrap().iter().map(|record| record.measurement.parts[0].ns[0]).collect::<Vec<_>>());
         let mut states = vec![state(&history)];
         for (number, (job, keep)) in (1..).zip(steps) {
-            let outcome = Measurement::measured(vec![Part::new(None, vec![f64::from(number); samples], Facts::default())]);
+            let measurement = Measurement::measured(vec![Part::new(None, vec![f64::from(number); samples], Facts::default())]);
             match keep {
                 Some(keep) => history.rewind(&mut journal, job, keep).unwrap(),
-                None => history.add(&mut journal, &mut crate::store::Record { job, outcome, ..template.clone() }).unwrap(),
+                None => history.add(&mut journal, &mut crate::store::Record { job, measurement, ..template.clone() }).unwrap(),
             }
             states.push(state(&history));
         }

@@ -5,18 +5,20 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::goal::AnyGoal;
-use super::measure::{DEFAULT_LAUNCHES, Measure};
 use super::output::Output;
 use super::selection::Selection;
-use super::setup::{self, Setup};
-use super::{Exit, drive, gate, history};
-use crate::compare::{self, Comparisons};
+use super::{Exit, gate, history, setup};
+use crate::compare::Comparisons;
 use crate::digest::Digest;
-use crate::engine::Stop;
+use crate::engine::{Setup, Start, Stop};
+use crate::goals::AnyGoal;
+use crate::goals::drive::GoalRun;
+use crate::goals::measure::{DEFAULT_LAUNCHES, Measure};
+use crate::outcome::Outcome;
 use crate::problem::Problem;
 use crate::process::signals;
-use crate::store::{History, Run};
+use crate::report::comparisons::ComparisonReport;
+use crate::store::History;
 use crate::suite::{Filter, Job, Plan};
 use crate::timeline::bisect::{self, Bisection};
 use crate::timeline::builder::{Builder, Commit};
@@ -51,7 +53,7 @@ pub struct Args {
     /// The limit for one build
     #[arg(long, value_name = "TIME", default_value = "12h", value_parser = setup::duration)]
     build_timeout: Duration,
-    /// The most launches a side at each step [default: 40]; with --each, the launches [default: 5]
+    /// The most launches a side at each step [default: 80]; with --each, the launches [default: 5]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=100_000))]
     launches: Option<u32>,
     #[command(flatten)]
@@ -65,7 +67,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<Exit> {
-    args.output.check()?;
+    args.output.check(&args.suite)?;
     signals::catch();
     let dir = args.keep_builds_in.clone().unwrap_or_else(|| args.setup.runs.rundir.join("builds"));
     let builder = Builder {
@@ -119,35 +121,28 @@ impl Search<'_> {
                 self.args.commits[1],
                 self.args.commits[0]
             );
-            return gate::conclude(
-                &whole,
-                self.args.thresholds.fail_inconclusive,
-                &self.args.output,
-            );
+            return self.args.output.write(&ComparisonReport { comparisons: whole, command: None });
         }
         let bisection = Bisection::search(commits, slowed, &mut |base, new, problems| {
             self.gate(base, new, Some(problems))
         })?;
-        self.args.output.write(&bisection)?;
-        Ok(Exit::Regression)
+        self.args.output.write(&bisection)
     }
 
     fn measure_each(&mut self, commits: &[Commit]) -> Result<Exit> {
-        let goal = AnyGoal::Measure(Measure {
-            launches: self.args.launches.unwrap_or(DEFAULT_LAUNCHES) as usize,
-            ..Measure::default()
-        });
+        let launches = self.args.launches.map_or(DEFAULT_LAUNCHES, |launches| launches as usize);
         let (mut runs, mut failed) = (Vec::new(), false);
         for commit in commits {
             let Some(setup) = self.setup_at(commit)? else {
                 failed = true;
                 continue;
             };
-            let (run, history) = self.measure(setup, None, &goal)?;
+            let (run, history) =
+                self.measure(setup, None, AnyGoal::Measure(Measure::new(launches)))?;
             for record in history.records() {
-                failed |= record?.outcome.status.fails_run();
+                failed |= record?.status().fails_run();
             }
-            runs.push(run.dir);
+            runs.push(run.run.dir);
         }
         ensure!(!runs.is_empty(), "no commit builds; mend --build");
         let exit = history::report(
@@ -156,7 +151,7 @@ impl Search<'_> {
             self.args.thresholds.min_change,
             &self.args.output,
         )?;
-        Ok(if failed { Exit::Failed } else { exit })
+        Ok(if failed { Exit::Judged(Outcome::Failed) } else { exit })
     }
 
     fn setup_at(&self, commit: &Commit) -> Result<Option<Setup>> {
@@ -172,7 +167,7 @@ impl Search<'_> {
         } else {
             within.iter().map(|dir| tree.join(dir)).collect()
         };
-        Setup::new(&args).map(Some)
+        args.setup().map(Some)
     }
 
     fn gate(
@@ -188,25 +183,27 @@ impl Search<'_> {
         setup.baseline = Some(baseline.build);
         // A commit between the two may lack a client, and is then skipped.
         setup.skips_missing_clients = problems.is_some();
-        let rule = self.args.thresholds.rule(self.args.launches)?;
-        let (run, history) =
-            self.measure(setup, problems, &AnyGoal::Gate(gate::Gate { rule, strict: false }))?;
-        compare::of_interleaved(&run, &history, rule).map(Some)
+        let gate = self.args.thresholds.gate(self.args.launches)?;
+        let (run, history) = self.measure(setup, problems, AnyGoal::Gate(gate))?;
+        let AnyGoal::Gate(gate) = &run.goal else { bail!("{} is no gate", run.run.dir.display()) };
+        gate.judged(&run.run, &history).map(Some)
     }
 
     fn measure(
         &mut self,
         mut setup: Setup,
         problems: Option<Vec<Problem>>,
-        goal: &AnyGoal,
-    ) -> Result<(Run, History)> {
+        goal: AnyGoal,
+    ) -> Result<(GoalRun, History)> {
         let plan = match problems {
-            Some(problems) => Plan {
-                jobs: problems.into_iter().map(|problem| Job { problem, calls: None }).collect(),
-            },
+            Some(problems) => {
+                Plan { jobs: problems.into_iter().map(|problem| Job::new(problem, None)).collect() }
+            }
             None => self.args.selection.plan(&self.args.suite, &mut setup)?,
         };
-        let manifest = setup.manifest(plan, goal)?;
+        let budget = setup.budget;
+        let planned = GoalRun::plan(setup, plan, goal)?;
+        let manifest = &planned.run.manifest;
         let step = serde_json::to_string(&(
             self.bookmarks.len(),
             &manifest.command,
@@ -216,22 +213,21 @@ impl Search<'_> {
             &manifest.gpus,
         ))?;
         let bookmark = self.builder.dir.join(format!("{}.step", Digest::of(step).short()));
-        let run = match crate::text::read(&bookmark).and_then(|dir| Run::open(Path::new(&dir))) {
-            Ok(run) => run,
-            Err(_) => Run::create(&self.args.setup.runs.rundir, manifest)?,
+        let earlier = crate::text::read(&bookmark).and_then(|dir| GoalRun::open(Path::new(&dir)));
+        let (run, start) = match earlier {
+            Ok(run) => (run, Start::Resumed),
+            Err(_) => (planned.create(&self.args.setup.runs.rundir)?, Start::New),
         };
-        std::fs::write(&bookmark, run.dir.as_os_str().as_encoded_bytes())?;
+        std::fs::write(&bookmark, run.run.dir.as_os_str().as_encoded_bytes())?;
         self.bookmarks.push(bookmark);
-        let (_ownership, mut history) = (run.own()?, History::load(&run)?);
-        match drive::launch(
-            &run,
-            goal,
-            &mut history,
-            &run.manifest.gpus,
-            self.args.setup.time_budget,
-        )? {
-            Stop::Finished | Stop::OutOfTime => Ok((run, history)),
-            _ => bail!("the search stopped; the same command goes on from here"),
-        }
+        let launched = run.launch(start, budget)?;
+        ensure!(
+            matches!(launched.stop, Stop::Finished | Stop::BudgetSpent),
+            "the search stopped; the same command goes on from here"
+        );
+        launched.conclude()?;
+        drop(launched);
+        let history = History::load(&run.run)?;
+        Ok((run, history))
     }
 }

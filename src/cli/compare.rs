@@ -5,11 +5,13 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use super::Exit;
-use super::gate::{self, Thresholds};
+use super::gate::{PolicyFile, Thresholds};
 use super::output::{Output, RunDir};
-use crate::compare::stored;
+use crate::compare::{ResultFilter, stored};
+use crate::goals::drive;
+use crate::report::comparisons::ComparisonReport;
+use crate::stats::Rule;
 use crate::store::{self, Results, ResultsReader};
-use crate::suite::Filter;
 
 /// Judge one stored run against another
 #[derive(clap::Args)]
@@ -35,6 +37,8 @@ pub struct Args {
     #[command(flatten)]
     thresholds: Thresholds,
     #[command(flatten)]
+    policy: PolicyFile,
+    #[command(flatten)]
     output: Output,
 }
 
@@ -42,11 +46,16 @@ pub struct Args {
 const MOST_HISTORY: usize = 50;
 
 pub fn run(args: Args) -> Result<Exit> {
-    let filter = Filter::parse(&args.filter)?;
+    args.output.claim(&[&args.base, &args.new])?;
+    let filter = ResultFilter::parse(&args.filter)?;
+    let policy = args.policy.read()?.unwrap_or_default();
     let reader = ResultsReader::default();
     let read = |name: &Path| {
-        let results = reader.read(&store::resolve(name, &args.runs.rundir)?)?;
-        anyhow::Ok(Results { rows: filter.apply(results.rows, |row| &row.problem)?, ..results })
+        let results = drive::read_results(&reader, &store::resolve(name, &args.runs.rundir)?)?;
+        anyhow::Ok(Results {
+            rows: filter.problems().apply(results.rows, |row| &row.problem)?,
+            ..results
+        })
     };
     let (base, new) = std::thread::scope(|scope| {
         let base = scope.spawn(|| read(&args.base));
@@ -68,7 +77,7 @@ pub fn run(args: Args) -> Result<Exit> {
         base,
         new,
         earlier.iter().filter_map(readable),
-        args.thresholds.rule(None)?,
+        args.thresholds.applied_to(Rule::default()),
     )?;
     if args.history.is_some() && earlier.len() < crate::stats::RunNoise::MIN_RUNS {
         let least = crate::stats::RunNoise::MIN_RUNS;
@@ -76,5 +85,8 @@ pub fn run(args: Args) -> Result<Exit> {
             "The history has fewer than {least} other runs, too few to learn the noise from."
         ));
     }
-    gate::conclude(&comparisons, args.thresholds.fail_inconclusive, &args.output)
+    policy.check(comparisons.rows.iter().map(|row| &row.subject.problem))?;
+    comparisons.strict = args.thresholds.fail_inconclusive;
+    comparisons.judge_filtered(&filter, &policy, chrono::Utc::now().date_naive())?;
+    args.output.write(&ComparisonReport { comparisons, command: None })
 }

@@ -1,6 +1,5 @@
 //! `perfctl doctor`.
 
-use std::io::Write;
 use std::path::PathBuf;
 
 use anyhow::Result;
@@ -13,6 +12,7 @@ use super::setup::Clients;
 use crate::clients::{self, Build, Family, Loaded, Program};
 use crate::engine::builds;
 use crate::machine::{Survey, environment, rocm_tool};
+use crate::outcome::Conclusion;
 use crate::process::Process;
 use crate::report::{self, Cell, Document, Summary, Table};
 use crate::text::counted;
@@ -48,13 +48,12 @@ pub struct Args {
 pub fn run(args: Args) -> Result<Exit> {
     let findings = Findings::gather(&args.clients.build()?);
     let Some(bundle) = &args.bundle else {
-        return args.output.write(&findings).map(|()| Exit::Success);
+        return args.output.write(&findings);
     };
     let mut json = Vec::new();
-    findings.json(&mut json)?;
-    let (checks, exit) =
-        super::first_contact::run(&args.clients, &String::from_utf8(json)?, bundle)?;
-    args.output.write(&checks).map(|()| exit)
+    findings.json(report::json::Writer::new(&mut json, None))?;
+    let checks = super::first_contact::run(&args.clients, &String::from_utf8(json)?, bundle)?;
+    args.output.write(&checks)
 }
 
 struct Findings {
@@ -129,7 +128,11 @@ impl Findings {
 }
 
 impl Document for Findings {
-    fn json(&self, out: &mut dyn Write) -> Result<()> {
+    fn conclusion(&self) -> Option<Conclusion> {
+        None
+    }
+
+    fn json(&self, out: report::json::Writer) -> Result<()> {
         let survey = &self.survey;
         let tools: serde_json::Map<_, _> =
             TOOLS.iter().map(|(name, _)| ((*name).to_owned(), json!(rocm_tool(name)))).collect();
@@ -143,7 +146,7 @@ impl Document for Findings {
             "tools": tools,
             "environment": environment::current(),
         });
-        report::json::write(out, body)
+        out.write(body)
     }
 
     fn summary(&self) -> Summary {

@@ -6,20 +6,20 @@ use std::path::Path;
 use anyhow::Result;
 use regex_lite::{Regex, escape};
 
-use super::goal::AnyGoal;
-use super::measure::Measure;
-use super::output::{self, RunDir};
-use super::setup::{self, Clients, Setup};
-use super::{Exit, drive};
+use super::setup::Clients;
 use crate::clients::hipblaslt;
 use crate::clients::rocroller::result;
 use crate::clients::{self, Status};
-use crate::engine::builds;
+use crate::engine::{Budget, Setup, Start, builds};
+use crate::goals::AnyGoal;
+use crate::goals::drive::GoalRun;
+use crate::goals::measure::Measure;
 use crate::machine::{rocm_tool, specs};
+use crate::outcome::{Conclusion, Outcome};
 use crate::problem::{Problem, Spec, token};
 use crate::process::Process;
 use crate::report::{self, Document, Summary, Table};
-use crate::store::{History, Record, Run};
+use crate::store::{Record, Run};
 use crate::suite::{Job, Plan};
 use crate::text::{self, files_under};
 
@@ -40,8 +40,8 @@ fn check(assumption: impl Into<String>, holds: bool, seen: impl std::fmt::Debug)
 }
 
 /// `findings` is the doctor's own report.
-pub fn run(clients: &Clients, findings: &str, path: &Path) -> Result<(Contact, Exit)> {
-    output::check_writable(path)?;
+pub fn run(clients: &Clients, findings: &str, path: &Path) -> Result<Contact> {
+    crate::files::check_writable(path)?;
     let scratch = tempfile::tempdir()?;
     let mut sections = vec![("doctor".to_owned(), findings.to_owned())];
     let mut ask = |process: Process| {
@@ -61,7 +61,7 @@ pub fn run(clients: &Clients, findings: &str, path: &Path) -> Result<(Contact, E
         let problem = Problem::new(token::parse(problem)?, Vec::new())?;
         if let Some(program) = builds::locate(clients::of(&problem.spec).program(), &build) {
             ask(Process::new(program).args(["--help"]));
-            jobs.push(Job { problem, calls: None });
+            jobs.push(Job::new(problem, None));
         }
     }
     let checks = match measure(clients, jobs, scratch.path()) {
@@ -85,7 +85,7 @@ pub fn run(clients: &Clients, findings: &str, path: &Path) -> Result<(Contact, E
         0,
         (format!("perfctl {}", env!("CARGO_PKG_VERSION")), checks.iter().map(line).collect()),
     );
-    output::save(
+    crate::files::save(
         path,
         &without_names(
             &sections
@@ -95,31 +95,22 @@ pub fn run(clients: &Clients, findings: &str, path: &Path) -> Result<(Contact, E
         )?,
     )?;
 
-    let failed = checks.iter().filter(|check| check.1.is_some()).count();
-    Ok((
-        Contact { checks, bundle: path.display().to_string() },
-        if failed > 0 { Exit::Failed } else { Exit::Success },
-    ))
+    Ok(Contact { checks, bundle: path.display().to_string() })
 }
 
 fn measure(clients: &Clients, jobs: Vec<Job>, dir: &Path) -> Result<Vec<Check>> {
     anyhow::ensure!(!jobs.is_empty(), "no client was found; give --build-dir");
-    let setup = Setup::new(&setup::Args {
-        clients: clients.clone(),
-        runs: RunDir { rundir: dir.to_owned() },
-        ..Default::default()
-    })?;
-    let goal = AnyGoal::Measure(Measure { launches: 1, ..Measure::default() });
-    let run = Run::create(dir, setup.manifest(Plan { jobs }, &goal)?)?;
-    let mut history = History::load(&run)?;
-    drive::launch(&run, &goal, &mut history, &run.manifest.gpus, None)?;
+    let setup = Setup { build: clients.build()?, rundir: dir.to_owned(), ..Setup::default() };
+    let run =
+        GoalRun::plan(setup, Plan { jobs }, AnyGoal::Measure(Measure::new(1)))?.create(dir)?;
+    let launched = run.launch(Start::New, Budget::default())?;
     anyhow::ensure!(crate::process::signals::received().is_none(), "interrupted");
-    let records: Vec<Record> = history.records().collect::<Result<_>>()?;
-    Ok(records.iter().flat_map(|record| checks_of(&run, record)).collect())
+    let records: Vec<Record> = launched.history().records().collect::<Result<_>>()?;
+    Ok(records.iter().flat_map(|record| checks_of(&run.run, record)).collect())
 }
 
 fn checks_of(run: &Run, record: &Record) -> Vec<Check> {
-    let (problem, outcome) = (run.problem(record.job), &record.outcome);
+    let (problem, outcome) = (run.problem(record.job), &record.measurement);
     let program = clients::of(&problem.spec).program();
     let about = |assumption: &str| format!("{} {assumption}", program.name);
     let mut checks = vec![
@@ -237,11 +228,19 @@ pub struct Contact {
 }
 
 impl Document for Contact {
-    fn json(&self, out: &mut dyn std::io::Write) -> Result<()> {
+    fn conclusion(&self) -> Option<Conclusion> {
+        let held = self.checks.iter().filter(|check| check.1.is_none()).count();
+        let outcome = if held == self.checks.len() { Outcome::Pass } else { Outcome::Failed };
+        Some(Conclusion::new(
+            outcome,
+            true,
+            format!("{held} of {} assumptions hold", self.checks.len()),
+        ))
+    }
+
+    fn json(&self, out: report::json::Writer) -> Result<()> {
         let entry = |Check(assumption, seen): &Check| serde_json::json!({"assumption": assumption, "holds": seen.is_none(), "seen": seen});
-        report::json::write(
-            out,
-            serde_json::json!({"bundle": self.bundle, "checks": self.checks.iter().map(entry).collect::<Vec<_>>()}),
+        out.write(serde_json::json!({"bundle": self.bundle, "checks": self.checks.iter().map(entry).collect::<Vec<_>>()}),
         )
     }
 
@@ -254,11 +253,6 @@ impl Document for Contact {
             ]
         };
         Summary {
-            verdict: format!(
-                "{} of {} assumptions hold",
-                self.checks.iter().filter(|check| check.1.is_none()).count(),
-                self.checks.len()
-            ),
             tables: vec![Table {
                 rows: self.checks.iter().map(row).collect(),
                 ..Table::new(["", "assumption", "seen"])

@@ -3,17 +3,12 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
-use serde::{Deserialize, Serialize};
 
-use super::goal::Goal;
-use super::output::Output;
-use super::{Exit, setup};
+use super::setup;
 use crate::clients::Build;
-use crate::compare::{self, Comparisons};
-use crate::engine::{Interleave, Strategy};
-use crate::report::comparisons::ComparisonReport;
-use crate::stats::{Rule, Verdict};
-use crate::store::{History, Run};
+use crate::compare::Policy;
+use crate::goals::gate::Gate;
+use crate::stats::Rule;
 
 #[derive(Clone, clap::Args)]
 #[group(skip)]
@@ -25,8 +20,28 @@ pub struct Args {
     /// Interleave with a baseline that has this variable in place of those of --env
     #[arg(long, value_name = "K=V", value_parser = setup::variable)]
     pub against_env: Vec<(String, String)>,
+    /// Time only the problems that the change can reach, and a random sample of the rest
+    #[arg(long)]
+    changed_only: bool,
     #[command(flatten)]
     pub thresholds: Thresholds,
+    #[command(flatten)]
+    policy: PolicyFile,
+}
+
+#[derive(Clone, clap::Args)]
+#[group(skip)]
+#[command(next_help_heading = "Comparing")]
+pub struct PolicyFile {
+    /// A TOML file of accepted slowdowns, floors and known failures
+    #[arg(long, value_name = "FILE")]
+    policy: Option<PathBuf>,
+}
+
+impl PolicyFile {
+    pub fn read(&self) -> Result<Option<Policy>> {
+        self.policy.as_deref().map(Policy::read).transpose()
+    }
 }
 
 #[derive(Clone, clap::Args)]
@@ -63,16 +78,22 @@ pub fn share(text: &str) -> Result<f64> {
 }
 
 impl Thresholds {
-    /// `cap` is the most launches a side, where launches are made.
-    pub fn rule(&self, cap: Option<u32>) -> Result<Rule> {
-        let max_launches = cap.map_or(Rule::default().max_launches, |cap| cap as usize);
-        ensure!(
-            max_launches > 1,
-            "one launch a side cannot decide anything; give --launches 3 or more, or leave it out"
-        );
+    /// `usual` with these thresholds.
+    pub fn applied_to(&self, usual: Rule) -> Rule {
         // Otherwise a change could be too large to be the same and too small to be called.
         let tolerance = self.tolerance.max(self.min_change);
-        Ok(Rule { min_change: self.min_change, tolerance, max_launches, ..Rule::default() })
+        Rule { min_change: self.min_change, tolerance, ..usual }
+    }
+
+    /// `cap` is the most launches a side.
+    pub fn gate(&self, cap: Option<u32>) -> Result<Gate> {
+        let mut rule = self.applied_to(Rule::for_gate());
+        rule.max_launches = cap.map_or(rule.max_launches, |cap| cap as usize);
+        ensure!(
+            rule.max_launches > 1,
+            "one launch a side cannot decide anything; give --launches 3 or more, or leave it out"
+        );
+        Ok(Gate::new(rule, self.fail_inconclusive))
     }
 }
 
@@ -87,41 +108,15 @@ impl Args {
         if !self.against_env.is_empty() {
             base.env.clone_from(&self.against_env);
         }
-        Ok((!self.against.is_empty() || !self.against_env.is_empty()).then_some(base))
+        let is_gate = !self.against.is_empty() || !self.against_env.is_empty();
+        ensure!(is_gate || !self.changed_only, "--changed-only needs a baseline; give --against");
+        Ok(is_gate.then_some(base))
     }
 
     pub fn goal(&self, cap: Option<u32>) -> Result<Gate> {
-        Ok(Gate { rule: self.thresholds.rule(cap)?, strict: self.thresholds.fail_inconclusive })
+        let mut gate = self.thresholds.gate(cap)?;
+        gate.policy = self.policy.read()?.unwrap_or_default();
+        gate.changed_only = self.changed_only;
+        Ok(gate)
     }
-}
-
-#[derive(Serialize, Deserialize)]
-pub struct Gate {
-    pub rule: Rule,
-    pub strict: bool,
-}
-
-impl Goal for Gate {
-    fn strategy<'a>(&'a self, run: &'a Run) -> Result<Box<dyn Strategy + 'a>> {
-        Ok(Box::new(Interleave { run, rule: self.rule }))
-    }
-
-    fn report(&self, run: &Run, history: &History, output: &Output) -> Result<Exit> {
-        conclude(&compare::of_interleaved(run, history, self.rule)?, self.strict, output)
-    }
-}
-
-pub fn conclude(comparisons: &Comparisons, strict: bool, output: &Output) -> Result<Exit> {
-    output.write(&ComparisonReport { comparisons, strict })?;
-    let any = |verdict| comparisons.count(verdict) > 0;
-    Ok(if any(Verdict::Failed) || any(Verdict::Missing) {
-        Exit::Failed
-    } else if comparisons.rows.iter().all(|row| row.judgement.is_none()) {
-        tracing::error!("no problem was measured on both sides");
-        Exit::Unusable
-    } else if any(Verdict::Slower) || strict && any(Verdict::Inconclusive) {
-        Exit::Regression
-    } else {
-        Exit::Success
-    })
 }

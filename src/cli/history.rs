@@ -35,7 +35,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<Exit> {
-    args.output.check()?;
+    args.output.check(&[&args.dir])?;
     let mut runs = store::runs_in(&args.dir)?;
     runs.drain(..runs.len().saturating_sub(args.last.unwrap_or(usize::MAX)));
     report(&runs, &Filter::parse(&args.filter)?, args.min_change, &args.output)
@@ -72,6 +72,5 @@ pub fn report(runs: &[PathBuf], filter: &Filter, min_change: f64, output: &Outpu
         "no run measured a problem, or none that the filter keeps"
     );
     timeline.warnings.extend(warnings);
-    output.write(&timeline)?;
-    Ok(Exit::Success)
+    output.write(&timeline)
 }

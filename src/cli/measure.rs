@@ -1,32 +1,38 @@
 //! What `suite` and `run` share: measure a plan, or gate it against a baseline.
 
-use anyhow::Result;
-use serde::{Deserialize, Serialize};
+use std::collections::HashSet;
+use std::path::PathBuf;
 
-use super::goal::{AnyGoal, Goal};
+use anyhow::{Result, ensure};
+
 use super::output::Output;
-use super::setup::{self, Setup};
-use super::{Exit, gate, old_tools};
-use crate::engine::{self, Repeat, Strategy};
-use crate::report::results::ResultsReport;
-use crate::store::{History, Run};
-use crate::suite::Plan;
-
-pub const DEFAULT_LAUNCHES: u32 = 5;
+use super::selection::Selection;
+use super::{Exit, gate, launch, old_tools, setup};
+use crate::engine::{Part, Setup};
+use crate::goals::measure::{DEFAULT_LAUNCHES, Exports, Measure};
+use crate::goals::{AnyGoal, stored};
+use crate::store::{self, KernelTime};
+use crate::suite::{Plan, Sweep};
 
 #[derive(clap::Args)]
 #[group(skip)]
 #[command(next_help_heading = "Measuring")]
 pub struct Args {
-    /// Client processes for each problem [default: 5]; with a baseline, the most for each side [default: 40]
+    /// Launches of each problem [default: 5]; with a baseline, the most for each side [default: 80]
     #[arg(long, alias = "samples", value_name = "N", value_parser = clap::value_parser!(u32).range(1..=100_000))]
     pub launches: Option<u32>,
-    /// One launch each, with iterations cut to about a second of kernel time
+    /// One launch each, with at most a second of kernel time
     #[arg(long)]
     pub quick: bool,
     /// Only generate rocRoller's kernels, for --arch; needs no GPU
     #[arg(long, conflicts_with_all = ["against", "against_env"])]
     pub generate_only: bool,
+    /// Run only the I-th of N parts of the plan, which take about the same time
+    #[arg(long, value_name = "I/N")]
+    shard: Option<Part>,
+    /// The run whose results a filter such as verdict=slower is about [default: latest]
+    #[arg(long, value_name = "RUN", hide_short_help = true)]
+    results_of: Option<PathBuf>,
     #[command(flatten)]
     pub setup: setup::Args,
     #[command(flatten)]
@@ -38,54 +44,53 @@ pub struct Args {
 }
 
 impl Args {
-    pub fn setup(&self) -> Result<Setup> {
-        self.output.check()?;
-        let mut setup = Setup::new(&self.setup)?;
-        (setup.options.quick, setup.options.generate_only) = (self.quick, self.generate_only);
+    /// `is_old_form` says that the problems were named as rrperf or hipblaslt-perf names them.
+    pub fn setup(&self, inputs: &[String], is_old_form: bool) -> Result<Setup> {
+        self.output.claim(inputs)?;
+        let mut setup = self.setup.setup()?;
+        setup.shard = self.shard;
         setup.baseline = self.gate.baseline(&setup.build)?;
+        let options = &mut setup.options;
+        (options.quick, options.generate_only) = (self.quick, self.generate_only);
+        if options.kernel_time == KernelTime::Usual && (is_old_form || self.old_tools.is_used()) {
+            options.kernel_time = KernelTime::Full;
+        }
         Ok(setup)
     }
 
-    pub fn start(&self, setup: Setup, plan: Plan, exports: old_tools::Exports) -> Result<Exit> {
-        let usual = if self.quick || self.generate_only || self.old_tools.run_sh.is_some() {
-            1
-        } else {
-            DEFAULT_LAUNCHES
-        };
+    /// The problems that the filters keep, which may be about an earlier run's results.
+    pub fn plan(&self, selection: &Selection, sweeps: &[Sweep], setup: &Setup) -> Result<Plan> {
+        let filter = selection.result_filter()?;
+        if !filter.tests_results() {
+            ensure!(
+                self.results_of.is_none(),
+                "--results-of needs a filter such as verdict=slower"
+            );
+            return selection.expand(sweeps);
+        }
+        let name = self.results_of.clone().unwrap_or("latest".into());
+        let run = store::resolve(&name, &setup.rundir)?;
+        let kept: HashSet<_> = stored::problems_kept(&run, &filter)?.into_iter().collect();
+        let mut plan = Plan::expand(sweeps, filter.problems())?;
+        plan.jobs.retain(|job| kept.contains(&job.problem));
+        ensure!(
+            !plan.jobs.is_empty(),
+            "none of these problems has that result in {}; name the run with --results-of",
+            run.display()
+        );
+        Ok(plan)
+    }
+
+    pub fn start(&self, setup: Setup, plan: Plan, exports: Exports) -> Result<Exit> {
+        let is_single = self.quick || self.generate_only || self.old_tools.run_sh.is_some();
+        let usual = if is_single { 1 } else { DEFAULT_LAUNCHES };
         let goal = match setup.baseline {
             Some(_) => AnyGoal::Gate(self.gate.goal(self.launches)?),
-            None => AnyGoal::Measure(Measure {
-                launches: self.launches.unwrap_or(usual) as usize,
-                exports,
-            }),
+            None => {
+                let launches = self.launches.map_or(usual, |launches| launches as usize);
+                AnyGoal::Measure(Measure { launches, exports })
+            }
         };
-        setup.start(plan, &goal, &self.output)
+        launch::start(setup, plan, goal, &self.output)
     }
-}
-
-#[derive(Default, Serialize, Deserialize)]
-pub struct Measure {
-    pub launches: usize,
-    #[serde(default)]
-    pub exports: old_tools::Exports,
-}
-
-impl Goal for Measure {
-    fn strategy<'a>(&'a self, _run: &'a Run) -> Result<Box<dyn Strategy + 'a>> {
-        Ok(Box::new(Repeat(self.launches)))
-    }
-
-    fn deliver(&self, run: &Run, history: &History) -> Result<()> {
-        self.exports.write(run, history)
-    }
-
-    fn report(&self, run: &Run, history: &History, output: &Output) -> Result<Exit> {
-        let unfinished = engine::unfinished(run, history, &mut Repeat(self.launches))?.len();
-        conclude(&ResultsReport::of_run(run, history, unfinished)?, output)
-    }
-}
-
-pub fn conclude(report: &ResultsReport, output: &Output) -> Result<Exit> {
-    output.write(report)?;
-    Ok(Exit::of_statuses(report.statuses()))
 }

@@ -4,12 +4,11 @@ mod bisect;
 mod companions;
 mod compare;
 mod doctor;
-mod drive;
 mod exit;
 mod first_contact;
 mod gate;
-mod goal;
 mod history;
+mod launch;
 mod logging;
 mod measure;
 mod old_tools;
@@ -40,7 +39,7 @@ Examples:
   perfctl tune hipblaslt app.log -o tuning.txt       Tune an application's GEMMs
   perfctl doctor                                     See what was found on this machine
 
-Exit codes: 0 success, 1 a problem failed, 2 bad usage or set-up, 3 a regression, 128+N interrupted";
+Exit codes: 0 success, 1 a problem failed, 2 undecided or bad usage, 3 a regression, 128+N interrupted";
 
 /// Benchmark, gate, tune and profile AMD's GEMM libraries: rocRoller, hipBLASLt and Tensile
 #[derive(Parser)]

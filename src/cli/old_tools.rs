@@ -6,11 +6,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use indexmap::IndexMap;
-use serde::{Deserialize, Serialize};
 
+use crate::goals::measure::Exports;
 use crate::report::old_tools::hipblaslt_perf::{self, Workspace};
-use crate::report::old_tools::rrperf;
-use crate::store::{History, Results, Run};
 use crate::suite::{Plan, Sweep};
 
 #[derive(Clone, Default, clap::Args)]
@@ -59,6 +57,10 @@ pub fn with_subcommand(mut args: Vec<OsString>) -> Vec<OsString> {
 }
 
 impl Args {
+    pub fn is_used(&self) -> bool {
+        self.dump_csv || self.problems_dir.is_some() || self.is_hipblaslt_perf()
+    }
+
     fn is_hipblaslt_perf(&self) -> bool {
         self.workspace.is_some()
             || self.tag.is_some()
@@ -112,24 +114,5 @@ impl Args {
                 .then(|| names.first().map_or_else(|| "token".to_owned(), |name| stem(name))),
             workspace: self.is_hipblaslt_perf().then(workspace).transpose()?,
         })
-    }
-}
-
-/// The old tools' files that a run is to write.
-#[derive(Default, Serialize, Deserialize)]
-pub struct Exports {
-    dump_csv: Option<String>,
-    workspace: Option<Workspace>,
-}
-
-impl Exports {
-    pub fn write(&self, run: &Run, history: &History) -> Result<()> {
-        if let Some(stem) = &self.dump_csv {
-            rrperf::dump_csv(
-                &run.dir.join(format!("{stem}.csv")),
-                &Results::of_run(run, history)?.rows,
-            )?;
-        }
-        self.workspace.iter().try_for_each(|workspace| workspace.write(run, history))
     }
 }

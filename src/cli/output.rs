@@ -6,8 +6,11 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 
-pub use crate::files::{check_writable, destination, save};
-use crate::report::{self, Document, Format};
+use super::Exit;
+use crate::files;
+use crate::outcome::{Conclusion, Outcome};
+use crate::report::{self, Document, Format, Report};
+use crate::store::ReportFile;
 
 #[derive(Clone, Debug, Default, clap::Args)]
 #[group(skip)]
@@ -19,6 +22,9 @@ pub struct Output {
     /// Write the results to a file, and the table to stdout; repeat for several formats
     #[arg(short, long = "output", value_name = "PATH")]
     pub output: Vec<PathBuf>,
+    /// The files that a resumed run was started with.
+    #[arg(skip)]
+    pub of_run: Vec<ReportFile>,
 }
 
 /// For commands whose `-o` means something else.
@@ -33,7 +39,7 @@ pub struct FormatOnly {
 
 impl From<FormatOnly> for Output {
     fn from(only: FormatOnly) -> Self {
-        Self { format: only.format, output: Vec::new() }
+        Self { format: only.format, ..Self::default() }
     }
 }
 
@@ -63,12 +69,35 @@ pub fn print(write: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
 }
 
 impl Output {
-    pub fn check(&self) -> Result<()> {
-        self.files().try_for_each(|path| check_writable(path).and(self.format_of(path)).map(drop))
+    /// Refuses a file that cannot be written, or that is one of the inputs.
+    pub fn check(&self, inputs: &[impl AsRef<Path>]) -> Result<()> {
+        for file in self.files()? {
+            files::destination(&file.path, inputs)?;
+        }
+        Ok(())
     }
 
-    fn files(&self) -> impl Iterator<Item = &PathBuf> {
-        self.output.iter().filter(|path| path.as_os_str() != "-")
+    /// Checks the files, and takes an earlier verdict out of them. A CI job that is refused or
+    /// killed must not publish the last job's pass.
+    pub fn claim(&self, inputs: &[impl AsRef<Path>]) -> Result<()> {
+        self.check(inputs)?;
+        let headline = "incomplete: perfctl stopped before it wrote this report";
+        let pending = Conclusion::new(Outcome::Undecided, false, headline);
+        for file in self.files()?.iter().filter(|file| file.path.is_file()) {
+            write_file(file, &pending, Some(&pending))?;
+        }
+        Ok(())
+    }
+
+    pub fn files(&self) -> Result<Vec<ReportFile>> {
+        let mut files = self.of_run.clone();
+        for path in self.output.iter().filter(|path| path.as_os_str() != "-") {
+            files.push(ReportFile {
+                path: std::path::absolute(path)?,
+                format: self.format_of(path)?,
+            });
+        }
+        Ok(files)
     }
 
     fn format_of(&self, path: &Path) -> Result<Format> {
@@ -95,22 +124,44 @@ impl Output {
         }
     }
 
-    pub fn write(&self, document: &dyn Document) -> Result<()> {
-        for path in self.files() {
-            let write = || {
-                let format = self.format_of(path)?;
-                let mut file = BufWriter::new(File::create(path)?);
-                report::write(document, format, &mut file, None)?;
-                anyhow::Ok(file.flush()?)
-            };
-            write().with_context(|| format!("cannot write {}", path.display()))?;
+    pub fn write(&self, document: &dyn Document) -> Result<Exit> {
+        self.write_concluded(document, document.conclusion().as_ref())
+    }
+
+    pub fn write_report(&self, report: &Report) -> Result<Exit> {
+        self.write_concluded(&*report.document, report.conclusion.as_ref())
+    }
+
+    /// The exit code comes from the same conclusion as every format's verdict.
+    fn write_concluded(
+        &self,
+        document: &dyn Document,
+        conclusion: Option<&Conclusion>,
+    ) -> Result<Exit> {
+        for file in self.files()? {
+            write_file(&file, document, conclusion)?;
         }
-        let only_files = !self.output.is_empty() && self.files().count() == self.output.len();
+        let only_files =
+            !self.output.is_empty() && self.output.iter().all(|path| path.as_os_str() != "-");
         let format = self.format.filter(|_| !only_files).unwrap_or(Format::Table);
         let width = rustix::termios::tcgetwinsize(io::stdout())
             .ok()
             .map(|size| size.ws_col)
             .filter(|columns| *columns > 0);
-        print(|out| report::write(document, format, out, width))
+        print(|out| report::write(document, conclusion, format, out, width))?;
+        Ok(conclusion.map_or(Exit::Success, |conclusion| Exit::Judged(conclusion.outcome)))
     }
+}
+
+fn write_file(
+    file: &ReportFile,
+    document: &dyn Document,
+    conclusion: Option<&Conclusion>,
+) -> Result<()> {
+    let write = || {
+        let mut out = BufWriter::new(File::create(&file.path)?);
+        report::write(document, conclusion, file.format, &mut out, None)?;
+        anyhow::Ok(out.flush()?)
+    };
+    write().with_context(|| format!("cannot write {}", file.path.display()))
 }

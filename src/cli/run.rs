@@ -5,8 +5,8 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 
 use super::selection::Selection;
-use super::setup::Setup;
 use super::{Exit, measure};
+use crate::engine::Setup;
 use crate::problem::{Spec, token};
 use crate::suite::{self, Sweep};
 
@@ -38,14 +38,15 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<Exit> {
-    let mut setup = args.measure.setup()?;
+    let is_old_form = !args.token.is_empty() || !args.suite.is_empty();
+    let mut setup = args.measure.setup(&args.suite, is_old_form)?;
     let mut sweeps = args.selection.sweeps(&args.suite, &mut setup)?;
     sweeps.extend(self::sweeps(
         &args.token,
         args.kind.as_deref().map(|kind| (kind, &args.fields[..])),
         &setup,
     )?);
-    let plan = args.selection.expand(&sweeps)?;
+    let plan = args.measure.plan(&args.selection, &sweeps, &setup)?;
     let exports = args.measure.old_tools.exports(&args.suite, &sweeps, &plan)?;
     drop(sweeps);
     args.measure.start(setup, plan, exports)

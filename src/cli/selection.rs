@@ -2,9 +2,9 @@
 
 use anyhow::{Result, bail, ensure};
 
-use super::setup::Setup;
 use crate::clients::{self, Family};
-use crate::engine::builds;
+use crate::compare::ResultFilter;
+use crate::engine::{Setup, builds};
 use crate::problem::Arch;
 use crate::suite::{Filter, Loader, Plan, Sweep, workload};
 
@@ -53,7 +53,15 @@ impl Selection {
         Ok(sweeps)
     }
 
+    pub fn result_filter(&self) -> Result<ResultFilter> {
+        ResultFilter::parse(&[&self.filter[..], &self.id_filter].concat())
+    }
+
     pub fn filter(&self) -> Result<Filter> {
+        ensure!(
+            !self.result_filter()?.tests_results(),
+            "only `suite`, `run`, `show` and `compare` can filter by results"
+        );
         Filter::parse(&[&self.filter[..], &self.id_filter].concat())
     }
 

@@ -4,14 +4,12 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
-use super::goal::AnyGoal;
+use super::Exit;
+use super::gate::PolicyFile;
 use super::output::{Output, RunDir};
-use super::{Exit, drive, measure};
-use crate::engine;
-use crate::report::results::ResultsReport;
-use crate::store::{self, History, Results, ResultsReader, Run};
-use crate::suite::Filter;
-use crate::text::counted;
+use crate::compare::ResultFilter;
+use crate::goals::stored::{StoredRuns, View};
+use crate::store;
 
 /// Print or export results: perfctl's, rrperf's, hipblaslt-perf's or a client's own output
 #[derive(clap::Args)]
@@ -27,50 +25,24 @@ pub struct Args {
     /// Show the timings of a gate or a tuning run, instead of its conclusions
     #[arg(long)]
     timings: bool,
-    /// Show only problems with this id prefix, of this kind, or that meet a condition like 'M>=4096'
+    /// Show only problems with this id prefix, of this kind, or that meet a condition like 'M>=4096' or verdict=slower
     #[arg(long, value_name = "FILTER")]
     filter: Vec<String>,
     #[command(flatten)]
     parent: RunDir,
     #[command(flatten)]
+    policy: PolicyFile,
+    #[command(flatten)]
     output: Output,
 }
 
 pub fn run(args: Args) -> Result<Exit> {
-    let paths = args
-        .runs
-        .iter()
-        .map(|name| store::resolve(name, &args.parent.rundir))
-        .collect::<Result<Vec<_>>>()?;
-    let reader = ResultsReader::default();
-    let mut all: Option<Results> = None;
-    let mut unfinished = 0;
-    for path in &paths {
-        let results = if Run::is_at(path) {
-            let run = Run::open(path)?;
-            let (goal, history) = (AnyGoal::of(&run)?, History::load(&run)?);
-            let left = engine::unfinished(&run, &history, &mut *goal.strategy(&run)?)?.len();
-            if left > 0 {
-                tracing::warn!(
-                    "the run is incomplete; `{}` finishes {}",
-                    drive::resume_command(&run),
-                    counted(left, "problem")
-                );
-            }
-            if paths.len() == 1 && !args.timings && args.filter.is_empty() {
-                return goal.report(&run, &history, &args.output);
-            }
-            unfinished += left;
-            Results::of_run(&run, &history)?
-        } else {
-            reader.read(path)?
-        };
-        match &mut all {
-            Some(all) => all.append(results),
-            None => all = Some(results),
-        }
+    args.output.check(&args.runs)?;
+    let mut paths = Vec::new();
+    for name in &args.runs {
+        paths.push(store::resolve(name, &args.parent.rundir)?);
     }
-    let mut results = all.unwrap_or_default();
-    results.rows = Filter::parse(&args.filter)?.apply(results.rows, |row| &row.problem)?;
-    measure::conclude(&ResultsReport::of(&results, unfinished)?, &args.output)
+    let filter = ResultFilter::parse(&args.filter)?;
+    let view = View { filter, policy: args.policy.read()?, timings: args.timings };
+    args.output.write_report(&StoredRuns::open(paths)?.report(&view)?)
 }

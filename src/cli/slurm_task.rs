@@ -5,12 +5,12 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, ensure};
 
 use super::Exit;
-use super::goal::AnyGoal;
 use crate::clients;
 use crate::engine::slurm::Submission;
-use crate::engine::{Session, Stop, builds, unfinished_among};
+use crate::engine::{Session, Stop, builds};
+use crate::goals::drive::GoalRun;
 use crate::machine::{Devices, Gpu, Survey, mask, specs};
-use crate::store::{History, Run};
+use crate::store::Run;
 
 /// One task of a Slurm job array
 #[derive(clap::Args)]
@@ -23,22 +23,20 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<Exit> {
     let survey = survey_allocation();
-    let Submission { shares, options, time_budget } = Submission::read(&args.submission)?;
-    let mut run = Run::open(&args.run)?;
-    run.manifest.options = options;
+    let submission = Submission::read(&args.submission)?;
+    let GoalRun { mut run, goal } = GoalRun::open(&args.run)?;
+    run.manifest.options = submission.options.clone();
     run.manifest.builds().try_for_each(builds::ensure_unchanged)?;
     let gpus = gpus(&run, &survey)?;
 
-    // A requeued task finds its earlier launches here, and goes on from them.
-    let (goal, mut history) = (AnyGoal::of(&run)?, History::load(&run)?);
-    let mut strategy = goal.strategy(&run)?;
-    let share = shares.into_iter().nth(args.task).context("this task has no share")?;
-    let jobs = unfinished_among(share, &history, &mut *strategy)?;
+    let share = submission.shares.get(args.task).context("this task has no share")?;
     let host = std::env::var("SLURMD_NODENAME").unwrap_or_else(|_| specs::hostname());
-    let session = Session { run: &run, jobs, gpus: &gpus, time_budget, host: Some(host.into()) };
-    Ok(match session.execute(&mut history, &mut *strategy)? {
+    let (mut strategy, budget) = (goal.strategy(&run)?, submission.budget_of(args.task));
+    // A requeued task finds its earlier launches in the journal, and goes on from them.
+    let mut session = Session::join(&run)?;
+    Ok(match session.launch_here(share, &gpus, Some(host.into()), &mut *strategy, budget)? {
         Stop::Interrupted(signal) => Exit::Interrupted(signal),
-        Stop::NoGpuLeft => Exit::Failed,
+        Stop::NoGpuLeft => Exit::Error,
         _ => Exit::Success,
     })
 }

@@ -1,14 +1,17 @@
 //! `perfctl suite`.
 
-use std::io::Write;
 use std::path::PathBuf;
 
 use anyhow::Result;
 use serde_json::json;
 
-use super::goal::AnyGoal;
 use super::selection::Selection;
-use super::{Exit, measure, output};
+use super::{Exit, measure};
+use crate::engine::Repeat;
+use crate::goals::AnyGoal;
+use crate::goals::drive::GoalRun;
+use crate::goals::measure::Measure;
+use crate::outcome::Conclusion;
 use crate::report::plan::PlanReport;
 use crate::report::{self, Document, Summary, Table};
 use crate::suite::{Loader, builtin, write};
@@ -42,27 +45,28 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<Exit> {
+    let is_old_form = !args.suite.is_empty();
     let names = args.measure.old_tools.names([args.names, args.suite].concat());
     if names.is_empty() {
-        args.measure.output.write(&Catalogue::read()?)?;
-        return Ok(Exit::Success);
+        return args.measure.output.write(&Catalogue::read()?);
     }
-    let mut setup = args.measure.setup()?;
+    let mut setup = args.measure.setup(&names, is_old_form)?;
     setup.dry_run |= args.list || args.write_suite.is_some();
     let sweeps = args.selection.sweeps(&names, &mut setup)?;
-    let plan = args.selection.expand(&sweeps)?;
+    let plan = args.measure.plan(&args.selection, &sweeps, &setup)?;
     if let Some(path) = &args.write_suite {
         let description = format!("The problems of {}", names.join(", "));
-        output::save(
-            &output::destination(path, &names)?,
+        crate::files::save(
+            &crate::files::destination(path, &names)?,
             &write::to_yaml(&description, &plan.jobs),
         )?;
         return Ok(Exit::Success);
     }
     if args.list {
-        let manifest = setup.manifest(plan, &AnyGoal::Measure(measure::Measure::default()))?;
-        args.measure.output.write(&PlanReport { manifest: &manifest, as_commands: false })?;
-        return Ok(Exit::Success);
+        let planned = GoalRun::plan(setup, plan, AnyGoal::Measure(Measure::new(1)))?;
+        let mut listing = PlanReport::new(&planned.run, Box::new(Repeat(1)));
+        listing.as_commands = false;
+        return args.measure.output.write(&listing);
     }
     let exports = args.measure.old_tools.exports(&names, &sweeps, &plan)?;
     drop(sweeps);
@@ -80,13 +84,17 @@ impl Catalogue {
 }
 
 impl Document for Catalogue {
-    fn json(&self, out: &mut dyn Write) -> Result<()> {
+    fn conclusion(&self) -> Option<Conclusion> {
+        None
+    }
+
+    fn json(&self, out: report::json::Writer) -> Result<()> {
         let suites: Vec<_> = self
             .0
             .iter()
             .map(|(name, description)| json!({"name": name, "description": description}))
             .collect();
-        report::json::write(out, json!({"suites": suites}))
+        out.write(json!({"suites": suites}))
     }
 
     fn summary(&self) -> Summary {

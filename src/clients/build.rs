@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
+use super::BatchSupport;
 use super::help::Help;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -34,12 +35,36 @@ pub struct Installed {
     pub help: Help,
     /// The GEMM libraries and kernel folders that it loads in this build's environment.
     pub loads: Vec<Loaded>,
+    #[serde(default)]
+    pub batching: BatchSupport,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Loaded {
     pub path: PathBuf,
     pub fingerprint: String,
+    /// The name that it is loaded by, where that is a link. An upgrade moves the link.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub link: Option<PathBuf>,
+}
+
+impl Installed {
+    pub fn loads_the_same_as(&self, other: &Self) -> bool {
+        let own = self.loads.iter().map(|loaded| &loaded.fingerprint);
+        own.eq(other.loads.iter().map(|loaded| &loaded.fingerprint))
+    }
+}
+
+impl Loaded {
+    /// The rest are files that a program reads, such as a script or an override file.
+    pub fn is_library_or_kernels(&self) -> bool {
+        let name = self.path.file_name().unwrap_or_default().to_string_lossy();
+        name.starts_with("lib") && name.contains(".so") || self.path.is_dir()
+    }
+
+    pub fn name(&self) -> &Path {
+        self.link.as_ref().unwrap_or(&self.path)
+    }
 }
 
 /// One side of a run.

@@ -1,17 +1,23 @@
 //! Any program that prints its timings as lines of JSON.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Build, Client, Facts, Family, Measurement, Part, Program, Request, Status, Unsupported,
+    Batching, Build, Client, Facts, Family, Measurement, Part, Program, Request, Splitter, Status,
+    Unsupported,
 };
 use crate::problem::command::Command;
 use crate::process::{Finished, Process};
 use crate::text::excerpt;
 
 const PROGRAM: Program = Program { name: "command", family: Family::User, places: &[] };
+
+const START_SECONDS: f64 = 5.0;
+/// Programs whose first argument is the code that they run.
+const INTERPRETERS: [&str; 8] = ["sh", "bash", "dash", "zsh", "python", "perl", "ruby", "node"];
 
 /// One line of the protocol. Other output, JSON or not, is only logged.
 #[derive(Default, Serialize, Deserialize)]
@@ -26,14 +32,79 @@ pub struct Line {
     /// Why the problem cannot run here.
     pub skipped: Option<String>,
     pub device: Option<String>,
+    /// A name or a digest for the code that it ran, which differs whenever that code does.
+    pub kernel: Option<String>,
+}
+
+/// Ends a problem's output in a process that measures many.
+#[derive(Deserialize)]
+struct Done {
+    done: usize,
+}
+
+fn done_number(line: &str) -> Option<usize> {
+    serde_json::from_str::<Done>(line).ok().map(|line| line.done)
 }
 
 impl Command {
+    fn build_dir(&self, build: &Build) -> String {
+        build.dirs.first().map_or_else(|| self.dir.clone(), |dir| dir.display().to_string())
+    }
+
+    /// The templates were checked when the problem was made, so filling them cannot fail.
     fn argv_in(&self, build: &Build) -> Vec<String> {
-        let dir =
-            build.dirs.first().map_or_else(|| self.dir.clone(), |dir| dir.display().to_string());
-        // The template was checked when the problem was made.
-        self.argv(&dir).unwrap_or_default()
+        self.argv(&self.build_dir(build)).unwrap_or_default()
+    }
+
+    fn started(&self, build: &Build, argv: Vec<String>) -> Process {
+        let name = self.program_name(build);
+        let path = build.programs.get(&name).map_or(Path::new(&name), |found| &found.path);
+        let mut process = Process::new(path).args(argv.into_iter().skip(1));
+        process.cwd = Some(self.dir.clone().into()).filter(|_| !self.dir.is_empty());
+        process
+    }
+}
+
+impl Batching for Command {
+    fn group(&self, _request: &Request) -> String {
+        format!("{} {:?}", self.dir, self.batch_template.0)
+    }
+
+    fn entry(&self, request: &Request, place: usize) -> Option<String> {
+        let argv = [&self.argv_in(request.build), request.args].concat();
+        let fields: serde_json::Map<_, _> = self.own.0.iter().cloned().collect();
+        Some(serde_json::json!({"number": place, "fields": fields, "argv": argv}).to_string())
+    }
+
+    fn process(&self, request: &Request, file: &Path) -> Process {
+        let argv = self.batch_argv(&self.build_dir(request.build), &file.to_string_lossy());
+        self.started(request.build, argv.unwrap_or_default())
+    }
+
+    fn splitter(&self) -> Box<dyn Splitter> {
+        Box::new(UntilDone::default())
+    }
+
+    fn is_own_output(&self, _request: &Request, place: usize, output: &str) -> bool {
+        output.lines().next_back().and_then(done_number) == Some(place)
+    }
+
+    fn start_seconds(&self) -> f64 {
+        START_SECONDS
+    }
+}
+
+#[derive(Default)]
+struct UntilDone(String);
+
+impl Splitter for UntilDone {
+    fn take(&mut self, line: &str) -> Option<String> {
+        self.0.extend([line, "\n"]);
+        done_number(line).map(|_| self.rest())
+    }
+
+    fn rest(&mut self) -> String {
+        std::mem::take(&mut self.0)
     }
 }
 
@@ -53,13 +124,7 @@ impl Client for Command {
     }
 
     fn process(&self, request: &Request) -> Result<Process, Unsupported> {
-        let name = self.program_name(request.build);
-        let path = request.build.programs.get(&name).map_or(Path::new(&name), |found| &found.path);
-        let mut process = Process::new(path)
-            .args(self.argv_in(request.build).into_iter().skip(1))
-            .args(request.args);
-        process.cwd = Some(self.dir.clone().into()).filter(|_| !self.dir.is_empty());
-        Ok(process)
+        Ok(self.started(request.build, self.argv_in(request.build)).args(request.args))
     }
 
     fn read(&self, _request: &Request, finished: &Finished) -> Measurement {
@@ -67,7 +132,25 @@ impl Client for Command {
     }
 
     fn overhead_seconds(&self, _request: &Request) -> f64 {
-        5.0
+        START_SECONDS
+    }
+
+    fn batching(&self) -> Option<&dyn Batching> {
+        if self.batch_template.0.is_empty() { None } else { Some(self) }
+    }
+
+    fn names_kernel(&self) -> bool {
+        true
+    }
+
+    fn script(&self, build: &Build) -> Option<PathBuf> {
+        let name = self.template.0.first()?.rsplit('/').next()?;
+        if !INTERPRETERS.contains(&name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.'))
+        {
+            return None;
+        }
+        let script = self.argv_in(build).into_iter().skip(1).find(|word| !word.starts_with('-'))?;
+        Some(Path::new(&self.dir).join(script))
     }
 }
 
@@ -75,41 +158,52 @@ pub fn outcome(finished: &Finished) -> Measurement {
     if let Some(outcome) = Measurement::of_bad_end(finished) {
         return outcome;
     }
-    let is_ours = |line: &&str| {
-        line.starts_with('{') && ["\"ns\"", "\"skipped\""].iter().any(|key| line.contains(key))
-    };
     let mut parts: Vec<Part> = Vec::new();
-    let mut wrong = false;
-    for text in finished.stdout.lines().map(str::trim).filter(is_ours) {
+    let (mut checked, mut wrong) = (false, false);
+    for text in finished.stdout.lines().map(str::trim).filter(|line| is_of_protocol(line)) {
         let line: Line = match serde_json::from_str(text) {
             Ok(line) => line,
             Err(error) => {
-                return Measurement::failed(format!(
-                    "bad timing line `{}`: {error}",
-                    excerpt(text, 80)
-                ));
+                let text = excerpt(text, 80);
+                return Measurement::failed(format!("bad timing line `{text}`: {error}"));
             }
         };
         if let Some(reason) = line.skipped {
             return Measurement::because(Status::Skipped, excerpt(&reason, 300));
         }
+        checked |= line.correct.is_some();
         wrong |= line.correct == Some(false);
-        let facts = Facts {
-            checked: line.correct.is_some(),
-            flops: line.flops,
-            device_name: line.device,
-            ..Facts::default()
-        };
+        if line.ns.is_empty() && line.correct.is_some() {
+            continue;
+        }
         match parts.iter_mut().find(|part| part.name.as_deref() == line.part.as_deref()) {
             Some(part) => part.ns = [&*part.ns, &line.ns].concat().into(),
-            None => parts.push(Part::new(line.part.as_deref(), line.ns, facts)),
+            None => {
+                let facts = Facts {
+                    flops: line.flops,
+                    device_name: line.device,
+                    solution_name: line.kernel,
+                    ..Facts::default()
+                };
+                parts.push(Part::new(line.part.as_deref(), line.ns, facts));
+            }
         }
+    }
+    for part in &mut parts {
+        Arc::make_mut(&mut part.facts).checked = checked;
+    }
+    if wrong {
+        return Measurement::measured(parts).into_wrong("wrong answer, by the program's own check");
     }
     if parts.is_empty() {
         return Measurement::failed(
             r#"the program exited with 0 but printed no line like {"ns": [1200, 1190]}"#,
         );
     }
-    let outcome = Measurement::measured(parts);
-    if wrong { outcome.into_wrong("wrong answer, by the program's own check") } else { outcome }
+    Measurement::measured(parts)
+}
+
+fn is_of_protocol(line: &str) -> bool {
+    let keys = ["\"ns\"", "\"skipped\"", "\"correct\""];
+    line.starts_with('{') && keys.iter().any(|key| line.contains(key))
 }

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use crate::digest::Digest;
 use crate::process::{End, Finished};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -120,6 +121,9 @@ pub struct Measurement {
     /// A wrong answer keeps its timings, which nothing is judged on.
     #[serde(default)]
     pub parts: Box<[Part]>,
+    /// A digest of the kernel, from a launch that only generated it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub generated_code: Option<Digest>,
 }
 
 impl Measurement {
@@ -130,17 +134,17 @@ impl Measurement {
         }
         match parts.iter().flat_map(|part| &*part.ns).find(|ns| !(ns.is_finite() && **ns > 0.0)) {
             Some(ns) => Self::failed(format!("the client reported a time of {ns}")),
-            None => Self { status: Status::Ok, reason: None, parts: parts.into() },
+            None => Self { parts: parts.into(), ..Self::untimed() },
         }
     }
 
     /// Success with nothing to time, as when a kernel is only generated.
     pub fn untimed() -> Self {
-        Self { status: Status::Ok, reason: None, parts: Box::default() }
+        Self { status: Status::Ok, reason: None, parts: Box::default(), generated_code: None }
     }
 
     pub fn because(status: Status, reason: impl AsRef<str>) -> Self {
-        Self { status, reason: Some(reason.as_ref().into()), parts: Box::default() }
+        Self { status, reason: Some(reason.as_ref().into()), ..Self::untimed() }
     }
 
     pub fn failed(reason: impl AsRef<str>) -> Self {

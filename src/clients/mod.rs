@@ -1,5 +1,6 @@
 //! A file per benchmark program: problem to command line, output to measurement. Starts nothing.
 
+mod batching;
 mod build;
 pub mod command;
 pub mod cpu;
@@ -11,6 +12,7 @@ pub mod tensile;
 
 use std::path::{Path, PathBuf};
 
+pub use batching::{BatchRequirements, BatchSupport, Batching, Splitter, is_shell_safe};
 pub use build::{Build, Family, Installed, Loaded, Program};
 pub use help::Help;
 pub use measurement::{Facts, Measurement, Part, Per, Resources, Status, Version};
@@ -42,6 +44,14 @@ pub fn of(spec: &Spec) -> &dyn Client {
     }
 }
 
+/// What a program needs to take many problems in a process, or else what it lacks.
+pub fn batch_requirements(
+    program: &Program,
+    path: &Path,
+) -> Option<Result<BatchRequirements, String>> {
+    (*program == hipblaslt::bench::PROGRAM).then(|| hipblaslt::batch::requirements(path))
+}
+
 /// Everything about a launch but the problem's fields.
 pub struct Request<'a> {
     pub build: &'a Build,
@@ -53,6 +63,10 @@ pub struct Request<'a> {
     pub generate_only: bool,
     /// This build's answer to this problem was checked by an earlier launch.
     pub checked_before: bool,
+    /// The launch is to say which code the problem runs.
+    pub is_probe: bool,
+    /// Of the solutions that the client tries, the result is this one's, not the fastest one's.
+    pub wanted_solution: Option<&'a str>,
 }
 
 impl Request<'_> {
@@ -71,6 +85,20 @@ impl Unsupported {
     }
 }
 
+/// A timer that is read once around all the timed calls.
+pub struct Timer {
+    /// The field that counts those calls.
+    pub count: &'static str,
+    pub resolution_seconds: f64,
+}
+
+#[derive(Clone, Copy)]
+pub enum Solution {
+    Index(i32),
+    /// Each that fits, one after another.
+    Every,
+}
+
 pub trait Client {
     fn program(&self) -> &'static Program;
 
@@ -86,6 +114,35 @@ pub trait Client {
 
     /// A rough figure for the seconds that a launch spends on anything but the timed calls.
     fn overhead_seconds(&self, request: &Request) -> f64;
+
+    fn batching(&self) -> Option<&dyn Batching> {
+        None
+    }
+
+    /// For a client whose timer is coarse.
+    fn timer(&self) -> Option<Timer> {
+        None
+    }
+
+    /// The switch that makes the client check its answer, if that costs little for this problem.
+    fn cheap_check(&self) -> Option<&'static str> {
+        None
+    }
+
+    /// Whether a launch can say which kernel it ran.
+    fn names_kernel(&self) -> bool {
+        false
+    }
+
+    /// The same problem with its solution chosen, for a library that lets the caller choose.
+    fn with_solution(&self, _choice: Solution) -> Option<Spec> {
+        None
+    }
+
+    /// The script that the program runs, if it is an interpreter.
+    fn script(&self, _build: &Build) -> Option<PathBuf> {
+        None
+    }
 
     fn per(&self) -> Per {
         Per::Call

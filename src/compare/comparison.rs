@@ -2,7 +2,7 @@
 
 use super::differences;
 use crate::clients::Status;
-use crate::stats::{Judgement, Verdict};
+use crate::stats::{Judgement, Sample, Verdict};
 use crate::store::Measured;
 
 #[derive(Debug)]
@@ -20,6 +20,10 @@ pub struct Comparison {
     pub differences: Box<[String]>,
     /// Its time in each run of the history, and then in the new one.
     pub trend: Box<[f64]>,
+    /// A rule of the policy matches it, so it stays out of the tests of the whole.
+    pub is_under_rule: bool,
+    /// The reason of the rule that accepts its slowdown or failure.
+    pub accepted: Option<std::sync::Arc<str>>,
 }
 
 /// A side whose timings can be trusted.
@@ -27,13 +31,20 @@ pub struct Comparison {
 pub struct Times {
     pub median_ns: f64,
     pub gflops: Option<f64>,
-    pub launch_times: Box<[f64]>,
+    pub samples: Box<[Sample]>,
 }
 
 impl Times {
     fn of(row: &Measured) -> Option<Self> {
-        let median_ns = row.median_ns()?;
-        Some(Self { median_ns, gflops: row.gflops(), launch_times: row.launch_times().into() })
+        let mut samples = Vec::new();
+        for (launch, ns) in row.launches.iter().zip(row.launch_times()) {
+            samples.push(Sample { ns, process: launch.process });
+        }
+        Some(Self { median_ns: row.median_ns()?, gflops: row.gflops(), samples: samples.into() })
+    }
+
+    pub fn launch_times(&self) -> Vec<f64> {
+        self.samples.iter().map(|sample| sample.ns).collect()
     }
 }
 
@@ -48,6 +59,9 @@ impl Comparison {
         let measured = sides.map(|side| side.filter(|row| row.is_measured()));
         let [base_failed, new_failed] =
             sides.map(|side| side.is_some_and(|row| row.status.fails_run()));
+        // A problem that the baseline had no kernel for is new, and has not got slower.
+        let base_failed =
+            base_failed && base.as_ref().is_some_and(|row| row.status != Status::NoSolution);
         let [base_fault, new_fault] = sides.map(|side| fault(side?));
         let judgement = measured[0].zip(measured[1]).and_then(|(base, new)| judge(base, new));
         let (verdict, reason) = match (measured, judgement) {
@@ -77,21 +91,37 @@ impl Comparison {
             reason: reason.map(Into::into),
             differences: differences.into(),
             trend: Box::default(),
+            is_under_rule: false,
+            accepted: None,
         })
     }
 
-    pub(super) fn unlaunched(subject: Measured) -> Self {
+    /// For a problem that was not timed on both sides.
+    pub fn untimed(subject: Measured, verdict: Verdict, reason: &str) -> Self {
         Self {
-            verdict: Verdict::Inconclusive,
+            verdict,
             judgement: None,
             base: None,
             new: None,
             base_failed: false,
             subject,
-            reason: Some("not launched on both sides before the run stopped".into()),
+            reason: Some(reason.into()),
             differences: Box::default(),
             trend: Box::default(),
+            is_under_rule: false,
+            accepted: None,
         }
+    }
+
+    /// 0.05 is 5% slower. It is 0 without a judgement.
+    pub fn change(&self) -> f64 {
+        self.judgement.map_or(0.0, |judgement| judgement.change)
+    }
+
+    /// Its place in a report: what the policy accepts comes after what needs a look.
+    pub(super) fn rank(&self) -> Option<usize> {
+        let verdict = if self.accepted.is_some() { Verdict::New } else { self.verdict };
+        Verdict::WORST_FIRST.iter().position(|other| *other == verdict)
     }
 }
 

@@ -1,19 +1,26 @@
-//! Two sets of results side by side, with a verdict on each problem.
+//! Two sets of results side by side, with a verdict on each problem and on the whole.
 
 mod comparison;
+mod conclusion;
 mod differences;
-mod interleaved;
 mod matching;
+mod patterns;
+mod policy;
+mod result_filter;
 pub mod stored;
 
 pub use comparison::{Comparison, Times};
-pub use interleaved::{of_interleaved, sameness_warnings};
-pub use matching::{MatchKey, key_of};
+pub use matching::{MatchKey, key_of, pair_up};
+pub use patterns::Pattern;
+pub use policy::{Policy, RuleUse};
+pub use result_filter::ResultFilter;
 
-use crate::stats::{Rule, Verdict};
-use crate::store::Origin;
+use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize)]
+use crate::stats::{self, Judgement, Paired, Rule, Stalls, Verdict};
+use crate::store::{Measured, Origin};
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Method {
     Interleaved,
@@ -24,37 +31,121 @@ pub enum Method {
 pub struct Comparisons {
     pub method: Method,
     pub rule: Rule,
+    /// An inconclusive problem fails the comparison too.
+    pub strict: bool,
     pub base: Origin,
     pub new: Origin,
-    /// Worst first.
+    /// Worst first, once `judge` has run.
     pub rows: Vec<Comparison>,
     /// Problems that neither side measured, and that did not fail on the new one.
     pub skipped: usize,
+    /// Problems that still have launches to make.
+    pub unfinished: usize,
+    /// The shards that share the false alarms of the tests of the whole.
+    pub shards: usize,
+    /// Reasons, beyond the rows, why it cannot pass.
+    pub gaps: Vec<String>,
     /// What a reader must know before trusting the verdicts.
     pub warnings: Vec<String>,
+    /// What else was done, or left out.
+    pub notes: Vec<String>,
+    pub whole: Whole,
+    pub rules: Vec<RuleUse>,
+    pub patterns: Vec<Pattern>,
+}
+
+/// The tests of the suite as a whole. They need interleaved launches.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub struct Whole {
+    pub overall: Option<Judgement>,
+    pub stalls: Option<Stalls>,
 }
 
 impl Comparisons {
-    fn new(
-        method: Method,
-        rule: Rule,
-        [base, new]: [Origin; 2],
-        rows: Vec<Option<Comparison>>,
-    ) -> Self {
-        let skipped = rows.iter().filter(|row| row.is_none()).count();
-        #[expect(
-            clippy::filter_map_identity,
-            reason = "it reuses the vector, and `flatten` copies"
-        )]
-        let mut rows: Vec<_> = rows.into_iter().filter_map(|row| row).collect();
-        let change = |row: &Comparison| row.judgement.map_or(0.0, |judgement| judgement.change);
-        rows.sort_by(|a, b| a.verdict.cmp(&b.verdict).then(change(b).total_cmp(&change(a))));
-        let broken = rows.iter().filter(|row| row.base_failed).count();
-        let warnings = Vec::from_iter((broken > 0).then(|| {
-            let count = crate::text::counted(broken, "problem");
-            format!("The baseline failed on {count}, which could not be compared.")
-        }));
-        Self { method, rule, base, new, rows, skipped, warnings }
+    pub fn new(method: Method, rule: Rule, base: Origin, new: Origin) -> Self {
+        Self {
+            method,
+            rule,
+            strict: false,
+            base,
+            new,
+            rows: Vec::new(),
+            skipped: 0,
+            unfinished: 0,
+            shards: 1,
+            gaps: Vec::new(),
+            warnings: Vec::new(),
+            notes: Vec::new(),
+            whole: Whole::default(),
+            rules: Vec::new(),
+            patterns: Vec::new(),
+        }
+    }
+
+    pub fn add(
+        &mut self,
+        base: Option<Measured>,
+        new: Option<Measured>,
+        judge: impl FnOnce(&Measured, &Measured) -> Option<Judgement>,
+    ) {
+        match Comparison::new(base, new, judge) {
+            Some(row) => self.rows.push(row),
+            None => self.skipped += 1,
+        }
+    }
+
+    /// Takes in the rows of another gate, such as the next shard.
+    pub fn merge(&mut self, other: Self) {
+        self.rows.extend(other.rows);
+        self.skipped += other.skipped;
+        self.unfinished += other.unfinished;
+        self.strict |= other.strict;
+        self.gaps.extend(other.gaps);
+        self.notes.extend(other.notes);
+        for warning in other.warnings {
+            if !self.warnings.contains(&warning) {
+                self.warnings.push(warning);
+            }
+        }
+    }
+
+    /// Applies the policy to the rows, and works out what they say together.
+    pub fn judge(&mut self, policy: &Policy, today: chrono::NaiveDate) {
+        self.rules = policy.apply(&mut self.rows, today);
+        self.rows.sort_by(|a, b| a.rank().cmp(&b.rank()).then(b.change().total_cmp(&a.change())));
+        self.patterns = patterns::find(&self.rows);
+        if self.method == Method::Interleaved {
+            self.whole = self.test_whole();
+        }
+    }
+
+    /// Judges the rows that the filter keeps.
+    pub fn judge_filtered(
+        &mut self,
+        filter: &ResultFilter,
+        policy: &Policy,
+        today: chrono::NaiveDate,
+    ) -> anyhow::Result<()> {
+        self.rows = filter.apply_to_comparisons(std::mem::take(&mut self.rows))?;
+        self.judge(policy, today);
+        if filter.tests_results() {
+            // Rows that were picked for their results are no fair sample of anything.
+            (self.whole, self.patterns) = (Whole::default(), Vec::new());
+        }
+        Ok(())
+    }
+
+    fn test_whole(&self) -> Whole {
+        let mut problems = Vec::new();
+        for row in self.rows.iter().filter(|row| !row.is_under_rule && row.judgement.is_some()) {
+            if let (Some(base), Some(new)) = (&row.base, &row.new) {
+                problems.push(Paired { base: &base.samples, new: &new.samples });
+            }
+        }
+        Whole {
+            overall: stats::overall(&problems, &self.rule, self.shards),
+            stalls: Some(stats::stalls(&problems, self.shards)),
+        }
     }
 
     pub fn count(&self, verdict: Verdict) -> usize {
@@ -63,12 +154,14 @@ impl Comparisons {
 
     /// The geometric mean of the changes, weighted by calls where there are any.
     pub fn mean_change(&self) -> Option<f64> {
-        let judged = self.rows.iter().filter_map(|row| {
-            let calls = row.subject.calls.unwrap_or(1);
-            Some((calls as f64, row.judgement?.change.ln_1p()))
-        });
-        let (weight, sum) = judged
-            .fold((0.0, 0.0), |(weight, sum), (calls, log)| (weight + calls, sum + calls * log));
+        let (mut weight, mut sum) = (0.0, 0.0);
+        for row in &self.rows {
+            if let Some(judgement) = row.judgement {
+                let calls = row.subject.calls.unwrap_or(1) as f64;
+                weight += calls;
+                sum += calls * judgement.change.ln_1p();
+            }
+        }
         (weight > 0.0).then(|| (sum / weight).exp_m1())
     }
 }

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use anyhow::{Result, bail, ensure};
 
 use super::matching::{self, MatchKey};
-use super::{Comparison, Comparisons, Method};
+use super::{Comparisons, Method};
 use crate::problem::Spec;
 use crate::stats::{self, Rule, RunNoise, Verdict};
 use crate::store::{Measured, Origin, Results};
@@ -52,6 +52,7 @@ pub fn compare(
     {
         bail!("{mismatch}; timings from different models cannot be compared");
     }
+    let unfinished = [("baseline", base.unfinished), ("new run", new.unfinished)];
     let unrecorded = [base.unrecorded, new.unrecorded].concat();
     let series =
         series(history.filter(|run| other_model(&run.origin, &base.origin).is_none()), &unrecorded);
@@ -64,21 +65,32 @@ pub fn compare(
         base.origin.path.display(),
         new.origin.path.display()
     );
-    let (shared, mut blind, mut learnt) = (rule.shared_by(matched), 0, 0);
+    let (shared, mut blind, mut learnt, mut unlike) = (rule.shared_by(matched), 0, 0, 0);
     let mut judge = |base: &Measured, new: &Measured| {
         let noise = series
             .get(&matching::key_of(new, &unrecorded))
             .and_then(|times| RunNoise::learn(times));
+        unlike += usize::from(differ_in_length(base.calls_per_launch(), new.calls_per_launch()));
         learnt += usize::from(noise.is_some());
         blind += usize::from(noise.is_none() && base.launches.len() + new.launches.len() == 2);
         Some(shared.judge_runs(&base.launch_times(), &new.launch_times(), noise))
     };
-    let rows =
-        pairs.into_iter().map(|(base, new)| Comparison::new(base, new, &mut judge)).collect();
-    let mut comparisons = Comparisons::new(Method::Stored, rule, [base.origin, new.origin], rows);
+    let mut comparisons = Comparisons::new(Method::Stored, rule, base.origin, new.origin);
+    for (base, new) in pairs {
+        comparisons.add(base, new, &mut judge);
+    }
+    for (side, left) in unfinished.into_iter().filter(|(_, left)| *left > 0) {
+        let left = counted(left, "problem");
+        let warning = format!("The {side} is incomplete, with {left} still to finish.");
+        match comparisons.count(Verdict::New) {
+            0 => comparisons.warnings.push(warning),
+            _ => comparisons.gaps.push(warning),
+        }
+    }
+    comparisons.unfinished = unfinished[0].1.max(unfinished[1].1);
     for row in &mut comparisons.rows {
         if let Some(earlier) = series.get(&matching::key_of(&row.subject, &unrecorded)) {
-            let now = row.new.iter().map(|new| stats::launch_time(&new.launch_times));
+            let now = row.new.iter().map(|new| stats::launch_time(&new.launch_times()));
             row.trend = earlier.iter().copied().chain(now).collect();
         }
     }
@@ -91,6 +103,12 @@ pub fn compare(
     } else if comparisons.count(Verdict::Inconclusive) > 0 {
         let history = if learnt == 0 { "learn the drift with --history, or " } else { "" };
         warnings.push(format!("Machines drift between runs, which hides small changes. To decide the inconclusive ones, {history}interleave the builds with --against."));
+    }
+    if unlike > 0 {
+        warnings.push(format!(
+            "For {} the two runs were measured for very different lengths, and a GPU's speed depends on how long it runs. Use --full or the same --kernel-time on both sides.",
+            counted(unlike, "problem")
+        ));
     }
     if !unrecorded.is_empty() {
         warnings.push("One side does not record every setting, such as the data initialisation, so those are assumed to be equal.".to_owned());
@@ -112,6 +130,13 @@ pub fn compare(
     }
     comparisons.warnings.extend(warnings);
     Ok(comparisons)
+}
+
+/// Whether two launches made such different numbers of calls that their speeds may differ for that alone.
+pub fn differ_in_length(one: Option<u64>, other: Option<u64>) -> bool {
+    const FACTOR: u64 = 4;
+    one.zip(other)
+        .is_some_and(|(one, other)| one.max(other) > one.min(other).saturating_mul(FACTOR))
 }
 
 /// A user's own client may run on a GPU that perfctl does not detect, and say which.

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 
 use super::loaded;
-use crate::clients::{self, Build, Family, Help, Installed, Program};
+use crate::clients::{self, BatchSupport, Build, Family, Help, Installed, Loaded, Program};
 use crate::digest::Digest;
 use crate::machine::{git, rocm_roots, system_path};
 use crate::problem::Problem;
@@ -118,8 +118,25 @@ pub fn inspect(program: &Program, path: PathBuf, build: &Build) -> Result<Instal
             Help::parse(&format!("{}\n{}", said.stdout, said.stderr))
         }),
         loads: if program.family == Family::Host { Vec::new() } else { loaded::by(&path, build) },
+        batching: batch_support(program, &path, build),
         path,
     })
+}
+
+fn batch_support(program: &Program, path: &Path, build: &Build) -> BatchSupport {
+    let requirements = match clients::batch_requirements(program, path) {
+        None => return BatchSupport::Unasked,
+        Some(Err(missing)) => return BatchSupport::Lacks(missing),
+        Some(Ok(requirements)) => requirements,
+    };
+    let mut check = requirements.check;
+    for (name, value) in &build.env {
+        check = check.env(name, value);
+    }
+    match check.stdout() {
+        Ok(_) => BatchSupport::Knows(requirements.words),
+        Err(error) => BatchSupport::Lacks(format!("{error:#}")),
+    }
 }
 
 /// What to do when a problem's program is not found.
@@ -139,8 +156,12 @@ pub fn equip<'a>(
     if_missing: IfMissing,
 ) -> Result<()> {
     let mut seen = std::collections::HashSet::new();
+    let mut scripts = indexmap::IndexSet::new();
     for client in problems.map(|problem| clients::of(&problem.spec)) {
         let (program, name) = (client.program(), client.program_name(build));
+        if let Some(script) = client.script(build) {
+            scripts.insert((name.clone(), script));
+        }
         if !seen.insert(name.clone()) || build.programs.contains_key(&name) {
             continue;
         }
@@ -166,29 +187,42 @@ pub fn equip<'a>(
             }
         }
     }
+    for (name, script) in scripts {
+        if let Some(installed) = build.programs.get_mut(&name).filter(|_| script.is_file()) {
+            installed.loads.extend(loaded::describe(&script));
+        }
+    }
     Ok(())
 }
 
-/// Refuses a build that is no longer what a run recorded, since timings from two builds must not mix.
+const MIXING: &str = "timings from two builds must not mix; put the build back, or start a new run";
+
+/// Refuses a build that is no longer what a run recorded.
 pub fn ensure_unchanged(build: &Build) -> Result<()> {
-    let advice = "timings from two builds must not mix; put the build back, or start a new run";
     for installed in build.programs.values() {
         let path = installed.path.display();
         let now = Digest::of_file(&installed.path)
             .with_context(|| format!("cannot read the run's client {path}"))?;
         ensure!(
             now.to_string() == installed.sha1,
-            "the client {path} has changed since the run began: {advice}"
+            "the client {path} has changed since the run began: {MIXING}"
         );
-        for loaded in &installed.loads {
-            let same =
-                loaded::fingerprint(&loaded.path).is_some_and(|now| now == loaded.fingerprint);
-            ensure!(
-                same,
-                "{}, which the client loads, has changed since the run began: {advice}",
-                loaded.path.display()
-            );
-        }
+        installed.loads.iter().try_for_each(ensure_loaded_unchanged)?;
     }
+    Ok(())
+}
+
+/// The part of `ensure_unchanged` that reads no file's content.
+pub fn ensure_folders_unchanged(build: &Build) -> Result<()> {
+    let loads = build.programs.values().flat_map(|installed| &installed.loads);
+    loads.filter(|loaded| loaded.path.is_dir()).try_for_each(ensure_loaded_unchanged)
+}
+
+fn ensure_loaded_unchanged(loaded: &Loaded) -> Result<()> {
+    ensure!(
+        loaded::fingerprint(loaded.name()).is_some_and(|now| now == loaded.fingerprint),
+        "{}, which the client loads, has changed since the run began: {MIXING}",
+        loaded.name().display()
+    );
     Ok(())
 }

@@ -1,10 +1,12 @@
-//! Guesses at how long launches take. They set timeouts, `--quick` and the ETA, and are never results.
+//! Guesses at how long launches take. They set timeouts, first counts and the ETA, and are never results.
 
 use std::time::Duration;
 
+use super::{BatchLimit, Launch};
 use crate::clients;
 use crate::machine::peak;
 use crate::problem::{Arch, Spec};
+use crate::store::Manifest;
 
 /// The share of its peak that a GPU is taken to reach.
 const EFFICIENCY: f64 = 0.4;
@@ -13,8 +15,6 @@ const GPU_BYTES_PER_SECOND: f64 = 1e12;
 const HOST_FLOPS: f64 = 2e10;
 const CALL_LATENCY: f64 = 1e-5;
 
-/// The kernel time that `--quick` allows a launch.
-const QUICK_SECONDS: f64 = 1.0;
 const TIMEOUT_FLOOR_SECONDS: f64 = 600.0;
 const TIMEOUT_FACTOR: f64 = 10.0;
 
@@ -30,13 +30,20 @@ pub fn call_seconds(spec: &Spec, arch: Option<&Arch>) -> f64 {
     CALL_LATENCY + (work.flops / (peak * EFFICIENCY)).max(work.bytes / GPU_BYTES_PER_SECOND)
 }
 
-pub fn quicken(spec: &mut Spec, arch: Option<&Arch>) {
-    let calls = QUICK_SECONDS / call_seconds(spec, arch);
-    spec.limit_calls(calls as u64);
-}
-
 /// Generous, because a client may be silent for all of it, and a tile that fits badly is far slower than the guess.
 pub fn timeout(launch_seconds: f64) -> Duration {
     Duration::try_from_secs_f64(TIMEOUT_FLOOR_SECONDS + TIMEOUT_FACTOR * launch_seconds)
         .unwrap_or(Duration::MAX)
+}
+
+/// The seconds that one launch of every problem takes, shared among the run's GPUs.
+pub fn round_seconds(manifest: &Manifest, limit: BatchLimit) -> f64 {
+    let mut seconds = 0.0;
+    for job in 0..manifest.plan.jobs.len() {
+        let launch = Launch::preview(manifest, job);
+        if launch.skip_reason().is_none() {
+            seconds += launch.estimated_seconds(limit);
+        }
+    }
+    seconds / manifest.gpus.len().clamp(1, manifest.plan.jobs.len().max(1)) as f64
 }

@@ -2,15 +2,21 @@
 
 use super::Step;
 use crate::clients::Status;
-use crate::store::Record;
+use crate::store::{Device, Record};
 
 /// Failures in a row after which a GPU is tested.
 const SUSPICIOUS: usize = 3;
 
 pub struct Health {
-    /// For each worker, the jobs that failed since its last success.
-    streaks: Vec<Vec<usize>>,
+    gpus: Vec<GpuRecord>,
     known_good: Option<KnownGood>,
+}
+
+#[derive(Clone, Default)]
+struct GpuRecord {
+    /// The jobs that failed since its last success.
+    streak: Vec<usize>,
+    has_worked: bool,
 }
 
 struct KnownGood {
@@ -19,29 +25,35 @@ struct KnownGood {
     wall_s: f32,
 }
 
+/// Whether the launch says anything about the health of a GPU.
+fn used_gpu(record: &Record) -> bool {
+    record.device != Device::Host && !record.profiled && record.purpose.gives_result()
+}
+
 impl Health {
     pub fn new(workers: usize) -> Self {
-        Self { streaks: vec![Vec::new(); workers], known_good: None }
+        Self { gpus: vec![GpuRecord::default(); workers], known_good: None }
     }
 
     pub fn observe(&mut self, worker: usize, record: &Record) {
-        match record.outcome.status {
+        if !used_gpu(record) {
+            return;
+        }
+        match record.status() {
             Status::Ok => {
-                self.clear(worker);
+                self.gpus[worker] = GpuRecord { streak: Vec::new(), has_worked: true };
                 self.remember(record);
             }
-            Status::Failed | Status::Timeout | Status::Wrong => {
-                self.streaks[worker].push(record.job)
-            }
-            Status::Skipped | Status::NoSolution => {}
+            Status::Failed | Status::Timeout => self.gpus[worker].streak.push(record.job),
+            // A wrong answer is never put down to the GPU, since moving the problem could hide it.
+            Status::Wrong | Status::Skipped | Status::NoSolution => {}
         }
     }
 
     /// Keeps the cheapest launch that worked on a GPU, as the test.
     pub fn remember(&mut self, record: &Record) {
-        if record.outcome.status == Status::Ok
-            && self.known_good.as_ref().is_none_or(|best| record.wall_s < best.wall_s)
-        {
+        let is_cheapest = self.known_good.as_ref().is_none_or(|best| record.wall_s < best.wall_s);
+        if used_gpu(record) && record.status() == Status::Ok && is_cheapest {
             let step =
                 Step { side: record.side, variant: record.variant.clone(), ..Step::default() };
             self.known_good = Some(KnownGood { job: record.job, step, wall_s: record.wall_s });
@@ -49,7 +61,7 @@ impl Health {
     }
 
     pub fn streak(&self, worker: usize) -> usize {
-        self.streaks[worker].len()
+        self.gpus[worker].streak.len()
     }
 
     pub fn is_suspect(&self, worker: usize) -> bool {
@@ -60,8 +72,14 @@ impl Health {
         self.known_good.as_ref().map(|good| (good.job, good.step.clone()))
     }
 
+    /// The job at which a GPU that had worked began to fail. It may be what broke the GPU.
+    pub fn first_to_fail(&self, worker: usize) -> Option<usize> {
+        let gpu = &self.gpus[worker];
+        gpu.streak.first().copied().filter(|_| gpu.has_worked)
+    }
+
     /// Forgets a worker's failures, and returns their jobs.
     pub fn clear(&mut self, worker: usize) -> Vec<usize> {
-        std::mem::take(&mut self.streaks[worker])
+        std::mem::take(&mut self.gpus[worker].streak)
     }
 }

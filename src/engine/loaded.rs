@@ -34,10 +34,34 @@ pub fn by(program: &Path, build: &Build) -> Vec<Loaded> {
         paths.extend(variable("HIPBLASLT_TENSILE_LIBPATH").or(beside));
         paths.extend(variable("HIPBLASLT_TUNING_OVERRIDE_FILE"));
     }
-    let loaded = |path: PathBuf| {
-        Some(Loaded { fingerprint: fingerprint(&path)?, path: path.canonicalize().ok()? })
-    };
-    paths.into_iter().filter_map(loaded).collect()
+    paths.iter().filter_map(|path| describe(path)).collect()
+}
+
+pub fn describe(name: &Path) -> Option<Loaded> {
+    let (name, path) = (std::path::absolute(name).ok()?, name.canonicalize().ok()?);
+    let link = (name != path).then_some(name);
+    Some(Loaded { fingerprint: fingerprint(&path)?, path, link })
+}
+
+/// The libraries fall back in silence when one of these names nothing, and a gate would then
+/// compare something else than it was asked to.
+pub fn ensure_named_files_exist(build: &Build) -> anyhow::Result<()> {
+    const NAMING_FILES: [&str; 4] = [
+        "HIPBLASLT_TUNING_OVERRIDE_FILE",
+        "HIPBLASLT_TENSILE_LIBPATH",
+        "ROCBLAS_TENSILE_GEMM_OVERRIDE_PATH",
+        "ROCBLAS_TENSILE_LIBPATH",
+    ];
+    for (name, value) in &build.env {
+        let names_file = NAMING_FILES.contains(&name.as_str())
+            || name == "LD_PRELOAD" && value.contains('/') && !value.contains([' ', ':'])
+            || name == "LD_LIBRARY_PATH" && !value.contains([':', '$']);
+        anyhow::ensure!(
+            !names_file || value.is_empty() || Path::new(value).exists(),
+            "{name} names {value}, which does not exist; check the path"
+        );
+    }
+    Ok(())
 }
 
 fn has_prefix(path: &Path, prefix: &str) -> bool {

@@ -1,17 +1,35 @@
-//! Puts launches on GPUs. Workers send events to one owner, which writes the journal and prints.
+//! Creates or resumes a run, and puts its launches on GPUs, here or through Slurm.
 
+mod batch;
+mod budget;
 pub mod builds;
+mod counts;
 mod dispatch;
-mod estimate;
+pub mod estimate;
+mod executor;
+#[cfg(test)]
+pub mod fake;
 mod health;
 mod launch;
 mod loaded;
+mod processes;
 pub mod progress;
 mod queue;
+mod session;
+pub mod setup;
+mod shard;
 pub mod slurm;
 mod strategy;
+#[cfg(test)]
+mod tests;
 mod worker;
 
-pub use dispatch::{Session, Stop};
+pub use budget::Budget;
+pub use dispatch::Stop;
 pub use launch::Launch;
-pub use strategy::{Interleave, Repeat, Step, Strategy, unfinished, unfinished_among};
+pub use session::{Session, Start};
+pub use setup::Setup;
+pub use shard::Part;
+pub use strategy::{
+    BatchLimit, Next, Repeat, Retry, Step, Strategy, Turn, first_launches, unfinished,
+};

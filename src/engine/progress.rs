@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use indicatif::{ProgressBar, ProgressStyle};
 
-use super::Launch;
+use super::{BatchLimit, Launch, Strategy};
 use crate::clients::Status;
 use crate::store::{History, Record, Run};
 use crate::text::{counted, duration};
@@ -38,6 +38,7 @@ struct Outlook {
 pub struct Progress<'a> {
     run: &'a Run,
     usual_launches: usize,
+    limit: BatchLimit,
     workers: usize,
     jobs: Vec<Outlook>,
     done: usize,
@@ -58,12 +59,13 @@ impl<'a> Progress<'a> {
         run: &'a Run,
         history: &History,
         jobs: &[usize],
-        usual_launches: usize,
+        strategy: &dyn Strategy,
         workers: usize,
     ) -> Result<Self> {
         let mut progress = Self {
             run,
-            usual_launches,
+            usual_launches: strategy.usual_launches(),
+            limit: strategy.batch_limit(),
             workers: workers.min(jobs.len()).max(1),
             jobs: vec![Outlook::default(); run.manifest.plan.jobs.len()],
             done: 0,
@@ -76,7 +78,10 @@ impl<'a> Progress<'a> {
             last_line: Instant::now(),
         };
         for job in jobs {
-            let outlook = progress.outlook(*job, &history.of(*job)?);
+            let outlook = match history.of(*job)?.last() {
+                Some(last) => progress.outlook_after(last),
+                None => progress.first_outlook(*job),
+            };
             progress.update(*job, outlook);
         }
         let skipped = jobs.iter().filter(|job| progress.jobs[**job].launches_left == 0).count();
@@ -103,18 +108,19 @@ impl<'a> Progress<'a> {
         Ok(progress)
     }
 
-    fn outlook(&self, job: usize, records: &[Record]) -> Outlook {
-        let launches_left = self.usual_launches.saturating_sub(records.len()).max(1);
-        if let Some(last) = records.last() {
-            return Outlook { launches_left, seconds_each: last.wall_s.into(), measured: true };
-        }
+    fn first_outlook(&self, job: usize) -> Outlook {
         let launch = Launch::preview(&self.run.manifest, job);
-        match launch.skip_reason() {
-            None => {
-                Outlook { launches_left, seconds_each: launch.estimated_seconds(), measured: false }
-            }
-            Some(_) => Outlook::default(),
+        if launch.skip_reason().is_some() {
+            return Outlook::default();
         }
+        let seconds_each = launch.estimated_seconds(self.limit);
+        Outlook { launches_left: self.usual_launches.max(1), seconds_each, measured: false }
+    }
+
+    /// For a job that has at least one more launch to make.
+    fn outlook_after(&self, last: &Record) -> Outlook {
+        let launches_left = self.usual_launches.saturating_sub(last.number + 1).max(1);
+        Outlook { launches_left, seconds_each: last.wall_s.into(), measured: true }
     }
 
     fn update(&mut self, job: usize, outlook: Outlook) {
@@ -134,8 +140,11 @@ impl<'a> Progress<'a> {
     /// How long a launch should take, by the like of it if one has run. With nothing measured yet
     /// it is 0, so that a poor guess cannot keep a run from starting.
     pub fn expected_seconds(&self, launch: &Launch, earlier: &[Record]) -> f64 {
-        let alike = earlier.iter().rfind(|record| record.variant == launch.step.variant);
-        let guessed = || launch.estimated_seconds() * self.correction().unwrap_or(0.0);
+        let step = &launch.step;
+        let alike = earlier
+            .iter()
+            .rfind(|record| record.variant == step.variant && record.purpose == step.purpose);
+        let guessed = || launch.estimated_seconds(self.limit) * self.correction().unwrap_or(0.0);
         alike.map_or_else(guessed, |record| record.wall_s.into())
     }
 
@@ -148,24 +157,27 @@ impl<'a> Progress<'a> {
         Duration::try_from_secs_f64(seconds.max(0.0) / self.workers as f64).unwrap_or(Duration::MAX)
     }
 
-    pub fn launched(&mut self, job: usize, records: &[Record], finished: bool) {
-        let Some(record) = records.last() else {
-            return;
-        };
-        let (before, status) = (self.jobs[job], record.outcome.status);
+    pub fn launched(&mut self, record: &Record) {
+        let job = record.job;
+        let (before, status) = (self.jobs[job], record.status());
         if !before.measured && status == Status::Ok {
             self.first_took += f64::from(record.wall_s);
             self.first_guessed += before.seconds_each;
         }
         self.done += usize::from(record.wall_s > 0.0);
-        let outlook = if finished { Outlook::default() } else { self.outlook(job, records) };
+        let may_go_on = status == Status::Ok && record.number + 1 != self.usual_launches;
+        let outlook = if may_go_on { self.outlook_after(record) } else { Outlook::default() };
         self.update(job, outlook);
 
         let title = || crate::text::excerpt(&self.run.problem_of(record).title(), 200);
         let line =
             || format!("[{}/{}] {}: {}", self.done, self.done + self.left, title(), status.word());
-        if status.fails_run() {
-            tracing::warn!("{}: {}", line(), record.outcome.reason.as_deref().unwrap_or_default());
+        if status.fails_run() && record.purpose.gives_result() {
+            tracing::warn!(
+                "{}: {}",
+                line(),
+                record.measurement.reason.as_deref().unwrap_or_default()
+            );
         } else if self.bar.is_none()
             && (self.done == 1 && status == Status::Ok || self.last_line.elapsed() >= LINE_EVERY)
         {
@@ -182,8 +194,12 @@ impl<'a> Progress<'a> {
         }
     }
 
+    pub fn finished(&mut self, job: usize) {
+        self.update(job, Outlook::default());
+    }
+
     pub fn restarted(&mut self, job: usize) {
-        let outlook = self.outlook(job, &[]);
+        let outlook = self.first_outlook(job);
         self.update(job, outlook);
     }
 

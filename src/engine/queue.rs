@@ -1,41 +1,111 @@
 //! Whose turn it is. Jobs start in one shared queue and then stay with the GPU that took them,
 //! going round and round until they are finished.
 
-use std::collections::VecDeque;
+use std::cmp::Ordering;
+use std::collections::{BTreeMap, BinaryHeap};
 
-/// Jobs with their priorities, highest first.
-type Line = VecDeque<(usize, f64)>;
+use super::launch::BatchKey;
+
+struct Waiting {
+    job: usize,
+    priority: f64,
+    /// Rises with each job that is queued, so that equal priorities take turns.
+    ticket: u64,
+}
+
+impl Ord for Waiting {
+    fn cmp(&self, other: &Self) -> Ordering {
+        self.priority.total_cmp(&other.priority).then(other.ticket.cmp(&self.ticket))
+    }
+}
+
+impl PartialOrd for Waiting {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl PartialEq for Waiting {
+    fn eq(&self, other: &Self) -> bool {
+        self.cmp(other).is_eq()
+    }
+}
+
+impl Eq for Waiting {}
+
+/// Waiting jobs, by the process that their next launch could share. No heap is empty.
+#[derive(Default)]
+struct Line(BTreeMap<Option<BatchKey>, BinaryHeap<Waiting>>);
+
+impl Line {
+    fn first_key(&self) -> Option<Option<BatchKey>> {
+        self.0.iter().max_by_key(|(_, heap)| heap.peek()).map(|(key, _)| *key)
+    }
+
+    fn pop(&mut self, key: Option<BatchKey>) -> Option<usize> {
+        let heap = self.0.get_mut(&key)?;
+        let waiting = heap.pop()?;
+        if heap.is_empty() {
+            self.0.remove(&key);
+        }
+        Some(waiting.job)
+    }
+}
 
 pub struct Queue {
     shared: Line,
     own: Vec<Line>,
+    tickets: u64,
+}
+
+/// The jobs that one batch is drawn from: those of one queue that can share a process.
+#[derive(Clone, Copy)]
+pub struct Source {
+    /// `None` for the shared queue.
+    pub worker: Option<usize>,
+    pub key: Option<BatchKey>,
 }
 
 impl Queue {
     pub fn new(workers: usize) -> Self {
-        Self { shared: VecDeque::new(), own: vec![VecDeque::new(); workers] }
+        let own = (0..workers).map(|_| Line::default()).collect();
+        Self { shared: Line::default(), own, tickets: 0 }
     }
 
-    /// Puts a job in one worker's queue, or the shared one, behind all of its priority.
-    pub fn push(&mut self, worker: Option<usize>, job: usize, priority: f64) {
-        let line = worker.map_or(&mut self.shared, |worker| &mut self.own[worker]);
-        line.insert(line.partition_point(|(_, other)| *other >= priority), (job, priority));
+    fn line(&mut self, worker: Option<usize>) -> &mut Line {
+        worker.map_or(&mut self.shared, |worker| &mut self.own[worker])
     }
 
-    /// Jobs that no GPU has taken go first, so that every problem is measured once before any twice.
-    pub fn pop(&mut self, worker: usize) -> Option<usize> {
-        self.shared.pop_front().or_else(|| self.own[worker].pop_front()).map(|(job, _)| job)
+    /// Puts a job behind all of its priority.
+    pub fn push(&mut self, source: Source, job: usize, priority: f64) {
+        self.tickets += 1;
+        let waiting = Waiting { job, priority, ticket: self.tickets };
+        self.line(source.worker).0.entry(source.key).or_default().push(waiting);
+    }
+
+    /// Where a worker's next job is. Jobs that no GPU has taken go first, so that every problem is
+    /// measured once before any twice.
+    pub fn source_for(&self, worker: usize) -> Option<Source> {
+        match self.shared.first_key() {
+            Some(key) => Some(Source { worker: None, key }),
+            None => Some(Source { worker: Some(worker), key: self.own[worker].first_key()? }),
+        }
+    }
+
+    pub fn pop(&mut self, source: Source) -> Option<usize> {
+        self.line(source.worker).pop(source.key)
     }
 
     pub fn has_work_for(&self, worker: usize) -> bool {
-        !self.shared.is_empty() || !self.own[worker].is_empty()
+        !self.shared.0.is_empty() || !self.own[worker].0.is_empty()
     }
 
     pub fn is_empty(&self) -> bool {
-        self.shared.is_empty() && self.own.iter().all(VecDeque::is_empty)
+        self.shared.0.is_empty() && self.own.iter().all(|line| line.0.is_empty())
     }
 
     pub fn take_from(&mut self, worker: usize) -> Vec<usize> {
-        self.own[worker].drain(..).map(|(job, _)| job).collect()
+        let heaps = std::mem::take(&mut self.own[worker]).0.into_values();
+        heaps.flatten().map(|waiting| waiting.job).collect()
     }
 }

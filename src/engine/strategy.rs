@@ -1,123 +1,169 @@
-//! How the next launch is chosen. This is all that tells a plain run from a gate or a tuner.
+//! How the next launches are chosen. This is all that tells a plain run from a gate or a tuner.
 
 use std::ffi::OsString;
 use std::sync::Arc;
 
 use anyhow::Result;
 
+use super::Launch;
 use crate::clients::Status;
 use crate::problem::Problem;
-use crate::stats::{Arm, Rule};
-use crate::store::{History, Measured, Record, Run, Side};
+use crate::store::{History, Purpose, Record, Run, Side};
 
-/// A job's next launch.
+/// A launch that a strategy asks for.
 #[derive(Clone, Debug, Default)]
 pub struct Step {
+    pub purpose: Purpose,
     pub side: Side,
     /// Runs in place of the job's own problem.
     pub variant: Option<Problem>,
-    /// Recorded with the launch, for the strategy to find again.
-    pub stage: Option<Arc<str>>,
     /// A file to write for the client: the variable that is to name it, and its text.
     pub input: Option<(&'static str, String)>,
     /// A profiler's command line, which the client's is appended to.
     pub profiler: Vec<OsString>,
-    /// Runs straight after the job's last launch, instead of waiting for the next round.
-    pub at_once: bool,
+    /// Has the client check its answer, if that is cheap.
+    pub checks_answer: bool,
+    /// Of the solutions that the client tries, the one whose result is wanted.
+    pub wanted_solution: Option<Arc<str>>,
+    pub turn: Turn,
+    pub retry: Retry,
     /// Among the jobs that wait for one GPU, the highest goes first. Equal ones take turns.
     pub priority: f64,
 }
 
-/// `next` must depend only on the job's own records and the run's manifest. That is what lets any
-/// run be resumed, or split over GPUs and machines.
+/// When a step runs.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Turn {
+    /// By its priority.
+    #[default]
+    Queued,
+    /// Straight after the job's last launch.
+    AtOnce,
+    /// By its priority, and only if the budget has room for the other half too.
+    OpensPair,
+    /// Straight after the first half, with the same counts, whatever is left of the budget.
+    ClosesPair,
+}
+
+/// Whether a launch that crashes or hangs is made again before it counts. A wrong answer never is.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Retry {
+    /// After a crash in a shared process, which another problem may have caused.
+    #[default]
+    IfShared,
+    Once,
+    Never,
+}
+
+pub enum Next {
+    /// The launches that can be made before the strategy must see a result, in order. The engine
+    /// makes those that can share the first one's process, and asks again.
+    Launch(Vec<Step>),
+    Finished,
+    /// Finished, with a decision to store. The strategy is not asked about the job again.
+    Decided(serde_json::Value),
+}
+
+impl Next {
+    pub fn decided(decision: &impl serde::Serialize) -> Self {
+        serde_json::to_value(decision).map_or(Self::Finished, Self::Decided)
+    }
+}
+
+impl From<Step> for Next {
+    fn from(step: Step) -> Self {
+        Self::Launch(vec![step])
+    }
+}
+
+/// The most that one process may carry.
+#[derive(Clone, Copy, Debug)]
+pub struct BatchLimit {
+    pub problems: usize,
+    pub seconds: f64,
+}
+
+impl Default for BatchLimit {
+    /// Long enough that starting the process costs a tenth of its time.
+    fn default() -> Self {
+        Self { problems: 200, seconds: 20.0 }
+    }
+}
+
+/// Its choices must depend only on the journal and the manifest. That is what lets any run be
+/// resumed, or split over GPUs and machines.
 pub trait Strategy {
-    /// `None` when the job is finished.
-    fn next(&mut self, job: usize, records: &[Record]) -> Option<Step>;
+    /// Shows the strategy the whole run: before the first launch, and whenever no job has a step left.
+    fn review(&mut self, _history: &History) -> Result<()> {
+        Ok(())
+    }
+
+    fn next(&mut self, job: usize, records: &[Record]) -> Next;
 
     /// About how many launches a job takes, for estimates.
     fn usual_launches(&self) -> usize;
 
+    fn batch_limit(&self) -> BatchLimit {
+        BatchLimit::default()
+    }
+
     /// The first of a job's launches that `--retry-failed` should make again.
     fn first_to_retry(&self, records: &[Record]) -> Option<usize> {
-        records.iter().position(|record| record.outcome.status.fails_run())
+        records.iter().position(|record| record.status().fails_run())
+    }
+
+    /// How many of an unfinished job's launches still count when it must go on on another GPU.
+    fn kept_on_another_gpu(&self, records: &[Record]) -> usize {
+        records.len()
     }
 }
 
 /// The run's jobs that still have launches to make.
 pub fn unfinished(run: &Run, history: &History, strategy: &mut dyn Strategy) -> Result<Vec<usize>> {
-    unfinished_among(0..run.manifest.plan.jobs.len(), history, strategy)
-}
-
-pub fn unfinished_among(
-    jobs: impl IntoIterator<Item = usize>,
-    history: &History,
-    strategy: &mut dyn Strategy,
-) -> Result<Vec<usize>> {
+    if history.is_concluded() {
+        return Ok(Vec::new());
+    }
+    strategy.review(history)?;
     let mut left = Vec::new();
-    for job in jobs {
-        left.extend(strategy.next(job, &history.of(job)?).map(|_| job));
+    for job in 0..run.manifest.plan.jobs.len() {
+        if !history.is_decided(job)
+            && matches!(strategy.next(job, &history.of(job)?), Next::Launch(_))
+        {
+            left.push(job);
+        }
     }
     Ok(left)
 }
 
-fn all_ok(records: &[Record]) -> bool {
-    records.iter().all(|record| record.outcome.status == Status::Ok)
+/// What a new run would launch first for a job.
+pub fn first_launches<'a>(
+    run: &'a Run,
+    strategy: &mut dyn Strategy,
+    job: usize,
+) -> Vec<Launch<'a>> {
+    let Next::Launch(steps) = strategy.next(job, &[]) else { return Vec::new() };
+    steps.into_iter().map(|step| Launch::new(&run.manifest, job, step, &[])).collect()
 }
 
 /// The same launch a fixed number of times, unless it fails or is skipped.
 pub struct Repeat(pub usize);
 
 impl Strategy for Repeat {
-    fn next(&mut self, _job: usize, records: &[Record]) -> Option<Step> {
-        (records.len() < self.0 && all_ok(records)).then(Step::default)
+    fn next(&mut self, _job: usize, records: &[Record]) -> Next {
+        let timed = records.iter().filter(|record| record.purpose == Purpose::Time).count();
+        if timed < self.0 && records.iter().all(|record| record.status() == Status::Ok) {
+            Step::default().into()
+        } else {
+            Next::Finished
+        }
     }
 
     fn usual_launches(&self) -> usize {
         self.0
     }
-}
 
-/// Pairs of launches, one of each build, until the rule has decided every part.
-pub struct Interleave<'a> {
-    pub run: &'a Run,
-    pub rule: Rule,
-}
-
-impl Interleave<'_> {
-    /// The rule for each of a job's parts.
-    pub fn rule_for(&self, parts: usize) -> Rule {
-        self.rule.shared_by(self.run.manifest.plan.jobs.len() * parts.max(1))
-    }
-
-    fn wants_another_pair(&self, records: &[Record]) -> bool {
-        let [base, new] =
-            [Side::Base, Side::New].map(|side| Measured::of_job(self.run, records, side));
-        let rule = self.rule_for(new.len());
-        let undecided = |new: &Measured| {
-            let base = base.iter().find(|base| base.part == new.part);
-            base.is_some_and(|base| rule.wants_more(&base.launch_times(), &new.launch_times()))
-        };
-        records.len() < 2 * rule.max_launches && new.iter().any(undecided)
-    }
-}
-
-impl Strategy for Interleave<'_> {
-    fn next(&mut self, job: usize, records: &[Record]) -> Option<Step> {
-        let mid_pair = records.len() % 2 == 1;
-        // After a failure the first pair is still finished, to learn whether the other side fails too.
-        let wanted =
-            records.len() < 2 || all_ok(records) && (mid_pair || self.wants_another_pair(records));
-        let seed =
-            fastrand::Rng::with_seed(self.run.manifest.options.seed.wrapping_add(job as u64))
-                .u64(..);
-        let side = match Arm::of_launch(seed, records.len()) {
-            Arm::Base => Side::Base,
-            Arm::New => Side::New,
-        };
-        wanted.then(|| Step { side, at_once: mid_pair, ..Step::default() })
-    }
-
-    fn usual_launches(&self) -> usize {
-        2 * self.rule.max_launches.min(10)
+    /// Two GPUs of one model differ, and a result must not be a mix of both.
+    fn kept_on_another_gpu(&self, _records: &[Record]) -> usize {
+        0
     }
 }

@@ -3,38 +3,30 @@
 
 use std::collections::HashMap;
 
-use crate::clients::Status;
 use crate::engine::Step;
-use crate::stats::{self, Arm, Judgement, Rule};
-use crate::store::Record;
+use crate::stats::{Arm, Judgement, Rule};
+use crate::store::{Purpose, Record};
 
 /// A value, or the launch that must be made before there can be one.
 pub type Pending<T> = Result<T, Box<Step>>;
 
 pub struct Replay<'a> {
-    /// For each stage, its launches that have not been handed back yet, last first.
-    waiting: HashMap<&'a str, Vec<&'a Record>>,
-}
-
-/// The time of a launch that gave a right answer, over all its parts.
-pub fn time_of(record: &Record) -> Option<f64> {
-    let parts = record.outcome.parts.iter();
-    (record.outcome.status == Status::Ok)
-        .then(|| parts.map(|part| stats::launch_time(&part.ns)).sum())
+    /// For each purpose, its launches that have not been handed back yet, last first.
+    waiting: HashMap<Purpose, Vec<&'a Record>>,
 }
 
 impl<'a> Replay<'a> {
     pub fn new(records: &'a [Record]) -> Self {
         let mut waiting: HashMap<_, Vec<_>> = HashMap::new();
         for record in records.iter().rev() {
-            waiting.entry(record.stage.as_deref().unwrap_or_default()).or_default().push(record);
+            waiting.entry(record.purpose.clone()).or_default().push(record);
         }
         Self { waiting }
     }
 
-    pub fn launch(&mut self, stage: &str, step: impl FnOnce() -> Step) -> Pending<&'a Record> {
-        let recorded = self.waiting.get_mut(stage).and_then(Vec::pop);
-        recorded.ok_or_else(|| Box::new(Step { stage: Some(stage.into()), ..step() }))
+    pub fn launch(&mut self, purpose: Purpose, step: impl FnOnce() -> Step) -> Pending<&'a Record> {
+        let recorded = self.waiting.get_mut(&purpose).and_then(Vec::pop);
+        recorded.ok_or_else(|| Box::new(Step { purpose, ..step() }))
     }
 
     /// The interleaved gate on fresh launches. `time` launches one arm; an arm that fails is the error.

@@ -1,6 +1,5 @@
 //! What Tensile would refuse or silently ignore in configs, with the line of each finding.
 
-use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
@@ -9,6 +8,7 @@ use serde_json::json;
 
 use crate::clients::tensile::config::{self, Config};
 use crate::clients::tensile::{Dialect, Target, check};
+use crate::outcome::{Conclusion, Outcome};
 use crate::report::{self, Case, CaseResult, Document, Summary, Table};
 use crate::text::counted;
 use crate::yaml;
@@ -59,7 +59,11 @@ impl std::fmt::Display for Finding {
     }
 }
 
-pub struct Findings(Vec<Finding>);
+pub struct Findings {
+    list: Vec<Finding>,
+    /// Warnings fail the check too.
+    pub is_strict: bool,
+}
 
 impl Findings {
     /// Of configs, and of the configs in folders.
@@ -68,30 +72,28 @@ impl Findings {
         for path in config::files(paths)? {
             findings.extend(findings_in(&path, &Config::read(&path)?, dialect, target));
         }
-        Ok(Self(findings))
-    }
-
-    pub fn fail(&self, is_strict: bool) -> bool {
-        self.0.iter().any(|finding| is_strict || finding.is_error())
+        Ok(Self { list: findings, is_strict: false })
     }
 }
 
 impl Document for Findings {
-    fn json(&self, out: &mut dyn Write) -> Result<()> {
-        report::json::write(out, json!({"findings": self.0}))
+    fn conclusion(&self) -> Option<Conclusion> {
+        let errors = self.list.iter().filter(|finding| finding.is_error()).count();
+        let warnings = self.list.len() - errors;
+        let fails = errors > 0 || self.is_strict && warnings > 0;
+        let headline = format!("{}, {}", counted(errors, "error"), counted(warnings, "warning"));
+        Some(Conclusion::new(if fails { Outcome::Failed } else { Outcome::Pass }, true, headline))
+    }
+
+    fn json(&self, out: report::json::Writer) -> Result<()> {
+        out.write(json!({"findings": self.list}))
     }
 
     fn summary(&self) -> Summary {
-        let rows = self.0.iter().map(|finding| {
+        let rows = self.list.iter().map(|finding| {
             vec![finding.place().into(), finding.severity.into(), finding.message.as_str().into()]
         });
-        let errors = self.0.iter().filter(|finding| finding.is_error()).count();
         Summary {
-            verdict: format!(
-                "{}, {}",
-                counted(errors, "error"),
-                counted(self.0.len() - errors, "warning")
-            ),
             tables: vec![Table {
                 rows: rows.collect(),
                 ..Table::new(["place", "severity", "finding"])
@@ -107,6 +109,6 @@ impl Document for Findings {
             result: if finding.is_error() { CaseResult::Failed } else { CaseResult::Skipped },
             message: finding.message.clone(),
         };
-        self.0.iter().map(case).collect()
+        self.list.iter().map(case).collect()
     }
 }

@@ -2,7 +2,6 @@
 //! becomes part of every later build.
 
 use std::collections::{HashMap, HashSet};
-use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
@@ -14,6 +13,7 @@ use crate::clients::tensile::Size;
 use crate::clients::tensile::logic::library::{self, Named};
 use crate::clients::tensile::logic::match_table::{self, Source};
 use crate::clients::tensile::logic::{self, Logic};
+use crate::outcome::{Conclusion, Outcome};
 use crate::problem::matmul::Matmul;
 use crate::problem::{Kind, Spec};
 use crate::report::{self, Cell, Document, Summary, Table};
@@ -147,15 +147,26 @@ fn serves(kind: &Matmul, matmul: &Matmul) -> bool {
 }
 
 impl Converted {
-    pub fn left_out(&self) -> usize {
+    fn left_out(&self) -> usize {
         self.winners.iter().filter(|winner| winner.reason.is_some()).count()
     }
 }
 
 impl Document for Converted {
-    fn json(&self, out: &mut dyn Write) -> Result<()> {
+    fn conclusion(&self) -> Option<Conclusion> {
+        let headline = format!(
+            "{} of {} are in {}",
+            self.winners.len() - self.left_out(),
+            counted(self.winners.len(), "winner"),
+            counted(self.files.len(), "logic file")
+        );
+        let outcome = if self.left_out() > 0 { Outcome::Failed } else { Outcome::Pass };
+        Some(Conclusion::new(outcome, true, headline))
+    }
+
+    fn json(&self, out: report::json::Writer) -> Result<()> {
         let files: Vec<_> = self.files.iter().map(|file| file.to_string_lossy()).collect();
-        report::json::write(out, json!({"files": files, "winners": self.winners}))
+        out.write(json!({"files": files, "winners": self.winners}))
     }
 
     fn summary(&self) -> Summary {
@@ -179,16 +190,6 @@ impl Document for Converted {
                 crate::process::shell_quote(&self.output.to_string_lossy())
             ));
         }
-        Summary {
-            verdict: format!(
-                "{} of {} are in {}",
-                self.winners.len() - self.left_out(),
-                counted(self.winners.len(), "winner"),
-                counted(self.files.len(), "logic file")
-            ),
-            tables: vec![table.without_empty_columns()],
-            notes,
-            ..Summary::default()
-        }
+        Summary { tables: vec![table.without_empty_columns()], notes, ..Summary::default() }
     }
 }

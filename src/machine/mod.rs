@@ -16,7 +16,6 @@ pub mod specs;
 mod survey;
 mod topology;
 pub mod tree_usage;
-#[allow(dead_code)]
 pub mod watch;
 pub mod worktree;
 

@@ -7,12 +7,13 @@ use serde_json::{Map, Value, json};
 
 use super::Kind;
 use super::field::{self, FieldType, Record, Role, record};
-use super::kind::with_roles;
+use super::kind::{share_calls, with_roles};
 use crate::spelling;
 
 /// Placeholders that perfctl fills in, beside the fields.
 pub const BUILD_DIR: &str = "build_dir";
 pub const SUITE_DIR: &str = "suite_dir";
+const PROBLEMS: &str = "problems";
 
 record!(Command {
     /// The program and its arguments, with `{field}` where a value goes.
@@ -22,6 +23,10 @@ record!(Command {
     Effort tunable "tunable": Words = Words::default(),
     /// The fields that only say how long to measure, which are left out of the key.
     Effort effort "effort": Words = Words::default(),
+    /// The two fields that count its warm-up calls and its timed calls, which perfctl may lower.
+    Place call_counts "call_counts": Words = Words::default(),
+    /// The command that measures all the problems in the file `{problems}` in one process.
+    Place batch_template "batch_command": Words = Words::default(),
     /// The suite file's folder, where the program runs.
     Place dir "suite_dir": String = String::new(),
     Problem own "fields": OwnFields = OwnFields::default(),
@@ -137,6 +142,41 @@ impl Command {
         self.template.0.iter().map(|word| fill(word, value_of)).collect()
     }
 
+    /// The command line that measures the problems in a file. It is empty without a `batch_command`.
+    pub fn batch_argv(&self, build_dir: &str, problems: &str) -> Result<Vec<String>> {
+        let value_of = |name: &str| match name {
+            PROBLEMS => Ok(problems.to_owned()),
+            BUILD_DIR => Ok(build_dir.to_owned()),
+            SUITE_DIR => Ok(self.dir.clone()),
+            _ => bail!("`batch_command` serves many problems, so it cannot use {{{name}}}"),
+        };
+        self.batch_template.0.iter().map(|word| fill(word, value_of)).collect()
+    }
+
+    fn check_batch_command(&self) -> Result<()> {
+        let words = &self.batch_template.0;
+        if words.is_empty() {
+            return Ok(());
+        }
+        self.batch_argv("", "")?;
+        ensure!(
+            words.iter().any(|word| word.contains("{problems}")),
+            "`batch_command` needs {{problems}}, where the name of the file of problems goes"
+        );
+        ensure!(
+            words.first() == self.template.0.first(),
+            "`batch_command` must start the same program as `command`"
+        );
+        Ok(())
+    }
+
+    /// The warm-up calls and the timed calls, if `call_counts` names two fields that hold counts.
+    fn counts(&self) -> Option<[u32; 2]> {
+        let [warm_up, timed] = &*self.call_counts.0 else { return None };
+        let count = |name: &str| u32::try_from(self.own_value(name)?.as_u64()?).ok();
+        Some([count(warm_up)?, count(timed)?])
+    }
+
     fn with_own(
         &self,
         mut declared: Map<String, Value>,
@@ -165,6 +205,11 @@ impl Kind for Command {
             "a command problem needs `command`, the program and its arguments"
         );
         self.argv("")?;
+        self.check_batch_command()?;
+        ensure!(
+            self.call_counts.0.is_empty() || self.counts().is_some(),
+            "`call_counts` must name two fields with whole numbers: the warm-up calls, then the timed calls"
+        );
         self.own.0.shrink_to_fit();
         let is_used =
             |name: &&str| self.template.0.iter().any(|word| word.contains(&format!("{{{name}}}")));
@@ -178,6 +223,26 @@ impl Kind for Command {
             Some(name) => Err(spelling::unknown("field", name, self.own_names())),
             None => Ok(()),
         }
+    }
+
+    fn calls_per_launch(&self) -> u64 {
+        self.counts().map_or(1, |[warm_up, timed]| u64::from(warm_up) + u64::from(timed))
+    }
+
+    fn limit_calls(&mut self, calls: u64) {
+        let Some([mut warm_up, mut timed]) = self.counts() else { return };
+        share_calls(calls, &mut warm_up, &mut timed);
+        for (name, value) in &mut self.own.0 {
+            if *name == self.call_counts.0[0] {
+                *value = warm_up.into();
+            } else if *name == self.call_counts.0[1] {
+                *value = timed.into();
+            }
+        }
+    }
+
+    fn has_adjustable_counts(&self) -> bool {
+        self.counts().is_some()
     }
 
     fn get(&self, name: &str) -> Option<Value> {
@@ -197,7 +262,7 @@ impl Kind for Command {
         match self.declared().iter().find(|field| field.name == name) {
             Some(field) => Some(field.role),
             None if listed(&self.tunable) => Some(Role::Solution),
-            None if listed(&self.effort) => Some(Role::Effort),
+            None if listed(&self.effort) || listed(&self.call_counts) => Some(Role::Effort),
             None => self.own_value(name).map(|_| Role::Problem),
         }
     }

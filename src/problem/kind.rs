@@ -80,6 +80,11 @@ pub trait Kind: Record {
     /// Lowers the iteration counts to about `calls` in all.
     fn limit_calls(&mut self, _calls: u64) {}
 
+    /// Whether its counts were written as upper limits, for perfctl to lower.
+    fn has_adjustable_counts(&self) -> bool {
+        false
+    }
+
     /// Why a GPU of this architecture cannot run the problem.
     fn unsupported_on(&self, _arch: &Arch) -> Option<String> {
         None
@@ -133,11 +138,9 @@ pub fn with_roles(
     field::to_map(values)
 }
 
-/// Scales warm-up and timed counts alike so that they sum to about `calls`, with at least one
-/// of each kept.
+/// Lowers the warm-up and the timed count to half of `calls` each, and to no less than one.
 pub fn share_calls(calls: u64, warm_up: &mut u32, timed: &mut u32) {
-    let share = calls as f64 / (f64::from(*warm_up) + f64::from(*timed));
-    for count in [warm_up, timed] {
-        *count = (*count).min(((f64::from(*count) * share) as u32).max(1));
-    }
+    let half = u32::try_from(calls / 2).unwrap_or(u32::MAX).max(1);
+    *warm_up = half.min(*warm_up);
+    *timed = half.min(*timed);
 }

@@ -146,11 +146,17 @@ struct Stored {
     fields: Map<String, Value>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     args: Vec<String>,
+    /// A problem keeps the names that it had, whatever fields its kind gains. Version 0.1.0 stored none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    id: Option<Digest>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    key: Option<Digest>,
 }
 
 impl Stored {
     fn new(spec: &Spec, args: &[String]) -> Self {
-        Self { kind: spec.kind().to_owned(), fields: spec.changed(&|_| true), args: args.to_vec() }
+        let fields = spec.changed(&|_| true);
+        Self { kind: spec.kind().to_owned(), fields, args: args.to_vec(), id: None, key: None }
     }
 }
 
@@ -264,7 +270,8 @@ impl std::hash::Hash for Problem {
 
 impl Serialize for Problem {
     fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        Stored::new(&self.spec, &self.args).serialize(serializer)
+        let stored = Stored::new(&self.spec, &self.args);
+        Stored { id: Some(self.id), key: Some(self.key), ..stored }.serialize(serializer)
     }
 }
 
@@ -272,6 +279,11 @@ impl TryFrom<Stored> for Problem {
     type Error = anyhow::Error;
 
     fn try_from(stored: Stored) -> Result<Self> {
-        Self::new(Spec::with_fields(&stored.kind, &stored.fields)?, stored.args)
+        let spec = Spec::with_fields(&stored.kind, &stored.fields)?;
+        let (Some(id), Some(key)) = (stored.id, stored.key) else {
+            return Self::new(spec, stored.args);
+        };
+        let spec = Self::check(spec, &stored.args)?;
+        Ok(Self(Arc::new(Named { spec, args: stored.args, id, key })))
     }
 }

@@ -16,7 +16,6 @@ pub enum Stream {
     Stderr,
 }
 
-#[allow(dead_code)]
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Reaction {
     Continue,

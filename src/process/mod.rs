@@ -17,8 +17,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 pub use finished::{End, Error, Finished};
-#[allow(unused_imports)]
-pub use listener::{Listener, Reaction, Stream};
+pub use listener::{Listener, Reaction};
 use running::Running;
 
 /// How often a wait looks at the clock and at the signals.
@@ -83,7 +82,6 @@ impl Process {
         self
     }
 
-    #[allow(dead_code)]
     pub fn merging_stderr(mut self) -> Self {
         self.merges_stderr = true;
         self
@@ -130,7 +128,6 @@ impl Process {
     }
 
     /// Like `run_logged`, and hands each complete line to `listener` as it arrives.
-    #[allow(dead_code)]
     pub fn run_listening(
         &self,
         log: Option<&File>,

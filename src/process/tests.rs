@@ -3,7 +3,8 @@ use std::path::Path;
 use std::time::Duration;
 
 use super::listener::LINE_BYTES;
-use super::{End, Error, Finished, Process, Reaction, Stream};
+use super::listener::Stream;
+use super::{End, Error, Finished, Process, Reaction};
 
 /// Detached, since a test binary cannot be its own watchdog.
 fn shell(script: &str) -> Process {

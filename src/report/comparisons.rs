@@ -1,22 +1,25 @@
 //! The verdicts of a gate or of `compare`.
 
-use std::io::Write;
+use std::collections::HashSet;
 
 use anyhow::Result;
+use indexmap::IndexSet;
 use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::json::{self, Streamed};
+use super::rerun::{self, Failure};
 use super::subject::{identity, names_of, share_of_peak};
 use super::{Case, CaseResult, Cell, Chart, Document, Records, Summary, Table, terminal, units};
-use crate::compare::{Comparison, Comparisons, Method, Times};
-use crate::stats::Verdict;
+use crate::compare::{Comparison, Comparisons, Method, Pattern, Times};
+use crate::outcome::{Conclusion, Outcome};
+use crate::stats::{Judgement, Verdict};
 use crate::store::Measured;
 
-pub struct ComparisonReport<'a> {
-    pub comparisons: &'a Comparisons,
-    /// An inconclusive problem fails the gate too.
-    pub strict: bool,
+pub struct ComparisonReport {
+    pub comparisons: Comparisons,
+    /// The arguments of the gate, for the command that runs its bad problems again.
+    pub command: Option<Vec<String>>,
 }
 
 fn median_ns(side: &Option<Times>) -> Option<f64> {
@@ -36,11 +39,20 @@ fn launches(row: &Comparison) -> usize {
 }
 
 fn remarks(row: &Comparison) -> String {
-    let differences = row.differences.iter().map(String::as_str);
-    row.reason.as_deref().into_iter().chain(differences).collect::<Vec<_>>().join("; ")
+    let mut remarks = Vec::from_iter(row.accepted.as_ref().map(|why| format!("accepted: {why}")));
+    remarks.extend(row.reason.as_deref().map(str::to_owned));
+    remarks.extend(row.differences.iter().cloned());
+    remarks.join("; ")
 }
 
-impl ComparisonReport<'_> {
+fn pattern_line(pattern: &Pattern, all_slower: usize) -> String {
+    let Pattern { condition, slower, of } = pattern;
+    let which = if slower == of { format!("all {of}") } else { format!("{slower} of the {of}") };
+    let others = if *slower == all_slower { ", and no other" } else { "" };
+    format!("Slower: {which} with {condition}{others}.")
+}
+
+impl ComparisonReport {
     fn subjects(&self) -> impl Iterator<Item = &Measured> + Clone {
         self.comparisons.rows.iter().map(|row| &row.subject)
     }
@@ -49,35 +61,65 @@ impl ComparisonReport<'_> {
         self.comparisons.rows.iter().zip(names_of(self.subjects()))
     }
 
-    fn fails(&self, verdict: Verdict) -> bool {
-        verdict < Verdict::Inconclusive || self.strict && verdict == Verdict::Inconclusive
+    fn findings_in_words(&self) -> Vec<String> {
+        let all = &self.comparisons;
+        let is_slower =
+            |row: &&Comparison| row.verdict == Verdict::Slower && row.accepted.is_none();
+        let slower: HashSet<_> =
+            all.rows.iter().filter(is_slower).map(|row| &row.subject.problem).collect();
+        let mut lines: Vec<_> =
+            all.patterns.iter().map(|pattern| pattern_line(pattern, slower.len())).collect();
+        if let Some(Judgement { change, bounds: Some((low, high)), verdict, .. }) =
+            all.whole.overall
+            && all.rows.len() > 1
+        {
+            let [change, low, high] = [change, low, high].map(units::change);
+            lines.push(format!("As a whole: {change} ({low} to {high}), {}.", verdict.word()));
+        }
+        lines
     }
 
-    fn verdict(&self) -> String {
-        let rows = &self.comparisons.rows;
-        let counts = rows
-            .chunk_by(|a, b| a.verdict == b.verdict)
-            .map(|same| format!("{} {}", same.len(), same[0].verdict.word()));
-        let skipped =
-            (self.comparisons.skipped > 0).then(|| format!("{} skipped", self.comparisons.skipped));
-        let mean = self
-            .comparisons
-            .mean_change()
-            .map(|mean| format!("; geometric mean {}", units::change(mean)));
-        let outcome = match self.comparisons.mean_change() {
-            _ if rows.iter().any(|row| self.fails(row.verdict)) => "FAIL",
-            None => "NOTHING COMPARED",
-            Some(_) => "PASS",
-        };
-        format!(
-            "{outcome}: {}{}",
-            counts.chain(skipped).collect::<Vec<_>>().join(", "),
-            mean.unwrap_or_default()
-        )
+    /// The problems that keep it from passing.
+    fn bad_rows(&self) -> impl Iterator<Item = &Comparison> {
+        let all = &self.comparisons;
+        all.rows.iter().filter(|row| row.outcome(all.strict) != Outcome::Pass)
+    }
+
+    fn notes(&self) -> Vec<String> {
+        let all = &self.comparisons;
+        let mut notes: Vec<_> = all.rules.iter().map(ToString::to_string).collect();
+        notes.extend(all.notes.iter().cloned());
+        let failed: Vec<_> = self.bad_rows().filter(|row| row.verdict == Verdict::Failed).collect();
+        let names = names_of(failed.iter().map(|row| &row.subject));
+        let mut failures = Vec::new();
+        for (row, name) in failed.iter().zip(&names) {
+            let reason = row.subject.reason.as_deref().unwrap_or_default();
+            failures.push(Failure { row: &row.subject, name, reason });
+        }
+        notes.extend(rerun::failure_notes(&failures));
+        notes.extend(
+            self.rerun_command().map(|command| format!("To run just those again: {command}")),
+        );
+        notes
+    }
+
+    fn rerun_command(&self) -> Option<String> {
+        const MOST_IDS: usize = 12;
+        let (all, command) = (&self.comparisons, self.command.as_ref()?);
+        let is_proven = |row: &&Comparison| row.outcome(false) != Outcome::Undecided;
+        let bad: Vec<_> = self.bad_rows().filter(is_proven).collect();
+        if bad.len() <= MOST_IDS {
+            let ids = rerun::id_filter(bad.iter().map(|row| &row.subject))?;
+            return Some(rerun::command(command, &["--filter", &ids]));
+        }
+        let verdicts: IndexSet<_> = bad.iter().map(|row| row.verdict.word()).collect();
+        let filter = format!("verdict={}", Vec::from_iter(verdicts).join(","));
+        let run = crate::text::as_typed(&all.new.path).to_string_lossy();
+        Some(rerun::command(command, &["--filter", &filter, "--results-of", &run]))
     }
 
     fn summary_of(&self, most_rows: usize) -> Summary {
-        let all = self.comparisons;
+        let all = &self.comparisons;
         let mut table = Table::new([
             "verdict",
             "change",
@@ -125,8 +167,8 @@ impl ComparisonReport<'_> {
                 row.judgement
                     .and(row.base.as_ref().zip(row.new.as_ref()))
                     .map(|(base, new)| Chart::Launches {
-                        base: base.launch_times.to_vec(),
-                        new: new.launch_times.to_vec(),
+                        base: base.launch_times(),
+                        new: new.launch_times(),
                     })
                     .into(),
                 (!row.trend.is_empty()).then(|| Chart::Trend(row.trend.to_vec())).into(),
@@ -142,16 +184,24 @@ impl ComparisonReport<'_> {
                 Method::Interleaved => format!("Interleaved comparison in {new} (+ is slower)"),
                 Method::Stored => format!("{new} against {base} (+ is slower)"),
             },
-            verdict: self.verdict(),
-            warnings: all.warnings.clone(),
+            findings: self.findings_in_words(),
+            notes: self.notes(),
             tables: vec![table.without_empty_columns()],
             ..Summary::default()
         }
     }
 }
 
-impl Document for ComparisonReport<'_> {
-    fn json(&self, out: &mut dyn Write) -> Result<()> {
+impl Document for ComparisonReport {
+    fn conclusion(&self) -> Option<Conclusion> {
+        Some(self.comparisons.conclusion())
+    }
+
+    fn findings(&self) -> Value {
+        json!(self.comparisons.whole)
+    }
+
+    fn json(&self, out: json::Writer) -> Result<()> {
         #[derive(Serialize)]
         struct Body<C> {
             #[serde(flatten)]
@@ -170,17 +220,31 @@ impl Document for ComparisonReport<'_> {
             entry["new_ns"] = median_ns(&row.new).into();
             entry["reason"] = json!(row.reason);
             entry["differences"] = json!(row.differences);
+            entry["accepted"] = json!(row.accepted);
+            entry["log"] = json!(row.subject.log.as_ref().map(|log| log.to_string_lossy()));
             entry
         };
-        let all = self.comparisons;
+        let all = &self.comparisons;
+        let overall = all.whole.overall.map(|overall| {
+            let (low, high) = overall.bounds.unzip();
+            json!({"change": overall.change, "low": low, "high": high, "verdict": overall.verdict})
+        });
+        let (compared, problems) = all.coverage();
         let head = json!({
             "method": all.method,
             "base_dir": all.base.path.to_string_lossy(),
             "run_dir": all.new.path.to_string_lossy(),
             "geometric_mean": all.mean_change(),
-            "warnings": all.warnings,
+            "compared": compared,
+            "problems": problems,
+            "overall": overall,
+            "stalls": all.whole.stalls,
+            "patterns": all.patterns,
+            "rules": all.rules,
+            "notes": all.notes,
+            "rerun": self.rerun_command(),
         });
-        json::write(out, Body { head, comparisons: Streamed::new(all.rows.iter().map(entry)) })
+        out.write(Body { head, comparisons: Streamed::new(all.rows.iter().map(entry)) })
     }
 
     fn summary(&self) -> Summary {
@@ -223,7 +287,8 @@ impl Document for ComparisonReport<'_> {
             group: row.subject.problem.kind().to_owned(),
             name: format!("{name} [{}]", row.subject.problem.id.short()),
             result: match row.verdict {
-                verdict if self.fails(verdict) => CaseResult::Failed,
+                _ if row.outcome(self.comparisons.strict) != Outcome::Pass => CaseResult::Failed,
+                _ if row.accepted.is_some() => CaseResult::Skipped,
                 Verdict::Inconclusive => CaseResult::Skipped,
                 _ => CaseResult::Passed,
             },

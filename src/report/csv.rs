@@ -7,6 +7,7 @@ use anyhow::Result;
 use indexmap::IndexSet;
 
 use super::{Cell, Table, names};
+use crate::outcome::Conclusion;
 use crate::problem::Problem;
 
 /// A table whose rows are built as they are written, so that a long one takes no memory.
@@ -38,6 +39,21 @@ impl<'a> Records<'a> {
             cells
         });
         Self { columns, rows: Box::new(rows) }
+    }
+
+    /// Adds two last columns. The first row says in words what the whole came to.
+    pub(super) fn with_conclusion(mut self, conclusion: Option<&Conclusion>) -> Self {
+        let Some(conclusion) = conclusion else { return self };
+        let mut first = self.rows.next().unwrap_or_else(|| vec![Cell::Empty; self.columns.len()]);
+        let outcome = conclusion.outcome.word();
+        let words = [&[conclusion.verdict_line() + "."], &conclusion.warnings[..]].concat();
+        first.extend([outcome.into(), words.join(" ").into()]);
+        let rest = self.rows.map(move |mut cells| {
+            cells.extend([outcome.into(), Cell::Empty]);
+            cells
+        });
+        self.columns.extend(["run_outcome".to_owned(), "run_summary".to_owned()]);
+        Self { columns: self.columns, rows: Box::new(std::iter::once(first).chain(rest)) }
     }
 }
 

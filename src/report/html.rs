@@ -21,10 +21,9 @@ impl Page<'_> {
     /// The style for a verdict or a status.
     fn tone(&self, text: &str) -> &'static str {
         match text.split(':').next().unwrap_or_default() {
-            "FAIL" | "NOTHING COMPARED" | "slower" | "failed" | "missing" | "wrong" | "timeout"
-            | "no_solution" => "bad",
+            "FAIL" | "slower" | "failed" | "missing" | "wrong" | "timeout" | "no_solution" => "bad",
             "PASS" | "faster" => "good",
-            "inconclusive" => "unsure",
+            "UNDECIDED" | "inconclusive" => "unsure",
             _ => "",
         }
     }

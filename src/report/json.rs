@@ -6,18 +6,47 @@ use std::io::Write;
 use anyhow::Result;
 use serde::{Serialize, Serializer};
 
+use crate::outcome::{Conclusion, Outcome};
 use crate::store::FORMAT_VERSION;
 
-pub fn write(out: &mut dyn Write, body: impl Serialize) -> Result<()> {
-    #[derive(Serialize)]
-    struct Versioned<T> {
-        format_version: u32,
-        #[serde(flatten)]
-        body: T,
+pub struct Writer<'a> {
+    out: &'a mut dyn Write,
+    conclusion: Option<&'a Conclusion>,
+}
+
+#[derive(Serialize)]
+struct Whole<'a, T> {
+    format_version: u32,
+    #[serde(flatten)]
+    judged: Option<Judged<'a>>,
+    #[serde(flatten)]
+    body: T,
+}
+
+#[derive(Serialize)]
+struct Judged<'a> {
+    outcome: Outcome,
+    complete: bool,
+    summary: String,
+    warnings: &'a [String],
+}
+
+impl<'a> Writer<'a> {
+    pub fn new(out: &'a mut dyn Write, conclusion: Option<&'a Conclusion>) -> Self {
+        Self { out, conclusion }
     }
-    serde_json::to_writer_pretty(&mut *out, &Versioned { format_version: FORMAT_VERSION, body })
-        .map_err(std::io::Error::from)?;
-    Ok(writeln!(out)?)
+
+    pub fn write(self, body: impl Serialize) -> Result<()> {
+        let judged = self.conclusion.map(|conclusion| Judged {
+            outcome: conclusion.outcome,
+            complete: conclusion.complete,
+            summary: conclusion.verdict_line(),
+            warnings: &conclusion.warnings,
+        });
+        let whole = Whole { format_version: FORMAT_VERSION, judged, body };
+        serde_json::to_writer_pretty(&mut *self.out, &whole).map_err(std::io::Error::from)?;
+        Ok(writeln!(self.out)?)
+    }
 }
 
 /// A list that is built an item at a time while it is written, so that a long one takes no memory.

@@ -26,6 +26,9 @@ pub fn write(summary: &Summary, out: &mut dyn Write) -> Result<()> {
             .iter()
             .filter_map(|warning| fitting(format!("> **Warning:** {}\n\n", plain(warning)))),
     );
+    for finding in &summary.findings {
+        head.extend(fitting(format!("{}\n\n", plain(finding))));
+    }
     // Indented, so that no name in a plot can close a code fence.
     let plot = |plot| {
         terminal::plot(plot).lines().map(|line| format!("    {line}\n")).collect::<String>() + "\n"

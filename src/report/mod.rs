@@ -9,6 +9,7 @@ mod markdown;
 pub mod names;
 pub mod old_tools;
 pub mod plan;
+mod rerun;
 pub mod results;
 mod subject;
 mod summary;
@@ -24,23 +25,23 @@ use anyhow::Result;
 pub use csv::Records;
 pub use summary::{Case, CaseResult, Cell, Chart, Plot, Series, Summary, Table};
 
-#[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
-pub enum Format {
-    Table,
-    Json,
-    Csv,
-    #[value(alias = "markdown")]
-    Md,
-    Junit,
-    Html,
-}
+use crate::outcome::Conclusion;
+pub use crate::store::Format;
 
 /// Something that can be written in every format.
 pub trait Document {
-    /// Usually one call of `json::write`.
-    fn json(&self, out: &mut dyn Write) -> Result<()>;
+    /// `None` for a document that judges nothing, such as a listing.
+    fn conclusion(&self) -> Option<Conclusion>;
 
-    /// For people: the terminal, Markdown and HTML.
+    /// What a finished run stores with its conclusion.
+    fn findings(&self) -> serde_json::Value {
+        serde_json::Value::Null
+    }
+
+    /// One call of `out.write`, which adds the conclusion.
+    fn json(&self, out: json::Writer) -> Result<()>;
+
+    /// For people: the terminal, Markdown and HTML. The conclusion supplies its verdict.
     fn summary(&self) -> Summary;
 
     /// The summary for the terminal and Markdown, which may leave out the rows that they would cut.
@@ -53,36 +54,63 @@ pub trait Document {
         self.summary().tables.into_iter().next().unwrap_or_default().into()
     }
 
-    /// For JUnit.
+    /// For JUnit, which adds a case for the conclusion where these do not show it.
     fn cases(&self) -> Vec<Case> {
-        let Summary { title, verdict, .. } = self.summary();
-        vec![Case {
-            group: "report".to_owned(),
-            name: title,
-            result: CaseResult::Passed,
-            message: verdict,
-        }]
+        Vec::new()
     }
 
-    /// For the terminal, where its summary will not do.
-    fn text(&self, out: &mut dyn Write, width: Option<u16>) -> Result<()> {
-        terminal::write(&self.abridged(), out, width)
+    /// Lines for the terminal in place of the summary, such as commands to paste.
+    fn lines(&self) -> Option<Box<dyn Iterator<Item = String> + '_>> {
+        None
     }
+}
+
+/// A document with the conclusion that stands: its own, or the one that its run stored.
+pub struct Report<'a> {
+    pub document: Box<dyn Document + 'a>,
+    pub conclusion: Option<Conclusion>,
 }
 
 /// `width` is the terminal's, when writing to one.
 pub fn write(
     document: &dyn Document,
+    conclusion: Option<&Conclusion>,
     format: Format,
     out: &mut dyn Write,
     width: Option<u16>,
 ) -> Result<()> {
     match format {
-        Format::Table => document.text(out, width),
-        Format::Json => document.json(out),
-        Format::Csv => csv::write(document.records(), out),
-        Format::Md => markdown::write(&document.abridged(), out),
-        Format::Junit => junit::write(&document.cases(), out),
-        Format::Html => html::write(&document.summary(), out),
+        Format::Table => match document.lines() {
+            Some(mut lines) => Ok(lines.try_for_each(|line| writeln!(out, "{line}"))?),
+            None => terminal::write(&concluded(document.abridged(), conclusion), out, width),
+        },
+        Format::Json => document.json(json::Writer::new(out, conclusion)),
+        Format::Csv => csv::write(document.records().with_conclusion(conclusion), out),
+        Format::Md => markdown::write(&concluded(document.abridged(), conclusion), out),
+        Format::Junit => junit::write(document.cases(), conclusion, out),
+        Format::Html => html::write(&concluded(document.summary(), conclusion), out),
+    }
+}
+
+fn concluded(mut summary: Summary, conclusion: Option<&Conclusion>) -> Summary {
+    if let Some(conclusion) = conclusion {
+        summary.verdict = conclusion.verdict_line();
+        summary.warnings.splice(..0, conclusion.warnings.iter().cloned());
+    }
+    summary
+}
+
+/// A conclusion with nothing to show beside it.
+impl Document for Conclusion {
+    fn conclusion(&self) -> Option<Conclusion> {
+        Some(self.clone())
+    }
+
+    fn json(&self, out: json::Writer) -> Result<()> {
+        out.write(serde_json::json!({}))
+    }
+
+    fn summary(&self) -> Summary {
+        Summary::default()
     }
 }

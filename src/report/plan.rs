@@ -1,89 +1,145 @@
 //! A plan that is only printed: `--dry-run` and `--list`.
 
-use std::io::Write;
+use std::cell::RefCell;
 
 use anyhow::Result;
 use serde::Serialize;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::json::{self, Streamed};
-use super::{Cell, Document, Summary, Table, names};
-use crate::engine::Launch;
+use super::{Cell, Document, Summary, Table, names, terminal};
+use crate::engine::{self, Launch, Strategy, estimate};
+use crate::outcome::Conclusion;
 use crate::problem::Spec;
-use crate::store::Manifest;
-use crate::text::counted;
+use crate::store::{Run, Side};
+use crate::text::{self, counted};
 
 pub struct PlanReport<'a> {
-    pub manifest: &'a Manifest,
+    run: &'a Run,
+    strategy: RefCell<Box<dyn Strategy + 'a>>,
     /// In a terminal, print command lines rather than a table.
     pub as_commands: bool,
 }
 
-impl PlanReport<'_> {
-    fn launches(&self) -> impl Iterator<Item = Launch<'_>> {
-        (0..self.manifest.plan.jobs.len()).map(|job| Launch::preview(self.manifest, job))
+impl<'a> PlanReport<'a> {
+    pub fn new(run: &'a Run, strategy: Box<dyn Strategy + 'a>) -> Self {
+        Self { run, strategy: RefCell::new(strategy), as_commands: true }
     }
 
-    fn calls(&self, launch: &Launch) -> Option<u64> {
-        self.manifest.plan.jobs[launch.job].calls
+    fn jobs(&self) -> std::ops::Range<usize> {
+        0..self.run.manifest.plan.jobs.len()
     }
+
+    fn first_launches(&self, job: usize) -> Vec<Launch<'a>> {
+        engine::first_launches(self.run, &mut **self.strategy.borrow_mut(), job)
+    }
+
+    fn estimated_seconds(&self) -> f64 {
+        let strategy = self.strategy.borrow();
+        estimate::round_seconds(&self.run.manifest, strategy.batch_limit())
+            * strategy.usual_launches() as f64
+    }
+
+    /// What the whole run would take, in words.
+    pub fn estimate(&self) -> String {
+        let time = std::time::Duration::try_from_secs_f64(self.estimated_seconds());
+        format!(
+            "{}, about {} each, estimated time {}",
+            counted(self.jobs().len(), "problem"),
+            counted(self.strategy.borrow().usual_launches(), "launch"),
+            text::duration(time.unwrap_or(std::time::Duration::MAX))
+        )
+    }
+
+    fn entry(&self, job: usize) -> Value {
+        let planned = &self.run.manifest.plan.jobs[job];
+        let (problem, launches) = (&planned.problem, self.first_launches(job));
+        let reason = skip_reason(&Launch::preview(&self.run.manifest, job));
+        let of_new_build = launches.iter().find(|launch| launch.step.side == Side::New);
+        let mut steps = Vec::new();
+        for launch in &launches {
+            steps.push(json!({
+                "purpose": launch.step.purpose,
+                "side": launch.step.side,
+                "argv": argv(launch),
+                "shares_process": launch.shares_process(),
+            }));
+        }
+        let mut entry = json!({
+            "id": problem.id,
+            "key": problem.key,
+            "kind": problem.kind(),
+            "token": problem.token(),
+            "fields": problem.spec.fields(),
+            "calls": planned.calls.unwrap_or(1),
+            "argv": of_new_build.or(launches.first()).map(argv).unwrap_or_default(),
+            "skipped": reason.is_some(),
+            "reason": reason,
+            "steps": steps,
+        });
+        let tokens = match &problem.spec {
+            Spec::Gemm(gemm) => gemm.report_tokens(),
+            Spec::Tensile(tensile) => tensile.gemm.report_tokens(),
+            Spec::Codegen(codegen) => codegen.report_tokens(),
+            _ => return entry,
+        };
+        entry["run_invariant_token"] = tokens.run_invariant_token.into();
+        entry["problem_token"] = tokens.problem_token.into();
+        entry["solution_token"] = tokens.solution_token.into();
+        entry
+    }
+}
+
+fn argv(launch: &Launch) -> Vec<String> {
+    launch.command().map(|command| command.argv()).unwrap_or_default()
 }
 
 fn skip_reason(launch: &Launch) -> Option<String> {
     launch.runnable().err().map(|unsupported| unsupported.0)
 }
 
+fn command_line(launch: Launch) -> String {
+    match launch.runnable() {
+        Ok(command) => command.shell_line(),
+        Err(skip) => {
+            terminal::printable(&format!("# skipped: {}: {}", launch.problem.title(), skip.0))
+        }
+    }
+}
+
 impl Document for PlanReport<'_> {
-    fn json(&self, out: &mut dyn Write) -> Result<()> {
+    fn conclusion(&self) -> Option<Conclusion> {
+        None
+    }
+
+    fn json(&self, out: json::Writer) -> Result<()> {
         #[derive(Serialize)]
         struct Body<A, P> {
             arch: A,
+            estimated_seconds: f64,
             problems: P,
         }
-        let entry = |launch: Launch| {
-            let (problem, reason) = (&launch.problem, skip_reason(&launch));
-            let mut entry = json!({
-                "id": problem.id,
-                "key": problem.key,
-                "kind": problem.kind(),
-                "token": problem.token(),
-                "fields": problem.spec.fields(),
-                "calls": self.calls(&launch).unwrap_or(1),
-                "argv": launch.command().map(|command| command.argv()).unwrap_or_default(),
-                "skipped": reason.is_some(),
-                "reason": reason,
-            });
-            let tokens = match &problem.spec {
-                Spec::Gemm(gemm) => gemm.report_tokens(),
-                Spec::Tensile(tensile) => tensile.gemm.report_tokens(),
-                Spec::Codegen(codegen) => codegen.report_tokens(),
-                _ => return entry,
-            };
-            entry["run_invariant_token"] = tokens.run_invariant_token.into();
-            entry["problem_token"] = tokens.problem_token.into();
-            entry["solution_token"] = tokens.solution_token.into();
-            entry
-        };
-        json::write(
-            out,
-            Body { arch: &self.manifest.arch, problems: Streamed::new(self.launches().map(entry)) },
-        )
+        out.write(Body {
+            arch: &self.run.manifest.arch,
+            estimated_seconds: self.estimated_seconds(),
+            problems: Streamed::new(self.jobs().map(|job| self.entry(job))),
+        })
     }
 
     fn summary(&self) -> Summary {
-        let names = names::of(self.manifest.plan.problems().map(|problem| (problem, None)));
+        let manifest = &self.run.manifest;
+        let names = names::of(manifest.plan.problems().map(|problem| (problem, None)));
         let mut table = Table::new(["id", "problem", "calls", "skipped"]);
-        for (launch, name) in self.launches().zip(names) {
-            let calls = Cell::exact(self.calls(&launch).map(|calls| calls as f64));
+        for (job, name) in self.jobs().zip(names) {
+            let planned = &manifest.plan.jobs[job];
             table.rows.push(vec![
-                launch.problem.id.short().into(),
+                planned.problem.id.short().into(),
                 name.into(),
-                calls,
-                skip_reason(&launch).into(),
+                Cell::exact(planned.calls.map(|calls| calls as f64)),
+                skip_reason(&Launch::preview(manifest, job)).into(),
             ]);
         }
-        let target =
-            self.manifest.arch.iter().map(|arch| format!(" for {arch}")).collect::<String>();
+        let target = manifest.arch.iter().map(|arch| format!(" for {arch}")).collect::<String>();
         Summary {
             verdict: format!("{}{target}", counted(table.rows.len(), "problem")),
             tables: vec![table.without_empty_columns()],
@@ -91,24 +147,8 @@ impl Document for PlanReport<'_> {
         }
     }
 
-    fn text(&self, out: &mut dyn Write, width: Option<u16>) -> Result<()> {
-        if !self.as_commands {
-            return super::terminal::write(&self.summary(), out, width);
-        }
-        for launch in self.launches() {
-            match launch.runnable() {
-                Ok(command) => writeln!(out, "{}", command.shell_line())?,
-                Err(skip) => writeln!(
-                    out,
-                    "{}",
-                    super::terminal::printable(&format!(
-                        "# skipped: {}: {}",
-                        launch.problem.title(),
-                        skip.0
-                    ))
-                )?,
-            }
-        }
-        Ok(())
+    fn lines(&self) -> Option<Box<dyn Iterator<Item = String> + '_>> {
+        let lines = self.jobs().flat_map(|job| self.first_launches(job)).map(command_line);
+        if self.as_commands { Some(Box::new(lines)) } else { None }
     }
 }

@@ -7,6 +7,8 @@ pub struct Summary {
     pub verdict: String,
     /// What a reader must know before trusting the rest.
     pub warnings: Vec<String>,
+    /// What explains the verdict, in a few lines that go above the tables.
+    pub findings: Vec<String>,
     pub tables: Vec<Table>,
     pub plots: Vec<Plot>,
     /// What went wrong and what to do next. In a terminal these come last.

@@ -14,6 +14,12 @@ pub fn write(summary: &Summary, out: &mut dyn Write, width: Option<u16>) -> Resu
     if !summary.title.is_empty() {
         writeln!(out, "{}\n", printable(&summary.title))?;
     }
+    for finding in &summary.findings {
+        writeln!(out, "{}", printable(finding))?;
+    }
+    if !summary.findings.is_empty() {
+        writeln!(out)?;
+    }
     for table in summary.tables.iter().filter(|table| !table.rows.is_empty()) {
         write_table(table, out, width)?;
     }

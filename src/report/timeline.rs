@@ -1,7 +1,5 @@
 //! Runs over time, and the commits that a bisection names.
 
-use std::io::Write;
-
 use anyhow::Result;
 use serde_json::{Value, json};
 
@@ -9,6 +7,7 @@ use super::subject::{identity, names_of};
 use super::{
     Case, CaseResult, Cell, Chart, Document, Plot, Records, Series, Summary, Table, units,
 };
+use crate::outcome::{Conclusion, Outcome};
 use crate::store::Origin;
 use crate::text::counted;
 use crate::timeline::bisect::Bisection;
@@ -36,13 +35,17 @@ impl Timeline {
 }
 
 impl Document for Timeline {
-    fn json(&self, out: &mut dyn Write) -> Result<()> {
+    fn conclusion(&self) -> Option<Conclusion> {
+        None
+    }
+
+    fn json(&self, out: super::json::Writer) -> Result<()> {
         let place = |origin: &Origin| json!({"run_dir": origin.path.to_string_lossy(), "commit": origin.commit, "started": origin.started});
         let trend = |trend: &Trend| {
             let mut entry = identity(&trend.subject);
             entry["points"] =
                 trend.points.iter().map(|(run, ns)| json!({"run": run, "ns": ns})).collect();
-            let step = |step: &crate::stats::Step| {
+            let step = |step: &crate::stats::Shift| {
                 let mut entry = place(&self.runs[step.at].origin);
                 (entry["run"], entry["change"]) = (step.at.into(), step.change.into());
                 entry
@@ -51,10 +54,7 @@ impl Document for Timeline {
             entry
         };
         let runs: Value = self.runs.iter().map(|run| place(&run.origin)).collect();
-        super::json::write(
-            out,
-            json!({"runs": runs, "trends": self.trends.iter().map(trend).collect::<Value>()}),
-        )
+        out.write(json!({"runs": runs, "trends": self.trends.iter().map(trend).collect::<Value>()}))
     }
 
     fn summary(&self) -> Summary {
@@ -146,7 +146,23 @@ impl Document for Timeline {
 }
 
 impl Document for Bisection {
-    fn json(&self, out: &mut dyn Write) -> Result<()> {
+    fn conclusion(&self) -> Option<Conclusion> {
+        let mut named = Vec::new();
+        for culprit in &self.culprits {
+            named.push(format!("{}: {}", culprit.commit.hash, culprit.commit.subject));
+        }
+        let headline = match named.as_slice() {
+            [] => "No single commit was shown to be slower than the one before it".to_owned(),
+            [only] => format!("The first slower commit is {only}"),
+            several => {
+                format!("{} commits made problems slower: {}", several.len(), several.join("; "))
+            }
+        };
+        let warnings = self.warnings.clone();
+        Some(Conclusion { warnings, ..Conclusion::new(Outcome::Regressed, true, headline) })
+    }
+
+    fn json(&self, out: super::json::Writer) -> Result<()> {
         let culprits: Value = self.culprits.iter().map(|culprit| {
             let problem = |(row, change): &(_, f64)| {
                 let mut entry = identity(row);
@@ -160,9 +176,8 @@ impl Document for Bisection {
                 "problems": culprit.problems.iter().map(problem).collect::<Value>(),
             })
         }).collect();
-        super::json::write(
-            out,
-            json!({"commit": culprits[0]["commit"], "culprits": culprits, "skipped": self.skipped, "warnings": self.warnings}),
+        out.write(
+            json!({"commit": culprits[0]["commit"], "culprits": culprits, "skipped": self.skipped}),
         )
     }
 
@@ -190,18 +205,6 @@ impl Document for Bisection {
         notes.extend((!self.skipped.is_empty()).then(|| {
             format!("Skipped {} that did not build or run.", counted(self.skipped.len(), "commit"))
         }));
-        Summary {
-            verdict: match self.culprits.first() {
-                Some(first) => format!(
-                    "The first slower commit is {}: {}",
-                    first.commit.hash, first.commit.subject
-                ),
-                None => "No single commit was shown to be slower than the one before it".to_owned(),
-            },
-            warnings: self.warnings.clone(),
-            tables: vec![table],
-            notes,
-            ..Summary::default()
-        }
+        Summary { tables: vec![table], notes, ..Summary::default() }
     }
 }

@@ -3,10 +3,13 @@
 //! Pairing cancels drift. The data is looked at only at planned counts, and the false alarms are
 //! split among those looks, so stopping early does not raise the error.
 
-use super::rule::{Estimate, Judgement, Rule, Verdict};
+use super::rule::{Aim, Estimate, Judgement, Rule, Verdict};
 use super::sample::{mean, variance};
 
-const FIRST_LOOK: usize = 3;
+/// The pairs that every problem gets before any can be decided.
+pub const FIRST_LOOK: usize = 3;
+/// How much a pair's ratio varies for a usual problem, on a GPU whose clocks are not pinned.
+pub const USUAL_NOISE: f64 = 0.025;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Arm {
@@ -15,6 +18,12 @@ pub enum Arm {
 }
 
 impl Arm {
+    /// The arms that finish a problem's current pair, or make its next, after so many launches.
+    pub fn rest_of_pair(seed: u64, launches: usize) -> Vec<Self> {
+        let end = launches / 2 * 2 + 2;
+        (launches..end).map(|launch| Self::of_launch(seed, launch)).collect()
+    }
+
     /// The arm of a problem's launch number `launch`, from 0. Every four launches are ABBA or BAAB.
     pub fn of_launch(seed: u64, launch: usize) -> Self {
         let block = (launch as u64 / 4).wrapping_mul(0x9e37_79b9_7f4a_7c15);
@@ -24,16 +33,45 @@ impl Arm {
 }
 
 impl Rule {
-    /// Pairs at each look: a third more each time, up to the cap.
-    fn looks(&self) -> impl Iterator<Item = usize> + Clone {
-        let cap = self.max_launches;
-        let next = move |pairs: &usize| (*pairs < cap).then(|| (pairs * 4).div_ceil(3).min(cap));
-        std::iter::successors(Some(FIRST_LOOK.min(cap)), next)
+    /// The pairs at each look, which grow by a fixed share up to the cap.
+    fn looks(&self) -> Vec<usize> {
+        let growth = match self.aim {
+            Aim::Bound => 3,
+            Aim::FindSlowdowns => 5,
+        };
+        let mut pairs = FIRST_LOOK;
+        let mut looks = Vec::new();
+        while pairs < self.max_launches {
+            looks.push(pairs);
+            pairs += pairs.div_ceil(growth);
+        }
+        looks.push(self.max_launches);
+        looks
     }
 
     /// Later looks get more, because they are where the noisy problems are decided.
     fn risk_at(&self, pairs: usize) -> f64 {
-        self.false_alarms * pairs as f64 / self.looks().sum::<usize>() as f64
+        let weight = |pairs: usize| match self.aim {
+            Aim::Bound => pairs as f64,
+            Aim::FindSlowdowns => (pairs as f64).sqrt(),
+        };
+        self.false_alarms * weight(pairs) / self.looks().into_iter().map(weight).sum::<f64>()
+    }
+
+    /// The pairs that it takes to prove a slowdown of `change`, when a pair's ratio varies by `noise`.
+    pub fn pairs_to_prove(&self, change: f64, noise: f64) -> Option<usize> {
+        for pairs in self.looks() {
+            let count = pairs as f64;
+            let estimate = Estimate {
+                mean: change.ln_1p(),
+                error: noise / count.sqrt(),
+                freedom: count - 1.0,
+            };
+            if self.test(estimate, self.risk_at(pairs), pairs).verdict == Verdict::Slower {
+                return Some(pairs);
+            }
+        }
+        None
     }
 
     /// Whether another pair should be launched. Times are `launch_time`s, in the order run.
@@ -64,11 +102,29 @@ impl Rule {
     }
 
     fn decision(&self, ratios: &[f64]) -> Option<Judgement> {
-        let looks = self.looks().filter(|pairs| (2..=ratios.len()).contains(pairs));
-        let mut judgements =
-            looks.map(|pairs| self.test(estimate(&ratios[..pairs]), self.risk_at(pairs), pairs));
-        judgements.find(|judgement| judgement.verdict != Verdict::Inconclusive)
+        for pairs in self.looks() {
+            if pairs < 2 || pairs > ratios.len() {
+                break;
+            }
+            let judgement = self.test(estimate(&ratios[..pairs]), self.risk_at(pairs), pairs);
+            if judgement.verdict != Verdict::Inconclusive {
+                return Some(judgement);
+            }
+        }
+        None
     }
+}
+
+/// How much slower a problem may well be. Giving the next pair to the highest finds most slowdowns
+/// within a budget.
+pub fn suspicion(base: &[f64], new: &[f64]) -> f64 {
+    // Until its own pairs say otherwise, a problem is taken to be as noisy as a usual one.
+    const USUAL_PAIRS: f64 = 2.0;
+    const ERRORS: f64 = 1.25;
+    let ratios = log_ratios(base, new);
+    let pairs = ratios.len() as f64;
+    let squares = variance(&ratios) * (pairs - 1.0) + USUAL_PAIRS * USUAL_NOISE.powi(2);
+    mean(&ratios) + ERRORS * (squares / (pairs - 1.0 + USUAL_PAIRS) / pairs).sqrt()
 }
 
 fn log_ratios(base: &[f64], new: &[f64]) -> Vec<f64> {

@@ -4,14 +4,16 @@ mod balance;
 #[cfg(test)]
 mod conformance;
 mod interleaved;
+mod overall;
 mod rule;
 mod sample;
 mod steps;
 mod stored;
 
 pub use balance::balanced;
-pub use interleaved::Arm;
+pub use interleaved::{Arm, USUAL_NOISE, suspicion};
+pub use overall::{Paired, Sample, Stalls, overall, stalls};
 pub use rule::{Judgement, Rule, Verdict};
 pub use sample::{launch_time, mean, median, spread, variance};
-pub use steps::{Step, steps};
+pub use steps::{Shift, steps};
 pub use stored::RunNoise;

@@ -4,16 +4,9 @@ use serde::{Deserialize, Serialize};
 
 use super::sample::t_above;
 
-/// The chance, at one look, that the upper bound is below the true change. Hiding a slowdown
-/// is the costly mistake, so this is the strict end.
-const UPPER_RISK: f64 = 0.025;
-/// The same for the lower bound, where a mistake only hides a speed-up.
-const LOWER_RISK: f64 = 0.1;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Verdict {
-    // Worst first: reports sort by this.
     Failed,
     Missing,
     Slower,
@@ -21,9 +14,23 @@ pub enum Verdict {
     Faster,
     New,
     Same,
+    /// It was not timed, because the change cannot reach it.
+    Unchanged,
 }
 
 impl Verdict {
+    /// In the order of reports.
+    pub const WORST_FIRST: [Self; 8] = [
+        Self::Failed,
+        Self::Missing,
+        Self::Slower,
+        Self::Inconclusive,
+        Self::Faster,
+        Self::New,
+        Self::Same,
+        Self::Unchanged,
+    ];
+
     pub fn word(self) -> &'static str {
         match self {
             Self::Failed => "failed",
@@ -33,6 +40,7 @@ impl Verdict {
             Self::Faster => "faster",
             Self::New => "new",
             Self::Same => "same",
+            Self::Unchanged => "unchanged",
         }
     }
 }
@@ -47,15 +55,50 @@ pub struct Rule {
     pub false_alarms: f64,
     /// Launches a side after which an interleaved problem is given up as inconclusive.
     pub max_launches: usize,
+    #[serde(default)]
+    pub aim: Aim,
+}
+
+/// What a test is tuned for.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Aim {
+    /// A close bound on a change in either direction. The gates of version 0.1.0 had this too.
+    #[default]
+    Bound,
+    /// Slowdowns among many problems, in few launches.
+    FindSlowdowns,
+}
+
+/// The chance, at one look, that the true change lies beyond each end of the interval. Hiding a
+/// slowdown is the costly mistake, so the upper end is the strict one.
+struct Risks {
+    upper: f64,
+    lower: f64,
+}
+
+impl Aim {
+    fn risks(self) -> Risks {
+        match self {
+            Self::Bound => Risks { upper: 0.025, lower: 0.1 },
+            Self::FindSlowdowns => Risks { upper: 0.05, lower: 0.25 },
+        }
+    }
 }
 
 impl Default for Rule {
     fn default() -> Self {
-        Self { min_change: 0.01, tolerance: 0.03, false_alarms: 0.02, max_launches: 40 }
+        Self {
+            min_change: 0.01,
+            tolerance: 0.03,
+            false_alarms: 0.02,
+            max_launches: 40,
+            aim: Aim::Bound,
+        }
     }
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Judgement {
     pub verdict: Verdict,
     /// 0.05 is 5% slower.
@@ -101,6 +144,11 @@ impl Estimate {
 }
 
 impl Rule {
+    /// A gate's rule. A quarter of its false alarms is kept for the tests of the suite as a whole.
+    pub fn for_gate() -> Self {
+        Self { false_alarms: 0.015, max_launches: 80, aim: Aim::FindSlowdowns, ..Self::default() }
+    }
+
     /// The rule for one of `count` things that are judged together.
     pub fn shared_by(self, count: usize) -> Self {
         Self { false_alarms: self.false_alarms / count.max(1) as f64, ..self }
@@ -109,8 +157,8 @@ impl Rule {
     /// `risk` is the part of the false alarms that this one test may spend.
     pub(super) fn test(&self, estimate: Estimate, risk: f64, launches: usize) -> Judgement {
         let change = estimate.mean.exp_m1();
-        let low = (estimate.mean - estimate.margin(LOWER_RISK)).exp_m1();
-        let high = (estimate.mean + estimate.margin(UPPER_RISK)).exp_m1();
+        let low = (estimate.mean - estimate.margin(self.aim.risks().lower)).exp_m1();
+        let high = (estimate.mean + estimate.margin(self.aim.risks().upper)).exp_m1();
         let significant = estimate.mean.abs() > estimate.margin(risk);
         let verdict = if significant && change >= self.min_change {
             Verdict::Slower

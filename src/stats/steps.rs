@@ -7,7 +7,7 @@ const SHORTEST: usize = 2;
 const LEAST_NOISE: f64 = 0.001;
 
 #[derive(Clone, Copy, Debug)]
-pub struct Step {
+pub struct Shift {
     /// The first place at the new level.
     pub at: usize,
     /// 0.05 is 5% slower.
@@ -15,7 +15,7 @@ pub struct Step {
 }
 
 /// `false_alarms` is the chance of any step in a series that has none.
-pub fn steps(times: &[f64], min_change: f64, false_alarms: f64) -> Vec<Step> {
+pub fn steps(times: &[f64], min_change: f64, false_alarms: f64) -> Vec<Shift> {
     let logs = logs(times);
     if logs.len() < 2 * SHORTEST {
         return Vec::new();
@@ -49,7 +49,7 @@ pub fn steps(times: &[f64], min_change: f64, false_alarms: f64) -> Vec<Step> {
         }
     }
     cuts.sort_unstable();
-    let step = |cuts: &[usize]| Step {
+    let step = |cuts: &[usize]| Shift {
         at: cuts[1],
         change: (median(&logs[cuts[1]..cuts[2]]) - median(&logs[cuts[0]..cuts[1]])).exp_m1(),
     };

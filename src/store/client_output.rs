@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::{Context, Result, bail};
 use indexmap::IndexMap;
 
-use super::{Device, Measured, Origin, Results};
+use super::{Measured, Origin, Results};
 use crate::clients::Measurement;
 use crate::clients::hipblaslt::amax;
 use crate::clients::hipblaslt::api_overhead;
@@ -46,10 +46,7 @@ fn results(path: &Path, printed: &Printed) -> Result<Results> {
         .map(|device| device.rsplit_once(' ').unwrap_or(("", device)))
         .unwrap_or_default();
     let rows_of = |(problem, outcomes): (&Problem, &Vec<Measurement>)| {
-        Measured::of_launches(
-            problem,
-            outcomes.iter().map(|outcome| (outcome, Device::Gpu(0), None)),
-        )
+        Measured::of_launches(problem, outcomes)
     };
     Ok(Results {
         origin: Origin {
@@ -64,6 +61,7 @@ fn results(path: &Path, printed: &Printed) -> Result<Results> {
             .iter()
             .find(|row| row.get("transA").is_some())
             .map_or_else(Vec::new, |row| unrecorded(&row.columns)),
+        unfinished: 0,
     })
 }
 

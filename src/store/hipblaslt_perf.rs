@@ -6,7 +6,7 @@ use anyhow::{Context, Result, bail, ensure};
 use indexmap::IndexMap;
 
 use super::client_output::{problem_in, unrecorded};
-use super::{Device, Measured, Origin, Results};
+use super::{Measured, Origin, Results};
 use crate::clients::{Facts, Measurement, Part};
 use crate::problem::Problem;
 use crate::text;
@@ -91,10 +91,7 @@ fn table(path: &Path, text: &str) -> Result<Results> {
         }
     }
     for (problem, outcomes) in &launches {
-        results.rows.extend(Measured::of_launches(
-            problem,
-            outcomes.iter().map(|outcome| (outcome, Device::Gpu(0), None)),
-        ));
+        results.rows.extend(Measured::of_launches(problem, outcomes));
     }
     Ok(results)
 }

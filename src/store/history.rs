@@ -5,11 +5,12 @@ use std::borrow::Cow;
 use std::cmp::Reverse;
 use std::collections::HashMap;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
+use serde::de::DeserializeOwned;
 
-use super::journal::{Entry, Journal, Rewind};
+use super::journal::{Decision, Entry, Journal, Rewind};
 use super::journal_reader::{Place, Reader};
-use super::{Record, Run};
+use super::{Concluded, Record, Run};
 
 /// A job is read for each of its launches. Past this much text, that would keep the GPU waiting.
 const MOST_BYTES_REREAD: usize = 1 << 16;
@@ -22,6 +23,11 @@ pub struct History {
     held: HashMap<usize, Vec<Record>>,
     /// The latest cut of each job that has had one.
     rewinds: HashMap<usize, Rewind>,
+    /// Where each job's decision is, if it has one.
+    decisions: Vec<Option<Place>>,
+    pub notes: Vec<String>,
+    /// What the run came to when it finished.
+    pub concluded: Option<Concluded>,
 }
 
 /// Where a record is, and the fields that tie it into a chain.
@@ -38,12 +44,15 @@ impl History {
     pub fn load(run: &Run) -> Result<Self> {
         let mut chains = vec![Vec::new(); run.manifest.plan.jobs.len()];
         let mut rewinds: HashMap<usize, Rewind> = HashMap::new();
+        let (mut decided, mut notes) = (Vec::new(), Vec::new());
         let reader = Reader::scan(run, |entry, place| match entry {
             Entry::Launch(record) => {
                 if let Some(chain) = chains.get_mut(record.job) {
                     extend(chain, &record, place);
                 }
             }
+            Entry::Decision(Decision { job, after, .. }) => decided.push((job, after, place)),
+            Entry::Note(note) => notes.push(note),
             Entry::Rewind(rewind) => {
                 let latest = rewinds.entry(rewind.job).or_insert(rewind);
                 *latest = std::cmp::max_by_key(*latest, rewind, |rewind| rewind.attempt);
@@ -52,7 +61,48 @@ impl History {
         for (job, links) in chains.iter_mut().enumerate() {
             *links = chain(std::mem::take(links), rewinds.get(&job));
         }
-        Ok(Self { reader, chains, held: HashMap::new(), rewinds })
+        let mut decisions = vec![None; chains.len()];
+        for (job, after, place) in decided {
+            if chains.get(job).is_some_and(|chain| last_stamp(chain) == after) {
+                decisions[job] = Some(place);
+            }
+        }
+        let concluded = run.concluded()?;
+        Ok(Self { reader, chains, held: HashMap::new(), rewinds, decisions, notes, concluded })
+    }
+
+    /// Whether the run is finished, and still has every launch that its conclusion rests on.
+    pub fn is_concluded(&self) -> bool {
+        self.concluded.as_ref().is_some_and(|stored| stored.launches <= self.launches())
+    }
+
+    pub fn is_decided(&self, job: usize) -> bool {
+        self.decisions[job].is_some()
+    }
+
+    /// What the strategy decided for a job, by the version of perfctl that ran it.
+    pub fn decision<T: DeserializeOwned>(&self, job: usize) -> Result<Option<T>> {
+        let Some(place) = self.decisions[job] else { return Ok(None) };
+        let value = serde_json::from_value(self.reader.decision(place)?.value);
+        value.map(Some).context("cannot read a stored decision; upgrade perfctl")
+    }
+
+    pub fn decide(
+        &mut self,
+        journal: &mut Journal,
+        job: usize,
+        value: serde_json::Value,
+    ) -> Result<()> {
+        let after = last_stamp(&self.chains[job]);
+        let bytes = journal.append(Entry::Decision(Decision { job, after, value }))?;
+        self.decisions[job] = Some(self.reader.place(&journal.path, bytes));
+        Ok(())
+    }
+
+    pub fn note(&mut self, journal: &mut Journal, note: String) -> Result<()> {
+        journal.append(Entry::Note(note.clone()))?;
+        self.notes.push(note);
+        Ok(())
     }
 
     pub fn of(&self, job: usize) -> Result<Cow<'_, [Record]>> {
@@ -80,7 +130,7 @@ impl History {
         let job = record.job;
         record.number = self.chains[job].len();
         record.attempt = self.attempt(job);
-        record.after = self.chains[job].last().map_or(0, |last| last.at);
+        record.after = last_stamp(&self.chains[job]);
         (record.at, record.writer) = (journal.stamp(), journal.writer);
         let bytes = journal.append(Entry::Launch(record))?;
         extend(&mut self.chains[job], record, self.reader.place(&journal.path, bytes));
@@ -96,11 +146,9 @@ impl History {
     pub fn rewind(&mut self, journal: &mut Journal, job: usize, keep: usize) -> Result<()> {
         self.chains[job].truncate(keep);
         self.held.remove(&job);
-        let rewind = Rewind {
-            job,
-            attempt: self.attempt(job) + 1,
-            after: self.chains[job].last().map_or(0, |last| last.at),
-        };
+        self.decisions[job] = None;
+        let rewind =
+            Rewind { job, attempt: self.attempt(job) + 1, after: last_stamp(&self.chains[job]) };
         self.rewinds.insert(job, rewind);
         journal.append(Entry::Rewind(rewind)).map(drop)
     }
@@ -120,6 +168,10 @@ impl History {
     fn read(&self, link: &Link) -> Result<Record> {
         self.reader.record(link.place, link.at)
     }
+}
+
+fn last_stamp(chain: &[Link]) -> u64 {
+    chain.last().map_or(0, |last| last.at)
 }
 
 fn extend(chain: &mut Vec<Link>, record: &Record, place: Place) {

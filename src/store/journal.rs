@@ -2,17 +2,19 @@
 
 use std::fs::{self, File};
 use std::ops::Range;
-use std::os::unix::fs::FileExt;
+use std::os::unix::fs::{FileExt, MetadataExt};
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant, SystemTime};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 
-use super::{Run, Side};
-use crate::clients::Measurement;
+use super::{Purpose, Run, Side};
+use crate::clients::{Facts, Measurement, Status};
+use crate::machine::watch::Conditions;
 use crate::problem::Problem;
+use crate::stats;
 
 pub(super) const FOLDER: &str = "journal";
 pub(super) const ENDING: &str = "jsonl";
@@ -50,19 +52,61 @@ pub struct Record {
     /// What ran, when that was not the job's own problem.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub variant: Option<Problem>,
-    /// The strategy's own word for why it ran.
+    #[serde(rename = "stage", default, skip_serializing_if = "is_default")]
+    pub purpose: Purpose,
+    /// The calls that it made, warm-up included, where they were not as written.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub stage: Option<Arc<str>>,
+    pub calls: Option<u64>,
+    /// Names its process, if that carried other launches too.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub shared_process: Option<u32>,
+    /// Why its first try failed, if this is its second.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub first_failure: Option<Arc<str>>,
     /// It ran under a profiler, so its timings are not results.
     #[serde(default, skip_serializing_if = "is_default")]
     pub profiled: bool,
     pub device: Device,
+    /// The GPU's identity, unless the run began with that GPU at that index.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub gpu: Option<Arc<str>>,
     /// The machine, in a run that spans several.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub host: Option<Arc<str>>,
+    #[serde(default, skip_serializing_if = "Conditions::is_empty")]
+    pub conditions: Conditions,
     pub wall_s: f32,
     pub cpu_s: f32,
-    pub outcome: Measurement,
+    #[serde(rename = "outcome")]
+    pub measurement: Measurement,
+}
+
+impl Record {
+    /// The same for all the launches of one process, and for no other.
+    pub fn process(&self) -> u64 {
+        match self.shared_process {
+            Some(serial) => u64::from(self.writer) << 32 | u64::from(serial),
+            None => self.at ^ u64::from(self.writer) << 32,
+        }
+    }
+
+    pub fn status(&self) -> Status {
+        self.measurement.status
+    }
+
+    /// What the client said beside its first timings.
+    pub fn facts(&self) -> Option<&Facts> {
+        self.measurement.parts.first().map(|part| &*part.facts)
+    }
+
+    /// The time of a launch that gave a right answer, over all its parts.
+    pub fn time_ns(&self) -> Option<f64> {
+        let parts = &self.measurement.parts;
+        if self.status() != Status::Ok || parts.is_empty() {
+            return None;
+        }
+        Some(parts.iter().map(|part| stats::launch_time(&part.ns)).sum())
+    }
 }
 
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {
@@ -77,11 +121,22 @@ pub struct Rewind {
     pub after: u64,
 }
 
+/// What a strategy made of a finished job. It holds while `after` names the job's last record.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Decision {
+    pub job: usize,
+    pub after: u64,
+    pub value: serde_json::Value,
+}
+
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Entry<R> {
     Launch(R),
     Rewind(Rewind),
+    Decision(Decision),
+    /// Something that happened to the run, which its reports must mention.
+    Note(String),
 }
 
 pub struct Journal {
@@ -133,6 +188,8 @@ impl Journal {
 
     pub fn sync(&mut self) -> Result<()> {
         self.file.sync_data().with_context(|| format!("cannot write {}", self.path.display()))?;
+        let is_deleted = self.file.metadata().is_ok_and(|file| file.nlink() == 0);
+        ensure!(!is_deleted, "{} was deleted, and its launches are lost", self.path.display());
         self.synced = Instant::now();
         Ok(())
     }

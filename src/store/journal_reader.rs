@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail};
 use indexmap::IndexSet;
 
-use super::journal::{ENDING, Entry, FOLDER};
+use super::journal::{Decision, ENDING, Entry, FOLDER};
 use super::{Record, Run};
 
 /// Opening is slow over NFS, but a Slurm run can have more journals than a process may keep open.
@@ -95,6 +95,15 @@ impl Reader {
                 self.paths[place.file as usize].display()
             )
         })
+    }
+
+    pub fn decision(&self, place: Place) -> Result<Decision> {
+        let path = self.paths[place.file as usize].display();
+        let line = self.line(place).with_context(|| format!("cannot read {path} again"))?;
+        match serde_json::from_slice::<Entry<Record>>(&line) {
+            Ok(Entry::Decision(decision)) => Ok(decision),
+            _ => bail!("{path} has changed; nothing else may change a journal in use"),
+        }
     }
 
     fn line(&self, place: Place) -> Result<Vec<u8>> {

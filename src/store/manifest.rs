@@ -1,9 +1,12 @@
 //! `run.json`: all that is needed to finish or explain a run. It is written once.
 
+use std::path::PathBuf;
+
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 
 use crate::clients::Build;
+use crate::digest::Digest;
 use crate::machine::environment::Environment;
 use crate::machine::specs::Specs;
 use crate::machine::{Devices, Gpu, clocks};
@@ -20,6 +23,9 @@ pub struct Manifest {
     pub started: DateTime<Utc>,
     /// perfctl's own arguments.
     pub command: Vec<String>,
+    /// Where perfctl was started. Clients run there, so that relative paths hold after a resume.
+    #[serde(default)]
+    pub cwd: Option<PathBuf>,
     pub commit: Option<String>,
     /// Absent when nothing in the plan needs an AMD GPU and none was found.
     pub arch: Option<Arch>,
@@ -45,6 +51,54 @@ pub struct Options {
     pub seed: u64,
     /// The options for `sbatch`, when the run is meant for Slurm.
     pub slurm: Option<serde_json::Value>,
+    pub kernel_time: KernelTime,
+    /// The most problems in one process, where the user set it.
+    pub batch_size: Option<usize>,
+    pub shard: Option<Shard>,
+    /// The files that `-o` named, which `resume` writes too.
+    pub reports: Vec<ReportFile>,
+}
+
+/// How long a launch may run its kernel.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum KernelTime {
+    /// The usual limit, for problems whose counts the user did not write.
+    #[default]
+    Usual,
+    /// This limit for every problem.
+    Seconds(f64),
+    /// Every count as it is written.
+    Full,
+}
+
+/// Which part of a plan a run has.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Shard {
+    /// From 1.
+    pub number: usize,
+    pub of: usize,
+    /// The problems of the whole plan, and a name for it that all its shards share.
+    pub problems: usize,
+    pub plan: Digest,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct ReportFile {
+    pub path: PathBuf,
+    pub format: Format,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Format {
+    Table,
+    Json,
+    Csv,
+    #[value(alias = "markdown")]
+    Md,
+    Junit,
+    Html,
 }
 
 /// Which build a launch uses.
@@ -61,6 +115,11 @@ impl Manifest {
     pub fn is_of_suite_or_run(&self) -> bool {
         let command = self.command.iter().find(|word| !word.starts_with('-'));
         command.is_none_or(|word| !["profile", "tune", "bisect"].contains(&word.as_str()))
+    }
+
+    /// How many problems share the false alarms: those of every shard.
+    pub fn problems_judged(&self) -> usize {
+        self.options.shard.map_or(self.plan.jobs.len(), |shard| shard.problems)
     }
 
     pub fn builds(&self) -> impl Iterator<Item = &Build> {

@@ -7,6 +7,7 @@ mod journal;
 mod journal_reader;
 mod logged_tokens;
 mod manifest;
+mod purpose;
 mod results;
 mod rrperf;
 mod run;
@@ -17,20 +18,43 @@ use anyhow::{Context, Result, bail, ensure};
 
 pub use history::History;
 pub use journal::{Device, Journal, Record};
-pub use manifest::{FORMAT_VERSION, Manifest, Options, Side};
+pub use manifest::{
+    FORMAT_VERSION, Format, KernelTime, Manifest, Options, ReportFile, Shard, Side,
+};
+pub use purpose::{Candidate, Purpose};
 pub use results::{Measured, Origin, Results, Timing};
-pub use run::Run;
+pub use run::{Concluded, Run};
 
 /// The run directories in `parent`, perfctl's and rrperf's, oldest first.
 pub fn runs_in(parent: &Path) -> Result<Vec<PathBuf>> {
     let entries = std::fs::read_dir(parent)
         .with_context(|| format!("cannot list the runs in {}", parent.display()))?;
-    let mut runs: Vec<_> = entries
-        .flatten()
-        .filter_map(|entry| Some((rrperf::started(&entry.path())?, entry.path())))
-        .collect();
+    let mut runs = Vec::new();
+    for entry in entries {
+        let dir = entry?.path();
+        if let Some(started) = started(&dir)? {
+            runs.push((started, dir));
+        }
+    }
     runs.sort();
     Ok(runs.into_iter().map(|(_, dir)| dir).collect())
+}
+
+/// `None` if this is no run. One that cannot be read is an error, since `latest` would skip it.
+fn started(dir: &Path) -> Result<Option<chrono::DateTime<chrono::Utc>>> {
+    if let Some(started) = rrperf::started(dir) {
+        return Ok(Some(started));
+    }
+    let unreadable = || format!("cannot read the run {}; mend it, or move it away", dir.display());
+    if Run::is_at(dir) {
+        return Run::started(dir).map(Some).with_context(unreadable);
+    }
+    // Runs are named by their date, unlike folders such as lost+found.
+    let name = dir.file_name().unwrap_or_default().to_string_lossy();
+    if dir.is_dir() && name.starts_with(|c: char| c.is_ascii_digit()) {
+        std::fs::read_dir(dir).with_context(unreadable)?;
+    }
+    Ok(None)
 }
 
 /// Whether this is a run directory of perfctl or rrperf.

@@ -32,6 +32,8 @@ pub struct Results {
     pub rows: Vec<Measured>,
     /// `matmul` fields that the source does not record. Their values here are only the defaults.
     pub unrecorded: Vec<&'static str>,
+    /// The problems that still have launches to make.
+    pub unfinished: usize,
 }
 
 /// A problem, or one part of it, over all its launches.
@@ -54,6 +56,23 @@ pub struct Timing {
     pub host: Option<Arc<str>>,
     pub ns: Arc<[f64]>,
     pub facts: Arc<Facts>,
+    /// Names the process that made it.
+    pub process: u64,
+    /// The calls that it made, where they were not as written.
+    pub calls: Option<u64>,
+}
+
+/// One launch, whichever tool made it.
+pub struct Launched<'a> {
+    pub measurement: &'a Measurement,
+    /// Only perfctl's own runs have this.
+    pub record: Option<&'a Record>,
+}
+
+impl<'a> From<&'a Measurement> for Launched<'a> {
+    fn from(measurement: &'a Measurement) -> Self {
+        Self { measurement, record: None }
+    }
 }
 
 impl Results {
@@ -61,7 +80,7 @@ impl Results {
         Ok(Self {
             origin: Origin::of_run(run, Side::New),
             rows: Measured::of_run(run, history).collect::<Result<_>>()?,
-            unrecorded: Vec::new(),
+            ..Self::default()
         })
     }
 
@@ -73,6 +92,7 @@ impl Results {
         }
         self.origin.commit.take_if(|commit| other.origin.commit.as_ref() != Some(commit));
         self.rows.extend(other.rows);
+        self.unfinished += other.unfinished;
     }
 }
 
@@ -112,22 +132,27 @@ impl Measured {
         })
     }
 
-    /// The rows of one job's launches on one side. Profiled launches are never among them.
+    /// The rows of one job's launches on one side, without those that were not made for their time.
     pub fn of_job(run: &Run, records: &[Record], side: Side) -> Vec<Self> {
         let mut by_problem: IndexMap<&Problem, Vec<&Record>> = IndexMap::new();
-        for record in records.iter().filter(|record| record.side == side && !record.profiled) {
-            by_problem.entry(run.problem_of(record)).or_default().push(record);
+        for record in records {
+            if record.side == side && !record.profiled && record.purpose.gives_result() {
+                by_problem.entry(run.problem_of(record)).or_default().push(record);
+            }
         }
-        let rows_of = |(problem, records): (&Problem, Vec<&Record>)| {
-            let launches =
-                records.iter().map(|record| (&record.outcome, record.device, record.host.clone()));
-            let failed = records.iter().find(|record| record.outcome.status.fails_run());
+        let mut rows = Vec::new();
+        for (problem, records) in by_problem {
+            let failed = records.iter().find(|record| record.status().fails_run());
             let log = failed.and_then(|record| run.log_of(record)).map(PathBuf::into_boxed_path);
             let calls = run.manifest.plan.jobs[records[0].job].calls;
-            let rows = Self::of_launches(problem, launches).into_iter();
-            rows.map(move |row| Self { calls, log: log.clone(), ..row })
-        };
-        by_problem.into_iter().flat_map(rows_of).collect()
+            let launches = records
+                .iter()
+                .map(|record| Launched { measurement: &record.measurement, record: Some(record) });
+            for row in Self::of_launches(problem, launches) {
+                rows.push(Self { calls, log: log.clone(), ..row });
+            }
+        }
+        rows
     }
 
     pub fn unlaunched(problem: &Problem) -> Self {
@@ -145,21 +170,29 @@ impl Measured {
     /// A row for each part, or one row when nothing was timed.
     pub fn of_launches<'a>(
         problem: &Problem,
-        launches: impl IntoIterator<Item = (&'a Measurement, Device, Option<Arc<str>>)>,
+        launches: impl IntoIterator<Item = impl Into<Launched<'a>>>,
     ) -> Vec<Self> {
         let mut whole = Self::unlaunched(problem);
         let mut parts: IndexMap<Option<Arc<str>>, Vec<Timing>> = IndexMap::new();
-        for (outcome, device, host) in launches {
+        for launch in launches {
+            let Launched { measurement, record } = launch.into();
             if whole.status == Status::Ok {
-                (whole.status, whole.reason) = (outcome.status, outcome.reason.clone());
+                (whole.status, whole.reason) = (measurement.status, measurement.reason.clone());
             }
-            for part in &outcome.parts {
+            for part in &measurement.parts {
                 let timings = parts.entry(part.name.clone()).or_default();
                 // Launches of a problem mostly repeat the same facts, and can share them.
                 let earlier = timings.last().map(|last| &last.facts);
                 let facts = earlier.filter(|facts| **facts == part.facts).unwrap_or(&part.facts);
-                let (ns, facts) = (Arc::clone(&part.ns), Arc::clone(facts));
-                timings.push(Timing { device, host: host.clone(), ns, facts });
+                let timing = Timing {
+                    device: record.map_or(Device::Gpu(0), |record| record.device),
+                    host: record.and_then(|record| record.host.clone()),
+                    ns: Arc::clone(&part.ns),
+                    facts: Arc::clone(facts),
+                    process: record.map_or(0, Record::process),
+                    calls: record.and_then(|record| record.calls),
+                };
+                timings.push(timing);
             }
         }
         if parts.is_empty() {
@@ -198,6 +231,12 @@ impl Measured {
     /// The median of the launches' medians.
     pub fn median_ns(&self) -> Option<f64> {
         (!self.launches.is_empty()).then(|| stats::median(&self.launch_medians()))
+    }
+
+    /// The calls of its last launch, warm-up included, which say how long it was measured.
+    pub fn calls_per_launch(&self) -> Option<u64> {
+        let as_written = || self.problem.as_run().0.calls_per_launch();
+        Some(self.launches.last()?.calls.unwrap_or_else(as_written))
     }
 
     /// Between launches.

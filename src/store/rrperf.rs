@@ -8,7 +8,7 @@ use anyhow::{Context, Result};
 use chrono::{DateTime, Utc};
 
 use super::logged_tokens::LoggedTokens;
-use super::{Device, Manifest, Measured, Origin, Results};
+use super::{Manifest, Measured, Origin, Results};
 use crate::clients::rocroller::result;
 use crate::clients::{Measurement, Status};
 use crate::problem::Problem;
@@ -62,7 +62,7 @@ pub fn read_dir(dir: &Path, tokens: &LoggedTokens) -> Result<Results> {
         };
         match requested {
             Some(problem) => {
-                let rows = Measured::of_launches(&problem, [(&outcome, Device::Gpu(0), None)]);
+                let rows = Measured::of_launches(&problem, [&outcome]);
                 results.rows.extend(
                     rows.into_iter().map(|row| Measured { log: Some(log.as_path().into()), ..row }),
                 );
@@ -98,9 +98,7 @@ fn add(results: &mut Results, text: &str, requested: Option<&Problem>) -> Result
             Some(problem) => problem.clone(),
             None => Problem::new(written.echoed()?, Vec::new())?,
         };
-        results
-            .rows
-            .extend(Measured::of_launches(&problem, [(&written.outcome, Device::Gpu(0), None)]));
+        results.rows.extend(Measured::of_launches(&problem, [&written.outcome]));
     }
     Ok(())
 }

@@ -6,14 +6,17 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
+use chrono::{DateTime, Utc};
 
-use super::{FORMAT_VERSION, Manifest, Record, Side, rrperf};
+use super::{Device, FORMAT_VERSION, Manifest, Record, Side, rrperf};
 use crate::machine::Gpu;
 use crate::machine::lock::{self, Attempt, Lock};
+use crate::outcome::Conclusion;
 use crate::problem::Problem;
 
 const MANIFEST: &str = "run.json";
 const CLAIMED_GPU: &str = "gpu.json";
+const CONCLUSION: &str = "conclusion.json";
 const LAUNCHES: &str = "launches";
 
 #[derive(Debug)]
@@ -21,6 +24,16 @@ pub struct Run {
     /// Absolute, because clients run in other folders.
     pub dir: PathBuf,
     pub manifest: Manifest,
+}
+
+/// What a finished run came to. Later versions show this, whatever they would conclude.
+#[derive(Debug, serde::Serialize, serde::Deserialize)]
+pub struct Concluded {
+    /// The launches that it rests on, so that a lost journal is noticed.
+    pub launches: usize,
+    pub conclusion: Conclusion,
+    /// Whatever else the goal concluded of the run as a whole.
+    pub findings: serde_json::Value,
 }
 
 impl Run {
@@ -77,6 +90,53 @@ impl Run {
             Ok(Self { dir: std::path::absolute(dir)?, manifest: manifest? })
         };
         open().with_context(|| format!("cannot read {}", path.display()))
+    }
+
+    /// When a run began, without reading its plan.
+    pub fn started(dir: &Path) -> Result<DateTime<Utc>> {
+        #[derive(serde::Deserialize)]
+        struct Start {
+            started: DateTime<Utc>,
+        }
+        let file = BufReader::new(File::open(dir.join(MANIFEST))?);
+        Ok(serde_json::from_reader::<_, Start>(file)?.started)
+    }
+
+    pub(super) fn concluded(&self) -> Result<Option<Concluded>> {
+        let path = self.dir.join(CONCLUSION);
+        if !path.exists() {
+            return Ok(None);
+        }
+        let concluded = serde_json::from_str(&crate::text::read(&path)?);
+        concluded.with_context(|| format!("cannot read {}", path.display()))
+    }
+
+    pub fn conclude(&self, concluded: &Concluded) -> Result<()> {
+        let path = self.dir.join(CONCLUSION);
+        let partial = path.with_added_extension("partial");
+        fs::write(&partial, serde_json::to_vec(concluded)?)
+            .and_then(|()| fs::rename(&partial, &path))
+            .with_context(|| format!("cannot write {}", path.display()))
+    }
+
+    /// For a finished run that is about to make more launches.
+    pub fn withdraw_conclusion(&self) -> Result<()> {
+        let path = self.dir.join(CONCLUSION);
+        if path.exists() {
+            fs::remove_file(&path).with_context(|| format!("cannot remove {}", path.display()))?;
+        }
+        Ok(())
+    }
+
+    pub fn resume_command(&self) -> String {
+        format!("perfctl resume {}", crate::process::shell_quote(&self.shown().to_string_lossy()))
+    }
+
+    /// The identity of the GPU that made a launch, if that is known.
+    pub fn gpu_of<'a>(&'a self, record: &'a Record) -> Option<&'a str> {
+        let at_start =
+            self.manifest.gpus.iter().find(|gpu| record.device == Device::Gpu(gpu.index));
+        record.gpu.as_deref().or(at_start.map(|gpu| gpu.identity.as_str()))
     }
 
     /// Makes this process the only one that may add to the run.

@@ -68,7 +68,17 @@ impl Filter {
         Ok(())
     }
 
-    fn keeps(&self, problem: &Problem) -> bool {
+    pub fn has_ids(&self) -> bool {
+        !self.wanted.id_prefixes.is_empty()
+    }
+
+    /// Refuses a condition with a word that none of these problems knows.
+    pub fn check<'a>(&self, problems: impl Iterator<Item = &'a Problem>) -> Result<()> {
+        let specs: Vec<&Spec> = problems.map(|problem| &problem.spec).collect();
+        self.conditions.iter().try_for_each(|condition| condition.check(&specs))
+    }
+
+    pub fn keeps(&self, problem: &Problem) -> bool {
         let Self { wanted, excluded, conditions } = self;
         if excluded.has_id_of(problem) || excluded.has_kind_of(problem) {
             return false;
@@ -89,10 +99,7 @@ impl Filter {
         if before == 0 {
             return Ok(items);
         }
-        for condition in &self.conditions {
-            let specs: Vec<&Spec> = items.iter().map(|item| &problem_of(item).spec).collect();
-            condition.check(&specs)?;
-        }
+        self.check(items.iter().map(&problem_of))?;
         items.retain(|item| self.keeps(problem_of(item)));
         if items.is_empty() {
             bail!(

@@ -15,6 +15,16 @@ pub struct Job {
     /// How often an application calls it, where that is known.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub calls: Option<u64>,
+    /// The user did not write its iteration counts, so they may be lowered to fit a time.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub by_time: bool,
+}
+
+impl Job {
+    /// With its counts as they are written.
+    pub fn new(problem: Problem, calls: Option<u64>) -> Self {
+        Self { problem, calls, by_time: false }
+    }
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -35,18 +45,29 @@ impl Plan {
                 sweep.origin
             );
         }
-        let mut calls: IndexMap<Problem, Option<u64>> = IndexMap::new();
+        let mut jobs: IndexMap<Problem, Job> = IndexMap::new();
         for sweep in sweeps {
             for problem in sweep.problems() {
-                let sum = calls.entry(problem?).or_default();
-                *sum = sweep.calls.map(|more| sum.unwrap_or(0).saturating_add(more)).or(*sum);
+                let problem = problem?;
+                let by_time = sweep.by_time && !arguments_set_counts(&problem);
+                let job =
+                    jobs.entry(problem.clone()).or_insert(Job { problem, calls: None, by_time });
+                job.by_time &= by_time;
+                if let Some(more) = sweep.calls {
+                    job.calls = Some(job.calls.unwrap_or(0).saturating_add(more));
+                }
             }
         }
-        let jobs = calls.into_iter().map(|(problem, calls)| Job { problem, calls }).collect();
+        let jobs = jobs.into_values().collect();
         Ok(Self { jobs: filter.apply(jobs, |job: &Job| &job.problem)? })
     }
 
     pub fn problems(&self) -> impl Iterator<Item = &Problem> + Clone {
         self.jobs.iter().map(|job| &job.problem)
     }
+}
+
+fn arguments_set_counts(problem: &Problem) -> bool {
+    !problem.args.is_empty()
+        && problem.as_run().0.calls_per_launch() != problem.spec.calls_per_launch()
 }

@@ -24,6 +24,9 @@ pub struct Sweep {
     pub conditions: Vec<Condition>,
     /// How often an application calls each of its problems, where that is known.
     pub calls: Option<u64>,
+    /// The user did not write its iteration counts, so they may be lowered to fit a time.
+    #[serde(default)]
+    pub by_time: bool,
     /// Where it was written, for messages.
     pub origin: String,
 }
@@ -36,6 +39,7 @@ impl Sweep {
             axes: Vec::new(),
             conditions: Vec::new(),
             calls: None,
+            by_time: false,
             origin: origin.into(),
         }
     }

@@ -6,7 +6,7 @@ pub mod builder;
 use indexmap::IndexMap;
 
 use crate::compare::{self, MatchKey};
-use crate::stats::{self, Rule, Step};
+use crate::stats::{self, Rule, Shift};
 use crate::store::{Measured, Origin, Results};
 
 /// The runs that it takes to tell a step from noise.
@@ -31,7 +31,7 @@ pub struct Trend {
     /// The run's place, and the time there.
     pub points: Vec<(usize, f64)>,
     /// Each is `at` a run's place.
-    pub steps: Vec<Step>,
+    pub steps: Vec<Shift>,
 }
 
 impl Timeline {
@@ -60,7 +60,7 @@ impl Timeline {
         let false_alarms = Rule::default().shared_by(trends.len()).false_alarms;
         for trend in trends.values_mut() {
             let times: Vec<f64> = trend.points.iter().map(|(_, time)| *time).collect();
-            let in_runs = |step: Step| Step { at: trend.points[step.at].0, ..step };
+            let in_runs = |step: Shift| Shift { at: trend.points[step.at].0, ..step };
             trend.steps =
                 stats::steps(&times, min_change, false_alarms).into_iter().map(in_runs).collect();
         }

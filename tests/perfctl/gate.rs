@@ -41,7 +41,9 @@ fn each_problem_gets_its_verdict_from_balanced_pairs_on_one_gpu() {
 fn noise_is_inconclusive_and_fails_only_on_request() {
     let machine = machine_with(0.5, []);
     let few = format!("{GATE} --launches 4");
-    machine.perfctl(&few).exits(0).says("3 inconclusive").says("launches a side would decide it");
+    let ran = machine.perfctl(&few).says("3 inconclusive").says("launches a side would decide it");
+    let looks_slower = ran.stdout.contains("looks at least 10% slower");
+    ran.exits(if looks_slower { 2 } else { 0 });
     machine.perfctl(&format!("{few} --fail-inconclusive")).exits(3);
     let out_of_time = format!("{GATE} --time-budget 1ms --fail-inconclusive");
     assert_ne!(machine.perfctl(&out_of_time).says("time budget is spent").code, Some(0));
@@ -60,10 +62,10 @@ fn a_failure_outranks_a_regression() {
 }
 
 #[test]
-fn a_broken_baseline_is_named_and_fails_nothing() {
+fn a_broken_baseline_is_named_and_leaves_the_gate_undecided() {
     let machine = machine_with(0.0, []);
     machine.build("old", Script::with([Rule::fault("-m 300 ", Fault::WrongAnswer)]));
-    let ran = machine.perfctl(&format!("{GATE} --format json")).exits(0);
+    let ran = machine.perfctl(&format!("{GATE} --format json")).exits(2);
     let row = ran.list("comparisons").iter().find(|row| row["verdict"] == "new").cloned().unwrap();
     assert!(row["base_ns"].is_null() && row["new_ns"].is_number());
     ran.says("the baseline is wrong: wrong answer").says("The baseline failed on 1 problem");

@@ -34,7 +34,7 @@ printf 'Kernel_Name,Counter_Name,Counter_Value\n"k<a, b>",TCC_HIT,1\n"k<a, b>",T
     );
     assert!(
         machine.read("asked").contains("--pmc TCC_HIT TCC_MISS -- /")
-            && machine.calls()[0].option("--iters") == Some("19")
+            && machine.calls()[0].option("--iters") == Some("10")
     );
     machine.perfctl(profile).exits(0);
     machine.perfctl("compare previous latest").exits(2);

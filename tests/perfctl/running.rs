@@ -188,7 +188,7 @@ fn quick_cuts_long_problems_to_about_a_second() {
             call.args[call.args.iter().position(|arg| arg == "--iters").unwrap() + 1].clone()
         })
         .collect();
-    assert_eq!(iterations, ["1000", "5"]);
+    assert_eq!(iterations, ["1000", "6"]);
 }
 
 #[test]

@@ -4,22 +4,17 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
-use serde::{Deserialize, Serialize};
 
-use crate::cli::Exit;
-use crate::cli::goal::{AnyGoal, Goal};
 use crate::cli::output::{Output, RunDir};
-use crate::cli::setup::{self, Setup};
+use crate::cli::{Exit, launch, setup};
 use crate::clients::tensile::checkout::Checkout;
 use crate::clients::tensile::create_library::SCRIPT;
-use crate::engine::{self, Repeat, Strategy};
+use crate::goals::AnyGoal;
+use crate::goals::profile_build::ProfileBuild;
 use crate::goals::profile_build::container::Engine;
 use crate::goals::profile_build::inputs;
-use crate::goals::profile_build::report::BuildReport;
 use crate::machine::git;
 use crate::problem::library_build::LibraryBuild;
-use crate::report::results::ResultsReport;
-use crate::store::{History, Results, Run};
 use crate::suite::{Filter, Plan, Sweep};
 use crate::timeline::builder::Builder;
 
@@ -91,7 +86,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<Exit> {
-    args.output.check()?;
+    args.output.check(args.logic.as_slice())?;
     let mut tensile = inputs::tensile(args.tensile.as_deref(), &args.runs.rundir)?;
     let mut logic = inputs::logic(args.logic.as_deref(), &args.runs.rundir)?;
     let engine =
@@ -135,13 +130,14 @@ pub fn run(args: Args) -> Result<Exit> {
         })
         .collect();
 
-    let mut setup = Setup::new(&setup::Args {
+    let mut setup = setup::Args {
         env: args.env,
         timeout: args.timeout,
         dry_run: args.dry_run,
         runs: args.runs,
         ..Default::default()
-    })?;
+    }
+    .setup()?;
     setup.build.commit = git::commit(&tensile);
     let installed = rustix::system::sysinfo();
     let memory = args
@@ -150,7 +146,7 @@ pub fn run(args: Args) -> Result<Exit> {
         .unwrap_or(installed.totalram * u64::from(installed.mem_unit));
     let goal = AnyGoal::ProfileBuild(ProfileBuild { launches: args.launches as usize, memory });
     engine.iter().for_each(Engine::remove_leftovers);
-    let exit = setup.start(Plan::expand(&sweeps, &Filter::default())?, &goal, &args.output);
+    let exit = launch::start(setup, Plan::expand(&sweeps, &Filter::default())?, goal, &args.output);
     // A watcher that was stopped in a hurry may not have finished cleaning up.
     engine.iter().for_each(Engine::remove_leftovers);
     exit
@@ -182,27 +178,4 @@ fn at_branch(
         .filter(|dir| dir.join(SCRIPT).is_file())
         .with_context(|| format!("{branch} has no {SCRIPT} in that place"))?;
     Ok((tensile, moved(logic).unwrap_or(logic.to_owned())))
-}
-
-#[derive(Serialize, Deserialize)]
-pub struct ProfileBuild {
-    launches: usize,
-    memory: u64,
-}
-
-impl Goal for ProfileBuild {
-    fn strategy<'a>(&'a self, _run: &'a Run) -> Result<Box<dyn Strategy + 'a>> {
-        Ok(Box::new(Repeat(self.launches)))
-    }
-
-    fn report(&self, run: &Run, history: &History, output: &Output) -> Result<Exit> {
-        let unfinished = engine::unfinished(run, history, &mut Repeat(self.launches))?.len();
-        let report = BuildReport {
-            results: Results::of_run(run, history)?,
-            plain: ResultsReport::of_run(run, history, unfinished)?,
-            memory: self.memory,
-        };
-        output.write(&report)?;
-        Ok(Exit::of_statuses(report.plain.statuses()))
-    }
 }

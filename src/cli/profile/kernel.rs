@@ -2,15 +2,12 @@
 
 use anyhow::Result;
 
-use crate::cli::goal::{AnyGoal, Goal};
 use crate::cli::output::Output;
 use crate::cli::selection::Selection;
-use crate::cli::setup::{self, Setup};
-use crate::cli::{Exit, run as one};
-use crate::engine::Strategy;
+use crate::cli::{Exit, launch, run as one, setup};
+use crate::goals::AnyGoal;
 use crate::goals::profile_kernel::{ProfileKernel, Profiler, Tool};
 use crate::problem::Spec;
-use crate::store::{History, Run};
 use crate::suite::builtin;
 
 /// Run problems under a kernel profiler, and summarise their kernels
@@ -51,10 +48,10 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<Exit> {
-    args.output.check()?;
+    args.output.check(&args.names)?;
     let profiler = Profiler::find(args.profiler, args.setup.dry_run)?;
     let goal = ProfileKernel::new(profiler, args.counters, args.l2, args.calls)?;
-    let mut setup = Setup::new(&args.setup)?;
+    let mut setup = args.setup.setup()?;
     let names_kind = |first: &String| {
         Spec::of_kind(first).is_ok()
             && (args.names.iter().any(|word| word.contains('=')) || builtin::find(first).is_err())
@@ -65,21 +62,10 @@ pub fn run(args: Args) -> Result<Exit> {
     };
     let mut sweeps = args.selection.sweeps(&suites, &mut setup)?;
     sweeps.extend(one::sweeps(&args.token, kind, &setup)?);
-    setup.start(args.selection.expand(&sweeps)?, &AnyGoal::ProfileKernel(goal), &args.output)
-}
-
-impl Goal for ProfileKernel {
-    fn strategy<'a>(&'a self, run: &'a Run) -> Result<Box<dyn Strategy + 'a>> {
-        Ok(Box::new(ProfileKernel::strategy(self, run)))
-    }
-
-    fn deliver(&self, run: &Run, history: &History) -> Result<()> {
-        self.write_analyses(run, history)
-    }
-
-    fn report(&self, run: &Run, history: &History, output: &Output) -> Result<Exit> {
-        let report = self.conclude(run, history)?;
-        output.write(&report)?;
-        Ok(Exit::of_statuses(report.profiles.iter().map(|profile| profile.status)))
-    }
+    launch::start(
+        setup,
+        args.selection.expand(&sweeps)?,
+        AnyGoal::ProfileKernel(goal),
+        &args.output,
+    )
 }

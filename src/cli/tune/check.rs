@@ -41,7 +41,7 @@ pub struct Args {
 pub fn run(args: Args) -> Result<Exit> {
     let checkout = args.tensile.as_deref().map(Checkout::find).transpose()?;
     let dialect = args.dialect.or(checkout.map(|checkout| checkout.dialect));
-    let findings = Findings::of(&args.configs, dialect, args.arch)?;
-    args.output.write(&findings)?;
-    Ok(if findings.fail(args.strict) { Exit::Failed } else { Exit::Success })
+    let mut findings = Findings::of(&args.configs, dialect, args.arch)?;
+    findings.is_strict = args.strict;
+    args.output.write(&findings)
 }

@@ -175,8 +175,7 @@ pub fn run(args: Args) -> Result<Exit> {
         inputs: args.inputs.iter().map(PathBuf::from).chain(args.base.clone()).collect(),
         output: args.output,
     };
-    Output::from(args.format).write(&goal.write(base)?)?;
-    Ok(Exit::Success)
+    Output::from(args.format).write(&goal.write(base)?)
 }
 
 /// YAML, in which a list needs no brackets.

@@ -30,6 +30,5 @@ pub fn run(args: Args) -> Result<Exit> {
     files::destination(&args.output, &args.logic)?;
     let fitted = fit::fit(&args.logic)?;
     files::replace(&args.output, fitted.to_yaml().as_bytes())?;
-    Output::from(args.format).write(&fitted)?;
-    Ok(Exit::Success)
+    Output::from(args.format).write(&fitted)
 }

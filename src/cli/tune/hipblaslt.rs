@@ -3,22 +3,16 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
-use serde::{Deserialize, Serialize};
 
-use crate::cli::goal::{AnyGoal, Goal};
-use crate::cli::output::{self, FormatOnly, Output};
+use crate::cli::output::FormatOnly;
 use crate::cli::selection::Selection;
-use crate::cli::setup::{self, Setup};
-use crate::cli::{Exit, gate};
+use crate::cli::{Exit, gate, launch, setup};
 use crate::clients::hipblaslt::bench::PROGRAM;
-use crate::engine::Strategy;
 use crate::engine::builds::{self, IfMissing};
-use crate::goals::tune_hipblaslt::override_file::{self, Form, VARIABLE, build_of};
-use crate::goals::tune_hipblaslt::report::Tuning;
-use crate::goals::tune_hipblaslt::{self, Group, Tuner};
-use crate::process::shell_quote;
+use crate::goals::AnyGoal;
+use crate::goals::tune_hipblaslt::override_file::{Form, VARIABLE, build_of};
+use crate::goals::tune_hipblaslt::{self, TuneHipblaslt};
 use crate::stats::Rule;
-use crate::store::{History, Record, Run};
 use crate::suite::Plan;
 use crate::text::counted;
 
@@ -55,11 +49,11 @@ pub fn run(args: Args) -> Result<Exit> {
         args.names.iter().filter_map(|name| Some((name.clone(), build_of(name)?))).collect();
     let others: Vec<_> =
         args.names.iter().filter(|name| build_of(name).is_none()).cloned().collect();
-    let file = output::destination(&args.output, &others)?;
+    let file = crate::files::destination(&args.output, &others)?;
     // With it set, the default would not be the default. A resumed run restores this environment.
     // SAFETY: no other thread has been started yet.
     unsafe { std::env::remove_var(VARIABLE) };
-    let mut setup = Setup::new(&args.setup)?;
+    let mut setup = args.setup.setup()?;
     setup.build.env.retain(|(name, _)| name != VARIABLE);
 
     let mut plan = args.selection.plan(&args.names, &mut setup)?;
@@ -88,71 +82,10 @@ pub fn run(args: Args) -> Result<Exit> {
         max_launches: args.launches as usize,
         ..Rule::default()
     };
-    setup.start(
+    launch::start(
+        setup,
         plan,
-        &AnyGoal::TuneHipblaslt(TuneHipblaslt { groups, rule, file, earlier }),
+        AnyGoal::TuneHipblaslt(TuneHipblaslt { groups, rule, file, earlier }),
         &args.format.into(),
     )
-}
-
-#[derive(Serialize, Deserialize)]
-pub struct TuneHipblaslt {
-    groups: Vec<Group>,
-    rule: Rule,
-    file: PathBuf,
-    /// The tuning files among the inputs, and their builds.
-    earlier: Vec<(String, String)>,
-}
-
-impl TuneHipblaslt {
-    fn tuner<'a>(&'a self, run: &'a Run) -> Tuner<'a> {
-        Tuner { run, groups: &self.groups, rule: self.rule }
-    }
-}
-
-fn git_version(history: &History) -> Result<Option<String>> {
-    let version = |record: Record| {
-        record.outcome.parts.iter().find_map(|part| part.facts.version.as_ref()?.git.clone())
-    };
-    history.records().find_map(|record| record.map(version).transpose()).transpose()
-}
-
-impl Goal for TuneHipblaslt {
-    fn strategy<'a>(&'a self, run: &'a Run) -> Result<Box<dyn Strategy + 'a>> {
-        Ok(Box::new(self.tuner(run)))
-    }
-
-    fn deliver(&self, run: &Run, history: &History) -> Result<()> {
-        let Some(version) = git_version(history)? else { return Ok(()) };
-        let backup = run.dir.join("replaced-tuning.txt");
-        if self.file.is_file() && !backup.exists() {
-            std::fs::copy(&self.file, &backup)
-                .with_context(|| format!("cannot keep a copy of {}", self.file.display()))?;
-            tracing::info!("kept the earlier {} as {}", self.file.display(), backup.display());
-        }
-        output::save(
-            &self.file,
-            &override_file::text(run, &version, Tuning::of(&self.tuner(run), history)?.entries()),
-        )
-    }
-
-    fn report(&self, run: &Run, history: &History, output: &Output) -> Result<Exit> {
-        let mut tuning = Tuning::of(&self.tuner(run), history)?;
-        let version = git_version(history)?;
-        if let Some(version) = &version {
-            tuning.warnings.extend(override_file::warnings(run, version, &self.earlier));
-        }
-        if tuning.entries().next().is_some() {
-            tuning.notes.push(format!(
-                "To use it: export {VARIABLE}={}",
-                shell_quote(&self.file.to_string_lossy())
-            ));
-        }
-        output.write(&tuning)?;
-        Ok(match version {
-            _ if tuning.any_failed() => Exit::Failed,
-            None => Exit::Unusable,
-            Some(_) => Exit::Success,
-        })
-    }
 }

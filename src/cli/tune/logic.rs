@@ -43,6 +43,5 @@ pub fn run(mut args: Args) -> Result<Exit> {
         args.selection.expand(&args.selection.sweeps_for(&args.names, &Arch::assumed())?.0)?;
     let Args { match_table, shipped_logic, output, .. } = args;
     let converted = TuneLogic { match_table, shipped_logic, output }.convert(&plan)?;
-    Output::from(args.format).write(&converted)?;
-    Ok(if converted.left_out() > 0 { Exit::Failed } else { Exit::Success })
+    Output::from(args.format).write(&converted)
 }

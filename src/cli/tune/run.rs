@@ -3,25 +3,19 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
-use serde::{Deserialize, Serialize};
 
-use crate::cli::Exit;
-use crate::cli::goal::{AnyGoal, Goal};
-use crate::cli::measure::Measure;
-use crate::cli::output::{FormatOnly, Output};
-use crate::cli::setup::{self, Setup};
-use crate::clients::Status;
-use crate::clients::tensile::benchmark::{OUTPUT, PROGRAM};
+use crate::cli::output::FormatOnly;
+use crate::cli::{Exit, launch, setup};
+use crate::clients::tensile::benchmark::PROGRAM;
 use crate::clients::tensile::checkout::Checkout;
 use crate::clients::tensile::config::{self, Config};
-use crate::clients::tensile::logic::{Replace, library};
-use crate::engine::{Repeat, Strategy, builds};
+use crate::engine::builds;
+use crate::goals::AnyGoal;
 use crate::goals::tune_check::findings_in;
+use crate::goals::tune_run::TuneRun;
 use crate::problem::Spec;
 use crate::problem::tensile::Tensile;
-use crate::store::{History, Run};
 use crate::suite::{self, Filter, Plan, Sweep};
-use crate::text::files_under;
 
 /// Run Tensile on configs, and collect the logic files
 #[derive(clap::Args)]
@@ -49,7 +43,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<Exit> {
-    let setup = Setup::new(&args.setup)?;
+    let setup = args.setup.setup()?;
     let merge_into = args
         .merge_into
         .as_ref()
@@ -102,81 +96,10 @@ pub fn run(args: Args) -> Result<Exit> {
             problem.spec.get("config_sha1").is_some_and(|sha1| with_logic.contains(&sha1))
         })
         .collect();
-    setup.start(
+    launch::start(
+        setup,
         plan,
-        &AnyGoal::TuneRun(TuneRun { merge_into, output, yields_logic }),
+        AnyGoal::TuneRun(TuneRun { merge_into, output, yields_logic }),
         &args.format.into(),
     )
-}
-
-#[derive(Serialize, Deserialize)]
-pub struct TuneRun {
-    merge_into: Option<PathBuf>,
-    output: Option<PathBuf>,
-    /// For each job, whether its config has a `LibraryLogic`.
-    yields_logic: Vec<bool>,
-}
-
-/// The logic files of each job that succeeded.
-fn logic_of(run: &Run, history: &History) -> Result<Vec<(usize, Vec<PathBuf>)>> {
-    let mut logic = Vec::new();
-    for record in history.records() {
-        let record = record?;
-        if record.outcome.status == Status::Ok {
-            let output =
-                run.stem(record.writer, record.job, record.number).with_added_extension(OUTPUT);
-            logic.push((record.job, files_under(&output.join("3_LibraryLogic"))));
-        }
-    }
-    Ok(logic)
-}
-
-impl Goal for TuneRun {
-    fn strategy<'a>(&'a self, _run: &'a Run) -> Result<Box<dyn Strategy + 'a>> {
-        Ok(Box::new(Repeat(1)))
-    }
-
-    fn deliver(&self, run: &Run, history: &History) -> Result<()> {
-        let files: Vec<_> =
-            logic_of(run, history)?.into_iter().flat_map(|(_, files)| files).collect();
-        if files.is_empty() {
-            return Ok(());
-        }
-        let dir = self
-            .output
-            .clone()
-            .filter(|_| self.merge_into.is_none())
-            .unwrap_or(run.dir.join("logic"));
-        let collected = library::deliver(&files, &dir)?;
-        tracing::info!(
-            "wrote {} to {}",
-            crate::text::counted(collected.len(), "logic file"),
-            dir.display()
-        );
-        if let Some(shipped) = &self.merge_into {
-            let merged = self.output.clone().unwrap_or(run.dir.join("merged"));
-            for placed in library::merge_into(shipped, &collected, Replace::UnlessSlower, &merged)?
-            {
-                tracing::warn!("{placed}");
-            }
-            tracing::info!("wrote the merged library to {}", merged.display());
-        }
-        Ok(())
-    }
-
-    fn report(&self, run: &Run, history: &History, output: &Output) -> Result<Exit> {
-        let mut exit =
-            Measure { launches: 1, ..Measure::default() }.report(run, history, output)?;
-        for (job, _) in logic_of(run, history)?
-            .iter()
-            .filter(|(job, files)| files.is_empty() && self.yields_logic[*job])
-        {
-            tracing::error!(
-                "{}: Tensile exited with 0 but wrote no logic file",
-                run.problem(*job).title()
-            );
-            exit = Exit::Failed;
-        }
-        Ok(exit)
-    }
 }

@@ -3,22 +3,15 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
-use serde::{Deserialize, Serialize};
 
-use crate::cli::Exit;
-use crate::cli::goal::{AnyGoal, Goal};
-use crate::cli::output::{self, Output};
+use crate::cli::output::Output;
 use crate::cli::selection::Selection;
-use crate::cli::setup::{self, Setup};
-use crate::engine::Strategy;
-use crate::goals::tune_search::Search;
-use crate::goals::tune_search::report::Findings;
+use crate::cli::{Exit, launch, setup};
+use crate::goals::AnyGoal;
+use crate::goals::tune_search::TuneSearch;
 use crate::goals::tune_search::space::{self, Space};
 use crate::stats::Rule;
-use crate::store::{History, Run};
-use crate::suite::{Job, Plan, Sweep, write};
-
-const WINNERS: &str = "winners.yaml";
+use crate::suite::{Job, Plan};
 
 /// Find the best point of a sweep without running all of it
 #[derive(clap::Args)]
@@ -54,10 +47,10 @@ pub fn run(mut args: Args) -> Result<Exit> {
         .output
         .output
         .extract_if(.., is_suite)
-        .map(|path| output::destination(&path, &args.names))
+        .map(|path| crate::files::destination(&path, &args.names))
         .collect::<Result<_>>()?;
-    args.output.check()?;
-    let mut setup = Setup::new(&args.setup)?;
+    args.output.check(&args.names)?;
+    let mut setup = args.setup.setup()?;
     let mut spaces = Vec::new();
     for sweeps in space::by_problem(args.selection.sweeps(&args.names, &mut setup)?)? {
         // Any one candidate stands for the problem in the plan. A condition may rule a whole problem out.
@@ -66,7 +59,10 @@ pub fn run(mut args: Args) -> Result<Exit> {
             .survey(&mut fastrand::Rng::with_seed(0))
             .find_map(|point| space.problem(&point).transpose());
         if let Some(problem) = first.transpose().context("cannot search")? {
-            spaces.push((Job { problem, calls: sweeps[0].calls }, sweeps));
+            spaces.push((
+                Job { problem, calls: sweeps[0].calls, by_time: sweeps[0].by_time },
+                sweeps,
+            ));
         }
     }
     ensure!(
@@ -77,49 +73,5 @@ pub fn run(mut args: Args) -> Result<Exit> {
         args.selection.filter()?.apply(spaces, |(job, _)| &job.problem)?.into_iter().unzip();
     let rule = Rule { max_launches: args.launches as usize, ..Rule::default() };
     let goal = TuneSearch { spaces, budget: args.budget as usize, rule, winners };
-    setup.start(Plan { jobs }, &AnyGoal::TuneSearch(goal), &args.output)
-}
-
-#[derive(Serialize, Deserialize)]
-pub struct TuneSearch {
-    spaces: Vec<Vec<Sweep>>,
-    budget: usize,
-    rule: Rule,
-    winners: Vec<PathBuf>,
-}
-
-impl TuneSearch {
-    fn search(&self, run: &Run) -> Search<'_> {
-        let spaces = self.spaces.iter().map(|sweeps| Space::new(sweeps)).collect();
-        Search {
-            spaces,
-            budget: self.budget,
-            rule: self.rule,
-            seed: run.manifest.options.seed,
-            remembered: Default::default(),
-        }
-    }
-}
-
-impl Goal for TuneSearch {
-    fn strategy<'a>(&'a self, run: &'a Run) -> Result<Box<dyn Strategy + 'a>> {
-        Ok(Box::new(self.search(run)))
-    }
-
-    fn deliver(&self, run: &Run, history: &History) -> Result<()> {
-        let winners = Findings::of(&self.search(run), run, history)?.winners();
-        let suite = write::to_yaml("The winners of a search", &winners);
-        let paths = [run.dir.join(WINNERS)].into_iter().chain(self.winners.iter().cloned());
-        paths.filter(|_| !winners.is_empty()).try_for_each(|path| output::save(&path, &suite))
-    }
-
-    fn report(&self, run: &Run, history: &History, output: &Output) -> Result<Exit> {
-        let mut findings = Findings::of(&self.search(run), run, history)?;
-        let path = run.shown().join(WINNERS);
-        findings
-            .notes
-            .extend(path.exists().then(|| format!("The winners as a suite: {}", path.display())));
-        output.write(&findings)?;
-        Ok(if findings.all_found() { Exit::Success } else { Exit::Failed })
-    }
+    launch::start(setup, Plan { jobs }, AnyGoal::TuneSearch(goal), &args.output)
 }

@@ -1,11 +1,13 @@
-//! `hipblaslt-bench`, one process a problem. Its `--yaml` needs Python and ignores other options.
+//! `hipblaslt-bench`.
 
 use super::options;
 use super::output::{self, Printed, Row};
-use crate::clients::{Client, Facts, Family, Measurement, Part, Program, Request, Unsupported};
-use crate::problem::Kind;
-
-use crate::problem::matmul::Matmul;
+use crate::clients::{
+    Batching, Client, Facts, Family, Measurement, Part, Program, Request, Solution, Status, Timer,
+    Unsupported,
+};
+use crate::problem::matmul::{AlgoMethod, ApiMethod, Matmul};
+use crate::problem::{Kind, Spec};
 use crate::process::{Finished, Process};
 
 pub const PROGRAM: Program =
@@ -13,6 +15,11 @@ pub const PROGRAM: Program =
 
 /// A guess at the speed of the client's reference GEMM on the host.
 const CHECK_FLOPS: f64 = 2e10;
+/// A check is cheap if it takes about a tenth of a second.
+const CHEAP_CHECK_FLOPS: f64 = CHECK_FLOPS / 10.0;
+const CHEAP_CHECK_BYTES: f64 = 3e7;
+/// A guess at what it takes to open the GPU and load the solution tables.
+pub const START_SECONDS: f64 = 2.0;
 
 /// The norm error of an 8-bit answer in which about one element in 500 is rounded the other way.
 const ROUNDING_ERROR_OF_8_BITS: f64 = 0.01;
@@ -56,12 +63,53 @@ impl Client for Matmul {
     }
 
     fn read(&self, request: &Request, finished: &Finished) -> Measurement {
-        unknown_option(&PROGRAM, request)
-            .unwrap_or_else(|| output::outcome(finished, |printed| judge(printed, &printed.rows)))
+        if let Some(failure) = unknown_option(&PROGRAM, request) {
+            return failure;
+        }
+        output::outcome(finished, |printed| match request.wanted_solution {
+            None => judge(printed, &printed.rows),
+            Some(name) => match printed.rows.iter().find(|row| row.solution_name == Some(name)) {
+                Some(row) => judge(printed, std::slice::from_ref(row)),
+                None => Measurement::because(Status::Skipped, "this build lacks the solution"),
+            },
+        })
     }
 
     fn overhead_seconds(&self, _request: &Request) -> f64 {
-        2.0 + self.work().filter(|_| self.verify).map_or(0.0, |work| work.flops / CHECK_FLOPS)
+        let checked = self.work().filter(|_| self.verify);
+        START_SECONDS + checked.map_or(0.0, |work| work.flops / CHECK_FLOPS)
+    }
+
+    fn batching(&self) -> Option<&dyn Batching> {
+        Some(self)
+    }
+
+    fn timer(&self) -> Option<Timer> {
+        Some(Timer { count: "iters", resolution_seconds: 1e-6 })
+    }
+
+    /// Only for plain GEMMs, whose check has been seen to pass right answers.
+    fn cheap_check(&self) -> Option<&'static str> {
+        let work = self.work()?;
+        let is_small = work.flops <= CHEAP_CHECK_FLOPS && work.bytes <= CHEAP_CHECK_BYTES;
+        let is_plain = self.api_method == ApiMethod::C
+            && self.algo_method != AlgoMethod::All
+            && self.requested_solution == 1
+            && !(self.gradient || self.use_e || self.amax_d || self.swizzle_a || self.swizzle_b)
+            && !(self.c_equal_d || self.scale_a.is_block() || self.scale_b.is_block());
+        (is_small && is_plain).then_some("verify")
+    }
+
+    fn names_kernel(&self) -> bool {
+        true
+    }
+
+    fn with_solution(&self, choice: Solution) -> Option<Spec> {
+        let (algo_method, solution_index) = match choice {
+            Solution::Index(index) => (AlgoMethod::Index, Some(index)),
+            Solution::Every => (AlgoMethod::All, None),
+        };
+        Some(Self { algo_method, solution_index, verify: false, ..self.clone() }.into())
     }
 }
 

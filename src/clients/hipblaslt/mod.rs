@@ -2,6 +2,7 @@
 
 pub mod amax;
 pub mod api_overhead;
+pub mod batch;
 pub mod bench;
 mod options;
 pub mod output;

@@ -6,6 +6,7 @@ use super::options;
 use super::result;
 use crate::clients::{Client, Family, Measurement, Program, Request, Status, Unsupported};
 
+use crate::digest::Digest;
 use crate::problem::Kind;
 use crate::problem::gemm::Gemm;
 use crate::process::{End, Finished, Process};
@@ -16,6 +17,8 @@ pub const PROGRAM: Program = Program {
     places: &["client/rocroller-gemm", "bin/client/rocRoller_gemm"],
 };
 
+/// The ending of the file that a probe has the kernel written to.
+const ASSEMBLY: &str = "s";
 const EXIT_WRONG: End = End::Exited(2);
 const EXIT_UNSUPPORTED: End = End::Exited(3);
 /// A guess at the speed of the client's reference GEMM on the host.
@@ -52,6 +55,9 @@ impl Client for Gemm {
         }
         let options = options.into_iter().map(|(name, value)| format!("--{name}={value}"));
         let process = started(&PROGRAM, request).args(options).args(request.args);
+        if request.is_probe {
+            return Ok(process.args(["generate".into(), "--asm".into(), request.file(ASSEMBLY)]));
+        }
         Ok(process.args(request.generate_only.then_some("generate")))
     }
 
@@ -67,7 +73,11 @@ impl Client for Gemm {
                 outcome => outcome.into_wrong(format!("the client {}", finished.complaint())),
             },
             _ => Measurement::of_bad_end(finished).unwrap_or_else(|| {
-                if request.generate_only { Measurement::untimed() } else { written() }
+                if !request.generate_only {
+                    return written();
+                }
+                let generated_code = Digest::of_file(&request.file(ASSEMBLY)).ok();
+                Measurement { generated_code, ..Measurement::untimed() }
             }),
         }
     }
@@ -75,6 +85,10 @@ impl Client for Gemm {
     fn overhead_seconds(&self, request: &Request) -> f64 {
         let checks = !(self.no_check || request.checked_before || request.generate_only);
         3.0 + self.work().filter(|_| checks).map_or(0.0, |work| work.flops / CHECK_FLOPS)
+    }
+
+    fn names_kernel(&self) -> bool {
+        true
     }
 
     fn can_generate_only(&self) -> bool {

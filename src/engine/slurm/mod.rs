@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 use scheduler::{Scheduler, Task};
 pub use submission::{Submission, TASK_SUBCOMMAND};
 
-use super::{Stop, Strategy, unfinished};
+use super::{Budget, Stop, Strategy, unfinished};
 use crate::clients;
 use crate::process::signals;
 use crate::store::{History, Run};
@@ -88,7 +88,7 @@ pub fn execute(
     options: &Options,
     history: &mut History,
     strategy: &mut dyn Strategy,
-    time_budget: Option<Duration>,
+    budget: Budget,
 ) -> Result<Stop> {
     signals::catch();
     let scheduler = Scheduler::of(run);
@@ -111,8 +111,8 @@ pub fn execute(
             fruitless = if launches > before { 0 } else { fruitless + 1 };
             if ended.iter().any(|task| task.state == "CANCELLED") {
                 return Ok(Stop::Cancelled);
-            } else if time_budget.is_some() && ended.iter().all(|task| task.state == "COMPLETED") {
-                return Ok(Stop::OutOfTime);
+            } else if budget.is_limited() && ended.iter().all(|task| task.state == "COMPLETED") {
+                return Ok(Stop::BudgetSpent);
             } else if fruitless >= MOST_FRUITLESS {
                 bail!(
                     "the tasks end without measuring anything ({}){}",
@@ -128,7 +128,7 @@ pub fn execute(
         }
         let limit = Scheduler::array_limit();
         let submission =
-            Submission::new(run, &jobs, limit.clamp(1, options.tasks as usize), time_budget);
+            Submission::new(run, &jobs, limit.clamp(1, options.tasks as usize), budget);
         let count = submission.shares.len();
         match scheduler.submit(
             options.for_sbatch(run, (limit > 0).then_some(count))?,

@@ -2,12 +2,11 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
-use crate::engine::Launch;
+use crate::engine::{BatchLimit, Budget, Launch};
 use crate::process::shell_quote;
 use crate::store::{self, Run};
 
@@ -19,7 +18,9 @@ pub struct Submission {
     pub shares: Vec<Vec<usize>>,
     /// The run's options as `resume` may have changed them.
     pub options: store::Options,
-    pub time_budget: Option<Duration>,
+    /// For the whole array.
+    #[serde(default)]
+    budget: Budget,
 }
 
 pub fn folder(run: &Run) -> PathBuf {
@@ -28,12 +29,20 @@ pub fn folder(run: &Run) -> PathBuf {
 
 impl Submission {
     /// The shares are balanced, so that the tasks end together.
-    pub fn new(run: &Run, jobs: &[usize], tasks: usize, time_budget: Option<Duration>) -> Self {
-        let seconds =
-            |job: &usize| (Launch::preview(&run.manifest, *job).estimated_seconds(), *job);
+    pub fn new(run: &Run, jobs: &[usize], tasks: usize, budget: Budget) -> Self {
+        let seconds = |job: &usize| {
+            (Launch::preview(&run.manifest, *job).estimated_seconds(BatchLimit::default()), *job)
+        };
         let mut shares = crate::stats::balanced(jobs.iter().map(seconds).collect(), tasks);
         shares.iter_mut().for_each(|share| share.sort_unstable());
-        Self { shares, options: run.manifest.options.clone(), time_budget }
+        Self { shares, options: run.manifest.options.clone(), budget }
+    }
+
+    /// The tasks run side by side, so each has all of the time, and launches by its share of the jobs.
+    pub fn budget_of(&self, task: usize) -> Budget {
+        let jobs: usize = self.shares.iter().map(Vec::len).sum();
+        let own = self.shares.get(task).map_or(0, Vec::len);
+        Budget { launches: self.budget.launches.map(|all| all * own / jobs.max(1)), ..self.budget }
     }
 
     pub fn read(path: &Path) -> Result<Self> {

@@ -1,12 +1,11 @@
 //! A grid of library builds: what each used, how it scales, and the job count to use.
 
-use std::io::Write;
-
 use anyhow::Result;
 use indexmap::IndexMap;
 use serde_json::{Value, json};
 
 use crate::clients::tensile::create_library::Usage;
+use crate::outcome::Conclusion;
 use crate::problem::Spec;
 use crate::report::results::ResultsReport;
 use crate::report::{self, Case, Cell, Document, Plot, Series, Summary, Table, units};
@@ -121,7 +120,11 @@ fn place(tag: &str) -> &str {
 }
 
 impl Document for BuildReport<'_> {
-    fn json(&self, out: &mut dyn Write) -> Result<()> {
+    fn conclusion(&self) -> Option<Conclusion> {
+        self.plain.conclusion()
+    }
+
+    fn json(&self, out: report::json::Writer) -> Result<()> {
         let grid = self.grid();
         let tag = |tag: &str| json!(Some(tag).filter(|tag| !tag.is_empty()));
         let entry = |name: &str, build: &Build| {
@@ -139,9 +142,7 @@ impl Document for BuildReport<'_> {
             .collect();
         let recommended: Value = grid.iter().map(|(name, builds)| json!({"tag": tag(name), "jobs": self.recommended(builds).map(|build| build.jobs)})).collect();
         let run_dir = self.results.origin.path.to_string_lossy();
-        report::json::write(
-            out,
-            json!({"run_dir": run_dir, "builds": builds, "memory_bytes": self.memory, "recommended": recommended}),
+        out.write(json!({"run_dir": run_dir, "builds": builds, "memory_bytes": self.memory, "recommended": recommended}),
         )
     }
 

@@ -10,9 +10,11 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
 
+use super::Goal;
 use crate::clients::Status;
-use crate::engine::{Step, Strategy};
+use crate::engine::{Next, Step, Strategy};
 use crate::problem::Spec;
+use crate::report::Document;
 use crate::store::{History, Record, Run};
 pub use profiler::{Profiler, Tool};
 use report::{KernelReport, Profile};
@@ -38,10 +40,6 @@ impl ProfileKernel {
         Ok(Self { profiler, counters, l2, calls })
     }
 
-    pub fn strategy<'a>(&'a self, run: &'a Run) -> impl Strategy + 'a {
-        ProfileOnce { goal: self, run }
-    }
-
     fn counters_for(&self, run: &Run) -> Vec<String> {
         let mut counters = self.counters.clone();
         if self.l2 {
@@ -54,9 +52,15 @@ impl ProfileKernel {
         }
         counters
     }
+}
+
+impl Goal for ProfileKernel {
+    fn strategy<'a>(&'a self, run: &'a Run) -> Result<Box<dyn Strategy + 'a>> {
+        Ok(Box::new(ProfileOnce { goal: self, run }))
+    }
 
     /// Saves the profiler's own analysis beside its data.
-    pub fn write_analyses(&self, run: &Run, history: &History) -> Result<()> {
+    fn deliver(&self, run: &Run, history: &History) -> Result<()> {
         for record in history.records() {
             let dir = dir_of(run, record?.job);
             if let Err(error) = self.profiler.write_analysis(&dir) {
@@ -66,12 +70,17 @@ impl ProfileKernel {
         Ok(())
     }
 
-    pub fn conclude(&self, run: &Run, history: &History) -> Result<KernelReport> {
+    fn document<'a>(
+        &'a self,
+        run: &'a Run,
+        history: &'a History,
+    ) -> Result<Box<dyn Document + 'a>> {
         let mut profiles = Vec::new();
         for record in history.records() {
             profiles.push(profile_of(run, &record?));
         }
-        Ok(KernelReport { profiler: self.profiler.clone(), profiles })
+        let unfinished = run.manifest.plan.jobs.len().saturating_sub(profiles.len());
+        Ok(Box::new(KernelReport { profiler: self.profiler.clone(), profiles, unfinished }))
     }
 }
 
@@ -83,8 +92,8 @@ fn profile_of(run: &Run, record: &Record) -> Profile {
     let mut profile = Profile {
         problem: run.problem(record.job).clone(),
         dir: dir_of(run, record.job),
-        status: record.outcome.status,
-        reason: record.outcome.reason.as_deref().map(str::to_owned),
+        status: record.status(),
+        reason: record.measurement.reason.as_deref().map(str::to_owned),
         kernels: Vec::new(),
     };
     let mut fault = "the profiler recorded no kernel".to_owned();
@@ -105,16 +114,16 @@ struct ProfileOnce<'a> {
 }
 
 impl Strategy for ProfileOnce<'_> {
-    fn next(&mut self, job: usize, records: &[Record]) -> Option<Step> {
+    fn next(&mut self, job: usize, records: &[Record]) -> Next {
         if !records.is_empty() {
-            return None;
+            return Next::Finished;
         }
         let Self { goal, run } = self;
         let shorten = |spec: &mut Spec| {
             spec.limit_calls(goal.calls);
             Ok(())
         };
-        Some(Step {
+        Next::from(Step {
             variant: run.problem(job).edited(shorten).ok(),
             profiler: goal.profiler.command(&dir_of(run, job), &goal.counters_for(run)),
             ..Step::default()

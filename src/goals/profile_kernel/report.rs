@@ -1,7 +1,6 @@
 //! The kernels that each problem ran under a profiler.
 
 use std::collections::BTreeSet;
-use std::io::Write;
 use std::path::PathBuf;
 
 use anyhow::Result;
@@ -10,6 +9,7 @@ use serde_json::{Value, json};
 use super::kernels::Kernel;
 use super::{Profiler, counters};
 use crate::clients::Status;
+use crate::outcome::Conclusion;
 use crate::problem::Problem;
 use crate::report::{self, Cell, Document, Summary, Table, names, units};
 use crate::text::{counted, excerpt};
@@ -25,6 +25,7 @@ pub struct Profile {
 pub struct KernelReport {
     pub profiler: Profiler,
     pub profiles: Vec<Profile>,
+    pub unfinished: usize,
 }
 
 const HEADINGS: [&str; 13] = [
@@ -54,7 +55,16 @@ impl KernelReport {
 }
 
 impl Document for KernelReport {
-    fn json(&self, out: &mut dyn Write) -> Result<()> {
+    fn conclusion(&self) -> Option<Conclusion> {
+        let statuses = self.profiles.iter().map(|profile| profile.status);
+        let profiled = statuses.clone().filter(|status| *status == Status::Ok).count();
+        let problems = counted(self.profiles.len() + self.unfinished, "problem");
+        let incomplete = if self.unfinished > 0 { "; incomplete" } else { "" };
+        let headline = format!("{profiled} of {problems} profiled{incomplete}");
+        Some(Conclusion { headline, ..report::results::conclusion_of(statuses, self.unfinished) })
+    }
+
+    fn json(&self, out: report::json::Writer) -> Result<()> {
         let mut averaged = self.counter_names();
         averaged.retain(|name| !counters::is_count(name));
         let document = json!({
@@ -63,7 +73,7 @@ impl Document for KernelReport {
             "averaged_counters": averaged,
             "profiles": self.profiles.iter().map(json_of).collect::<Value>(),
         });
-        report::json::write(out, document)
+        out.write(document)
     }
 
     fn summary(&self) -> Summary {
@@ -92,12 +102,8 @@ impl Document for KernelReport {
                 None => format!("The profiler's files for {name}: {}", profile.dir.display()),
             });
         }
-        let profiled = self.profiles.iter().filter(|profile| profile.status == Status::Ok).count();
         Summary {
-            verdict: format!(
-                "{profiled} of {} profiled; these times are the profiler's, and enter no comparison",
-                counted(self.profiles.len(), "problem")
-            ),
+            title: "These times are the profiler's, and enter no comparison".to_owned(),
             tables: vec![table.without_empty_columns()],
             notes,
             ..Summary::default()

@@ -2,7 +2,6 @@
 //! be among the kernels that could have been chosen. This is a multinomial logistic regression.
 
 use std::collections::{HashMap, HashSet};
-use std::io::Write;
 use std::path::PathBuf;
 use std::rc::Rc;
 
@@ -13,6 +12,7 @@ use super::features::NAMES;
 use super::score::{Choice, Model, Space};
 use crate::clients::tensile::logic::{self, Logic};
 use crate::clients::tensile::{Dialect, Size};
+use crate::outcome::Conclusion;
 use crate::report::{self, Cell, Document, Summary, Table};
 use crate::text::counted;
 
@@ -171,13 +171,15 @@ impl Fitted {
 }
 
 impl Document for Fitted {
-    fn json(&self, out: &mut dyn Write) -> Result<()> {
+    fn conclusion(&self) -> Option<Conclusion> {
+        None
+    }
+
+    fn json(&self, out: report::json::Writer) -> Result<()> {
         let weights = NAMES.iter().map(|name| (*name).to_owned());
         let weights: serde_json::Map<_, _> =
             weights.zip(self.model.weights.map(Into::into)).collect();
-        report::json::write(
-            out,
-            json!({"files": self.files, "winners": self.winners, "recalled": self.recalled, "recalled_before": self.recalled_before, "weights": weights}),
+        out.write(json!({"files": self.files, "winners": self.winners, "recalled": self.recalled, "recalled_before": self.recalled_before, "weights": weights}),
         )
     }
 

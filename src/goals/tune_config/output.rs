@@ -1,6 +1,5 @@
 //! Saves the configs, and says how much work they are.
 
-use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -14,6 +13,7 @@ use crate::clients::tensile::config::{self, Ductile};
 use crate::clients::tensile::effort::Effort;
 use crate::clients::tensile::{Dialect, Target};
 use crate::files;
+use crate::outcome::Conclusion;
 use crate::report::{self, Cell, Document, Summary, Table};
 use crate::text::{self, counted};
 
@@ -143,10 +143,12 @@ fn duration(seconds: f64) -> String {
 }
 
 impl Document for Written {
-    fn json(&self, out: &mut dyn Write) -> Result<()> {
-        report::json::write(
-            out,
-            json!({"arch": self.target.arch, "dialect": self.dialect, "configs": self.configs, "left_out": self.left_out.0}),
+    fn conclusion(&self) -> Option<Conclusion> {
+        None
+    }
+
+    fn json(&self, out: report::json::Writer) -> Result<()> {
+        out.write(json!({"arch": self.target.arch, "dialect": self.dialect, "configs": self.configs, "left_out": self.left_out.0}),
         )
     }
 

@@ -1,5 +1,6 @@
 //! Picks hipBLASLt's best solution for each GEMM of a workload.
 
+mod goal;
 pub mod override_file;
 pub mod report;
 mod screen;
@@ -7,9 +8,10 @@ mod selection;
 
 use indexmap::IndexMap;
 
+pub use goal::TuneHipblaslt;
 pub use selection::{Decision, Selection};
 
-use crate::engine::{Step, Strategy};
+use crate::engine::{Next, Strategy};
 use crate::problem::Spec;
 use crate::problem::matmul::{AlgoMethod, Matmul};
 use crate::stats::Rule;
@@ -33,7 +35,7 @@ pub fn groups(plan: Plan, form: override_file::Form) -> anyhow::Result<Vec<Group
         };
         let group = groups.entry(form.key(&default)).or_default();
         let problem = crate::problem::Problem::new(default, args)?;
-        let merged = group.entry(problem.key).or_insert(Job { problem, calls: Some(0) });
+        let merged = group.entry(problem.key).or_insert(Job::new(problem, Some(0)));
         merged.calls = Some(merged.calls.unwrap_or(0).saturating_add(job.calls.unwrap_or(1)));
     }
     let mut groups: Vec<Group> =
@@ -60,8 +62,11 @@ pub struct Tuner<'a> {
 }
 
 impl Strategy for Tuner<'_> {
-    fn next(&mut self, job: usize, records: &[Record]) -> Option<Step> {
-        self.select(job, records).1.err().map(|step| *step)
+    fn next(&mut self, job: usize, records: &[Record]) -> Next {
+        match self.select(job, records).1 {
+            Ok(_) => Next::Finished,
+            Err(step) => (*step).into(),
+        }
     }
 
     fn usual_launches(&self) -> usize {

@@ -1,12 +1,11 @@
 //! Before and after for each GEMM, and the saving for the whole workload.
 
-use std::io::Write;
-
 use anyhow::Result;
 use serde_json::{Value, json};
 
 use super::override_file::Entry;
 use super::{Decision, Selection, Tuner, calls};
+use crate::outcome::{Conclusion, Outcome};
 use crate::report::{self, Cell, Document, Summary, Table, names, units};
 use crate::stats::{Judgement, median};
 use crate::store::History;
@@ -16,6 +15,8 @@ use crate::text::counted;
 pub struct Tuning<'a> {
     /// With the most time first. A group that is not finished has no decision.
     groups: Vec<(&'a [Job], Selection, Option<Decision>)>,
+    /// The client said which library it is, without which no file can be written.
+    pub has_version: bool,
     pub warnings: Vec<String>,
     pub notes: Vec<String>,
 }
@@ -51,7 +52,7 @@ impl<'a> Tuning<'a> {
         let warnings = Vec::from_iter((left > 0).then(|| {
             format!("Tuning is incomplete: {} keep the default for now.", counted(left, "GEMM"))
         }));
-        Ok(Self { groups, warnings, notes: Vec::new() })
+        Ok(Self { groups, has_version: false, warnings, notes: Vec::new() })
     }
 
     pub fn entries(&self) -> impl Iterator<Item = &Entry> {
@@ -61,7 +62,7 @@ impl<'a> Tuning<'a> {
         })
     }
 
-    pub fn any_failed(&self) -> bool {
+    fn any_failed(&self) -> bool {
         self.groups.iter().any(|(.., decision)| matches!(decision, Some(Decision::Failed(_))))
     }
 
@@ -127,7 +128,24 @@ impl<'a> Tuning<'a> {
 }
 
 impl Document for Tuning<'_> {
-    fn json(&self, out: &mut dyn Write) -> Result<()> {
+    fn conclusion(&self) -> Option<Conclusion> {
+        let rows = self.rows();
+        let [share, low, high] = self.saving().map(units::percent);
+        let tuned = rows.iter().filter(|row| row.entry.is_some()).count();
+        let headline = format!(
+            "{tuned} of {} tuned; expected saving {share} of their time ({low} to {high})",
+            counted(rows.len(), "GEMM")
+        );
+        let outcome = match self.has_version {
+            _ if self.any_failed() => Outcome::Failed,
+            true => Outcome::Pass,
+            false => Outcome::Undecided,
+        };
+        let complete = self.groups.iter().all(|(.., decision)| decision.is_some());
+        Some(Conclusion { outcome, complete, headline, warnings: self.warnings.clone() })
+    }
+
+    fn json(&self, out: report::json::Writer) -> Result<()> {
         let best = |row: &Row| {
             let mut fields = row.job.problem.spec.fields();
             if let Some(entry) = row.entry {
@@ -143,10 +161,7 @@ impl Document for Tuning<'_> {
         };
         let [share, low, high] = self.saving();
         let best: Value = self.rows().iter().map(best).collect();
-        report::json::write(
-            out,
-            json!({"best": best, "saving": {"share": share, "low": low, "high": high}, "warnings": self.warnings}),
-        )
+        out.write(json!({"best": best, "saving": {"share": share, "low": low, "high": high}}))
     }
 
     fn summary(&self) -> Summary {
@@ -173,14 +188,7 @@ impl Document for Tuning<'_> {
                 row.remark.as_str().into(),
             ]);
         }
-        let [share, low, high] = self.saving().map(units::percent);
-        let tuned = rows.iter().filter(|row| row.entry.is_some()).count();
         Summary {
-            verdict: format!(
-                "{tuned} of {} tuned; expected saving {share} of their time ({low} to {high})",
-                counted(rows.len(), "GEMM")
-            ),
-            warnings: self.warnings.clone(),
             tables: vec![table.without_empty_columns()],
             notes: self.notes.clone(),
             ..Summary::default()

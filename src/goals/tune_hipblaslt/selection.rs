@@ -5,13 +5,12 @@ use indexmap::IndexMap;
 use super::override_file::{self, Entry};
 use super::screen::Screen;
 use super::{Tuner, calls};
-use crate::clients::Facts;
-use crate::engine::Step;
-use crate::goals::replay::{Pending, Replay, time_of};
+use crate::engine::{Step, Turn};
+use crate::goals::replay::{Pending, Replay};
 use crate::problem::Spec;
 use crate::problem::matmul::{AlgoMethod, Matmul};
 use crate::stats::{self, Arm, Judgement, Verdict};
-use crate::store::{Record, Side};
+use crate::store::{Purpose, Record, Side};
 use crate::suite::Job;
 
 /// The kernel time that a proper launch aims for, within the limits on its timed calls.
@@ -52,10 +51,6 @@ struct Stages<'a> {
     first_ns: Vec<f64>,
 }
 
-fn facts(record: &Record) -> Option<&Facts> {
-    record.outcome.parts.first().map(|part| &*part.facts)
-}
-
 impl Tuner<'_> {
     pub fn select(&self, job: usize, records: &[Record]) -> (Selection, Pending<Decision>) {
         let members = &self.groups[job];
@@ -71,16 +66,16 @@ impl Stages<'_> {
     fn run(&mut self, replay: &mut Replay, found: &mut Selection) -> Pending<Decision> {
         let mut default = None;
         for member in 0..self.members.len() {
-            let record = replay.launch("default", || self.step(member, None, |_| {}))?;
-            let reason = || record.outcome.reason.as_deref().unwrap_or_default().to_owned();
-            match time_of(record) {
+            let record = replay.launch(Purpose::TimeDefault, || self.step(member, None, |_| {}))?;
+            let reason = || record.measurement.reason.as_deref().unwrap_or_default().to_owned();
+            match record.time_ns() {
                 Some(ns) => self.first_ns.push(ns),
-                None if record.outcome.status.fails_run() => return Ok(Decision::Failed(reason())),
+                None if record.status().fails_run() => return Ok(Decision::Failed(reason())),
                 None => return Ok(Decision::Skipped(reason())),
             }
             found.before.push(vec![self.first_ns[member]]);
             // GEMMs with different defaults can still gain from the one that some already have.
-            let index = facts(record).and_then(|facts| facts.solution_index);
+            let index = record.facts().and_then(|facts| facts.solution_index);
             default = index.filter(|_| member == 0 || default == index);
         }
         let min_change = self.tuner.rule.min_change;
@@ -136,8 +131,9 @@ impl Stages<'_> {
         // Once every default is known, the group with the most time goes first and is finished.
         let priority =
             self.members.iter().zip(&self.first_ns).map(|(job, ns)| calls(job) * ns).sum();
-        let at_once = self.first_ns.len() < self.members.len();
-        Step { variant: variant.ok(), priority, at_once, ..Step::default() }
+        let turn =
+            if self.first_ns.len() < self.members.len() { Turn::AtOnce } else { Turn::Queued };
+        Step { variant: variant.ok(), priority, turn, ..Step::default() }
     }
 
     /// The group's total time with each solution that serves all of it. The library drops an index below 1.
@@ -148,9 +144,14 @@ impl Stages<'_> {
                 matmul.algo_method = AlgoMethod::All;
                 set_calls(matmul, SCREEN_NS / self.first_ns[member], SCREEN_CALLS);
             };
-            let record = replay.launch("screen", || self.step(member, None, all))?;
-            let Some((ns, facts)) = time_of(record).zip(facts(record)) else {
-                return Ok(Err(record.outcome.reason.as_deref().unwrap_or_default().to_owned()));
+            let record = replay.launch(Purpose::Screen, || self.step(member, None, all))?;
+            let Some((ns, facts)) = record.time_ns().zip(record.facts()) else {
+                return Ok(Err(record
+                    .measurement
+                    .reason
+                    .as_deref()
+                    .unwrap_or_default()
+                    .to_owned()));
             };
             let only = facts
                 .solution_index
@@ -171,12 +172,13 @@ impl Stages<'_> {
     fn measure(
         &self,
         replay: &mut Replay,
-        stage: &str,
+        purpose: Purpose,
         index: Option<i32>,
         side: Side,
     ) -> Pending<Option<Vec<f64>>> {
         let launch = |member| {
-            Ok(time_of(replay.launch(stage, || Step { side, ..self.step(member, index, |_| {}) })?))
+            let step = || Step { side, ..self.step(member, index, |_| {}) };
+            Ok(replay.launch(purpose.clone(), step)?.time_ns())
         };
         (0..self.members.len()).map(launch).collect()
     }
@@ -191,7 +193,7 @@ impl Stages<'_> {
         while left.len() > 1 {
             let count = left.len();
             for place in (0..count).chain((0..count).rev()) {
-                let times = self.measure(replay, "final", Some(left[place].0), Side::New)?;
+                let times = self.measure(replay, Purpose::Final, Some(left[place].0), Side::New)?;
                 left[place].1 += times.map_or(f64::INFINITY, |times| self.total(&times).ln());
             }
             left.sort_by(|a, b| a.1.total_cmp(&b.1));
@@ -205,8 +207,9 @@ impl Stages<'_> {
             let checked = |matmul: &mut Matmul| {
                 (matmul.verify, matmul.iters, matmul.cold_iters) = (true, 1, 1)
             };
-            let record = replay.launch("verify", || self.step(member, Some(index), checked))?;
-            if time_of(record).is_none() || !facts(record).is_some_and(|facts| facts.checked) {
+            let record =
+                replay.launch(Purpose::Verify, || self.step(member, Some(index), checked))?;
+            if record.time_ns().is_none() || !record.facts().is_some_and(|facts| facts.checked) {
                 return Ok(false);
             }
         }
@@ -223,7 +226,7 @@ impl Stages<'_> {
         let judged = replay.gate(&self.tuner.rule, self.seed, |replay, arm| {
             let (index, side) =
                 if arm == Arm::New { (Some(winner), Side::New) } else { (None, Side::Base) };
-            let times = self.measure(replay, "confirm", index, side)?;
+            let times = self.measure(replay, Purpose::Confirm, index, side)?;
             sides[arm as usize]
                 .iter_mut()
                 .zip(times.iter().flatten())
@@ -238,8 +241,8 @@ impl Stages<'_> {
 
     /// Runs each GEMM as an application would, with the entry in a file, and looks at which solution ran.
     fn apply(&self, replay: &mut Replay, winner: i32, found: &Selection) -> Pending<Decision> {
-        let named = replay.launch("name", || self.step(0, Some(winner), |_| {}))?;
-        let entry = facts(named).and_then(|facts| {
+        let named = replay.launch(Purpose::Name, || self.step(0, Some(winner), |_| {}))?;
+        let entry = named.facts().and_then(|facts| {
             Entry::new(
                 self.tuner.run,
                 &self.members[0].problem,
@@ -257,9 +260,9 @@ impl Stages<'_> {
                 override_file::VARIABLE,
                 override_file::text(self.tuner.run, &entry.git_version, [&entry]),
             ));
-            let record =
-                replay.launch("replay", || Step { input, ..self.step(member, None, |_| {}) })?;
-            if time_of(record).and(facts(record)).and_then(|facts| facts.solution_index)
+            let record = replay
+                .launch(Purpose::Replay, || Step { input, ..self.step(member, None, |_| {}) })?;
+            if record.time_ns().and(record.facts()).and_then(|facts| facts.solution_index)
                 != Some(winner)
             {
                 return Ok(Decision::Failed(format!(

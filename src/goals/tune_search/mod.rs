@@ -1,6 +1,7 @@
 //! Finds the best point of a sweep without running all of it.
 
 mod choice;
+mod goal;
 mod model;
 pub mod report;
 pub mod space;
@@ -8,16 +9,15 @@ pub mod space;
 use std::collections::HashMap;
 
 use choice::Trial;
+pub use goal::TuneSearch;
 use space::{Point, Space};
 
-use super::replay::{Pending, Replay, time_of};
-use crate::engine::{Step, Strategy};
+use super::replay::{Pending, Replay};
+use crate::engine::{Next, Step, Strategy, Turn};
 use crate::problem::{Problem, Spec};
 use crate::stats::{Arm, Judgement, Rule};
-use crate::store::Record;
+use crate::store::{Candidate, Purpose, Record};
 
-/// Starts the stage of a candidate's first launch, and its point follows.
-const TRY: &str = "try ";
 /// The candidates that meet in the gate, the leader included.
 const FINALISTS: usize = 3;
 
@@ -45,12 +45,13 @@ pub struct Final {
 impl Search<'_> {
     fn trials(&self, job: usize, records: &[Record]) -> Vec<Trial> {
         let trial = |record: &Record| {
-            let point = Point::parse(record.stage.as_ref()?.strip_prefix(TRY)?)?;
+            let Purpose::Try(Candidate(point)) = &record.purpose else { return None };
+            let point = Point::parse(point)?;
             Some(Trial {
                 features: self.spaces[job].encode(&point),
                 point,
                 problem: record.variant.clone()?,
-                ns: time_of(record),
+                ns: record.time_ns(),
             })
         };
         records.iter().filter_map(trial).collect()
@@ -65,10 +66,10 @@ impl Search<'_> {
         let launch = |replay: &mut Replay, trial: usize| {
             let step = || Step {
                 variant: Some(checked(&trials[trial].problem)),
-                at_once: true,
+                turn: Turn::AtOnce,
                 ..Step::default()
             };
-            replay.launch("confirm", step).map(time_of)
+            replay.launch(Purpose::Confirm, step).map(Record::time_ns)
         };
         for (place, challenger) in waiting.into_iter().enumerate() {
             if place >= FINALISTS + result.failed.len() {
@@ -124,7 +125,7 @@ impl Search<'_> {
                 tracing::debug!("chose a candidate in {} µs", started.elapsed().as_micros());
                 return Err(Box::new(Step {
                     variant: Some(problem),
-                    stage: Some(format!("{TRY}{point}").into()),
+                    purpose: Purpose::Try(Candidate(point.to_string().into())),
                     ..Step::default()
                 }));
             }
@@ -142,13 +143,13 @@ fn checked(problem: &Problem) -> Problem {
 }
 
 impl Strategy for Search<'_> {
-    fn next(&mut self, job: usize, records: &[Record]) -> Option<Step> {
+    fn next(&mut self, job: usize, records: &[Record]) -> Next {
         let last = records.last().map_or(0, |record| record.at);
         if self.remembered.get(&job).is_none_or(|(after, _)| *after != last) {
             let step = self.decide(job, &self.trials(job, records), records).err();
             self.remembered.insert(job, (last, step.map(|step| *step)));
         }
-        self.remembered[&job].1.clone()
+        self.remembered[&job].1.clone().map_or(Next::Finished, Next::from)
     }
 
     fn usual_launches(&self) -> usize {
@@ -158,6 +159,7 @@ impl Strategy for Search<'_> {
 
     /// A failed candidate is a finding, unless they all failed.
     fn first_to_retry(&self, records: &[Record]) -> Option<usize> {
-        (!records.is_empty() && records.iter().all(|record| time_of(record).is_none())).then_some(0)
+        (!records.is_empty() && records.iter().all(|record| record.time_ns().is_none()))
+            .then_some(0)
     }
 }

@@ -1,12 +1,11 @@
 //! The best candidates of each search, and the fields that mattered.
 
-use std::io::Write;
-
 use anyhow::Result;
 use serde_json::{Map, Value, json};
 
 use super::choice::{self, Trial};
 use super::{Final, Search};
+use crate::outcome::{Conclusion, Outcome};
 use crate::problem::Problem;
 use crate::report::{self, Cell, Document, Records, Summary, Table, names, units};
 use crate::stats::{Verdict, median};
@@ -73,14 +72,9 @@ impl Findings {
     }
 
     pub fn winners(&self) -> Vec<Job> {
-        let winner = |finding: &Finding| {
-            Some(Job { problem: finding.best()?.0.clone(), calls: finding.job.calls })
-        };
+        let winner =
+            |finding: &Finding| Some(Job::new(finding.best()?.0.clone(), finding.job.calls));
         self.searches.iter().filter_map(winner).collect()
-    }
-
-    pub fn all_found(&self) -> bool {
-        self.searches.iter().all(|finding| finding.best().is_some())
     }
 }
 
@@ -119,7 +113,17 @@ impl Finding {
 }
 
 impl Document for Findings {
-    fn json(&self, out: &mut dyn Write) -> Result<()> {
+    fn conclusion(&self) -> Option<Conclusion> {
+        let (found, searches) = (self.winners().len(), self.searches.len());
+        let complete = self.searches.iter().all(|finding| finding.finals.is_some());
+        let outcome = if found == searches { Outcome::Pass } else { Outcome::Failed };
+        let incomplete = if complete { "" } else { "; incomplete" };
+        let headline =
+            format!("Found the best for {found} of {}{incomplete}", counted(searches, "problem"));
+        Some(Conclusion::new(outcome, complete, headline))
+    }
+
+    fn json(&self, out: report::json::Writer) -> Result<()> {
         let best = |finding: &Finding| {
             let (problem, ns) = finding.best()?;
             let ranked = |(trial, ns): &(usize, f64)| json!({"id": finding.trials[*trial].problem.id, "fields": finding.searched_fields(*trial), "median_ns": ns});
@@ -132,21 +136,11 @@ impl Document for Findings {
                 "ranking": finding.ranking.iter().map(ranked).collect::<Value>(),
             }))
         };
-        report::json::write(
-            out,
-            json!({"best": self.searches.iter().filter_map(best).collect::<Value>()}),
-        )
+        out.write(json!({"best": self.searches.iter().filter_map(best).collect::<Value>()}))
     }
 
     fn summary(&self) -> Summary {
-        let mut summary = Summary {
-            verdict: format!(
-                "Found the best for {} of {}",
-                self.winners().len(),
-                counted(self.searches.len(), "problem")
-            ),
-            ..Summary::default()
-        };
+        let mut summary = Summary::default();
         for finding in &self.searches {
             let title = finding.best().map_or(&finding.job.problem, |(problem, _)| problem).title();
             let mut table = Table::new(

@@ -3,8 +3,6 @@
 mod line;
 mod summary;
 
-use std::io::Write;
-
 use anyhow::Result;
 use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
@@ -13,7 +11,9 @@ use super::json::{self, Streamed};
 use super::subject::{identity, names_of};
 use super::{Case, CaseResult, Cell, Document, Records, Summary, terminal, units};
 use crate::clients::Status;
+use crate::outcome::{Conclusion, Outcome};
 use crate::store::{History, Measured, Origin, Results, Run, Side, Timing};
+use crate::text::counted;
 use line::Line;
 
 pub struct ResultsReport<'a> {
@@ -24,17 +24,18 @@ pub struct ResultsReport<'a> {
     named_device: Option<String>,
     /// Problems with launches still to make.
     unfinished: usize,
+    /// What fails the run beyond its launches.
+    pub faults: Vec<String>,
 }
 
 /// Where the whole rows are. Only JSON, which has every sample, goes back for them.
-#[derive(Clone, Copy)]
 enum Source<'a> {
     Run(&'a Run, &'a History),
-    Read(&'a [Measured]),
+    Read(Vec<Measured>),
 }
 
-impl<'a> Source<'a> {
-    fn rows(self) -> Box<dyn Iterator<Item = Result<Measured>> + 'a> {
+impl Source<'_> {
+    fn rows(&self) -> Box<dyn Iterator<Item = Result<Measured>> + '_> {
         match self {
             Self::Run(run, history) => Box::new(Measured::of_run(run, history)),
             Self::Read(rows) => Box::new(rows.iter().cloned().map(Ok)),
@@ -47,8 +48,8 @@ impl<'a> ResultsReport<'a> {
         Self::new(Source::Run(run, history), Origin::of_run(run, Side::New), unfinished)
     }
 
-    pub fn of(results: &'a Results, unfinished: usize) -> Result<Self> {
-        Self::new(Source::Read(&results.rows), results.origin.clone(), unfinished)
+    pub fn of(results: Results) -> Result<Self> {
+        Self::new(Source::Read(results.rows), results.origin, results.unfinished)
     }
 
     fn new(source: Source<'a>, origin: Origin, unfinished: usize) -> Result<Self> {
@@ -58,11 +59,7 @@ impl<'a> ResultsReport<'a> {
             named_device = named_device.or_else(|| row.facts()?.device_name.clone());
             lines.push(Line::of(row, &origin));
         }
-        Ok(Self { source, origin, lines, named_device, unfinished })
-    }
-
-    pub fn statuses(&self) -> impl Iterator<Item = Status> + Clone {
-        self.subjects().map(|row| row.status)
+        Ok(Self { source, origin, lines, named_device, unfinished, faults: Vec::new() })
     }
 
     fn subjects(&self) -> impl Iterator<Item = &Measured> + Clone {
@@ -97,7 +94,7 @@ impl Serialize for Entry {
                         if ns.fract() == 0.0 && *ns < 1e15 { json!(*ns as u64) } else { json!(ns) }
                     })
                     .collect();
-            json!({"device": launch.device, "host": launch.host, "ns": ns})
+            json!({"device": launch.device, "host": launch.host, "ns": ns, "calls": launch.calls})
         };
         let mut entry = identity(row);
         entry["calls"] = row.calls.unwrap_or(1).into();
@@ -113,8 +110,47 @@ impl Serialize for Entry {
     }
 }
 
+/// The conclusion of a run that only measures. A time budget that cuts it short is no failure.
+pub fn conclusion_of(statuses: impl Iterator<Item = Status>, unfinished: usize) -> Conclusion {
+    let (mut ok, mut skipped, mut failed) = (0, 0, 0);
+    for status in statuses {
+        match status {
+            Status::Ok => ok += 1,
+            Status::Skipped => skipped += 1,
+            _ => failed += 1,
+        }
+    }
+    let mut counts = Vec::new();
+    for (count, word) in [(ok, "ok"), (skipped, "skipped"), (failed, "failed")] {
+        if count > 0 {
+            counts.push(format!("{count} {word}"));
+        }
+    }
+    let outcome = if failed > 0 {
+        Outcome::Failed
+    } else if ok > 0 {
+        Outcome::Pass
+    } else {
+        counts.push("nothing was measured".to_owned());
+        Outcome::Undecided
+    };
+    let mut headline = counts.join(", ");
+    if unfinished > 0 {
+        headline += &format!("; incomplete: {} still to finish", counted(unfinished, "problem"));
+    }
+    Conclusion::new(outcome, unfinished == 0, headline)
+}
+
 impl Document for ResultsReport<'_> {
-    fn json(&self, out: &mut dyn Write) -> Result<()> {
+    fn conclusion(&self) -> Option<Conclusion> {
+        let mut conclusion = conclusion_of(self.subjects().map(|row| row.status), self.unfinished);
+        for fault in &self.faults {
+            conclusion.worsen(Outcome::Failed, fault);
+        }
+        Some(conclusion)
+    }
+
+    fn json(&self, out: json::Writer) -> Result<()> {
         #[derive(Serialize)]
         struct Body<R> {
             #[serde(flatten)]
@@ -122,8 +158,8 @@ impl Document for ResultsReport<'_> {
             results: R,
         }
         let origin = &self.origin;
-        let head = json!({"run_dir": origin.path.to_string_lossy(), "arch": origin.arch, "commit": origin.commit, "complete": self.unfinished == 0});
-        json::write(out, Body { head, results: Streamed::new(self.source.rows().map(Entry)) })
+        let head = json!({"run_dir": origin.path.to_string_lossy(), "arch": origin.arch, "commit": origin.commit});
+        out.write(Body { head, results: Streamed::new(self.source.rows().map(Entry)) })
     }
 
     fn summary(&self) -> Summary {

@@ -1,52 +1,23 @@
 //! A run's results for people: the table, the counts and what to do about failures.
 
-use indexmap::{IndexMap, IndexSet};
+use indexmap::IndexMap;
 
 use super::{Line, ResultsReport};
 use crate::clients::{Per, Status};
 use crate::problem::Spec;
-use crate::process::shell_quote;
+use crate::report::rerun::{self, Failure};
 use crate::report::subject::names_of;
 use crate::report::{Cell, Chart, Summary, Table, units};
-use crate::store::{Measured, Run};
-use crate::text::counted;
-
-/// The closing notes name at most this many failures.
-const MOST_NOTED: usize = 20;
 
 impl ResultsReport<'_> {
     pub(super) fn summary_of(&self, most_rows: usize) -> Summary {
         let names = names_of(self.subjects());
-        let counts = [
-            (self.count(|status| status == Status::Ok), "ok"),
-            (self.count(|status| status == Status::Skipped), "skipped"),
-            (self.count(Status::fails_run), "failed"),
-        ];
-        let counts: Vec<_> = counts
-            .iter()
-            .filter(|(count, _)| *count > 0)
-            .map(|(count, word)| format!("{count} {word}"))
-            .collect();
-        let incomplete = format!(
-            "This run is incomplete: {} still to finish.",
-            counted(self.unfinished, "problem")
-        );
         Summary {
             title: self.title(),
-            verdict: if counts.is_empty() {
-                "Nothing was measured".to_owned()
-            } else {
-                counts.join(", ")
-            },
-            warnings: Vec::from_iter((self.unfinished > 0).then_some(incomplete)),
             tables: vec![self.table(&names, most_rows)],
             notes: self.notes(&names),
             ..Summary::default()
         }
-    }
-
-    fn count(&self, wanted: impl Fn(Status) -> bool) -> usize {
-        self.statuses().filter(|status| wanted(*status)).count()
     }
 
     fn title(&self) -> String {
@@ -123,50 +94,23 @@ impl ResultsReport<'_> {
         let mut notes: Vec<_> =
             skips.into_iter().map(|(reason, count)| format!("Skipped {count}: {reason}")).collect();
         notes.extend(self.run().map(|run| format!("Saved in {}", run.shown().display())));
-        let failed: Vec<_> =
-            self.subjects().zip(names).filter(|(row, _)| row.status.fails_run()).collect();
-        for (row, name) in failed.iter().take(MOST_NOTED) {
-            notes.push(format!(
-                "{} {} {name}: {}",
-                row.status.word().to_uppercase(),
-                row.problem.id.short(),
-                row.reason.as_deref().unwrap_or_default()
-            ));
-            notes.extend(row.log.as_ref().map(|log| format!("  log: {}", log.display())));
-        }
-        if failed.len() > MOST_NOTED {
-            notes.push(format!(
-                "… and {} more; --format csv has every reason",
-                failed.len() - MOST_NOTED
-            ));
-        }
-        if let Some(run) = self.run().filter(|_| !failed.is_empty()) {
-            let dir = shell_quote(&run.shown().to_string_lossy());
-            notes.push(format!(
-                "To retry what failed in this run: perfctl resume {dir} --retry-failed"
-            ));
-            if failed.len() <= MOST_NOTED && run.manifest.is_of_suite_or_run() {
-                notes.push(format!(
-                    "After a rebuild, to run just that: {}",
-                    rerun_command(run, failed.iter().map(|(row, _)| *row))
-                ));
+        let mut failures = Vec::new();
+        for (row, name) in self.subjects().zip(names) {
+            if row.status.fails_run() {
+                let reason = row.reason.as_deref().unwrap_or_default();
+                failures.push(Failure { row, name, reason });
             }
+        }
+        notes.extend(rerun::failure_notes(&failures));
+        let Some(run) = self.run().filter(|_| !failures.is_empty()) else { return notes };
+        let resume = run.resume_command();
+        notes.push(format!("To retry what failed in this run: {resume} --retry-failed"));
+        if let Some(ids) = rerun::id_filter(failures.iter().map(|failure| failure.row))
+            && run.manifest.is_of_suite_or_run()
+        {
+            let command = rerun::command(&run.manifest.command, &["--filter", &ids]);
+            notes.push(format!("After a rebuild, to run just that: {command}"));
         }
         notes
     }
-}
-
-/// The run's own command line, narrowed to these problems.
-fn rerun_command<'a>(run: &Run, rows: impl Iterator<Item = &'a Measured>) -> String {
-    let ids: IndexSet<String> = rows.map(|row| row.problem.id.short()).collect();
-    let command = &run.manifest.command;
-    let (own, clients) =
-        command.split_at(command.iter().position(|word| word == "--").unwrap_or(command.len()));
-    let is_filter =
-        |at: usize| own[at].starts_with("--filter") || at > 0 && own[at - 1] == "--filter";
-    let kept = (0..own.len()).filter(|at| !is_filter(*at)).map(|at| own[at].clone());
-    let filter = ["--filter".to_owned(), Vec::from_iter(ids).join(",")];
-    let words: Vec<_> =
-        kept.chain(filter).chain(clients.iter().cloned()).map(|word| shell_quote(&word)).collect();
-    format!("perfctl {}", words.join(" "))
 }

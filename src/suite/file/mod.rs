@@ -160,6 +160,7 @@ impl<'a> Loader<'a> {
             settings.0.extend(presets.settings(node)?.0);
         }
         for sweep in &mut sweeps {
+            let (calls_before, axes_before) = (sweep.base.calls_per_launch(), sweep.axes.len());
             if let Some(command) = &command {
                 command.blame(sweep.base.set("command", command.value))?;
             }
@@ -183,6 +184,13 @@ impl<'a> Loader<'a> {
             if let Some(calls) = &calls {
                 calls.blame(sweep.calls.assign(calls.value).context("calls"))?;
             }
+            sweep.by_time = match entry.source.origin {
+                Origin::Builtin(_) => true,
+                Origin::File(_) => {
+                    let own_axes = &sweep.axes[..sweep.axes.len() - axes_before];
+                    sweep.by_time && keeps_calls(&sweep.base, own_axes, calls_before)
+                }
+            };
             entry.blame(bind(sweep, entry.source.origin.dir()))?;
             check(sweep, entry)?;
         }
@@ -216,6 +224,17 @@ impl<'a> Loader<'a> {
         }
         Ok(wanted.unwrap_or(true) && !excluded)
     }
+}
+
+/// Whether the base and every choice still make this many calls.
+fn keeps_calls(base: &Spec, axes: &[super::Axis], calls: u64) -> bool {
+    for (name, value) in axes.iter().flat_map(|axis| &axis.choices).flatten() {
+        let mut spec = base.clone();
+        if spec.set(name, value).is_ok() && spec.calls_per_launch() != calls {
+            return false;
+        }
+    }
+    base.calls_per_launch() == calls
 }
 
 fn refuse_too_many(sweeps: &[Sweep], at: &Node) -> Result<()> {

@@ -1,0 +1,77 @@
+//! Starts or resumes a run, says how it stopped, and writes its report.
+
+use anyhow::Result;
+use serde_json::json;
+
+use super::Exit;
+use super::output::Output;
+use crate::engine::{Budget, Setup, Start, Stop};
+use crate::goals::AnyGoal;
+use crate::goals::drive::GoalRun;
+use crate::outcome::Conclusion;
+use crate::report::plan::PlanReport;
+use crate::report::{self, Document, Summary};
+use crate::store::Run;
+use crate::suite::Plan;
+
+pub fn start(mut setup: Setup, plan: Plan, goal: AnyGoal, output: &Output) -> Result<Exit> {
+    setup.options.reports = output.files()?;
+    let (dry_run, rundir, budget) = (setup.dry_run, setup.rundir.clone(), setup.budget);
+    let planned = GoalRun::plan(setup, plan, goal)?;
+    for line in planned.goal.forecast(&planned.run, budget) {
+        tracing::info!("{line}");
+    }
+    if dry_run {
+        let steps = PlanReport::new(&planned.run, planned.goal.strategy(&planned.run)?);
+        tracing::info!("{}", steps.estimate());
+        return output.write(&steps);
+    }
+    let created = planned.create(&rundir)?;
+    tracing::info!("saving to {}", created.run.shown().display());
+    finish(&created, Start::New, budget, output)
+}
+
+pub fn finish(run: &GoalRun, start: Start, budget: Budget, output: &Output) -> Result<Exit> {
+    let launched = run.launch(start, budget)?;
+    let resume = run.run.resume_command();
+    match launched.stop {
+        Stop::Finished => {}
+        Stop::BudgetSpent => {
+            let what = if budget.launches.is_some() { "budget" } else { "time budget" };
+            tracing::warn!("the {what} is spent; `{resume}` does the rest");
+        }
+        Stop::NoGpuLeft => tracing::error!(
+            "no working GPU is left; once one is, `{resume} --retry-failed` does the rest"
+        ),
+        Stop::Cancelled => {
+            tracing::error!("the Slurm jobs were cancelled; `{resume}` does the rest")
+        }
+        Stop::Submitted => return output.write(&Submitted(&run.run)),
+        Stop::Interrupted(signal) => {
+            tracing::warn!(
+                "interrupted, with every finished launch saved; `{resume}` does the rest"
+            );
+            return Ok(Exit::Interrupted(signal));
+        }
+    }
+    output.write_report(&launched.conclude()?)
+}
+
+struct Submitted<'a>(&'a Run);
+
+impl Document for Submitted<'_> {
+    fn conclusion(&self) -> Option<Conclusion> {
+        None
+    }
+
+    fn json(&self, out: report::json::Writer) -> Result<()> {
+        out.write(
+            json!({"run_dir": self.0.dir.to_string_lossy(), "complete": false, "results": []}),
+        )
+    }
+
+    fn summary(&self) -> Summary {
+        let verdict = format!("Submitted. `{}` waits for the results.", self.0.resume_command());
+        Summary { verdict, ..Summary::default() }
+    }
+}

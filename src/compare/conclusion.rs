@@ -1,0 +1,124 @@
+//! The one place where a gate or a comparison passes or does not.
+
+use super::{Comparison, Comparisons};
+use crate::outcome::{Conclusion, Outcome};
+use crate::stats::Verdict;
+use crate::text::counted;
+
+/// An undecided problem that looks this much slower cannot be waved through.
+const LOOKS_SLOWER: f64 = 0.1;
+
+impl Comparison {
+    /// What this problem alone makes of the whole. With `strict`, it must be shown not to be slower.
+    pub fn outcome(&self, strict: bool) -> Outcome {
+        match self.verdict {
+            _ if self.accepted.is_some() => Outcome::Pass,
+            Verdict::Failed | Verdict::Missing => Outcome::Failed,
+            Verdict::Slower => Outcome::Regressed,
+            Verdict::Inconclusive if strict => Outcome::Regressed,
+            _ if self.was_never_compared() || self.looks_slower() => Outcome::Undecided,
+            Verdict::Inconclusive | Verdict::Faster | Verdict::New => Outcome::Pass,
+            Verdict::Same | Verdict::Unchanged => Outcome::Pass,
+        }
+    }
+
+    fn was_never_compared(&self) -> bool {
+        self.base_failed || self.verdict == Verdict::Inconclusive && self.judgement.is_none()
+    }
+
+    fn looks_slower(&self) -> bool {
+        self.verdict == Verdict::Inconclusive && self.change() >= LOOKS_SLOWER
+    }
+}
+
+impl Comparisons {
+    pub fn conclusion(&self) -> Conclusion {
+        let mut conclusion = Conclusion::new(Outcome::Pass, self.unfinished == 0, self.headline());
+        for row in &self.rows {
+            conclusion.outcome = conclusion.outcome.worse(row.outcome(self.strict));
+        }
+        let has_evidence =
+            |row: &Comparison| row.judgement.is_some() || row.verdict == Verdict::Unchanged;
+        if !self.rows.iter().any(has_evidence) && conclusion.outcome != Outcome::Failed {
+            conclusion.outcome = Outcome::Undecided;
+            conclusion.warnings.push("No problem was measured on both sides.".to_owned());
+        }
+        self.add_whole(&mut conclusion);
+        for gap in &self.gaps {
+            conclusion.worsen(Outcome::Undecided, gap);
+        }
+        self.add_doubts(&mut conclusion.warnings);
+        conclusion.warnings.extend(self.warnings.iter().cloned());
+        conclusion
+    }
+
+    fn add_whole(&self, conclusion: &mut Conclusion) {
+        if let Some(overall) = self.whole.overall.filter(|whole| whole.verdict == Verdict::Slower) {
+            conclusion.outcome = conclusion.outcome.worse(Outcome::Regressed);
+            if self.open_rows().all(|row| row.verdict != Verdict::Slower) {
+                let percent = overall.change * 100.0;
+                conclusion.headline += &format!("; {percent:.1}% slower as a whole");
+            }
+        }
+        if let Some(stalls) = self.whole.stalls.filter(|stalls| stalls.proven) {
+            let why = format!(
+                "The new build stalls: a launch took at least twice its usual time in {} of its processes, and in {} of the baseline's.",
+                stalls.new, stalls.base
+            );
+            conclusion.worsen(Outcome::Regressed, why);
+        }
+    }
+
+    fn add_doubts(&self, warnings: &mut Vec<String>) {
+        let broken = self.open_rows().filter(|row| row.base_failed).count();
+        if broken > 0 {
+            let count = counted(broken, "problem");
+            warnings.push(format!("The baseline failed on {count}, which could not be compared."));
+        }
+        let suspects = self.open_rows().filter(|row| row.looks_slower()).count();
+        if suspects > 0 {
+            let count = counted(suspects, "problem");
+            warnings.push(format!(
+                "For {count} the new build looks at least 10% slower, without enough launches to prove it."
+            ));
+        }
+    }
+
+    /// Those that no rule accepts.
+    fn open_rows(&self) -> impl Iterator<Item = &Comparison> {
+        self.rows.iter().filter(|row| row.accepted.is_none())
+    }
+
+    fn headline(&self) -> String {
+        let mut counts = Vec::new();
+        for verdict in Verdict::WORST_FIRST {
+            let count = self.open_rows().filter(|row| row.verdict == verdict).count();
+            if count > 0 {
+                counts.push(format!("{count} {}", verdict.word()));
+            }
+        }
+        let accepted = self.rows.len() - self.open_rows().count();
+        for (count, word) in [(accepted, "accepted"), (self.skipped, "skipped")] {
+            if count > 0 {
+                counts.push(format!("{count} {word}"));
+            }
+        }
+        let mut headline = counts.join(", ");
+        if let Some(mean) = self.mean_change() {
+            headline += &format!("; geometric mean {:+.1}%", mean * 100.0);
+        }
+        let (compared, problems) = self.coverage();
+        if compared < problems || self.unfinished > 0 {
+            headline += &format!("; compared {compared} of {problems}");
+        }
+        if self.unfinished > 0 {
+            headline += &format!("; incomplete: {} still to finish", self.unfinished);
+        }
+        headline
+    }
+
+    /// How many rows were timed on both sides, and how many there are.
+    pub fn coverage(&self) -> (usize, usize) {
+        (self.rows.iter().filter(|row| row.judgement.is_some()).count(), self.rows.len())
+    }
+}

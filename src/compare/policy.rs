@@ -1,0 +1,236 @@
+//! A team's rules for a gate: the slowdowns, small differences and failures that it accepts.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use anyhow::{Context, Result, bail, ensure};
+use chrono::NaiveDate;
+use serde::{Deserialize, Serialize};
+
+use super::Comparison;
+use crate::clients::Status;
+use crate::problem::Problem;
+use crate::stats::Verdict;
+use crate::suite::Filter;
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Policy {
+    pub rules: Vec<PolicyRule>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct PolicyRule {
+    /// Anything that `--filter` takes.
+    #[serde(rename = "match")]
+    pub matching: String,
+    pub accepts: Accepts,
+    pub reason: Arc<str>,
+    /// The last day on which it applies.
+    pub until: Option<NaiveDate>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Accepts {
+    /// Up to this share. 0.08 is 8%.
+    Slowdown(f64),
+    /// Any slowdown of up to this many nanoseconds.
+    Nanoseconds(f64),
+    Failure,
+}
+
+/// What one rule did in one comparison.
+#[derive(Clone, Debug, Serialize)]
+pub struct RuleUse {
+    #[serde(flatten)]
+    pub rule: PolicyRule,
+    pub state: RuleState,
+    pub matched: usize,
+    pub accepted: usize,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum RuleState {
+    Applied,
+    Expired,
+    Unmatched,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct WrittenPolicy {
+    #[serde(default, alias = "rules")]
+    rule: Vec<toml::Spanned<WrittenRule>>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct WrittenRule {
+    #[serde(rename = "match")]
+    matching: String,
+    allow: Option<toml::Value>,
+    floor: Option<toml::Value>,
+    expect: Option<String>,
+    reason: String,
+    until: Option<toml::Value>,
+}
+
+impl Policy {
+    pub fn read(path: &Path) -> Result<Self> {
+        let text = crate::text::read(path)?;
+        let written: WrittenPolicy =
+            toml::from_str(&text).with_context(|| path.display().to_string())?;
+        let mut rules = Vec::new();
+        for rule in written.rule {
+            let line = text[..rule.span().start].matches('\n').count() + 1;
+            let place = || format!("{}:{line}", path.display());
+            rules.push(rule.into_inner().checked().with_context(place)?);
+        }
+        Ok(Self { rules })
+    }
+
+    /// Refuses a rule with a misspelt field, which would match nothing.
+    pub fn check<'a>(&self, problems: impl Iterator<Item = &'a Problem> + Clone) -> Result<()> {
+        for rule in &self.rules {
+            rule.filter()?.check(problems.clone()).context("in the policy")?;
+        }
+        Ok(())
+    }
+
+    /// Marks the rows that the rules match or accept.
+    pub(super) fn apply(&self, rows: &mut [Comparison], today: NaiveDate) -> Vec<RuleUse> {
+        for row in rows.iter_mut() {
+            (row.is_under_rule, row.accepted) = (false, None);
+        }
+        self.rules.iter().map(|rule| rule.apply(rows, today)).collect()
+    }
+}
+
+impl PolicyRule {
+    pub fn filter(&self) -> Result<Filter> {
+        Filter::parse(std::slice::from_ref(&self.matching))
+    }
+
+    pub fn has_expired(&self, today: NaiveDate) -> bool {
+        self.until.is_some_and(|until| until < today)
+    }
+
+    fn apply(&self, rows: &mut [Comparison], today: NaiveDate) -> RuleUse {
+        let mut used =
+            RuleUse { rule: self.clone(), state: RuleState::Unmatched, matched: 0, accepted: 0 };
+        if self.has_expired(today) {
+            return RuleUse { state: RuleState::Expired, ..used };
+        }
+        // It was parsed when the policy was read.
+        let Ok(filter) = self.filter() else { return used };
+        let matched: Vec<_> =
+            rows.iter_mut().filter(|row| filter.keeps(&row.subject.problem)).collect();
+        let is_one_problem =
+            matched.iter().all(|row| row.subject.problem == matched[0].subject.problem);
+        let names_problem = filter.has_ids() || is_one_problem && self.matching.contains('=');
+        for row in matched {
+            (used.state, row.is_under_rule) = (RuleState::Applied, true);
+            used.matched += 1;
+            if row.accepted.is_none() && self.accepts(row, names_problem) {
+                row.accepted = Some(Arc::clone(&self.reason));
+                used.accepted += 1;
+            }
+        }
+        used
+    }
+
+    fn accepts(&self, row: &Comparison, names_problem: bool) -> bool {
+        if self.accepts == Accepts::Failure {
+            let has_failed = matches!(row.verdict, Verdict::Failed | Verdict::Missing);
+            let is_wrong = row.subject.status == Status::Wrong;
+            return (has_failed || row.base_failed) && (names_problem || !is_wrong);
+        }
+        let (Some(judgement), Some(base)) = (row.judgement, &row.base) else { return false };
+        let change = match (row.verdict, judgement.bounds) {
+            // It must be shown to be past the limit, or one that is just within would fail at random.
+            (Verdict::Slower, Some((low, _))) => low,
+            (Verdict::Slower | Verdict::Inconclusive, _) if judgement.change > 0.0 => {
+                judgement.change
+            }
+            _ => return false,
+        };
+        match self.accepts {
+            // Rounding must not put a change of exactly the limit past it.
+            Accepts::Slowdown(most) => change <= most + 1e-9,
+            Accepts::Nanoseconds(most) => change * base.median_ns <= most + 1e-6,
+            Accepts::Failure => false,
+        }
+    }
+}
+
+impl WrittenRule {
+    fn checked(self) -> Result<PolicyRule> {
+        let accepts = match (&self.allow, &self.floor, &self.expect) {
+            (Some(allow), None, None) => Accepts::Slowdown(percentage(allow)?),
+            (None, Some(floor), None) => Accepts::Nanoseconds(nanoseconds(floor)?),
+            (None, None, Some(expect)) if expect.eq_ignore_ascii_case("fail") => Accepts::Failure,
+            (None, None, Some(_)) => bail!("the only value of `expect` is \"fail\""),
+            _ => bail!("a rule needs exactly one of `allow`, `floor` and `expect`"),
+        };
+        ensure!(!self.reason.trim().is_empty(), "`reason` is empty; say why this is accepted");
+        ensure!(
+            !self.matching.trim().is_empty(),
+            "`match` is empty; give ids, a kind or a condition"
+        );
+        let until = self.until.as_ref().map(date).transpose()?;
+        let rule =
+            PolicyRule { matching: self.matching, accepts, reason: self.reason.into(), until };
+        rule.filter()?;
+        Ok(rule)
+    }
+}
+
+/// A bare 0.08 could be 8% or 0.08%, so the sign is needed.
+fn percentage(value: &toml::Value) -> Result<f64> {
+    let number = value.as_str().and_then(|text| text.trim().strip_suffix('%'));
+    let percent = number.and_then(|number| number.trim().parse::<f64>().ok());
+    let percent = percent.filter(|percent| percent.is_finite() && *percent >= 0.0);
+    Ok(percent.context("`allow` takes a percentage with its sign, such as \"8%\"")? / 100.0)
+}
+
+fn nanoseconds(value: &toml::Value) -> Result<f64> {
+    let text = value.as_str().unwrap_or_default().trim().to_lowercase();
+    let (number, unit) = text.split_at(text.trim_end_matches(char::is_alphabetic).len());
+    let size = match unit {
+        "ns" => Some(1.0),
+        "us" | "µs" | "μs" => Some(1e3),
+        "ms" => Some(1e6),
+        "s" => Some(1e9),
+        _ => None,
+    };
+    let number = number.trim().parse::<f64>().ok().filter(|number| *number >= 0.0);
+    match (number, size) {
+        (Some(number), Some(size)) => Ok(number * size),
+        _ => bail!("`floor` takes a time with its unit, such as \"0.5us\""),
+    }
+}
+
+fn date(value: &toml::Value) -> Result<NaiveDate> {
+    let text = match value {
+        toml::Value::Datetime(written) => written.date.map(|date| date.to_string()),
+        other => other.as_str().map(|text| text.trim().replace('/', "-")),
+    };
+    // With the year first, the order of day and month is not in doubt.
+    let text = text.filter(|text| text.find('-') == Some(4));
+    text.and_then(|text| text.parse().ok()).context("`until` takes a date such as 2027-03-01")
+}
+
+impl std::fmt::Display for RuleUse {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        let PolicyRule { matching, reason, until, .. } = &self.rule;
+        write!(f, "Policy rule `{matching}` ({reason}) ")?;
+        match (self.state, until) {
+            (RuleState::Expired, Some(until)) => write!(f, "expired after {until}."),
+            (RuleState::Applied, _) => {
+                write!(f, "applied: it matched {} and accepted {}.", self.matched, self.accepted)
+            }
+            _ => write!(f, "matched nothing."),
+        }
+    }
+}

@@ -1,0 +1,61 @@
+//! The launches that go into one process.
+
+use super::launch::{BatchKey, Launch};
+use super::{Step, Turn};
+use crate::store::{Manifest, Record};
+
+/// A job's next launches: as many of a strategy's steps as can share a process.
+pub struct JobLaunches<'a> {
+    pub launches: Vec<Launch<'a>>,
+    /// `None` if the one launch needs a process of its own.
+    pub key: Option<BatchKey>,
+}
+
+impl<'a> JobLaunches<'a> {
+    /// `None` without a step.
+    pub fn of(
+        manifest: &'a Manifest,
+        job: usize,
+        steps: Vec<Step>,
+        earlier: &[Record],
+    ) -> Option<Self> {
+        let mut steps = steps.into_iter();
+        let first = Launch::new(manifest, job, steps.next()?, earlier);
+        let (key, turn) = (first.batch_key(), first.step.turn);
+        let mut next = Self { launches: vec![first], key };
+        for step in steps.take_while(|_| key.is_some()) {
+            let launch = Launch::new(manifest, job, step, earlier);
+            let own_key = launch.batch_key();
+            if own_key != key {
+                // The halves of a pair are measured alike: both in shared processes, or neither.
+                if turn == Turn::OpensPair && own_key.is_none() && next.launches.len() == 1 {
+                    next.key = None;
+                }
+                break;
+            }
+            next.launches.push(launch);
+        }
+        Some(next)
+    }
+
+    pub fn first_step(&self) -> &Step {
+        &self.launches[0].step
+    }
+
+    pub fn own_seconds(&self) -> f64 {
+        self.launches.iter().map(Launch::own_seconds).sum()
+    }
+
+    /// The launches that it commits a budget to: with the other half of a pair that it opens.
+    pub fn committed_launches(&self) -> usize {
+        let mut count = 0;
+        for launch in self.launches.iter().filter(|launch| launch.skip_reason().is_none()) {
+            count += match launch.step.turn {
+                Turn::OpensPair => 2,
+                Turn::ClosesPair => 0,
+                Turn::Queued | Turn::AtOnce => 1,
+            };
+        }
+        count
+    }
+}

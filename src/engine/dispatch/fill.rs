@@ -1,0 +1,181 @@
+//! Asks the strategy for steps, queues their jobs, and fills a batch from the queue.
+
+use anyhow::Result;
+
+use super::Dispatcher;
+use crate::engine::batch::JobLaunches;
+use crate::engine::launch::Launch;
+use crate::engine::queue::Source;
+use crate::engine::{Next, Turn, processes};
+use crate::store::{Device, Record, Side};
+
+/// The launches chosen for one process so far.
+#[derive(Default)]
+struct Filling<'a> {
+    jobs: Vec<JobLaunches<'a>>,
+    /// Their own time, which the batch's limit is on.
+    seconds: f64,
+    /// What they commit a time budget to.
+    budgeted_seconds: f64,
+}
+
+impl<'a> Dispatcher<'a, '_> {
+    pub(super) fn fill_queue(&mut self, jobs: &[usize]) -> Result<()> {
+        let mut jobs = jobs.to_vec();
+        if self.workers.len() > 1 {
+            // Longest first, so that no GPU is left with a long job while the others idle.
+            let seconds = |job: &usize| self.progress.launch_seconds(*job);
+            jobs.sort_by(|a, b| seconds(b).total_cmp(&seconds(a)));
+        }
+        jobs.sort_by_key(|job| self.history.launches_of(*job));
+        for job in jobs {
+            let worker = self.reclaim(job)?;
+            self.enqueue(job, worker)?;
+        }
+        for record in self.history.records() {
+            self.health.remember(&record?);
+        }
+        Ok(())
+    }
+
+    /// The worker with the GPU that a job was on. If there is none, the job keeps only the launches
+    /// that can be mixed with another GPU's.
+    fn reclaim(&mut self, job: usize) -> Result<Option<usize>> {
+        let records = self.history.of(job)?;
+        let Some(last) = records.last().filter(|last| last.device != Device::Host) else {
+            // A run on the host has one worker.
+            return Ok(records.last().map(|_| job % self.workers.len()));
+        };
+        let is_its_gpu = |worker: &super::WorkerHandle| {
+            let Some(gpu) = worker.gpu.filter(|_| last.host.as_ref() == self.host) else {
+                return false;
+            };
+            match self.run.gpu_of(last) {
+                Some(identity) => identity == gpu.identity,
+                None => last.device == Device::Gpu(gpu.index),
+            }
+        };
+        let worker = self.workers.iter().position(is_its_gpu);
+        let keep = self.strategy.kept_on_another_gpu(&records);
+        // Slurm gives each task whichever GPU is free, so starting again could go on for ever.
+        if worker.is_none() && keep < records.len() && self.host.is_none() {
+            let title = self.run.problem(job).title();
+            tracing::info!("{title} was on a GPU that is not in use now, so launches are repeated");
+            self.history.rewind(self.journal, job, keep)?;
+            self.progress.restarted(job);
+        }
+        Ok(worker)
+    }
+
+    /// A job's next launches. For a job that is finished, it stores what the strategy decided.
+    fn ask(&mut self, job: usize) -> Result<Option<JobLaunches<'a>>> {
+        let records = self.history.of(job)?;
+        match self.strategy.next(job, &records) {
+            Next::Launch(steps) => {
+                return Ok(JobLaunches::of(&self.run.manifest, job, steps, &records));
+            }
+            Next::Decided(decision) => self.history.decide(self.journal, job, decision)?,
+            Next::Finished => {}
+        }
+        self.progress.finished(job);
+        Ok(None)
+    }
+
+    /// Puts a job that has more launches to make with its worker, or in the shared queue.
+    pub(super) fn enqueue(&mut self, job: usize, worker: Option<usize>) -> Result<()> {
+        let Some(next) = self.ask(job)? else { return Ok(()) };
+        let step = next.first_step();
+        match (worker, step.turn) {
+            (Some(worker), Turn::AtOnce | Turn::ClosesPair) => {
+                self.workers[worker].urgent.push(job)
+            }
+            _ => self.queue.push(Source { worker, key: next.key }, job, step.priority),
+        }
+        Ok(())
+    }
+
+    /// Empty if the worker has nothing to do that the budget allows.
+    pub(super) fn next_batch(&mut self, worker: usize) -> Result<Vec<Launch<'a>>> {
+        let mut batch = Filling::default();
+        self.take_urgent(worker, &mut batch)?;
+        while batch.jobs.is_empty() && self.spending.allows(1, 0.0) {
+            let Some(source) = self.queue.source_for(worker) else { break };
+            self.take_queued(source, &mut batch)?;
+            // A place in a process may be faster or slower than another, so no problem keeps one.
+            self.random.shuffle(&mut batch.jobs);
+        }
+        Ok(batch.jobs.into_iter().flat_map(|next| next.launches).collect())
+    }
+
+    /// The second halves of pairs keep the order of the first, so that their places cancel.
+    fn take_urgent(&mut self, worker: usize, batch: &mut Filling<'a>) -> Result<()> {
+        for job in std::mem::take(&mut self.workers[worker].urgent) {
+            let Some(next) = self.ask(job)? else { continue };
+            if batch.jobs.first().is_none_or(|first| first.key.is_some() && first.key == next.key) {
+                self.add(next, batch)?;
+            } else {
+                self.workers[worker].urgent.push(job);
+            }
+        }
+        Ok(())
+    }
+
+    fn take_queued(&mut self, source: Source, batch: &mut Filling<'a>) -> Result<()> {
+        let most_jobs = match source {
+            Source { key: None, .. } => 1,
+            Source { worker: None, .. } => self.limit.problems.min(self.fair_share),
+            Source { worker: Some(_), .. } => self.limit.problems,
+        };
+        while batch.jobs.len() < most_jobs
+            && batch.seconds < self.limit.seconds
+            && self.spending.allows(1, 0.0)
+        {
+            let Some(job) = self.queue.pop(source) else { break };
+            if let Some(next) = self.ask(job)? {
+                self.add(next, batch)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Adds a job's launches if the budget allows them, and names their files.
+    fn add(&mut self, mut next: JobLaunches<'a>, batch: &mut Filling<'a>) -> Result<()> {
+        let job = next.launches[0].job;
+        let earlier = self.history.of(job)?;
+        let launches = next.committed_launches();
+        if launches > 0 && self.spending.has_time_limit() {
+            let each = self.progress.expected_seconds(&next.launches[0], &earlier);
+            batch.budgeted_seconds += each * launches as f64;
+            if !self.spending.allows(launches, batch.budgeted_seconds) {
+                batch.budgeted_seconds -= each * launches as f64;
+                self.ran_short = true;
+                return Ok(());
+            }
+        } else if launches > 0 && !self.spending.allows(launches, 0.0) {
+            self.ran_short = true;
+            return Ok(());
+        }
+        self.spending.spend(launches);
+        for (offset, launch) in next.launches.iter_mut().enumerate() {
+            launch.stem = self.run.stem(self.journal.writer, job, earlier.len() + offset);
+            if offset == 0 && is_first_result(launch, &earlier) {
+                launch.publish_to = Some(self.run.first_stem(job));
+            }
+            if self.history.was_rewound(job) {
+                processes::clear_files(launch);
+            }
+        }
+        batch.seconds += next.own_seconds();
+        batch.jobs.push(next);
+        Ok(())
+    }
+}
+
+/// Whether this is the launch whose files go where rrperf expects them.
+fn is_first_result(launch: &Launch, earlier: &[Record]) -> bool {
+    let step = &launch.step;
+    step.side == Side::New
+        && step.purpose.gives_result()
+        && step.profiler.is_empty()
+        && !earlier.iter().any(|record| record.side == Side::New && record.purpose.gives_result())
+}

@@ -1,0 +1,1 @@
+//! An executor that starts no process.

@@ -1,0 +1,82 @@
+//! A launch's files.
+
+use std::fs::{self, File};
+use std::io::Write;
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+
+use crate::clients::Measurement;
+use crate::engine::launch::{INPUT, Launch};
+use crate::process::{Process, shell_quote};
+
+/// With less than this left, a client's failure may be the disk's.
+const LEAST_FREE_BYTES: u64 = 1 << 16;
+const LEAST_FREE_INODES: u64 = 4;
+
+pub fn write_input(launch: &Launch) -> Result<()> {
+    let Some((_, text)) = &launch.step.input else { return Ok(()) };
+    let path = launch.request().file(INPUT);
+    fs::write(&path, text).with_context(|| format!("cannot write {}", path.display()))
+}
+
+/// Creates the log, with the three lines that rrperf starts one with.
+pub fn start_log(launch: &Launch, process: &Process) -> Result<File> {
+    let mut variables = launch.manifest.environment.clone();
+    for (name, value) in &process.env {
+        let name = name.display().to_string();
+        match value {
+            Some(value) => variables.insert(name, value.display().to_string()),
+            None => variables.remove(&name),
+        };
+    }
+    let variables: Vec<_> =
+        variables.iter().map(|(name, value)| format!("{name}={}", shell_quote(value))).collect();
+    let command: Vec<_> = process.argv().iter().map(|word| shell_quote(word)).collect();
+    let mut header = format!("# env: {}\n# command: {}\n", variables.join(" "), command.join(" "));
+    if let Some(token) = launch.problem.token() {
+        header += &format!("# token: {}\n", token.replacen('(', "Run(", 1));
+    }
+    let path = launch.request().file("log");
+    let log =
+        File::create(&path).and_then(|mut log| log.write_all(header.as_bytes()).map(|()| log));
+    log.with_context(|| format!("cannot write {}", path.display()))
+}
+
+/// Moves a job's first log, and a result file that rrperf can read, to where rrperf expects them.
+pub fn publish(launch: &Launch, measurement: &Measurement) {
+    let Some(stem) = &launch.publish_to else { return };
+    let endings: &[&str] = if measurement.parts.is_empty() { &["log"] } else { &["log", "yaml"] };
+    for ending in endings {
+        // Not every launch has these files, and one left where it is can still be found.
+        let _ = fs::rename(launch.request().file(ending), stem.with_added_extension(ending));
+    }
+}
+
+/// Keeps the log of a try that failed, and clears the way for the next.
+pub fn set_aside(launch: &Launch) {
+    let request = launch.request();
+    let _ = fs::rename(request.file("log"), request.file("first-try.log"));
+    clear(launch);
+}
+
+/// Removes what an earlier try left under the same name, which could pass for this one's result.
+pub fn clear(launch: &Launch) {
+    let request = launch.request();
+    let _ = fs::remove_file(request.file("yaml"));
+    let _ = fs::remove_dir_all(request.file(crate::clients::tensile::benchmark::OUTPUT));
+}
+
+/// A client that cannot write its result has not failed.
+pub fn ensure_room(dir: &Path) -> Result<()> {
+    let Ok(disk) = rustix::fs::statvfs(dir) else { return Ok(()) };
+    let dir = dir.display();
+    let free_bytes = disk.f_bavail.saturating_mul(disk.f_frsize);
+    ensure!(free_bytes >= LEAST_FREE_BYTES, "the disk of {dir} is full");
+    // A file system that makes inodes as it needs them reports none at all.
+    ensure!(
+        disk.f_files == 0 || disk.f_favail >= LEAST_FREE_INODES,
+        "the disk of {dir} has no inodes left for more files"
+    );
+    Ok(())
+}

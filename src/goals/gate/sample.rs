@@ -1,0 +1,71 @@
+//! `--changed-only` also times a random sample of what the change seems not to reach. If the sample
+//! moves, the change reaches further than its files show, and everything is timed.
+
+use std::collections::HashSet;
+
+use anyhow::Result;
+
+use super::Gate;
+use super::reach::Probed;
+use super::strategy::{Evidence, timed};
+use crate::compare::{Comparisons, Method};
+use crate::outcome::Outcome;
+use crate::stats::Verdict;
+use crate::store::{History, Manifest, Origin, Run};
+
+const FEWEST: usize = 3;
+const MOST: usize = 30;
+/// Between those limits, it is one problem in this many.
+const ONE_IN: usize = 10;
+
+pub struct Sample {
+    /// All the jobs, in the order in which they join it.
+    order: Vec<usize>,
+    pub members: HashSet<usize>,
+    pub has_moved: bool,
+}
+
+impl Sample {
+    pub fn new(manifest: &Manifest) -> Self {
+        let mut order = Vec::from_iter(0..manifest.plan.jobs.len());
+        fastrand::Rng::with_seed(manifest.options.seed).shuffle(&mut order);
+        Self { order, members: HashSet::new(), has_moved: false }
+    }
+
+    pub fn includes(&self, job: usize) -> bool {
+        self.has_moved || self.members.contains(&job)
+    }
+
+    /// A job that proves to be reached gives its place to the next, so no other member ever leaves.
+    pub fn review(&mut self, gate: &Gate, run: &Run, history: &History) -> Result<()> {
+        let Some(reach) = &gate.reach else { return Ok(()) };
+        let size = self.order.len().div_ceil(ONE_IN).clamp(FEWEST, MOST);
+        let mut judged =
+            Comparisons::new(Method::Interleaved, gate.rule, Origin::default(), Origin::default());
+        self.members.clear();
+        for &job in &self.order {
+            let records = history.of(job)?;
+            if matches!(reach.of_job(&run.manifest, job, &records), Probed::Reached) {
+                continue;
+            }
+            self.members.insert(job);
+            if timed(&records).count() >= 2 {
+                let parts = Evidence::of(gate, run, &records).parts;
+                super::verdicts::add_rows(&mut judged, run, &records, &parts);
+            }
+            if self.members.len() == size {
+                break;
+            }
+        }
+        judged.judge(&Default::default(), run.manifest.started.date_naive());
+        self.has_moved = has_moved(&judged);
+        Ok(())
+    }
+}
+
+fn has_moved(judged: &Comparisons) -> bool {
+    let has_changed = |verdict| matches!(verdict, Verdict::Slower | Verdict::Faster);
+    judged.rows.iter().any(|row| has_changed(row.verdict) || row.outcome(false) != Outcome::Pass)
+        || judged.whole.overall.is_some_and(|overall| has_changed(overall.verdict))
+        || judged.whole.stalls.is_some_and(|stalls| stalls.proven)
+}

@@ -1,0 +1,117 @@
+//! What went on around a gate's launches: retries, unchecked answers, clocks and other processes.
+
+use indexmap::IndexSet;
+
+use super::strategy::timed;
+use crate::clients::{self, Status};
+use crate::compare::Comparisons;
+use crate::problem::{Problem, Spec};
+use crate::stats::mean;
+use crate::store::{Record, Side};
+use crate::text::counted;
+
+/// Mean clocks that differ by this share are worth a mention.
+const CLOCK_GAP: f64 = 0.01;
+const MOST_NAMED: usize = 3;
+
+#[derive(Default)]
+pub struct Surroundings {
+    base: OfSide,
+    new: OfSide,
+    unchecked: usize,
+}
+
+#[derive(Default)]
+struct OfSide {
+    retries: usize,
+    first_failure: Option<String>,
+    /// A mean for each problem whose clock is known on both sides.
+    clocks_mhz: Vec<f64>,
+    disturbed_launches: usize,
+    other_processes: IndexSet<String>,
+    /// As a user's own client names them.
+    devices: IndexSet<String>,
+}
+
+impl Surroundings {
+    pub fn observe(&mut self, problem: &Problem, records: &[Record]) {
+        let (mut base_clocks, mut new_clocks) = (Vec::new(), Vec::new());
+        let (mut has_answer, mut is_checked) = (false, false);
+        for record in timed(records) {
+            let clock = record.conditions.clock_mhz.map(f64::from);
+            if record.side == Side::Base {
+                self.base.observe(problem, record);
+                base_clocks.extend(clock);
+            } else {
+                self.new.observe(problem, record);
+                new_clocks.extend(clock);
+                has_answer |= record.status() == Status::Ok;
+                is_checked |= record.facts().is_some_and(|facts| facts.checked);
+            }
+        }
+        if !base_clocks.is_empty() && !new_clocks.is_empty() {
+            self.base.clocks_mhz.push(mean(&base_clocks));
+            self.new.clocks_mhz.push(mean(&new_clocks));
+        }
+        if has_answer && !is_checked && clients::of(&problem.spec).names_kernel() {
+            self.unchecked += 1;
+        }
+    }
+
+    pub fn describe(&self, all: &mut Comparisons) {
+        let (base, new) = (&self.base, &self.new);
+        for (side, name) in [(new, "new build"), (base, "baseline")] {
+            if let Some(reason) = &side.first_failure {
+                all.warnings.push(format!(
+                    "The {name} had {} that failed once and had to be tried again; the first: {reason}.",
+                    counted(side.retries, "launch")
+                ));
+            }
+        }
+        if !base.clocks_mhz.is_empty() {
+            let (base_mhz, new_mhz) = (mean(&base.clocks_mhz), mean(&new.clocks_mhz));
+            if (new_mhz / base_mhz - 1.0).abs() >= CLOCK_GAP {
+                all.warnings.push(format!(
+                    "The GPU's clock averaged {new_mhz:.0} MHz for the new build and {base_mhz:.0} MHz for the baseline. --pin-clocks holds it steady."
+                ));
+            }
+        }
+        let others = Vec::from_iter(new.other_processes.union(&base.other_processes).cloned());
+        if !others.is_empty() {
+            all.warnings.push(format!(
+                "Other processes used the GPU during {} of the new build and {} of the baseline: {}.",
+                counted(new.disturbed_launches, "launch"),
+                base.disturbed_launches,
+                others[..others.len().min(MOST_NAMED)].join(", ")
+            ));
+        }
+        if !base.devices.is_empty() && !new.devices.is_empty() && base.devices != new.devices {
+            let [base, new] =
+                [base, new].map(|side| Vec::from_iter(side.devices.clone()).join(", "));
+            all.gaps.push(format!(
+                "The baseline ran on {base} and the new build on {new}; timings from different models cannot be compared."
+            ));
+        }
+        if self.unchecked > 0 {
+            all.notes.push(format!(
+                "The answer was not checked for {}, where a check is slow or not known to work.",
+                counted(self.unchecked, "GEMM")
+            ));
+        }
+    }
+}
+
+impl OfSide {
+    fn observe(&mut self, problem: &Problem, record: &Record) {
+        if let Some(reason) = &record.first_failure {
+            self.retries += 1;
+            self.first_failure.get_or_insert_with(|| reason.to_string());
+        }
+        let others = &record.conditions.other_processes;
+        self.disturbed_launches += usize::from(!others.is_empty());
+        self.other_processes.extend(others.iter().cloned());
+        if matches!(problem.spec, Spec::Command(_)) {
+            self.devices.extend(record.facts().and_then(|facts| facts.device_name.clone()));
+        }
+    }
+}

@@ -1,0 +1,69 @@
+//! Times each problem a fixed number of times.
+
+use anyhow::Result;
+use serde::{Deserialize, Serialize};
+
+use super::Goal;
+use crate::engine::{self, Repeat, Strategy};
+use crate::report::Document;
+use crate::report::old_tools::hipblaslt_perf::Workspace;
+use crate::report::old_tools::rrperf;
+use crate::report::results::ResultsReport;
+use crate::store::{History, Results, Run};
+
+pub const DEFAULT_LAUNCHES: usize = 5;
+
+#[derive(Serialize, Deserialize)]
+pub struct Measure {
+    pub launches: usize,
+    #[serde(default)]
+    pub exports: Exports,
+}
+
+/// The old tools' files that a run is to write.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Exports {
+    pub dump_csv: Option<String>,
+    pub workspace: Option<Workspace>,
+}
+
+impl Measure {
+    pub fn new(launches: usize) -> Self {
+        Self { launches, exports: Exports::default() }
+    }
+}
+
+/// The results of a run that makes so many launches of each problem.
+pub fn results<'a>(
+    run: &'a Run,
+    history: &'a History,
+    launches: usize,
+) -> Result<ResultsReport<'a>> {
+    let unfinished = engine::unfinished(run, history, &mut Repeat(launches))?;
+    ResultsReport::of_run(run, history, unfinished.len())
+}
+
+impl Goal for Measure {
+    fn strategy<'a>(&'a self, _run: &'a Run) -> Result<Box<dyn Strategy + 'a>> {
+        Ok(Box::new(Repeat(self.launches)))
+    }
+
+    fn deliver(&self, run: &Run, history: &History) -> Result<()> {
+        if let Some(stem) = &self.exports.dump_csv {
+            let rows = Results::of_run(run, history)?.rows;
+            rrperf::dump_csv(&run.dir.join(format!("{stem}.csv")), &rows)?;
+        }
+        match &self.exports.workspace {
+            Some(workspace) => workspace.write(run, history),
+            None => Ok(()),
+        }
+    }
+
+    fn document<'a>(
+        &'a self,
+        run: &'a Run,
+        history: &'a History,
+    ) -> Result<Box<dyn Document + 'a>> {
+        Ok(Box::new(results(run, history, self.launches)?))
+    }
+}

@@ -1,0 +1,163 @@
+//! Reports on stored runs: one or several, whole or filtered, under their own policy or another.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, ensure};
+
+use super::drive::{self, GoalRun};
+use super::{AnyGoal, gate};
+use crate::compare::{Comparisons, Policy, ResultFilter};
+use crate::outcome::{Conclusion, Outcome};
+use crate::problem::Problem;
+use crate::report::comparisons::ComparisonReport;
+use crate::report::results::ResultsReport;
+use crate::report::{Document, Report};
+use crate::store::{History, Results, ResultsReader, Run};
+use crate::text::counted;
+
+/// How to look at them.
+pub struct View {
+    pub filter: ResultFilter,
+    pub policy: Option<Policy>,
+    /// Show timings, whatever the runs were for.
+    pub timings: bool,
+}
+
+struct Opened {
+    stored: GoalRun,
+    history: History,
+}
+
+pub struct StoredRuns {
+    paths: Vec<PathBuf>,
+    /// Those that are perfctl's own.
+    runs: Vec<Opened>,
+}
+
+impl StoredRuns {
+    pub fn open(paths: Vec<PathBuf>) -> Result<Self> {
+        let mut runs = Vec::new();
+        for path in paths.iter().filter(|path| Run::is_at(path)) {
+            let stored = GoalRun::open(path)?;
+            let history = History::load(&stored.run)?;
+            let left = stored.unfinished(&history)?;
+            if left > 0 {
+                let (resume, left) = (stored.run.resume_command(), counted(left, "problem"));
+                tracing::warn!("the run is incomplete; `{resume}` finishes {left}");
+            }
+            runs.push(Opened { stored, history });
+        }
+        Ok(Self { paths, runs })
+    }
+
+    pub fn report(&self, view: &View) -> Result<Report<'_>> {
+        let is_as_stored = !view.timings && view.filter.is_empty() && view.policy.is_none();
+        let are_all_runs = self.runs.len() == self.paths.len();
+        let are_gates =
+            are_all_runs && self.runs.iter().all(|run| matches!(run.stored.goal, AnyGoal::Gate(_)));
+        let mut report = match self.runs.as_slice() {
+            [only] if is_as_stored && are_all_runs => only.stored.report(&only.history)?,
+            _ if are_gates && !view.timings => self.verdicts(view)?,
+            _ => self.timings(view)?,
+        };
+        if let Some(conclusion) = &mut report.conclusion {
+            for gap in gate::missing_shards(self.runs.iter().map(|run| &run.stored.run))? {
+                conclusion.complete = false;
+                conclusion.worsen(Outcome::Undecided, gap);
+            }
+        }
+        Ok(report)
+    }
+
+    fn verdicts(&self, view: &View) -> Result<Report<'_>> {
+        let first = &self.runs[0].stored;
+        let mut merged: Option<Comparisons> = None;
+        let (mut policy, mut day) = (None, first.run.manifest.started.date_naive());
+        for Opened { stored, history } in &self.runs {
+            let AnyGoal::Gate(gate) = &stored.goal else { continue };
+            let mut comparisons = gate.comparisons(&stored.run, history)?;
+            comparisons.gaps.extend(drive::journal_loss(history));
+            comparisons.warnings.extend(history.notes.iter().cloned());
+            policy.get_or_insert(&gate.policy);
+            match &mut merged {
+                Some(merged) => merged.merge(comparisons),
+                None => merged = Some(comparisons),
+            }
+        }
+        let Some((mut comparisons, mut policy)) = merged.zip(policy) else {
+            return self.timings(view);
+        };
+        if let Some(other) = &view.policy {
+            other.check(comparisons.rows.iter().map(|row| &row.subject.problem))?;
+            (policy, day) = (other, chrono::Utc::now().date_naive());
+        }
+        if self.runs.len() > 1 {
+            comparisons.notes.retain(|note| !note.starts_with(gate::SHARD_NOTE));
+        }
+        comparisons.judge_filtered(&view.filter, policy, day)?;
+        let command = first.run.manifest.is_of_suite_or_run() && self.runs.len() == 1;
+        let command = command.then(|| first.run.manifest.command.clone());
+        let document = ComparisonReport { comparisons, command };
+        let mut conclusion = document.comparisons.conclusion();
+        if view.policy.is_none() {
+            self.add_own_outcomes(&mut conclusion, view.filter.is_empty())?;
+        }
+        Ok(Report { document: Box::new(document), conclusion: Some(conclusion) })
+    }
+
+    fn timings(&self, view: &View) -> Result<Report<'_>> {
+        ensure!(
+            view.timings || view.policy.is_none() || self.has_no_gate(),
+            "a policy is for gates; show them apart from other runs"
+        );
+        let reader = ResultsReader::default();
+        let mut all: Option<Results> = None;
+        for path in &self.paths {
+            let results = drive::read_results(&reader, path)?;
+            match &mut all {
+                Some(all) => all.append(results),
+                None => all = Some(results),
+            }
+        }
+        let mut results = all.unwrap_or_default();
+        results.rows = view.filter.apply_to_timings(results.rows)?;
+        let document = ResultsReport::of(results)?;
+        let mut conclusion = document.conclusion();
+        if let Some(conclusion) = conclusion.as_mut().filter(|_| !view.timings) {
+            // Timings cannot show that a gate failed, so its outcome holds under any filter.
+            self.add_own_outcomes(conclusion, view.filter.is_empty() || !self.has_no_gate())?;
+        }
+        Ok(Report { document: Box::new(document), conclusion })
+    }
+
+    fn has_no_gate(&self) -> bool {
+        !self.runs.iter().any(|run| matches!(run.stored.goal, AnyGoal::Gate(_)))
+    }
+
+    /// Mentions each run that came to something worse. With `counts`, the worst is the outcome.
+    fn add_own_outcomes(&self, conclusion: &mut Conclusion, counts: bool) -> Result<()> {
+        let shown = conclusion.outcome;
+        for Opened { stored, history } in &self.runs {
+            let Some(own) = stored.report(history)?.conclusion else { continue };
+            if shown.worse(own.outcome) != shown {
+                let run = stored.run.shown().display();
+                let why = format!("The whole of {run} is {}.", own.verdict_line());
+                conclusion.worsen(if counts { own.outcome } else { shown }, why);
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The problems of a stored run that pass a filter on its results.
+pub fn problems_kept(path: &Path, filter: &ResultFilter) -> Result<Vec<Problem>> {
+    if Run::is_at(path)
+        && let GoalRun { run, goal: AnyGoal::Gate(gate) } = GoalRun::open(path)?
+    {
+        let rows =
+            filter.apply_to_comparisons(gate.comparisons(&run, &History::load(&run)?)?.rows)?;
+        return Ok(rows.into_iter().map(|row| row.subject.problem).collect());
+    }
+    let rows = filter.apply_to_timings(ResultsReader::default().read(path)?.rows)?;
+    Ok(rows.into_iter().map(|row| row.problem).collect())
+}

@@ -1,0 +1,74 @@
+//! Why a launch was made.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+/// The stored words are part of the run format.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Purpose {
+    /// To measure the job's problem.
+    #[default]
+    Time,
+    /// A few calls, to learn how many fit in a launch.
+    Calibrate,
+    /// One call, to learn which kernel a build picks.
+    Probe,
+    /// To find the baseline's solution in the new build.
+    FindOldSolution,
+    /// To time that solution there.
+    TimeOldSolution,
+    /// To time what a tuner must beat.
+    #[serde(rename = "default")]
+    TimeDefault,
+    /// A quick pass over all of a problem's solutions.
+    Screen,
+    /// To rank the few best.
+    Final,
+    /// To check a winner's answer.
+    Verify,
+    /// One side of a tuner's interleaved pair.
+    Confirm,
+    /// To learn a winner's name and the library's version.
+    Name,
+    /// To see that the library obeys a tuner's file.
+    Replay,
+    /// A search's first launch of a candidate.
+    #[serde(untagged)]
+    Try(Candidate),
+}
+
+impl Purpose {
+    /// Whether the launch's time is a measurement of the problem that it ran.
+    pub fn gives_result(&self) -> bool {
+        !matches!(
+            self,
+            Self::Calibrate | Self::Probe | Self::FindOldSolution | Self::TimeOldSolution
+        )
+    }
+}
+
+/// A point of a search's space, as the search writes it.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(try_from = "String", into = "String")]
+pub struct Candidate(pub Arc<str>);
+
+const CANDIDATE_LABEL: &str = "try ";
+
+impl TryFrom<String> for Candidate {
+    type Error = String;
+
+    fn try_from(stored: String) -> Result<Self, String> {
+        match stored.strip_prefix(CANDIDATE_LABEL) {
+            Some(point) => Ok(Self(point.into())),
+            None => Err(format!("unknown stage `{stored}`")),
+        }
+    }
+}
+
+impl From<Candidate> for String {
+    fn from(candidate: Candidate) -> Self {
+        format!("{CANDIDATE_LABEL}{}", candidate.0)
+    }
+}
