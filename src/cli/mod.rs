@@ -5,7 +5,6 @@ mod companions;
 mod compare;
 mod doctor;
 mod exit;
-mod first_contact;
 mod gate;
 mod history;
 mod launch;

@@ -1,5 +1,6 @@
 //! What a user wants from a run. Each goal has its settings, its strategy and its conclusion.
 
+pub mod doctor;
 pub mod drive;
 pub mod gate;
 pub mod measure;

@@ -1,0 +1,112 @@
+//! One file for a bug report: the checks, the inventory, and what each tool and client printed.
+
+use std::path::Path;
+
+use anyhow::Result;
+use serde_json::json;
+
+use super::Inventory;
+use super::anonymize::without_names;
+use super::first_contact::{self, Check};
+use crate::clients::{self, Build};
+use crate::engine::builds;
+use crate::machine::rocm_tool;
+use crate::outcome::{Conclusion, Outcome};
+use crate::process::Process;
+use crate::report::{self, Document, Summary, Table};
+use crate::text;
+
+const GPU_QUERIES: [(&str, &[&str]); 3] =
+    [("rocminfo", &[]), ("amd-smi", &["list"]), ("rocm-smi", &["--showbus"])];
+
+pub struct Bundle {
+    checks: Vec<Check>,
+    path: String,
+}
+
+pub fn write_bundle(build: &Build, path: &Path) -> Result<Bundle> {
+    crate::files::check_writable(path)?;
+    let mut inventory = Vec::new();
+    Inventory::take(build).json(report::json::Writer::new(&mut inventory, None))?;
+    let mut sections = section("doctor", &String::from_utf8(inventory)?);
+    for (tool, args) in GPU_QUERIES {
+        if let Some(program) = rocm_tool(tool) {
+            sections += &answer_to(&Process::new(program).args(args));
+        }
+    }
+    let plan = first_contact::plan(build)?;
+    for problem in plan.problems() {
+        if let Some(program) = builds::locate(clients::of(&problem.spec).program(), build) {
+            sections += &answer_to(&Process::new(program).args(["--help"]));
+        }
+    }
+    let scratch = tempfile::tempdir()?;
+    let checks = first_contact::check(build, plan, scratch.path());
+    for file in text::files_under(scratch.path()) {
+        if file.extension().is_some_and(|ending| ending == "log" || ending == "yaml") {
+            let name = file.file_name().unwrap_or_default().to_string_lossy();
+            sections += &section(&name, &text::read(&file)?);
+        }
+    }
+    let title = format!("perfctl {}", env!("CARGO_PKG_VERSION"));
+    let whole = section(&title, &as_lines(&checks)) + &sections;
+    crate::files::save(path, &without_names(&whole)?)?;
+    Ok(Bundle { checks, path: path.display().to_string() })
+}
+
+fn section(title: &str, text: &str) -> String {
+    format!("===== {title}\n{text}\n")
+}
+
+fn answer_to(query: &Process) -> String {
+    let answer = match query.run() {
+        Ok(said) => format!("{}{}[{:?}]", said.stdout, said.stderr, said.end),
+        Err(error) => error.to_string(),
+    };
+    section(&query.shell_line(), &answer)
+}
+
+fn as_lines(checks: &[Check]) -> String {
+    let mut lines = String::new();
+    for Check { assumption, seen } in checks {
+        lines += &match seen {
+            Some(seen) => format!("FAILED: {assumption}: {seen}\n"),
+            None => format!("ok: {assumption}\n"),
+        };
+    }
+    lines
+}
+
+impl Document for Bundle {
+    fn conclusion(&self) -> Option<Conclusion> {
+        let held = self.checks.iter().filter(|check| check.seen.is_none()).count();
+        let outcome = if held == self.checks.len() { Outcome::Pass } else { Outcome::Failed };
+        let headline = format!("{held} of {} assumptions hold", self.checks.len());
+        Some(Conclusion::new(outcome, true, headline))
+    }
+
+    fn json(&self, out: report::json::Writer) -> Result<()> {
+        let mut checks = Vec::new();
+        for Check { assumption, seen } in &self.checks {
+            checks.push(json!({"assumption": assumption, "holds": seen.is_none(), "seen": seen}));
+        }
+        out.write(json!({"bundle": self.path, "checks": checks}))
+    }
+
+    fn summary(&self) -> Summary {
+        let mut table = Table::new(["", "assumption", "seen"]);
+        for Check { assumption, seen } in &self.checks {
+            let result = if seen.is_some() { "failed" } else { "ok" };
+            table.rows.push(vec![
+                result.into(),
+                assumption.as_str().into(),
+                seen.as_deref().into(),
+            ]);
+        }
+        let note = format!(
+            "Read {} before you attach it to a report. Host names, user names and GPU ids are replaced in it.",
+            self.path
+        );
+        Summary { tables: vec![table], notes: vec![note], ..Summary::default() }
+    }
+}
