@@ -35,15 +35,18 @@ static int epilogue_setting(const void* epilogue, const char* method) {
     return ((int (*)(const void*))getter("GemmEpilogue", method))(epilogue);
 }
 
+// The library throws when it is asked for the mode of a scale that was never set.
+static struct scale scale_of(const void* epilogue, const void* values, const char* mode) {
+    return (struct scale){values, values && epilogue_setting(epilogue, mode) == SCALE_MODE_VECTOR};
+}
+
 static struct epilogue epilogue_of(const void* epilogue, const void* inputs) {
     return (struct epilogue){
         .steps = epilogue_setting(epilogue, "getMode"),
         .bias = input(inputs, "getBias"),
         .bias_type = epilogue_setting(epilogue, "getBiasDataType"),
-        .scale_a = {input(inputs, "getScaleA"),
-                    epilogue_setting(epilogue, "getScalingAType") == SCALE_MODE_VECTOR},
-        .scale_b = {input(inputs, "getScaleB"),
-                    epilogue_setting(epilogue, "getScalingBType") == SCALE_MODE_VECTOR},
+        .scale_a = scale_of(epilogue, input(inputs, "getScaleA"), "getScalingAType"),
+        .scale_b = scale_of(epilogue, input(inputs, "getScaleB"), "getScalingBType"),
         .scale_c = {input(inputs, "getScaleC"), false},
         .scale_d = {input(inputs, "getScaleD"), false},
         .scale_alpha = {input(inputs, "getScaleAlphaVec"), true},
