@@ -70,7 +70,14 @@ choice!(Initialization {
     UniformLowPrecision "uniform_low_precision",
     IntegerExact "integer_exact",
 });
-choice!(Activation { None "none", Gelu "gelu", Relu "relu", Swish "swish", Clamp "clamp", });
+choice!(Activation {
+    None "none",
+    Gelu "gelu",
+    Relu "relu",
+    Swish "swish",
+    Clamp "clamp",
+    Sigmoid "sigmoid",
+});
 choice!(BiasSource { A "a", B "b", D "d", });
 choice!(AlgoMethod { Heuristic "heuristic" | "0", All "all" | "1", Index "index" | "2", });
 choice!(ApiMethod { C "c" | "0", Mix "mix" | "1", Cpp "cpp" | "2", });
@@ -232,6 +239,26 @@ impl Matmul {
         }
     }
 
+    /// The client would wrap or round these numbers in silence, and so time another problem.
+    fn ensure_client_holds_numbers(&self) -> Result<()> {
+        let counts = [
+            ("batch_count", self.batch_count),
+            ("iters", self.iters.into()),
+            ("cold_iters", self.cold_iters.into()),
+            ("rotating", self.rotating.into()),
+        ];
+        for (name, count) in counts {
+            ensure!(i32::try_from(count).is_ok(), "{name} must be at most {}", i32::MAX);
+        }
+        for (name, factor) in [("alpha", self.alpha), ("beta", self.beta)] {
+            ensure!(
+                self.compute() != ComputeType::I32 || factor.fract() == 0.0,
+                "{name} must be a whole number when compute_type is i32_r"
+            );
+        }
+        Ok(())
+    }
+
     /// Rows and columns, as stored, of A, B, C, D and E.
     fn shapes(&self) -> [(u64, u64); 5] {
         let stored = |transpose, rows, columns| match transpose {
@@ -311,6 +338,7 @@ impl Kind for Matmul {
         ensure!(self.batch_count > 0, "batch_count must be at least 1");
         ensure!(self.iters > 0, "iters must be at least 1, or nothing is timed");
         ensure!(self.split_k <= 255 && self.wgm <= 255, "splitk and wgm must be at most 255");
+        self.ensure_client_holds_numbers()?;
         // The C interface has neither setting.
         if self.api_method == ApiMethod::C && self.split_k + self.wgm > 0 {
             self.api_method = ApiMethod::Mix;

@@ -2,6 +2,7 @@
 
 mod bad_input;
 mod bisect;
+mod captured_output;
 mod clocks;
 mod command_kind;
 mod comparing;

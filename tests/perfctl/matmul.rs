@@ -76,3 +76,14 @@ fn an_overhead_client_with_one_count_lists_solutions_only_a_few_times() {
     machine.perfctl("run api-overhead --build-dir build --quick").exits(0);
     assert_eq!(machine.calls()[0].args, ["--cold_iters", "1", "--iters", "5"]);
 }
+
+#[test]
+fn a_number_that_the_client_would_wrap_or_round_is_refused() {
+    for (fields, message) in [
+        ("batch_count=4294967298", "batch_count must be at most 2147483647"),
+        ("iters=3000000000", "iters must be at most 2147483647"),
+        ("precision=i8_r alpha=0.5", "alpha must be a whole number"),
+    ] {
+        Sandbox::bare().perfctl(&format!("run matmul {fields} --dry-run")).exits(2).says(message);
+    }
+}

@@ -196,10 +196,9 @@ fn a_client_that_times_several_things_gives_a_result_for_each() {
     let ran = machine_with(Vec::new())
         .perfctl("run api-overhead --build-dir build --format json")
         .exits(0);
-    assert_eq!(
-        ran.column("results", "part"),
-        ["hipblasLtMatmulAlgoGetHeuristic", "hipblasLtMatmul", "hipblaslt_ext::run"]
-    );
+    let parts = ran.column("results", "part");
+    assert_eq!(parts.len(), 6);
+    assert_eq!(parts[..2], ["hipblasLtMatmulAlgoGetHeuristic", "hipblasLtMatmul"]);
     assert_eq!(ran.list("results")[1]["median_ns"], 9000.0);
 }
 

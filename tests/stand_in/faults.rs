@@ -35,6 +35,14 @@ pub fn before_work(invocation: &Invocation) -> Option<ExitCode> {
             std::process::abort();
         }
         Fault::HipError => {
+            if invocation.script.hipblaslt_version.as_deref() == Some("7.1") {
+                let refusal = "Error allocating (298 GB) device memory";
+                eprint!("{}", format!("{refusal}\nClearing memory pool\n{refusal}\n").repeat(2));
+            } else {
+                let refusal = "Insufficient device memory to allocate (298 GB) \
+                    as the available device memory is (63 GB) ";
+                eprintln!("{refusal}\nClearing memory pool and retrying\n{refusal}");
+            }
             eprintln!("error: out of memory (2) at hipblaslt_vector.hpp:97");
             return Some(ExitCode::FAILURE);
         }

@@ -20,7 +20,7 @@ fn microseconds(invocation: &Invocation, ns: f64) -> f64 {
     if invocation.fault == Some(Fault::BadTime) { 0.0 } else { (ns * 10.0).round() / 1e4 }
 }
 
-fn banner(invocation: &Invocation) -> String {
+pub fn banner(invocation: &Invocation) -> String {
     let number = match invocation.script.hipblaslt_version.as_deref() {
         Some("6.3") => 1000,
         Some("6.4") => 1201,
@@ -31,7 +31,8 @@ fn banner(invocation: &Invocation) -> String {
     format!(
         "hipBLASLt version: {number}\nhipBLASLt git version: 1a2b3c4d\n\
          Query device success: there are 1 devices. (Target device ID is 0)\n\
-         Device ID 0 : {} {arch}:sramecc+:xnack-\nwith 206.1 GB memory, max. SCLK 2100 MHz, max. MCLK 1300 MHz\n\n",
+         Device ID 0 : {} {arch}:sramecc+:xnack-\nwith 206.1 GB memory, max. SCLK 2100 MHz, max. MCLK 1300 MHz, compute capability 9.4\n\
+         maxGridDimX 2147483647, sharedMemPerBlock 65.5 KB, maxThreadsPerBlock 1024, warpSize 64\n\n",
         rocm::product(arch).0
     )
 }
@@ -91,10 +92,11 @@ pub fn columns(invocation: &Invocation) -> Vec<(&'static str, String)> {
         ("activation_type", text("--activation_type", "none")),
         ("bias_vector", switch("--bias_vector")),
     ]);
-    columns.extend(
-        ["bias_type", "aux_type"]
-            .map(|name| (name, text(&format!("--{name}"), &text("--d_type", "f16_r")))),
-    );
+    let d_type = text("--d_type", "f16_r");
+    let bias_type =
+        if invocation.value("--compute_type") == Some("i32_r") { "i32_r" } else { &d_type };
+    columns.push(("bias_type", text("--bias_type", bias_type)));
+    columns.push(("aux_type", text("--aux_type", &d_type)));
     columns.extend([
         ("rotating_buffer", text("--rotating", "0")),
         ("flush", switch("--flush")),
@@ -141,8 +143,16 @@ fn block(invocation: &Invocation, position: usize, solution: &Solution, flops: f
     block
 }
 
+/// What follows the banner for one problem.
 pub fn bench(invocation: &Invocation) -> ExitCode {
-    let mut text = banner(invocation);
+    let mut text = String::new();
+    let (rotating, iters) =
+        (invocation.number("--rotating", 0.0), invocation.number("--iters", 10.0));
+    if rotating > 0.0 {
+        println!(
+            "Rotating buffer {rotating} MiB. Needed Size: 0 MiB. Needed block count: {iters} (Capped to max iters: {iters})"
+        );
+    }
     let flops =
         ["-m", "-n", "-k"].map(|size| invocation.number(size, 128.0)).iter().product::<f64>()
             * 2.0
@@ -150,7 +160,7 @@ pub fn bench(invocation: &Invocation) -> ExitCode {
     let solutions = solutions::timed(invocation, invocation.time(flops));
     if solutions.is_empty() || invocation.fault == Some(Fault::Unsupported) {
         eprintln!("error: NO solution found! at testing_matmul.hpp:2534");
-        return print(invocation, &text);
+        return ExitCode::SUCCESS;
     }
     text += &format!("Is supported {0} / Total solutions: {0}\n", solutions.len());
     text.extend(
@@ -186,6 +196,9 @@ pub fn api_overhead(invocation: &Invocation) -> ExitCode {
     for (name, ns) in [
         ("hipblasLtMatmulAlgoGetHeuristic", 1e5),
         ("hipblasLtMatmul", 9e3),
+        ("hipblaslt_ext::algoGetHeuristic", 4e3),
+        ("hipblaslt_ext::getAllAlgos", 9e7),
+        ("hipblaslt_ext::getAlgosFromIndex", 3e3),
         ("hipblaslt_ext::run", 8e3),
     ] {
         let us = microseconds(invocation, ns * invocation.slowdown);

@@ -6,6 +6,7 @@
 mod faults;
 mod hipblaslt;
 mod options;
+mod problem_file;
 mod rocm;
 mod rocroller;
 mod script;
@@ -80,10 +81,17 @@ fn main() -> ExitCode {
         "tensile-client" => tensile::client,
         other => panic!("there is no stand-in for {other}"),
     };
+    let is_bench = invocation.program == "hipblaslt-bench";
+    if is_bench && let Some(path) = invocation.value("--yaml") {
+        return problem_file::run(&invocation, link, path);
+    }
     if let Some(exit) = options::answer(&invocation) {
         return exit;
     }
     follow_script(&mut invocation);
+    if is_bench && invocation.fault != Some(Fault::Silence) {
+        print!("{}", hipblaslt::banner(&invocation));
+    }
     faults::before_work(&invocation).unwrap_or_else(|| run(&invocation))
 }
 

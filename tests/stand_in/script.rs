@@ -7,6 +7,19 @@ use serde::{Deserialize, Serialize};
 
 pub const FILE: &str = "stand-in.json";
 
+/// The keys and named values that the stand-in's `--yaml` knows. The real definitions have them all.
+pub const YAML_WORDS: &str = "function name M N K transA transB batch_count alpha beta \
+    lda ldb ldc ldd lde stride_a stride_b stride_c stride_d stride_e \
+    a_type b_type c_type d_type compute_type compute_input_typeA compute_input_typeB scale_type \
+    bias_type aux_type scaleA scaleB scaleC scaleD scaleAlpha_vector amaxScaleA amaxScaleB amaxD \
+    swizzle_a swizzle_b activation_type activation_arg1 activation_arg2 bias_vector bias_source \
+    use_e gradient c_equal_d HMM initialization rotating flush use_gpu_timer use_ext \
+    use_ext_setproblem algo_method solution_index requested_solution_num user_allocated_workspace \
+    gsu_vector wgm_vector skip_slow_solution_ratio iters cold_iters norm_check allclose_check \
+    norm_check_assert print_kernel_info \
+    f16_r bf16_r f32_r f64_r i8_r i32_r f8_r bf8_r f8_fnuz_r bf8_fnuz_r hipblaslt_datatype_invalid \
+    c_f32_r c_xf32_r c_f64_r c_i32_r hpl rand_int trig_float none relu gelu Scalar Vector a b d";
+
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Script {
     /// The architecture of each GPU of the machine.

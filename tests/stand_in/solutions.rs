@@ -14,9 +14,11 @@ pub fn timed(invocation: &Invocation, ns: f64) -> Vec<Solution> {
     let Some(library) = &invocation.script.library else {
         return vec![Solution { index: DEFAULT_SOLUTION, ns, correct: true }];
     };
+    let requested = invocation.number("--requested_solution", 1.0);
     let wanted = match invocation.value("--algo_method") {
         Some("all") => None,
         Some("index") => Some(invocation.number("--solution_index", -1.0) as i32),
+        _ if requested != 1.0 => None,
         _ => {
             overridden(invocation).filter(|_| !library.ignores_overrides).or(Some(DEFAULT_SOLUTION))
         }
@@ -28,7 +30,8 @@ pub fn timed(invocation: &Invocation, ns: f64) -> Vec<Solution> {
         let ns = ns * factors[usize::from(invocation.has("--bias_vector"))] * noise;
         Solution { index, ns, correct: !library.wrong.contains(&index) }
     };
-    let all = (DEFAULT_SOLUTION..).zip(&library.factors);
+    let most = if requested > 1.0 { requested as usize } else { usize::MAX };
+    let all = (DEFAULT_SOLUTION..).zip(&library.factors).take(most);
     all.filter(|(index, _)| wanted.is_none_or(|wanted| wanted == *index)).map(solution).collect()
 }
 

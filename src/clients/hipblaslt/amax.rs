@@ -16,6 +16,8 @@ pub const PROGRAM: Program = Program {
 
 /// Above what rounding the largest element to f16 can explain.
 const ERROR_LIMIT: f64 = 0.01;
+/// No kernel is this quick.
+const LEAST_KERNEL_NS: f64 = 100.0;
 
 impl Client for Amax {
     fn program(&self) -> &'static Program {
@@ -51,6 +53,10 @@ impl Client for Amax {
 }
 
 pub fn judge(row: &Row) -> Measurement {
+    // The client ignores every error of the runtime, and times its empty loop.
+    if row.nanoseconds("us") < LEAST_KERNEL_NS {
+        return Measurement::failed("no kernel ran: the GPU is missing, or has too little memory");
+    }
     let facts = Facts { checked: row.max_error.is_some(), ..Facts::default() };
     let outcome = Measurement::measured(vec![Part::new(None, [row.nanoseconds("us")], facts)]);
     match row

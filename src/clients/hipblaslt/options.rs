@@ -29,6 +29,7 @@ const ALWAYS: &[&str] = &[
 
 /// The help lists few of the type names, so a release is told by an option that came with it.
 const SINCE_ROCM_7: &str = "aux_type";
+const SINCE_SIGMOID: &str = "dump_matrix";
 const SINCE_COMPLEX: &str = "alphai";
 
 /// The options that go before the request's own arguments.
@@ -108,6 +109,7 @@ fn spelling(
             other => other != ComputeType::F16,
         },
         "transA" | "transB" => text != Transpose::C.word() || newest || listed("conjugate"),
+        "activation_type" if matmul.activation == Activation::Sigmoid => !help.lacks(SINCE_SIGMOID),
         "activation_type" => matmul.activation <= Activation::Relu || listed(&text),
         "initialization" => {
             matmul.data() <= Some(Initialization::Special) || newest || listed(&text)

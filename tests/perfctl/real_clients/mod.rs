@@ -1,5 +1,9 @@
 //! perfctl with AMD's real clients and libraries, on the null GPU.
 
 mod gate;
+mod limits;
 mod null_gpu;
+mod replay;
+mod suites;
 mod tuning;
+mod types;

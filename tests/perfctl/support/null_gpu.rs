@@ -44,6 +44,13 @@ impl NullGpu {
         Self { sandbox, settings: Vec::new() }.with("NULLGPU_ARCH", arch).with("NULLGPU_LOG", &log)
     }
 
+    /// The file names of a version's solution tables, which give their types and architecture.
+    pub fn solution_tables(version: &str) -> Vec<String> {
+        let folder = format!("packages/{version}/usr/lib/x86_64-linux-gnu/hipblaslt/library");
+        let tables = super::entries(&cache().join(folder), ".dat");
+        tables.iter().map(|path| path.file_name().unwrap().display().to_string()).collect()
+    }
+
     /// Sets a variable for every later command.
     pub fn with(mut self, variable: &str, value: &str) -> Self {
         self.settings.push((variable.to_owned(), value.to_owned()));

@@ -96,6 +96,20 @@ impl Sandbox {
         self.install(&paths, Script { label: name.to_owned(), ..script });
     }
 
+    /// Like `build`, with the files that `hipblaslt-bench --yaml` needs.
+    pub fn build_with_yaml(&self, name: &str, script: Script) {
+        let words = script::YAML_WORDS.split_whitespace().map(|word| format!("{word}: 0\n"));
+        self.write(format!("{name}/hipblaslt_common.yaml"), words.collect::<String>());
+        self.write(format!("{name}/hipblaslt_template.yaml"), "Tests:\n");
+        self.script(format!("{name}/hipblaslt_gentest.py"), r#"[ "$1" = --help ] || cat "$3""#);
+        // The files count only beside the program itself, so a link will not do.
+        let client = self.path(format!("{name}/hipblaslt-bench"));
+        let mut copy = Command::new("cp");
+        copy.arg("--remove-destination").arg(stand_in()).arg(client);
+        assert!(copy.status().unwrap().success());
+        self.build(name, script);
+    }
+
     /// Links stand-ins at these paths. `bin/` is on the `PATH`.
     pub fn install(&self, paths: &[impl AsRef<Path>], script: Script) {
         let script =
