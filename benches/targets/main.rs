@@ -3,6 +3,7 @@
 //! `cargo bench -- [NAME]... [--rrperf CHECKOUT]`
 
 mod comparing;
+mod device_time;
 mod logs;
 mod measure;
 mod runner;
@@ -45,10 +46,11 @@ impl Options {
 
 type Benchmark = fn(&Options, &mut Scoreboard);
 
-const BENCHMARKS: [(&str, Benchmark); 5] = [
+const BENCHMARKS: [(&str, Benchmark); 6] = [
     ("startup", startup::run),
     ("logs", logs::run),
     ("runner", runner::run),
+    ("device-time", device_time::run),
     ("compare", comparing::run),
     ("search", search::run),
 ];

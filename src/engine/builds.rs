@@ -135,7 +135,9 @@ fn batch_support(program: &Program, path: &Path, build: &Build) -> BatchSupport 
     }
     match check.stdout() {
         Ok(_) => BatchSupport::Knows(requirements.words),
-        Err(error) => BatchSupport::Lacks(format!("{error:#}")),
+        Err(error) => {
+            BatchSupport::Lacks(format!("its --yaml needs Python with PyYAML: {error:#}"))
+        }
     }
 }
 

@@ -45,7 +45,9 @@ impl<'a> Launch<'a> {
         let problem = step.variant.as_ref().unwrap_or(&manifest.plan.jobs[job].problem).clone();
         let (mut spec, args) = problem.as_run();
         let written = spec.calls_per_launch();
-        let measured_call = counts::measured_call_seconds(&step, earlier);
+        // The overhead client's result adds up calls whose times and counts differ a thousandfold.
+        let measured_call = counts::measured_call_seconds(&step, earlier)
+            .filter(|_| !matches!(spec, Spec::ApiOverhead(_)));
         counts::fit(manifest, job, &mut step, measured_call, &mut spec);
         if step.checks_answer
             && args.is_empty()

@@ -203,6 +203,16 @@ impl Matmul {
         self.compute_type.unwrap_or(matmul_types::usual_compute_type(self.a_type, self.b_type))
     }
 
+    /// The type of alpha and beta, unless `scale_type` gives another.
+    pub fn usual_scale_type(&self) -> DataType {
+        match self.compute() {
+            _ if self.a_type.is_complex() => self.a_type,
+            ComputeType::F64 => DataType::F64,
+            ComputeType::I32 => DataType::I32,
+            _ => DataType::F32,
+        }
+    }
+
     /// What the matrices are filled with. `None` leaves it to the client: hpl rounds half of all
     /// 4-bit numbers to zero, so the versions that have something better default to that.
     pub fn data(&self) -> Option<Initialization> {
@@ -358,13 +368,7 @@ impl Kind for Matmul {
             (self.activation_arg1, self.activation_arg2) = (None, None);
         }
         self.settle_defaults();
-        let natural_scale = match self.compute() {
-            _ if self.a_type.is_complex() => self.a_type,
-            ComputeType::F64 => DataType::F64,
-            ComputeType::I32 => DataType::I32,
-            _ => DataType::F32,
-        };
-        self.scale_type = self.scale_type.filter(|given| *given != natural_scale);
+        self.scale_type = self.scale_type.filter(|given| *given != self.usual_scale_type());
         self.settle_layout();
         Ok(())
     }

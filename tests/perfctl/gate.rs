@@ -75,7 +75,7 @@ fn a_broken_baseline_is_named_and_leaves_the_gate_undecided() {
 fn an_environment_can_be_the_baseline_and_equal_sides_are_called_out() {
     let machine = machine_with(0.0, []);
     let by_variable = "run api-overhead --build-dir new --env STAND_IN_SLOWDOWN=1.2 --against-env STAND_IN_SLOWDOWN=1";
-    machine.perfctl(by_variable).exits(3).says("3 slower").never_says("THE SAME");
+    machine.perfctl(by_variable).exits(3).says("6 slower").never_says("THE SAME");
     machine.write("kernels/library.dat", "");
     let mut shared = machine.command(GATE);
     shared.env("HIPBLASLT_TENSILE_LIBPATH", machine.path("kernels"));

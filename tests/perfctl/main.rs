@@ -1,6 +1,7 @@
 //! Tests of the real binary. Those that need more than Rust are ignored, and say what they need.
 
 mod bad_input;
+mod batching;
 mod bisect;
 mod captured_output;
 mod clocks;

@@ -24,7 +24,7 @@ fn all_is_chosen_by_architecture_and_says_what_it_leaves_out() {
         .perfctl("suite all --build-dir build --quick")
         .exits(0)
         .says("estimated time")
-        .says("109 ok");
+        .says("112 ok");
     machine.install(&["only/hipblaslt-bench"], Default::default());
     let ran = machine.perfctl("suite all --build-dir only --quick").exits(0);
     ran.says("leaving out rocroller/all").says("19 ok, 1 skipped");

@@ -11,7 +11,9 @@ use super::{bench, output};
 use crate::clients::{BatchRequirements, BatchSupport, Batching, Request, Splitter, is_shell_safe};
 use crate::problem::Kind;
 use crate::problem::field::scalar_text;
-use crate::problem::matmul::{Activation, AlgoMethod, ApiMethod, DataType, Matmul, Scale};
+use crate::problem::matmul::{
+    Activation, AlgoMethod, ApiMethod, BiasSource, DataType, Matmul, Scale,
+};
 use crate::process::Process;
 
 const EXPANDER: &str = "hipblaslt_gentest.py";
@@ -21,7 +23,7 @@ const TEMPLATE: &str = "hipblaslt_template.yaml";
 const UNSET_TYPE: &str = "hipblaslt_datatype_invalid";
 
 /// The fields that have the same name and the same values in both forms.
-const ALIKE: [&str; 31] = [
+const ALIKE: &[&str] = &[
     "transA",
     "transB",
     "batch_count",
@@ -37,12 +39,11 @@ const ALIKE: [&str; 31] = [
     "amaxScaleA",
     "amaxScaleB",
     "amaxD",
-    "swizzle_a",
-    "swizzle_b",
     "activation_type",
     "bias_vector",
     "bias_source",
     "use_e",
+    "gradient",
     "c_equal_d",
     "HMM",
     "initialization",
@@ -54,20 +55,21 @@ const ALIKE: [&str; 31] = [
     "iters",
     "cold_iters",
 ];
-const OPTIONAL_TYPES: [&str; 5] =
-    ["compute_input_typeA", "compute_input_typeB", "scale_type", "bias_type", "aux_type"];
+const OPTIONAL_TYPES: [&str; 4] =
+    ["compute_input_typeA", "compute_input_typeB", "bias_type", "aux_type"];
 /// The file's key for each field that it names otherwise.
-const RENAMED: [(&str, &str); 7] = [
+const RENAMED: [(&str, &str); 6] = [
     ("m", "M"),
     ("n", "N"),
     ("k", "K"),
-    ("requested_solution", "requested_solution_num"),
     ("workspace", "user_allocated_workspace"),
     ("splitk", "gsu_vector"),
     ("wgm", "wgm_vector"),
 ];
-/// The other fields that `pairs` writes. A problem that sets any field beyond these runs alone.
-const TRANSLATED: [&str; 8] = [
+/// The other fields that `pairs` writes. A problem that sets any field beyond these runs alone,
+/// such as a swizzle, which the client checks against the layout only among its options.
+const TRANSLATED: [&str; 9] = [
+    "requested_solution",
     "compute_type",
     "scaleA",
     "scaleB",
@@ -138,7 +140,7 @@ fn pairs(matmul: &Matmul) -> Option<Vec<(String, Value)>> {
     }
     let mut pairs = Vec::new();
     let mut add = |key: &str, value: Value| pairs.push((key.to_owned(), value));
-    for field in ALIKE {
+    for &field in ALIKE {
         add(field, matmul.get(field)?);
     }
     for (field, key) in RENAMED {
@@ -154,6 +156,8 @@ fn pairs(matmul: &Matmul) -> Option<Vec<(String, Value)>> {
         add(&format!("stride_{matrix}"), strides[index].into());
     }
     add("compute_type", format!("c_{}", matmul.compute()).into());
+    // The file has no usable default for it.
+    add("scale_type", matmul.usual_scale_type().word().into());
     add("scaleA", scale_word(matmul.scale_a)?.into());
     add("scaleB", scale_word(matmul.scale_b)?.into());
     if matmul.activation != Activation::None {
@@ -163,12 +167,14 @@ fn pairs(matmul: &Matmul) -> Option<Vec<(String, Value)>> {
     }
     add("use_ext", (matmul.api_method != ApiMethod::C).into());
     add("use_ext_setproblem", (matmul.api_method == ApiMethod::Cpp).into());
-    let algo_method = match matmul.algo_method {
-        AlgoMethod::Heuristic => 0,
-        AlgoMethod::All => 1,
-        AlgoMethod::Index => 2,
+    // Among the options, the method sets the count of solutions too.
+    let (algo_method, solutions) = match matmul.algo_method {
+        AlgoMethod::Heuristic => (0, matmul.requested_solution),
+        AlgoMethod::All => (1, -1),
+        AlgoMethod::Index => (2, 1),
     };
     add("algo_method", algo_method.into());
+    add("requested_solution_num", solutions.into());
     add("norm_check", u8::from(matmul.verify).into());
     add("allclose_check", u8::from(matmul.verify).into());
     add("norm_check_assert", false.into());
@@ -183,7 +189,8 @@ impl Batching for Matmul {
         else {
             return None;
         };
-        if !request.args.is_empty() {
+        let needs_bias_stride = self.bias_source != BiasSource::D && words.contains("bias_stride");
+        if !request.args.is_empty() || needs_bias_stride {
             return None;
         }
         // The client runs equal problems once, so each gets a name.
@@ -191,7 +198,7 @@ impl Batching for Matmul {
         for (key, value) in pairs(self)? {
             if !words.contains(&key) {
                 // An older client lacks a setting that is off anyway.
-                if value == false {
+                if value == false || value == UNSET_TYPE {
                     continue;
                 }
                 return None;

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
-use crate::clients::{Build, Family, Installed, Loaded, Program, hipblaslt};
+use crate::clients::{BatchSupport, Build, Family, Installed, Loaded, Program, hipblaslt};
 use crate::engine::builds;
 use crate::process::Process;
 
@@ -16,6 +16,8 @@ pub struct FoundClient {
     pub version: Option<String>,
     loads: Vec<Loaded>,
     pub remedy: Option<String>,
+    /// Why it cannot take many problems in a process, if it has such a form.
+    pub batching_lacks: Option<String>,
 }
 
 impl FoundClient {
@@ -28,6 +30,7 @@ impl FoundClient {
             version: None,
             loads: Vec::new(),
             remedy: None,
+            batching_lacks: None,
         };
         match path.map(|path| builds::inspect(program, path, build)) {
             None => client.remedy = Some(builds::remedy(program).to_owned()),
@@ -36,6 +39,9 @@ impl FoundClient {
                 client.remedy = doubt(program, &installed);
                 client.version = Some(version(program, &installed));
                 client.loads = installed.loads;
+                if let BatchSupport::Lacks(missing) = installed.batching {
+                    client.batching_lacks = Some(missing);
+                }
             }
         }
         client

@@ -75,8 +75,20 @@ impl Inventory {
         for (remedy, names) in clients_by_remedy {
             notes.push(format!("For {}: {remedy}.", names.join(", ")));
         }
+        for client in &self.clients {
+            notes.extend(client.batching_lacks.as_ref().map(|why| batching_note(client.name, why)));
+        }
         notes
     }
+}
+
+fn batching_note(client: &str, why: &str) -> String {
+    let start = clients::hipblaslt::bench::START_SECONDS;
+    let minutes = 1000.0 * start / 60.0;
+    format!(
+        "{client} needs a process for each problem, because {why}. Mending that would save about \
+         {start} s a launch, or {minutes:.0} min in 1,000 launches."
+    )
 }
 
 fn tool_table() -> Table {

@@ -17,6 +17,8 @@
 #include "settings.h"
 
 enum { GEMM_LATENCY_NS = 3000, OTHER_KERNEL_NS = 2000 };
+// Bounds a hang, so that a failing test leaves nothing running for long.
+enum { HANG_SECONDS = 300 };
 
 // How the arguments of a TensileLite GEMM begin. Solutions can share a kernel and differ in
 // settings.
@@ -31,7 +33,7 @@ struct arguments {
 struct effect {
     double ns;
     char* description;
-    bool is_wrong, fails, crashes;
+    bool is_wrong, fails, crashes, hangs;
 };
 
 struct ihipModuleSymbol_t {
@@ -113,6 +115,7 @@ static struct effect effect_of(hipFunction_t kernel, const struct arguments* arg
     effect.is_wrong = setting_matches("NULLGPU_WRONG", label);
     effect.fails = setting_matches("NULLGPU_FAIL", label);
     effect.crashes = setting_matches("NULLGPU_CRASH", label);
+    effect.hangs = setting_matches("NULLGPU_HANG", label);
     if (asprintf(&effect.description, "%.1f\t%s", effect.ns, label) < 0) {
         abort();
     }
@@ -133,6 +136,9 @@ hipError_t hipExtModuleLaunchKernel(hipFunction_t kernel, uint32_t, uint32_t, ui
         flush_log();
         fputs("Memory access fault by GPU node-1. Reason: Page not present.\n", stderr);
         abort();
+    }
+    if (effect->hangs) {
+        sleep(HANG_SECONDS);
     }
     if (effect->fails) {
         return fail_with(hipErrorLaunchFailure);

@@ -1,5 +1,6 @@
 //! perfctl with AMD's real clients and libraries, on the null GPU.
 
+mod batching;
 mod gate;
 mod limits;
 mod null_gpu;

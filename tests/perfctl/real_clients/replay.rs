@@ -7,7 +7,7 @@ use regex_lite::Regex;
 use crate::support::{NullGpu, Ran};
 
 /// The applications. Each GEMM has an `m` of its own.
-const ON_GFX90A: [&str; 13] = [
+pub const ON_GFX90A: [&str; 13] = [
     "-m 1024 -n 512 -k 2048 --transB T",
     "-m 200 -r bf16_r --transA T --bias_vector --bias_type f32_r --activation_type relu",
     "-m 201 --bias_vector --activation_type gelu --use_e",
@@ -22,7 +22,7 @@ const ON_GFX90A: [&str; 13] = [
     "-m 210 --api_method cpp --activation_type swish",
     "-m 64 -n 64 -k 65536",
 ];
-const ON_GFX1201: [&str; 2] = [
+pub const ON_GFX1201: [&str; 2] = [
     "-m 256 --transA T --a_type f8_r --b_type bf8_r --scaleA 1 --scaleB 1",
     "-m 288 --transA T -r f8_r --scaleA 1 --scaleB 1 --scaleC 1 --scaleD 1",
 ];
@@ -58,7 +58,7 @@ fn assert_replays(arch: &str, gemms: &[&str], version: &str, mask: &str) {
     std::fs::create_dir(gpu.path("replayed")).unwrap();
     let replayed = gpu.path("replayed");
     gpu.perfctl(&format!(
-        "suite app.log --build-dir {version} --launches 1 \
+        "suite app.log --build-dir {version} --launches 1 --kernel-time 1ms \
          --env HIPBLASLT_LOG_MASK={mask} --env HIPBLASLT_LOG_FILE={}/%i.log",
         replayed.display()
     ))
