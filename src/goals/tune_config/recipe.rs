@@ -114,6 +114,11 @@ impl TuneConfig {
             // Otherwise it asks the GPU for its clock, and may stop to prompt for it.
             header.insert("UseEffLike".to_owned(), false.into());
         }
+        // Otherwise each group's helper kernels are compiled for every GPU that Tensile knows.
+        let is_one_gpu = self.target.arch.starts_with("gfx");
+        if self.scheme == Scheme::Designed && self.dialect != Dialect::Lite5 && is_one_gpu {
+            header.insert("Architecture".to_owned(), self.target.arch.into());
+        }
         // Classic takes one way to size its rotating buffer, or the other.
         if self.edits.globals.iter().any(|(key, _)| key == "FlushMemorySize") {
             header.shift_remove("FlushCount");
