@@ -20,6 +20,15 @@ pub fn check_writable(path: &Path) -> Result<()> {
         .with_context(|| format!("cannot write {}", path.display()))
 }
 
+/// The same for a folder, which is made when it is needed.
+pub fn check_folder(dir: &Path) -> Result<()> {
+    let absolute = std::path::absolute(dir)?;
+    let there = absolute.ancestors().find(|path| path.exists()).unwrap_or(&absolute);
+    ensure!(there.is_dir(), "cannot write to {}: {} is a file", dir.display(), there.display());
+    rustix::fs::access(there, rustix::fs::Access::WRITE_OK)
+        .with_context(|| format!("cannot write to {}", dir.display()))
+}
+
 /// The absolute path of a file to write, which must not be one of the inputs.
 pub fn destination(path: &Path, inputs: &[impl AsRef<Path>]) -> Result<PathBuf> {
     check_writable(path)?;

@@ -32,6 +32,7 @@ pub fn start(mut setup: Setup, plan: Plan, goal: AnyGoal, output: &Output) -> Re
 }
 
 pub fn finish(run: &GoalRun, start: Start, budget: Budget, output: &Output) -> Result<Exit> {
+    let began = std::time::Instant::now();
     let launched = run.launch(start, budget)?;
     let resume = run.run.resume_command();
     match launched.stop {
@@ -54,7 +55,15 @@ pub fn finish(run: &GoalRun, start: Start, budget: Budget, output: &Output) -> R
             return Ok(Exit::Interrupted(signal));
         }
     }
-    output.write_report(&launched.conclude()?)
+    let report = launched.conclude()?;
+    if launched.stop == Stop::Finished
+        && let Some(sequel) = run.goal.sequel(&run.run, launched.history())?
+    {
+        tracing::info!("going on in {}", sequel.run.run.shown().display());
+        let time = budget.time.map(|time| time.saturating_sub(began.elapsed()));
+        return finish(&sequel.run, sequel.start, Budget { time, ..budget }, output);
+    }
+    output.write_report(&report)
 }
 
 struct Submitted<'a>(&'a Run);

@@ -119,6 +119,16 @@ pub trait Client {
         None
     }
 
+    /// For a client that times for only part of a launch: the option for a file that it locks then.
+    fn gpu_lock_option(&self) -> Option<&'static str> {
+        None
+    }
+
+    /// How the names of the files end from which a launch that was cut short can go on.
+    fn checkpoint_ending(&self) -> Option<&'static str> {
+        None
+    }
+
     /// For a client whose timer is coarse.
     fn timer(&self) -> Option<Timer> {
         None

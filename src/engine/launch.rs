@@ -200,7 +200,10 @@ impl<'a> Launch<'a> {
     pub(super) fn timeout(&self) -> Duration {
         let given = self.manifest.options.timeout_s;
         let given = given.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
-        given.unwrap_or_else(|| estimate::timeout(self.own_seconds() + self.start_seconds()))
+        let turns = self.manifest.options.processes_per_gpu() as f64;
+        given.unwrap_or_else(|| {
+            estimate::timeout(turns * (self.own_seconds() + self.start_seconds()))
+        })
     }
 
     /// The GPU that it runs on, of the one that its worker holds.

@@ -18,6 +18,12 @@ pub struct GoalRun {
     pub goal: AnyGoal,
 }
 
+/// A run that another leads to, as tuning does to its proof.
+pub struct Sequel {
+    pub run: GoalRun,
+    pub start: Start,
+}
+
 impl GoalRun {
     /// Checks all that can be checked, and writes nothing.
     pub fn plan(setup: Setup, plan: Plan, mut goal: AnyGoal) -> Result<Self> {

@@ -13,6 +13,7 @@ pub mod tune_check;
 pub mod tune_config;
 pub mod tune_hipblaslt;
 pub mod tune_logic;
+pub mod tune_prove;
 pub mod tune_run;
 pub mod tune_search;
 
@@ -43,6 +44,11 @@ pub trait Goal {
         Ok(())
     }
 
+    /// The run that follows this one, which has finished. It is made, or else opened again.
+    fn sequel(&self, _run: &Run, _history: &History) -> Result<Option<drive::Sequel>> {
+        Ok(None)
+    }
+
     /// What the run has found so far. It changes nothing.
     fn document<'a>(&'a self, run: &'a Run, history: &'a History)
     -> Result<Box<dyn Document + 'a>>;
@@ -52,6 +58,7 @@ macro_rules! goals {
     ($($variant:ident($type:ty),)*) => {
         #[derive(Serialize, Deserialize)]
         #[serde(tag = "name", rename_all = "kebab-case")]
+        #[allow(clippy::large_enum_variant, reason = "a run has only one")]
         pub enum AnyGoal {
             $($variant($type),)*
         }
@@ -80,6 +87,7 @@ goals! {
     Measure(measure::Measure),
     Gate(gate::Gate),
     TuneRun(tune_run::TuneRun),
+    TuneProve(tune_prove::TuneProve),
     TuneHipblaslt(tune_hipblaslt::TuneHipblaslt),
     TuneSearch(tune_search::TuneSearch),
     ProfileBuild(profile_build::ProfileBuild),

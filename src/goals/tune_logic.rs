@@ -57,7 +57,8 @@ impl TuneLogic {
         );
         let wanted: HashSet<u64> =
             gemms.iter().flat_map(|(_, index)| u64::try_from(*index)).collect();
-        let sources = match_table::read(&match_table::find(&self.match_table)?, &wanted)?;
+        let table = match_table::find(&self.match_table)?;
+        let sources = match_table::read(&table, |index| wanted.contains(&index))?;
 
         let mut winners = Vec::new();
         let mut by_file: IndexMap<&Path, Vec<(usize, &Source)>> = IndexMap::new();

@@ -54,9 +54,17 @@ pub struct Options {
     pub kernel_time: KernelTime,
     /// The most problems in one process, where the user set it.
     pub batch_size: Option<usize>,
+    /// How many clients run on each GPU at once. They take turns through a lock of their own.
+    pub per_gpu: Option<usize>,
     pub shard: Option<Shard>,
     /// The files that `-o` named, which `resume` writes too.
     pub reports: Vec<ReportFile>,
+}
+
+impl Options {
+    pub fn processes_per_gpu(&self) -> usize {
+        self.per_gpu.unwrap_or(1).max(1)
+    }
 }
 
 /// How long a launch may run its kernel.

@@ -15,6 +15,8 @@ pub enum Purpose {
     Calibrate,
     /// One call, to learn which kernel a build picks.
     Probe,
+    /// To check the answer, apart from the timed launches.
+    CheckAnswer,
     /// To find the baseline's solution in the new build.
     FindOldSolution,
     /// To time that solution there.
@@ -44,7 +46,11 @@ impl Purpose {
     pub fn gives_result(&self) -> bool {
         !matches!(
             self,
-            Self::Calibrate | Self::Probe | Self::FindOldSolution | Self::TimeOldSolution
+            Self::Calibrate
+                | Self::Probe
+                | Self::CheckAnswer
+                | Self::FindOldSolution
+                | Self::TimeOldSolution
         )
     }
 }

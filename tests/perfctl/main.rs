@@ -32,6 +32,7 @@ mod supervision;
 mod support;
 mod tune_hipblaslt;
 mod tune_logic;
+mod tune_prove;
 mod tune_run;
 mod tune_search;
 mod tune_tensile;

@@ -8,14 +8,20 @@ use std::process::Command;
 
 use serde_json::Value;
 
-use crate::support::{Ran, Sandbox, Script, entries, quoted, required_path};
+use crate::support::{NullGpu, Ran, Sandbox, Script, entries, quoted, required_path};
 
 const DIALECTS: [(&str, &str); 2] =
     [("classic", "PERFCTL_TENSILE"), ("lite4", "PERFCTL_TENSILELITE")];
 
 /// A machine whose ROCm is the real one, but for the tools that name the GPU.
 fn machine_for(arch: &str) -> Sandbox {
-    let (machine, rocm) = (Sandbox::with_gpus(&[arch]), required_path("ROCM_PATH"));
+    let machine = Sandbox::with_gpus(&[arch]);
+    link_rocm(&machine, arch);
+    machine
+}
+
+fn link_rocm(machine: &Sandbox, arch: &str) {
+    let rocm = required_path("ROCM_PATH");
     for folder in ["bin", "llvm/bin"] {
         machine.write(format!("rocm/{folder}/.keep"), "");
         for tool in entries(&rocm.join(folder), "") {
@@ -30,7 +36,6 @@ fn machine_for(arch: &str) -> Sandbox {
             }
         }
     }
-    machine
 }
 
 fn with_tools(machine: &Sandbox, mut command: Command) -> Ran {
@@ -221,6 +226,63 @@ fn needs_real_tensile_to_assemble_kernels_and_write_logic() {
         with_tools(&machine, merge).exits(0);
         assert_eq!(fast_sizes(&machine.read(machine.path("theirs").join(name))), fast_sizes(&ours));
     }
+}
+
+/// A checkout whose libraries ROCm 7's hipBLASLt loads, and a client on which the trial library
+/// is four times as fast, but for the GEMMs with an N of 200.
+fn plant_winner_and_loser(machine: &NullGpu) {
+    let package = required_path("PERFCTL_TENSILELITE").join("Tensile");
+    let real = |program: &str| quoted(&package.join("bin").join(program));
+    let upgrade = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/tensile/upgrade_tables.py");
+    machine.write("tensilelite/Tensile/__init__.py", machine.read(package.join("__init__.py")));
+    machine.script("tensilelite/Tensile/bin/Tensile", &format!("exec {} \"$@\"", real("Tensile")));
+    machine.script(
+        "tensilelite/Tensile/bin/TensileCreateLibrary",
+        &format!("{} \"$@\" && python3 '{upgrade}' \"$2/library\"", real("TensileCreateLibrary")),
+    );
+    machine.script(
+        "planted/hipblaslt-bench",
+        r#"[ -z "$HIPBLASLT_TENSILE_LIBPATH" ] || export NULLGPU_SCALE=0.25 NULLGPU_SLOW_N=200 NULLGPU_SLOW_BY=20
+exec "$HOME/new/hipblaslt-bench" "$@""#,
+    );
+    for file in entries(&machine.path("new"), "") {
+        // The client itself is there already.
+        let _ = std::os::unix::fs::symlink(
+            &file,
+            machine.path("planted").join(file.file_name().unwrap()),
+        );
+    }
+}
+
+#[test]
+#[ignore = "needs an installed Tensile, and the null GPU"]
+fn needs_real_tensile_to_build_a_library_that_proves_its_logic() {
+    let machine = NullGpu::new("gfx90a").with("NULLGPU_NOISE", "0.01");
+    link_rocm(&machine, "gfx90a");
+    plant_winner_and_loser(&machine);
+    machine.install(&["client/tensile-client"], Script::default());
+    let sizes = "--size 512x384x512 --size 256x200x256 --type f16 --transpose TN";
+    machine.perfctl(&format!("tune config {sizes} --candidates 2 -o config.yaml")).exits(0);
+    let run = format!(
+        "tune run config.yaml --tensile tensilelite --build-dir planted --prove -o proven --format json -- --library-format yaml --prebuilt-client {}",
+        quoted(&machine.path("client/tensile-client"))
+    );
+    let ran = with_tools(&machine, machine.command(&run)).exits(0);
+    let mut results = Vec::new();
+    for entry in ran.list("entries") {
+        results.push(format!("{} {}", entry["size"][0], entry["result"].as_str().unwrap()));
+    }
+    results.sort();
+    assert_eq!(results, ["256 dropped", "512 kept"]);
+    println!("{}", machine.read(machine.runs()[1].join("proof.md")));
+
+    // TensileLite's own tool merges what was proven into what was tuned.
+    let mut merge = machine.program("python3");
+    merge.args(["-c", MERGE]).arg(required_path("PERFCTL_TENSILELITE"));
+    merge.arg(machine.runs()[0].join("logic")).args(["proven", "theirs"]);
+    with_tools(&machine, merge).exits(0);
+    let sizes_in = |dir| fast_sizes(&machine.read(&entries(&machine.path(dir), ".yaml")[0])).len();
+    assert_eq!([sizes_in("proven"), sizes_in("theirs")], [1, 2]);
 }
 
 /// Classic's launcher for its tool fails at start-up in 4.44, so the function is called.

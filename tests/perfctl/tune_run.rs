@@ -41,7 +41,7 @@ fn either_form_merges_into_either_form_and_the_library_stays_as_it_is() {
             tuned(&machine, &new);
             machine.write(format!("library/{partner}"), &old);
             let ran = machine.perfctl(&format!("{RUN} --merge-into library -o merged")).exits(0);
-            ran.says("MT32").says("1 size added, 1 replaced");
+            ran.says("MT32").says("1 size added, 1 replaced").says("kernels were not timed");
             let merged = machine.read(format!("merged/{partner}"));
             assert_eq!(tiles_by_size(&merged), [(100, 32), (200, 128), (300, 32)]);
             let (merged, is_list) = (read_yaml(&merged), old.starts_with('-'));
@@ -114,4 +114,44 @@ fn a_run_fails_without_results_and_refuses_a_bad_config() {
     machine.perfctl(RUN).exits(1).says("GPU client exited with 134");
     machine.write("configs/bad.yaml", BASE.replace("DepthU", "DepthV"));
     machine.perfctl(RUN).exits(2).says("bad.yaml:5");
+}
+
+#[test]
+fn configs_share_a_gpu_under_its_own_lock() {
+    let mut machine = machine();
+    machine.set_gpus(&["gfx942", "gfx942"]);
+    let sizes = "--size 8x8x8 --size 9x9x9 --size 10x10x10 --size 11x11x11";
+    machine
+        .perfctl(&format!("tune config {sizes} --shards 4 --dialect classic -o configs"))
+        .exits(0);
+    // None ends before all four have begun.
+    tensile(
+        &machine,
+        r#"echo "$HIP_VISIBLE_DEVICES $3 ${4##*/}" >>begun
+while [ "$(wc -l <begun)" -lt 4 ]; do sleep 0.05; done"#,
+    );
+    let run = format!("{RUN} --devices all --per-gpu 2 --timeout 60");
+    machine.script("bin/python3", "exit 1");
+    machine.perfctl(&run).exits(2).says("pip install filelock");
+    machine.script("bin/python3", "exit 0");
+    machine.perfctl(&format!("{run} -- --client-lock mine")).exits(2).says("a lock of its own");
+    machine.perfctl(&run).exits(0).never_says("waiting for GPU");
+    let begun = machine.read("begun");
+    let mut begun = Vec::from_iter(begun.lines());
+    begun.sort_unstable();
+    assert_eq!(begun, [0, 0, 1, 1].map(|gpu| format!("{gpu} --client-lock gpu-{gpu}.lock")));
+}
+
+#[test]
+fn a_search_goes_on_from_its_newest_checkpoint() {
+    let machine = machine();
+    tensile(
+        &machine,
+        r#"mkdir -p "$2"; checkpoint="$2/step-00__ductile.checkpoint"; echo generation >>"$checkpoint"
+[ "$(wc -l <"$checkpoint")" -ge 3 ] || { [ -e stop ] && kill -TERM $PPID && sleep 60; exit 1; }"#,
+    );
+    machine.perfctl(RUN).exits(1);
+    machine.write("stop", "");
+    machine.perfctl("resume latest --retry-failed").says("interrupted");
+    machine.perfctl("resume latest").exits(0).says("goes on from its checkpoint");
 }

@@ -13,6 +13,8 @@ import sys
 
 checkout, mode, *configs = sys.argv[1:]
 sys.path.insert(0, checkout)
+# Tensile prints warnings even while it is imported.
+results, sys.stdout = sys.stdout, sys.stderr
 
 from Tensile import BenchmarkProblems, BenchmarkStructs, Common, KernelWriterAssembly
 
@@ -90,4 +92,4 @@ for path in configs:
     except (Exception, SystemExit) as error:  # noqa: BLE001 - Tensile refuses in any way
         result["error"] = f"{error!r:.200} {said.getvalue()[-200:]}"
     result["rejections"] = sorted({line[:120] for line in said.getvalue().splitlines() if line.startswith("reject:")})
-    print(json.dumps(result), flush=True)
+    print(json.dumps(result), file=results, flush=True)

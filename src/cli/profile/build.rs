@@ -8,7 +8,7 @@ use anyhow::{Context, Result, ensure};
 use crate::cli::output::{Output, RunDir};
 use crate::cli::{Exit, launch, setup};
 use crate::clients::tensile::checkout::Checkout;
-use crate::clients::tensile::create_library::SCRIPT;
+use crate::clients::tensile::create_library::{SCRIPT, package_in};
 use crate::goals::AnyGoal;
 use crate::goals::profile_build::ProfileBuild;
 use crate::goals::profile_build::container::Engine;
@@ -105,13 +105,14 @@ pub fn run(args: Args) -> Result<Exit> {
         (tensile, logic) = at_branch(branch, &tensile, &logic, &args.runs.rundir)?;
     }
 
+    let package = tensile.join(package_in(&tensile).unwrap_or("Tensile"));
     let cell = LibraryBuild {
         image,
         arch: args.arch.replace(',', ";"),
         compiler: args.compiler,
         logic_name: logic.file_name().unwrap_or_default().display().to_string(),
         memory_limit: args.memory_limit,
-        generator: Checkout::of_package(&tensile.join("Tensile")).dialect.name().parse()?,
+        generator: Checkout::of_package(&package).dialect.name().parse()?,
         tensile: tensile.display().to_string(),
         logic: logic.display().to_string(),
         engine: args.engine,
@@ -175,7 +176,7 @@ fn at_branch(
         dir.strip_prefix(&top).ok().map(|inner| tree.join(inner)).filter(|dir| dir.is_dir())
     };
     let tensile = moved(tensile)
-        .filter(|dir| dir.join(SCRIPT).is_file())
+        .filter(|dir| package_in(dir).is_some())
         .with_context(|| format!("{branch} has no {SCRIPT} in that place"))?;
     Ok((tensile, moved(logic).unwrap_or(logic.to_owned())))
 }

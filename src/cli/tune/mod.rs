@@ -5,6 +5,7 @@ mod config;
 mod fit;
 pub mod hipblaslt;
 mod logic;
+mod prove;
 pub mod run;
 pub mod search;
 
@@ -12,7 +13,7 @@ use anyhow::Result;
 
 use super::Exit;
 
-/// Write, check and run Tensile configs; pick hipBLASLt solutions; search a sweep
+/// Write, check and run Tensile configs; prove logic; pick hipBLASLt solutions; search a sweep
 #[derive(clap::Subcommand)]
 #[command(after_help = "\
 Examples:
@@ -25,6 +26,7 @@ pub enum Command {
     Check(Box<check::Args>),
     Fit(Box<fit::Args>),
     Run(Box<run::Args>),
+    Prove(Box<prove::Args>),
     Hipblaslt(Box<hipblaslt::Args>),
     Logic(Box<logic::Args>),
     Search(Box<search::Args>),
@@ -36,6 +38,7 @@ pub fn run(command: Command) -> Result<Exit> {
         Command::Check(args) => check::run(*args),
         Command::Fit(args) => fit::run(*args),
         Command::Run(args) => run::run(*args),
+        Command::Prove(args) => prove::run(*args),
         Command::Hipblaslt(args) => hipblaslt::run(*args),
         Command::Logic(args) => logic::run(*args),
         Command::Search(args) => search::run(*args),

@@ -25,6 +25,8 @@ pub const PROGRAM: Program = Program {
 /// The ending of the folder that a launch of Tensile writes to.
 pub const OUTPUT: &str = "out";
 
+pub const LOCK_OPTION: &str = "--client-lock";
+
 impl Client for Tensile {
     fn program(&self) -> &'static Program {
         &PROGRAM
@@ -56,6 +58,14 @@ impl Client for Tensile {
         }
         results::read(&request.file(OUTPUT), &finished.stdout)
             .unwrap_or_else(|error| Measurement::failed(format!("{error:#}")))
+    }
+
+    fn gpu_lock_option(&self) -> Option<&'static str> {
+        Some(LOCK_OPTION)
+    }
+
+    fn checkpoint_ending(&self) -> Option<&'static str> {
+        Some("ductile.checkpoint")
     }
 
     fn overhead_seconds(&self, request: &Request) -> f64 {

@@ -17,6 +17,8 @@ use crate::process::{Finished, Process};
 pub const SUBCOMMAND: &str = "watch-build";
 /// Starts the line on which the watcher reports a `Usage`.
 pub const USAGE_LABEL: &str = "perfctl-usage: ";
+/// Within the package.
+pub const LAUNCHER: &str = "bin/TensileCreateLibrary";
 pub const SCRIPT: &str = "Tensile/bin/TensileCreateLibrary";
 /// The folder that the library is built in, within the launch's own.
 pub const BUILD_DIR: &str = "build";
@@ -36,6 +38,22 @@ pub struct Usage {
     /// Why the build failed.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub failure: Option<String>,
+}
+
+/// The name of the package in a folder that has the program.
+pub fn package_in(dir: &Path) -> Option<&'static str> {
+    ["Tensile", "tensilelite"].into_iter().find(|name| dir.join(name).join(LAUNCHER).is_file())
+}
+
+/// The options for a library as hipBLASLt and rocBLAS load it.
+pub fn layout_options(is_lite5: bool) -> Vec<&'static str> {
+    let mut options = Vec::new();
+    if !is_lite5 {
+        options.extend(["--merge-files", "--separate-architectures"]);
+        options.extend(["--lazy-library-loading", "--no-short-file-names"]);
+    }
+    options.extend(["--code-object-version=default", "--library-format=msgpack"]);
+    options
 }
 
 impl Client for LibraryBuild {
@@ -71,19 +89,13 @@ impl Client for LibraryBuild {
             .extend(["--env=TENSILE_PROFILE=ON".to_owned(), format!("--env=PYTHONPATH={tensile}")]);
         watcher
             .extend(request.build.env.iter().map(|(name, value)| format!("--env={name}={value}")));
-        let until_lite5 = [
-            "--merge-files",
-            "--separate-architectures",
-            "--lazy-library-loading",
-            "--no-short-file-names",
-        ];
+        let package = package_in(Path::new(&self.tensile)).unwrap_or("Tensile");
         Ok(Process::new(request.build.path_of(&cpu::PROGRAM))
             .args(watcher)
-            .args([Path::new("--"), &Path::new(tensile).join(SCRIPT)])
+            .args([Path::new("--"), &Path::new(tensile).join(package).join(LAUNCHER)])
             .args([logic, BUILD_DIR, "HIP"])
-            .args(until_lite5.into_iter().filter(|_| self.generator != Generator::Lite5))
+            .args(layout_options(self.generator == Generator::Lite5))
             .args((self.generator == Generator::Lite4).then_some("--print-timing"))
-            .args(["--code-object-version=default", "--library-format=msgpack"])
             .args([
                 format!("--cxx-compiler={}", self.compiler),
                 format!("--jobs={}", self.jobs),

@@ -68,9 +68,14 @@ impl Effort {
                 bytes += file.path.metadata().map_or(0, |metadata| metadata.len());
             }
         }
+        Self::of_solutions(bytes as f64 / SOLUTION_BYTES)
+    }
+
+    /// That of TensileCreateLibrary, for so many solutions.
+    pub fn of_solutions(count: f64) -> Self {
         Self {
             serial_seconds: START_SECONDS + ROUND_SECONDS,
-            parallel_seconds: bytes as f64 / SOLUTION_BYTES * KERNEL_SECONDS,
+            parallel_seconds: count * KERNEL_SECONDS,
             gpu_seconds: 0.0,
         }
     }

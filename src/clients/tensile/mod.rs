@@ -2,14 +2,12 @@
 
 pub mod benchmark;
 pub mod check;
-#[allow(dead_code)]
 pub mod checkout;
 pub mod config;
 pub mod create_library;
 mod dialect;
 pub mod effort;
 pub mod kernel;
-#[allow(dead_code)]
 pub mod logic;
 mod problem_type;
 mod results;

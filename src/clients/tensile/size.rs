@@ -47,6 +47,10 @@ impl Size {
         })
     }
 
+    pub fn of_key([m, n, batch, k]: [u64; 4]) -> Self {
+        Self { m, n, batch: Some(batch), k, leading: Vec::new() }
+    }
+
     /// M, N, batch and K, by which a library looks a size up.
     pub fn key(&self) -> [u64; 4] {
         [self.m, self.n, self.batch.unwrap_or(1), self.k]

@@ -110,11 +110,15 @@ pub fn dispatch(
     strategy: &mut dyn Strategy,
     Ledger { history, journal, spending }: Ledger,
 ) -> Result<Stop> {
-    let gpus: Vec<Option<&Gpu>> =
-        if site.gpus.is_empty() { vec![None] } else { site.gpus.iter().map(Some).collect() };
+    // One for each worker. Every GPU comes once before any comes twice.
+    let mut gpus =
+        Vec::from_iter(site.gpus.iter().map(Some)).repeat(run.manifest.options.processes_per_gpu());
+    if gpus.is_empty() {
+        gpus.push(None);
+    }
     let mut limit = strategy.batch_limit();
     limit.problems = limit.problems.min(run.manifest.options.batch_size.unwrap_or(usize::MAX));
-    let progress = Progress::start(run, history, jobs, strategy, gpus.len())?;
+    let progress = Progress::start(run, history, jobs, strategy, site.gpus.len().max(1))?;
     let mut dispatcher = Dispatcher {
         run,
         host: site.host,

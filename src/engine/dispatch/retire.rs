@@ -11,7 +11,8 @@ use crate::store::Record;
 impl Dispatcher<'_, '_> {
     pub(super) fn needs_test(&self, worker: usize) -> bool {
         // A broken GPU's last failures are too few to look suspicious, so they are tested as well.
-        let is_done = self.workers.len() > 1 && !self.has_work(worker);
+        let has_other_gpu = self.workers.len() > self.run.manifest.options.processes_per_gpu();
+        let is_done = has_other_gpu && !self.has_work(worker);
         self.health.is_suspect(worker) || self.health.streak(worker) > 0 && is_done
     }
 

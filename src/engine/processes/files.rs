@@ -7,6 +7,7 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 
 use crate::clients::Measurement;
+use crate::clients::tensile::benchmark::OUTPUT;
 use crate::engine::launch::{INPUT, Launch};
 use crate::process::{Process, shell_quote};
 
@@ -18,6 +19,35 @@ pub fn write_input(launch: &Launch) -> Result<()> {
     let Some((_, text)) = &launch.step.input else { return Ok(()) };
     let path = launch.request().file(INPUT);
     fs::write(&path, text).with_context(|| format!("cannot write {}", path.display()))
+}
+
+/// Gives a launch the newest checkpoints of its earlier tries, which other processes made.
+pub fn restore_checkpoints(launch: &Launch) -> Result<()> {
+    let Some(ending) = launch.client().checkpoint_ending() else { return Ok(()) };
+    let output = launch.request().file(OUTPUT);
+    let (Some(name), Some(writers)) = (output.file_name(), output.ancestors().nth(2)) else {
+        return Ok(());
+    };
+    let mut checkpoints = Vec::new();
+    for writer in fs::read_dir(writers).into_iter().flatten().flatten() {
+        let earlier = writer.path().join(name);
+        for file in crate::text::files_under(&earlier) {
+            if earlier != output && file.to_string_lossy().ends_with(ending) {
+                let copy = output.join(file.strip_prefix(&earlier)?);
+                checkpoints.push((file.metadata()?.modified()?, file, copy));
+            }
+        }
+    }
+    checkpoints.sort();
+    for (_, file, copy) in &checkpoints {
+        fs::create_dir_all(copy.parent().unwrap_or(&output))
+            .and_then(|()| fs::copy(file, copy))
+            .with_context(|| format!("cannot copy {}", file.display()))?;
+    }
+    if !checkpoints.is_empty() {
+        tracing::info!("{} goes on from its checkpoint", launch.problem.title());
+    }
+    Ok(())
 }
 
 /// Creates the log, with the three lines that rrperf starts one with.
@@ -64,7 +94,7 @@ pub fn set_aside(launch: &Launch) {
 pub fn clear(launch: &Launch) {
     let request = launch.request();
     let _ = fs::remove_file(request.file("yaml"));
-    let _ = fs::remove_dir_all(request.file(crate::clients::tensile::benchmark::OUTPUT));
+    let _ = fs::remove_dir_all(request.file(OUTPUT));
 }
 
 /// A client that cannot write its result has not failed.

@@ -5,7 +5,10 @@ mod build_watch;
 mod files;
 mod shared;
 
+use std::any::Any;
+use std::collections::HashMap;
 use std::sync::atomic::AtomicU32;
+use std::sync::{Arc, Mutex, PoisonError, Weak};
 use std::time::Duration;
 
 use anyhow::Result;
@@ -30,6 +33,8 @@ pub struct Processes<'a> {
     restored: Vec<(String, Option<String>)>,
     builds: BuildWatch<'a>,
     shared_processes: AtomicU32,
+    /// By index. The workers of one GPU share its claim, which ends with the last of them.
+    claims: Mutex<HashMap<u16, Weak<dyn Any + Send + Sync>>>,
 }
 
 impl<'a> Processes<'a> {
@@ -39,6 +44,7 @@ impl<'a> Processes<'a> {
             restored: environment::restoring(&run.manifest.environment),
             builds: BuildWatch::start(&run.manifest),
             shared_processes: AtomicU32::new(0),
+            claims: Mutex::default(),
         }
     }
 
@@ -49,11 +55,17 @@ impl<'a> Processes<'a> {
         process.env.splice(..0, restored);
         if let Some(gpu) = launch.device(gpu) {
             process = environment::confine(process, gpu);
+            let is_shared = self.run.manifest.options.processes_per_gpu() > 1;
+            if let Some(option) = launch.client().gpu_lock_option().filter(|_| is_shared) {
+                let file = launch.stem.with_file_name(format!("gpu-{}.lock", gpu.index));
+                process = process.args([option.into(), file]);
+            }
         }
         if process.cwd.is_none() {
             process.cwd = self.run.manifest.cwd.clone().filter(|dir| dir.is_dir());
         }
         files::write_input(launch)?;
+        files::restore_checkpoints(launch)?;
         Ok(process.timeout(launch.timeout()))
     }
 
@@ -117,11 +129,17 @@ impl<'a> Processes<'a> {
 
 impl Executor for Processes<'_> {
     fn claim(&self, gpu: &Gpu) -> Result<Claim> {
+        let mut claims = self.claims.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(claim) = claims.get(&gpu.index).and_then(Weak::upgrade) {
+            return Ok(Claim::Taken(Box::new(claim)));
+        }
         match lock::try_gpu(gpu, &format!("run {}", self.run.dir.display()))? {
             Attempt::Taken(lock) => {
                 let pinned = clocks::prepare(gpu, &self.run.manifest.options.clocks)?;
                 // In this order, so that the clocks are restored before the lock is released.
-                Ok(Claim::Taken(Box::new((pinned, lock))))
+                let claim: Arc<dyn Any + Send + Sync> = Arc::new((pinned, lock));
+                claims.insert(gpu.index, Arc::downgrade(&claim));
+                Ok(Claim::Taken(Box::new(claim)))
             }
             Attempt::Held(holder) => Ok(Claim::Held(holder.to_string())),
         }

@@ -3,7 +3,7 @@
 mod explain;
 mod forecast;
 mod reach;
-mod sameness;
+pub(super) mod sameness;
 mod sample;
 mod shards;
 mod strategy;
@@ -48,6 +48,11 @@ impl Gate {
     pub fn new(rule: Rule, strict: bool) -> Self {
         let policy = Policy::default();
         Self { rule, strict, policy, changed_only: false, reach: None, explains: true }
+    }
+
+    /// For a build of a few new kernels, in which there is no old solution to look for.
+    pub fn without_explanations(rule: Rule) -> Self {
+        Self { explains: false, ..Self::new(rule, false) }
     }
 
     /// The rule for each of a problem's parts.

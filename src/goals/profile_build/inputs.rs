@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 
-use crate::clients::tensile::create_library::SCRIPT;
+use crate::clients::tensile::create_library::{SCRIPT, package_in};
 use crate::machine::git;
 
 /// Deep enough for rocm-libraries, and few enough folders that a home directory is not crawled for long.
@@ -12,7 +12,7 @@ const MOST_DEPTH: usize = 12;
 const MOST_FOLDERS: usize = 50_000;
 
 fn is_checkout(dir: &Path) -> bool {
-    dir.join(SCRIPT).is_file()
+    package_in(dir).is_some()
 }
 
 /// The folder that holds the `Tensile` package.

@@ -26,6 +26,8 @@ pub struct ResultsReport<'a> {
     unfinished: usize,
     /// What fails the run beyond its launches.
     pub faults: Vec<String>,
+    /// What a reader must know, though it fails nothing.
+    pub cautions: Vec<String>,
 }
 
 /// Where the whole rows are. Only JSON, which has every sample, goes back for them.
@@ -59,7 +61,15 @@ impl<'a> ResultsReport<'a> {
             named_device = named_device.or_else(|| row.facts()?.device_name.clone());
             lines.push(Line::of(row, &origin));
         }
-        Ok(Self { source, origin, lines, named_device, unfinished, faults: Vec::new() })
+        Ok(Self {
+            source,
+            origin,
+            lines,
+            named_device,
+            unfinished,
+            faults: Vec::new(),
+            cautions: Vec::new(),
+        })
     }
 
     fn subjects(&self) -> impl Iterator<Item = &Measured> + Clone {
@@ -147,6 +157,7 @@ impl Document for ResultsReport<'_> {
         for fault in &self.faults {
             conclusion.worsen(Outcome::Failed, fault);
         }
+        conclusion.warnings.extend(self.cautions.iter().cloned());
         Some(conclusion)
     }
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use serde::{Deserialize, Serialize};
 
 use super::{FOLDERS, Logic, Merged, Replace, files_in};
@@ -42,7 +42,7 @@ impl Named {
         Ok(Self { name, logic })
     }
 
-    /// Becomes part of the file of its name, or else is added.
+    /// Becomes part of the file of its name, as the shards of a problem type do, or else is added.
     pub fn join(mut self, collected: &mut Vec<Self>) {
         if let Some(earlier) = collected.iter_mut().find(|earlier| earlier.name == self.name) {
             let Err(error) = earlier.logic.merge(&self.logic, Replace::UnlessSlower) else {
@@ -57,15 +57,6 @@ impl Named {
         }
         collected.push(self);
     }
-}
-
-/// Reads the files. The shards of one problem type yield files of one name, which become one.
-pub fn collect(paths: &[PathBuf]) -> Result<Vec<Named>> {
-    let mut collected = Vec::new();
-    for path in paths {
-        Named::read(path)?.join(&mut collected);
-    }
-    Ok(collected)
 }
 
 pub fn write(files: &[Named], dir: &Path) -> Result<()> {
@@ -159,6 +150,18 @@ pub fn partner(library: &Path, new: &Named) -> Result<Option<(PathBuf, Logic)>> 
     Ok(partners.pop())
 }
 
+/// Refuses to write within a folder that is to stay as it is.
+pub fn ensure_outside(output: &Path, library: &Path) -> Result<()> {
+    let output = std::path::absolute(output)?;
+    let real = output.ancestors().find_map(|dir| dir.canonicalize().ok()).unwrap_or_default();
+    ensure!(
+        !library.canonicalize().is_ok_and(|library| real.starts_with(library)),
+        "-o is within {}, which is to stay as it is; choose another folder",
+        library.display()
+    );
+    Ok(())
+}
+
 /// Writes a copy of `library` to `dir`, with the new files merged in or, lacking a partner, added.
 pub fn merge_into(
     library: &Path,
@@ -205,6 +208,16 @@ fn free_place(library: &Path, new: &Named) -> PathBuf {
     let has_folders = FOLDERS.iter().any(|folder| library.join(folder).is_dir());
     let folder = Path::new(if has_folders { new.logic.library_type() } else { "" });
     folder.join(unused_name(&new.name, |name| library.join(folder).join(name).exists()))
+}
+
+impl Placed {
+    pub fn announce(&self) {
+        if self.has_partner && self.merged.left_out == 0 {
+            tracing::info!("{self}");
+        } else {
+            tracing::warn!("{self}");
+        }
+    }
 }
 
 impl std::fmt::Display for Placed {

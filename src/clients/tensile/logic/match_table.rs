@@ -1,7 +1,7 @@
 //! `MatchTable.yaml`, in which TensileCreateLibrary says which logic file each solution index of
 //! its library came from.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::fs::File;
 use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
@@ -33,8 +33,8 @@ pub fn find(path: &Path) -> Result<PathBuf> {
     })
 }
 
-/// The sources of these indices. A table has hundreds of thousands, so only those are parsed.
-pub fn read(path: &Path, wanted: &HashSet<u64>) -> Result<HashMap<u64, Source>> {
+/// The sources of the wanted indices. A table has hundreds of thousands, so only those are parsed.
+pub fn read(path: &Path, wanted: impl Fn(u64) -> bool) -> Result<HashMap<u64, Source>> {
     let unreadable = || format!("cannot read {}", path.display());
     let file = File::open(path).with_context(unreadable)?;
     let (mut text, mut is_wanted, mut has_entries) = (String::new(), false, false);
@@ -43,7 +43,7 @@ pub fn read(path: &Path, wanted: &HashSet<u64>) -> Result<HashMap<u64, Source>> 
         if line.starts_with(|c: char| c.is_ascii_digit()) {
             let index = line.split_once(':').and_then(|(index, _)| index.parse().ok());
             has_entries |= index.is_some();
-            is_wanted = index.is_some_and(|index| wanted.contains(&index));
+            is_wanted = index.is_some_and(&wanted);
         }
         if is_wanted {
             text.extend([&line, "\n"]);

@@ -4,6 +4,7 @@
 //! the values of its `DefaultSolution`.
 
 mod find;
+pub mod grid;
 pub mod library;
 pub mod match_table;
 mod merge;
@@ -24,9 +25,9 @@ use super::{ProblemType, Size, Target};
 use crate::yaml::{self, Reading};
 
 pub const EQUALITY: &str = "Equality";
+pub const GRID_BASED: &str = "GridBased";
 /// The library types that hipBLASLt gives a folder each.
-pub const FOLDERS: [&str; 6] =
-    [EQUALITY, "GridBased", "FreeSize", "Range", "Origami", "Prediction"];
+pub const FOLDERS: [&str; 6] = [EQUALITY, GRID_BASED, "FreeSize", "Range", "Origami", "Prediction"];
 /// The library types that choose a solution with no table of sizes.
 const WITHOUT_SIZES: [&str; 4] = ["FreeSize", "Range", "Prediction", "DecisionTree"];
 /// Classic's way to match a size, where a file names none.
@@ -176,11 +177,6 @@ impl Logic {
 
     pub fn has_sizes(&self) -> bool {
         !WITHOUT_SIZES.contains(&self.library_type())
-    }
-
-    /// Whether an entry also serves the sizes around it.
-    pub fn matches_nearest(&self) -> bool {
-        self.has_sizes() && self.library_type() != EQUALITY
     }
 
     pub fn solution_count(&self) -> usize {

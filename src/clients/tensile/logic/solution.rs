@@ -54,6 +54,18 @@ impl Solution {
         Some([self.number("MacroTile0")?, self.number("MacroTile1")?])
     }
 
+    /// The tile and depth, as a kernel's name has them: `256x128x64`.
+    pub fn shape(&self) -> Option<String> {
+        let ([m, n], depth) = (self.macro_tile()?, self.number("DepthU")?);
+        Some(format!("{m}x{n}x{depth}"))
+    }
+
+    /// Otherwise it needs M, N or K to be a multiple of something.
+    pub fn takes_any_size(&self) -> bool {
+        let multiple = |of| self.number(&format!("Assert{of}ElementMultiple")).unwrap_or(1);
+        ["Free0", "Free1", "Summation"].into_iter().all(|of| multiple(of) == 1)
+    }
+
     /// Whether it is assembly that someone wrote, rather than generated.
     pub fn is_custom(&self) -> bool {
         let name = self.0.get("CustomKernelName").and_then(Value::as_str);

@@ -1,0 +1,97 @@
+//! What a proof leaves: the logic that it kept, and its table for a pull request.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use indexmap::IndexMap;
+
+use super::TuneProve;
+use super::report::ProofReport;
+use super::verdicts::{Fate, Finding};
+use crate::clients::tensile::logic::Replace;
+use crate::clients::tensile::logic::library::{self, Named};
+use crate::files;
+use crate::report::{self, Document, Format};
+use crate::store::Run;
+
+pub const TABLE: &str = "proof.md";
+/// The entries that won, when some of them must be proven again without those that did not.
+pub const AGAIN: &str = "to-prove-again";
+
+pub fn output_dir(proof: &TuneProve, run: &Run) -> PathBuf {
+    let usual = if proof.settings.merges { "merged" } else { "proven" };
+    proof.settings.output.clone().unwrap_or(run.dir.join(usual))
+}
+
+pub fn write(proof: &TuneProve, run: &Run, report: &ProofReport) -> Result<()> {
+    let (findings, output) = (&report.findings, output_dir(proof, run));
+    let kept = logic_with(proof, findings, &[Fate::Kept])?;
+    match proof.settings.shipped_logic.as_ref().filter(|_| proof.settings.merges) {
+        Some(shipped) => {
+            write_logic(&kept, &run.dir.join("proven"))?;
+            let mut kept = Vec::from_iter(kept.into_values());
+            kept.retain(|file| !file.logic.entries.is_empty());
+            for placed in library::merge_into(shipped, &kept, Replace::Always, &output)? {
+                placed.announce();
+            }
+        }
+        None => write_logic(&kept, &output)?,
+    }
+    if report.count(Fate::ToProveAgain) > 0 {
+        let winners = logic_with(proof, findings, &[Fate::Kept, Fate::ToProveAgain])?;
+        write_logic(&winners, &run.dir.join(AGAIN))?;
+    }
+    let mut table = Vec::new();
+    let for_reviewers = report.for_reviewers();
+    report::write(
+        &for_reviewers,
+        for_reviewers.conclusion().as_ref(),
+        Format::Md,
+        &mut table,
+        None,
+    )?;
+    let path = run.dir.join(TABLE);
+    std::fs::write(&path, table).with_context(|| format!("cannot write {}", path.display()))
+}
+
+/// Each of the trial's files, with only the entries that have one of these fates.
+fn logic_with(
+    proof: &TuneProve,
+    findings: &[Finding],
+    fates: &[Fate],
+) -> Result<IndexMap<PathBuf, Named>> {
+    let mut sizes: IndexMap<&Path, HashSet<_>> = IndexMap::new();
+    for (entry, finding) in proof.entries.tried.iter().zip(findings) {
+        let own = sizes.entry(&entry.file).or_default();
+        own.extend(fates.contains(&finding.fate).then_some(entry.size));
+    }
+    let mut logic = IndexMap::new();
+    for (path, sizes) in sizes {
+        let mut file = Named::read(&proof.trial.logic.join(path))?;
+        let entries = &file.logic.entries;
+        let is_kept: Vec<bool> = entries.iter().map(|it| sizes.contains(&it.size.key())).collect();
+        file.logic.retain(|position| is_kept[position]);
+        logic.insert(path.to_owned(), file);
+    }
+    Ok(logic)
+}
+
+/// Tensile's merge tools look in no subfolder, so only logic of two library types has them.
+fn write_logic(logic: &IndexMap<PathBuf, Named>, dir: &Path) -> Result<()> {
+    let folders: HashSet<_> = logic.keys().map(|path| path.parent()).collect();
+    for (within, file) in logic {
+        let path = if folders.len() > 1 { dir.join(within) } else { dir.join(&file.name) };
+        if !file.logic.entries.is_empty() {
+            files::replace(&path, file.logic.to_yaml().as_bytes())?;
+        } else if path.is_file() {
+            let copy = files::set_aside(&path)?;
+            tracing::warn!(
+                "this proof keeps no entry of {}; what was there is now {}",
+                file.name,
+                copy.display()
+            );
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,163 @@
+//! The trial library: the new entries alone, as TensileCreateLibrary builds them.
+
+use std::collections::HashMap;
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail, ensure};
+use serde::{Deserialize, Serialize};
+
+use super::entries::{Entry, NewLogic};
+use crate::clients::Build;
+use crate::clients::tensile::checkout::Checkout;
+use crate::clients::tensile::create_library::{LAUNCHER, layout_options};
+use crate::clients::tensile::effort::Effort;
+use crate::clients::tensile::logic::match_table;
+use crate::clients::tensile::{Dialect, benchmark};
+use crate::digest::Digest;
+use crate::engine::{Setup, builds, estimate};
+use crate::process::{End, Process};
+use crate::text::{self, counted, files_under};
+
+/// Beside the runs, since a run is planned from the library, and several may use one.
+const FOLDER: &str = "trial-libraries";
+const LOGIC: &str = "logic";
+/// Written last, so that it marks a whole build.
+const RECORD: &str = "trial.json";
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Trial {
+    /// What it was built from.
+    pub logic: PathBuf,
+    /// For `HIPBLASLT_TENSILE_LIBPATH`.
+    pub library: PathBuf,
+    /// For each solution index of the library, the logic file and the position there. JSON
+    /// has only text for keys.
+    sources: HashMap<String, (PathBuf, usize)>,
+}
+
+pub fn checkout(build: &Build) -> Result<Checkout> {
+    let checkout = match (&build.tensile, builds::locate(&benchmark::PROGRAM, build)) {
+        (Some(dir), _) => Checkout::find(dir)?,
+        (None, Some(program)) => Checkout::of_program(&program),
+        (None, None) => bail!("a proof builds a library; give hipBLASLt's checkout with --tensile"),
+    };
+    let package = checkout.package.display();
+    ensure!(
+        checkout.dialect.is_lite(),
+        "{package} is classic Tensile, and a proof is of hipBLASLt; give --tensile its checkout"
+    );
+    ensure!(checkout.package.join(LAUNCHER).is_file(), "{package} has no {LAUNCHER}");
+    Ok(checkout)
+}
+
+impl Trial {
+    /// A library that the same Tensile has built from the same logic is used again.
+    pub fn build(new: &NewLogic, setup: &Setup, args: &[String]) -> Result<Self> {
+        let checkout = checkout(&setup.build)?;
+        let texts: Vec<_> =
+            new.files.iter().map(|(path, file)| (path, file.logic.to_yaml())).collect();
+        let sources = sources_of(&checkout)?;
+        let name = Digest::of(format!("{texts:?} {args:?} {:?} {sources}", setup.build.env));
+        let dir = std::path::absolute(&setup.rundir)?.join(FOLDER).join(name.to_string());
+        let process = command(&checkout, &dir, &new.arch, &setup.build).args(args);
+        if setup.dry_run {
+            tracing::info!("the new side would load the library of: {}", process.shell_line());
+            return Ok(Self::default());
+        }
+        fs::create_dir_all(&dir)
+            .with_context(|| format!("cannot create {}; choose another --rundir", dir.display()))?;
+        // Another perfctl may be building the same one.
+        let lock = File::create(dir.join("build.lock"))?;
+        lock.lock()?;
+        let earlier = fs::read(dir.join(RECORD)).ok();
+        let earlier: Option<Self> = earlier.and_then(|bytes| serde_json::from_slice(&bytes).ok());
+        if let Some(trial) =
+            earlier.filter(|it| it.library.starts_with(&dir) && it.library.is_dir())
+        {
+            tracing::info!("using the trial library in {}", text::as_typed(&dir).display());
+            return Ok(trial);
+        }
+        for (path, text) in &texts {
+            crate::files::replace(&dir.join(LOGIC).join(path), text.as_bytes())?;
+        }
+        let solutions = new.files.values().map(|file| file.logic.solution_count()).sum();
+        run(process, &dir, solutions, setup)?;
+        let trial = Self::read(&dir, &new.arch)?;
+        fs::write(dir.join(RECORD), serde_json::to_vec(&trial)?)?;
+        Ok(trial)
+    }
+
+    fn read(dir: &Path, arch: &str) -> Result<Self> {
+        let log = dir.join("build.log");
+        let lacks = |what: &str| {
+            format!("TensileCreateLibrary exited with 0 but wrote no {what}; see {}", log.display())
+        };
+        let table = format!("TensileLibrary_lazy_{arch}.");
+        let is_table = |file: &PathBuf| {
+            file.file_name().is_some_and(|it| it.to_string_lossy().starts_with(&table))
+        };
+        let found = files_under(&dir.join("build")).into_iter().find(is_table);
+        let library = found.with_context(|| lacks(&format!("library for {arch}")))?;
+        let match_table = match_table::find(dir).ok().with_context(|| lacks("MatchTable.yaml"))?;
+        let mut sources = HashMap::new();
+        for (index, source) in match_table::read(&match_table, |_| true)? {
+            sources.insert(index.to_string(), (source.file, source.index as usize));
+        }
+        Ok(Self { logic: dir.join(LOGIC), library: library.with_file_name(""), sources })
+    }
+
+    /// Whether the solution with this index in the library is the entry's.
+    pub fn is_of(&self, index: i32, entry: &Entry) -> bool {
+        let source = self.sources.get(&index.to_string());
+        source.is_some_and(|(file, at)| file.ends_with(&entry.file) && *at == entry.solution)
+    }
+}
+
+/// A digest of the generator, whose changes are not always committed.
+fn sources_of(checkout: &Checkout) -> Result<Digest> {
+    let mut digests = Digest::of_file(&checkout.package.join(LAUNCHER))?.to_string();
+    for file in files_under(&checkout.package) {
+        if file.extension().is_some_and(|ending| ending == "py" || ending == "s") {
+            digests += &Digest::of_file(&file)?.to_string();
+        }
+    }
+    Ok(Digest::of(digests))
+}
+
+/// TensileLite 4 cannot read logic by a relative path.
+fn command(checkout: &Checkout, dir: &Path, arch: &str, build: &Build) -> Process {
+    let mut process = Process::new(checkout.package.join(LAUNCHER))
+        .args([dir.join(LOGIC), dir.join("build")])
+        .args(["HIP".to_owned(), format!("--architecture={arch}")])
+        .args(layout_options(checkout.dialect == Dialect::Lite5))
+        .cwd(dir);
+    for (name, value) in &build.env {
+        process = process.env(name, value);
+    }
+    process
+}
+
+fn run(process: Process, dir: &Path, solutions: usize, setup: &Setup) -> Result<()> {
+    let seconds = Effort::of_solutions(solutions as f64).seconds();
+    let log = dir.join("build.log");
+    let shown = text::as_typed(&log).display();
+    tracing::info!(
+        "building a trial library of {}, which takes about {}; its log is {shown}",
+        counted(solutions, "solution"),
+        text::duration(Duration::from_secs_f64(seconds))
+    );
+    // What a build that was cut short left could pass for this one's.
+    let _ = fs::remove_dir_all(dir.join("build"));
+    let _ = fs::remove_file(dir.join("MatchTable.yaml"));
+    let given = setup.options.timeout_s.and_then(|it| Duration::try_from_secs_f64(it).ok());
+    let process = process.timeout(estimate::timeout(seconds).max(given.unwrap_or_default()));
+    let finished = process.run_logged(Some(&File::create(&log)?))?;
+    ensure!(
+        finished.end == End::Exited(0),
+        "TensileCreateLibrary {}; see {shown}",
+        finished.complaint()
+    );
+    Ok(())
+}

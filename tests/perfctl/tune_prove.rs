@@ -1,0 +1,176 @@
+//! `tune prove`, with scripts in the place of TensileLite.
+
+use crate::library_logic::{LogicFile, NAME, tiles_by_size};
+use crate::support::{Fault, Ran, Rule, Sandbox, Script, entries};
+
+const PROVE: &str = "tune prove new --tensile lite --build-dir both -o proven";
+const LAUNCHER: &str = "lite/tensilelite/bin/TensileCreateLibrary";
+
+/// The trial library follows `rules`, and always runs the first solution of its one file.
+fn machine(new: &LogicFile, rules: impl IntoIterator<Item = Rule>) -> Sandbox {
+    let machine = Sandbox::with_gpus(&["gfx942"]);
+    machine.write(format!("new/{NAME}"), new.mapping());
+    machine.write("lite/tensilelite/__init__.py", "__version__ = \"5.0.0\"");
+    let build = r#"echo built >>"$HOME/builds"; mkdir -p "$2/library/gfx942"
+touch "$2/library/gfx942/TensileLibrary_lazy_gfx942.dat"
+echo "1000: [$(find "$1" -name '*.yaml'), 0]" >MatchTable.yaml"#;
+    machine.script(LAUNCHER, build);
+    machine.build("trial", Script::with(rules));
+    let choose = r#"side=build; [ -e "$HIPBLASLT_TENSILE_LIBPATH/TensileLibrary_lazy_gfx942.dat" ] && side=trial
+exec "$HOME/$side/hipblaslt-bench" "$@""#;
+    machine.script("both/hipblaslt-bench", choose);
+    machine
+}
+
+fn of_sizes(sizes: &[u64]) -> LogicFile {
+    LogicFile::new(&[32], &Vec::from_iter(sizes.iter().map(|m| (*m, 0))))
+}
+
+fn grid(logic: LogicFile) -> LogicFile {
+    LogicFile { library_type: "GridBased", ..logic }
+}
+
+fn with_shipped_grid(new: &[u64], rules: impl IntoIterator<Item = Rule>) -> Sandbox {
+    let machine = machine(&grid(of_sizes(new)), rules);
+    let shipped = grid(LogicFile::new(&[64], &[(128, 0), (512, 0), (1024, 0)]));
+    machine.write(format!("shipped/GridBased/{NAME}"), shipped.list());
+    machine
+}
+
+fn results(ran: &Ran) -> Vec<String> {
+    ran.column("entries", "result")
+}
+
+fn kept(machine: &Sandbox, file: &str) -> Vec<u64> {
+    tiles_by_size(&machine.read(file)).iter().map(|(m, _)| *m).collect()
+}
+
+#[test]
+fn only_an_entry_that_is_faster_and_right_is_kept() {
+    let rules = [
+        Rule::slowdown("-m 2000 ", 0.8),
+        Rule::slowdown("-m 200 ", 1.2),
+        Rule::slowdown("-m 4000 ", 0.5),
+        Rule::fault("-m 4000 ", Fault::WrongAnswer),
+    ];
+    let machine = machine(&of_sizes(&[2000, 200, 300, 4000]), rules);
+    let ran = machine.perfctl(&format!("{PROVE} --format json")).exits(1);
+    assert_eq!(results(&ran), ["kept", "dropped", "dropped", "failed"]);
+    assert_eq!(kept(&machine, &format!("proven/{NAME}")), [2000]);
+    let table = machine.read(machine.runs()[0].join("proof.md"));
+    assert!(table.contains("| -20.0% | -20.0% to -20.0% | kept |"), "{table}");
+    assert!(table.contains("wrong answer") && !table.contains("Warning"), "{table}");
+
+    // Each answer is checked once, however large, and a wrong one is never timed.
+    let calls = machine.calls();
+    let of_size = |m| calls.iter().filter(move |call| call.option("-m") == Some(m));
+    assert_eq!(of_size("2000").filter(|call| call.args.contains(&"--verify".into())).count(), 1);
+    assert_eq!(of_size("4000").count(), 2);
+
+    machine.write(format!("proven/{NAME}"), "edited");
+    machine.perfctl("resume latest").exits(1).says("kept 1 of 4 entries, 2 dropped, 1 failed");
+    assert_eq!(machine.read(format!("proven/{NAME}")), "edited");
+}
+
+#[test]
+fn a_gain_that_is_not_the_entrys_proves_nothing() {
+    let new = LogicFile::new(&[32, 64], &[(100, 0), (200, 1)]);
+    let machine = machine(&new, [Rule::slowdown("", 0.5)]);
+    let ran = machine.perfctl(&format!("{PROVE} --format json")).exits(2);
+    assert_eq!(results(&ran.says("ran another solution")), ["kept", "undecided"]);
+
+    // The library is built once, and an earlier proof's logic does not pass for this one's.
+    machine.build("trial", Script::default());
+    machine.perfctl(PROVE).exits(2).says("kept 0 of 2");
+    assert!(!machine.path(format!("proven/{NAME}")).exists());
+    assert_eq!(machine.read("builds"), "built\n");
+}
+
+#[test]
+fn a_proof_that_is_cut_short_keeps_nothing_unproven_and_can_be_resumed() {
+    let machine = machine(&of_sizes(&[100, 200]), [Rule::slowdown("", 0.5)]);
+    machine.perfctl(&format!("{PROVE} --launch-budget 4")).exits(2).says("kept 0 of 2");
+    assert!(!machine.path("proven").exists());
+    machine.perfctl("resume latest").exits(0);
+    assert_eq!(kept(&machine, &format!("proven/{NAME}")), [100, 200]);
+}
+
+#[test]
+fn a_grid_entry_is_dropped_for_a_size_that_it_captures() {
+    let rules =
+        [Rule::slowdown("", 0.8), Rule::slowdown("-m 129 ", 2.0), Rule::slowdown("-m 2000 ", 2.0)];
+    let machine = with_shipped_grid(&[300, 800, 2000], rules);
+    machine.perfctl(PROVE).exits(2).says("--shipped-logic");
+    let ran = machine.perfctl(&format!("{PROVE} --merge-into shipped --format json")).exits(0);
+    assert_eq!(results(&ran), ["dropped", "kept", "dropped"]);
+    ran.says("and slows it by 60.0%").says("it captures 129x");
+    assert_eq!(kept(&machine, &format!("proven/GridBased/{NAME}")), [128, 512, 1024, 800]);
+    let has_m = |m| machine.calls().iter().any(|call| call.option("-m") == Some(m));
+    assert!(has_m("513") && !has_m("1025"), "only a winner's neighbours are timed");
+}
+
+#[test]
+fn a_winner_that_would_take_over_a_losers_sizes_is_proven_again() {
+    let machine =
+        with_shipped_grid(&[200, 300], [Rule::slowdown("", 0.8), Rule::slowdown("-m 200 ", 2.0)]);
+    let ran = machine.perfctl(&format!("{PROVE} --shipped-logic shipped --format json")).exits(2);
+    assert_eq!(results(&ran), ["dropped", "to_prove_again"]);
+    assert!(!machine.path("proven").exists());
+    let again = machine.runs()[0].join("to-prove-again");
+    let prove = PROVE.replace("new", again.to_str().unwrap());
+    machine.perfctl(&format!("{prove} --shipped-logic shipped")).exits(0).says("129x300x300");
+}
+
+#[test]
+fn what_cannot_be_proven_is_refused_before_anything_is_built() {
+    let machine = machine(&of_sizes(&[100]), []);
+    machine.perfctl(&format!("{PROVE} --dry-run")).exits(0).says("--verify");
+    machine.perfctl(&PROVE.replace("-o proven", "-o new/proven")).exits(2).says("stay as it is");
+    machine.perfctl(&PROVE.replace("both", "new")).exits(2).says("a proof needs hipblaslt-bench");
+    machine.write(format!("shipped/Equality/{NAME}"), of_sizes(&[100]).list());
+    machine.perfctl(&format!("{PROVE} --shipped-logic shipped")).exits(2).says("no new entry");
+    let others = [
+        (LogicFile { arch: "gfx90a", ..of_sizes(&[100]) }.list(), "this GPU is a gfx942"),
+        (of_sizes(&[100]).list().replace("UseBias", "ZeroPadA"), "classic Tensile's logic"),
+    ];
+    for (logic, complaint) in others {
+        machine.write("other.yaml", logic);
+        machine.perfctl(&PROVE.replace("new", "other.yaml")).exits(2).says(complaint);
+    }
+    assert!(!machine.path("builds").exists());
+
+    machine.script(LAUNCHER, "echo 'Tensile::FATAL: no assembler'; exit 255");
+    machine.perfctl(PROVE).exits(2).says("no assembler").says("build.log");
+    machine.script(LAUNCHER, "exit 0");
+    machine.perfctl(PROVE).exits(2).says("wrote no library for gfx942");
+}
+
+#[test]
+fn tuning_goes_on_to_its_proof_also_after_a_failure() {
+    let machine = machine(&of_sizes(&[100, 200]), [Rule::slowdown("-m 100 ", 0.5)]);
+    machine.write(
+        "out/2_BenchmarkData/Cijk_00.csv",
+        "GFlops, SizeI, TotalFlops, Cijk_A\n0, 8, 9, 1\n",
+    );
+    let tensile = r#"mkdir -p "$2"; cp -r out/. "$2"; cp -r new "$2/3_LibraryLogic""#;
+    machine.script("lite/tensilelite/bin/Tensile", tensile);
+    machine.write(format!("shipped/Equality/{NAME}"), LogicFile::new(&[64], &[(200, 0)]).list());
+    machine.perfctl("tune config --size 8x8x8 --dialect lite5 -o configs").exits(0);
+    let run = "tune run configs --tensile lite --build-dir both --merge-into shipped -o merged";
+    machine.perfctl(&format!("{run} --launches 5")).exits(2).says("--prove");
+
+    let builder = machine.read(LAUNCHER);
+    machine.script(LAUNCHER, "exit 1");
+    machine.perfctl(&format!("{run} --prove")).exits(2).says("the tuning is saved");
+    assert!(!machine.path("merged").exists());
+    machine.script(LAUNCHER, &builder);
+    let ran = machine.perfctl("resume latest --format json").exits(0).never_says("not timed");
+    assert_eq!(results(&ran), ["kept", "dropped"]);
+    let merged = machine.read(format!("merged/Equality/{NAME}"));
+    assert_eq!(tiles_by_size(&merged), [(200, 64), (100, 32)]);
+
+    let launches = machine.calls().len();
+    machine.perfctl("resume previous").exits(0).says("kept 1 of 2");
+    assert_eq!(machine.calls().len(), launches);
+    assert_eq!(entries(&machine.path("perfctl-runs"), "").len(), 3, "two runs and the libraries");
+}
