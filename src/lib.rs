@@ -9,8 +9,8 @@ mod compare;
 mod digest;
 mod engine;
 mod files;
-#[cfg(test)]
-mod fuzz;
+#[cfg(any(test, feature = "fuzzing"))]
+pub mod fuzz;
 mod goals;
 mod host_gemm;
 mod machine;

@@ -4,6 +4,7 @@
 
 mod comparing;
 mod device_time;
+mod limits;
 mod logs;
 mod measure;
 mod runner;
@@ -46,9 +47,10 @@ impl Options {
 
 type Benchmark = fn(&Options, &mut Scoreboard);
 
-const BENCHMARKS: [(&str, Benchmark); 6] = [
+const BENCHMARKS: [(&str, Benchmark); 7] = [
     ("startup", startup::run),
     ("logs", logs::run),
+    ("limits", limits::run),
     ("runner", runner::run),
     ("device-time", device_time::run),
     ("compare", comparing::run),

@@ -14,7 +14,11 @@ pub fn parse(output: &str) -> Result<Vec<Gpu>, Fault> {
     if output.contains("/dev/kfd read-write: No such file") {
         return Err(Fault::NoDeviceNode);
     }
-    Ok(output.split("\nAgent ").skip(1).filter_map(agent).collect())
+    let gpus: Vec<_> = output.split("\nAgent ").skip(1).filter_map(agent).collect();
+    if gpus.is_empty() && output.contains("WSL environment detected") {
+        return Err(Fault::Wsl);
+    }
+    Ok(gpus)
 }
 
 fn agent(text: &str) -> Option<Gpu> {

@@ -19,6 +19,7 @@ pub enum Fault {
     NoDeviceNode,
     NoGpu,
     Masked,
+    Wsl,
     #[serde(untagged)]
     Tool(String),
 }
@@ -35,6 +36,9 @@ impl fmt::Display for Fault {
             }
             Self::NoGpu => f.write_str("no AMD GPU was found by rocminfo, rocm_agent_enumerator or the driver's topology"),
             Self::Masked => write!(f, "no GPU is left visible by {}; unset or correct it", mask::settings().join(" and ")),
+            Self::Wsl => f.write_str(
+                "this is WSL, where rocminfo finds no GPU; set HSA_ENABLE_DXG_DETECTION=1, and check that /dev/dxg exists and that Windows has AMD's driver",
+            ),
             Self::Tool(complaint) => f.write_str(complaint),
         }
     }

@@ -5,7 +5,7 @@ use serde_json::{Map, Value};
 
 use super::field::{self, Record, choice, record};
 use super::kind::share_calls;
-use super::{Arch, Kind, Precision, Work, matmul_bytes, matmul_types};
+use super::{Arch, Kind, Precision, Work, matmul_bytes, matmul_types, type_name};
 
 choice!(DataType {
     F32 "f32_r" | "s" | "f32" | "fp32" | "float",
@@ -444,13 +444,13 @@ impl Kind for Matmul {
 pub const TYPE_FIELDS: [&str; 4] = ["a_type", "b_type", "c_type", "d_type"];
 
 pub fn is_precision(name: &str) -> bool {
-    ["precision", "r", "dtype"].iter().any(|known| known.eq_ignore_ascii_case(name))
+    type_name::fields_of(name) == TYPE_FIELDS
 }
 
 /// The fields behind the client's other names for them. `precision` sets all four types.
 fn fields_named(name: &str) -> Vec<&str> {
     match name.to_lowercase().as_str() {
-        name if is_precision(name) => TYPE_FIELDS.to_vec(),
+        name if !type_name::fields_of(name).is_empty() => type_name::fields_of(name).to_vec(),
         "rotating_buffer" => vec!["rotating"],
         "batch" => vec!["batch_count"],
         "i" => vec!["iters"],

@@ -109,7 +109,7 @@ impl Spec {
 
     /// Sets fields that were given together. `precision` fills only the types not among them.
     pub fn set_together(&mut self, mut fields: Vec<(&str, impl Borrow<Value>)>) -> Result<()> {
-        fields.sort_by_key(|(name, _)| !matmul::is_precision(name));
+        fields.sort_by_key(|(name, _)| type_name::precedence(name));
         fields.iter().try_for_each(|(name, value)| self.set(name, value.borrow()))
     }
 

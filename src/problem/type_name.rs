@@ -18,8 +18,8 @@ const NAMES: &[&[&str]] = &[
     &["i8_r", "i8", "int8", "signed char"],
     // rocBLAS's logs have `i_r32`.
     &["i32_r", "i32", "int32", "i_r32"],
-    &["f32_c", "complex64", "complex<float>"],
-    &["f64_c", "complex128", "complex<double>"],
+    &["f32_c", "complex64", "single complex", "complex<float>"],
+    &["f64_c", "complex128", "double complex", "complex<double>"],
 ];
 
 const NAMESPACES: &[&str] = &["torch.", "c10::", "at::", "numpy.", "np.", "jnp.", "tl.", "dtypes."];
@@ -30,4 +30,33 @@ pub fn standard(name: &str) -> Option<&'static str> {
     let bare = NAMESPACES.iter().find_map(|namespace| name.strip_prefix(namespace)).unwrap_or(name);
     let row = NAMES.iter().find(|row| row.iter().any(|known| known.eq_ignore_ascii_case(bare)))?;
     Some(row[0])
+}
+
+/// The fields of a `matmul` problem that a name for several of its types fills. Any other name has
+/// none.
+pub fn fields_of(name: &str) -> &'static [&'static str] {
+    let is_among = |names: &[&str]| {
+        let letters =
+            name.bytes().filter(|byte| *byte != b'_').map(|byte| byte.to_ascii_lowercase());
+        names.iter().any(|known| letters.clone().eq(known.bytes()))
+    };
+    // `d_type` is the field for D alone.
+    if name.eq_ignore_ascii_case("dtype") || is_among(&["precision", "r", "datatype"]) {
+        &["a_type", "b_type", "c_type", "d_type"]
+    } else if is_among(&["inputtype", "intype", "inputdtype", "indtype"]) {
+        &["a_type", "b_type"]
+    } else if is_among(&["outputtype", "outtype", "outputdtype", "outdtype"]) {
+        &["c_type", "d_type"]
+    } else {
+        &[]
+    }
+}
+
+/// The order in which to set fields, so that a name for several types fills only those not given.
+pub fn precedence(name: &str) -> u8 {
+    match fields_of(name).len() {
+        0 => 2,
+        2 => 1,
+        _ => 0,
+    }
 }

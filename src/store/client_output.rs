@@ -12,16 +12,17 @@ use crate::clients::hipblaslt::api_overhead;
 use crate::clients::hipblaslt::bench;
 use crate::clients::hipblaslt::output::{self, Printed, Row};
 use crate::problem::{Problem, Role, Spec};
+use crate::suite::workload;
 
 /// `None` if the text is not from one of these clients.
 pub fn read(path: &Path, text: &str) -> Option<Result<Results>> {
     let printed = output::parse(text);
     let recognised =
         !printed.rows.is_empty() || printed.version.number.is_some() || printed.unsolved > 0;
-    recognised.then(|| results(path, &printed).with_context(|| path.display().to_string()))
+    recognised.then(|| results(path, text, &printed).with_context(|| path.display().to_string()))
 }
 
-fn results(path: &Path, printed: &Printed) -> Result<Results> {
+fn results(path: &Path, text: &str, printed: &Printed) -> Result<Results> {
     match (printed.rows.first(), printed.unsolved) {
         (None, 0) => bail!("the client printed no result row"),
         (None, _) => bail!("the library found no solution, so there is no result row"),
@@ -39,7 +40,11 @@ fn results(path: &Path, printed: &Printed) -> Result<Results> {
             (_, Some(_)) => ("amax", amax::judge(&rows[0])),
             _ => ("matmul", bench::judge(printed, rows)),
         };
-        launches.entry(problem_in(kind, &rows[0].columns)?).or_default().push(outcome);
+        let problem = match rows[0].get("rocblas-Gflops") {
+            Some(_) => problem_above(text, &rows[0])?,
+            None => problem_in(kind, &rows[0].columns)?,
+        };
+        launches.entry(problem).or_default().push(outcome);
     }
     let (name, target) = printed
         .device
@@ -63,6 +68,22 @@ fn results(path: &Path, printed: &Printed) -> Result<Results> {
             .map_or_else(Vec::new, |row| unrecorded(&row.columns)),
         unfinished: 0,
     })
+}
+
+/// rocblas-bench prints no types, so a row's problem is that of the nearest command above it.
+fn problem_above(text: &str, row: &Row) -> Result<Problem> {
+    // The row's cells are slices of the text.
+    let start = row.columns[0].1.as_ptr().addr() - text.as_ptr().addr();
+    let end = text[start..].find('\n').map_or(text.len(), |length| start + length);
+    let command = text[..start].rfind("blas-bench -").unwrap_or(0);
+    let first = text[..command].rfind('\n').map_or(0, |at| at + 1);
+    let is_of_row = |problem: &Problem| {
+        let size = |name| problem.spec.get(name).and_then(|size| size.as_f64());
+        ["m", "n", "k"].into_iter().all(|name| size(name) == row.number(name))
+    };
+    workload::problems_in(&text[first..end]).into_iter().find(is_of_row).context(
+        "rocblas-bench prints no types; keep each command above its output, or run it with --log_datatype",
+    )
 }
 
 /// Candidates count up from `[0]`, a winner follows them, and API calls share one header.

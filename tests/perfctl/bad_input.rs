@@ -51,6 +51,7 @@ fn a_bad_command_line_names_the_mend() {
 #[test]
 fn input_past_a_limit_is_refused_within_a_gigabyte() {
     let machine = Sandbox::bare();
+    let numbered = |line: fn(u32) -> String| (1..1_000_010).map(line).collect::<String>();
     let wide = |item: &str| format!("[{}]", vec![item; 3000].join(","));
     let cases = [
         (format!("presets: {{a: &a {}, b: {}}}", wide("x"), wide("*a")), "limit of 4000000"),
@@ -63,6 +64,10 @@ fn input_past_a_limit_is_refused_within_a_gigabyte() {
             "Tests:\n- {function: matmul, a_type: f16_r, M: 1..9999, N: 1..9999}".to_owned(),
             "limit of 1000000",
         ),
+        ("m,n,k\n".to_owned() + &numbered(|m| format!("{m},2,3\n")), "limit of 1000000"),
+        (numbered(|m| format!("hipblaslt-bench -m {m} -k 3\n")), "limit of 1000000"),
+        ("#!/bin/sh\nx=1; while :; do x=$x$x; done".to_owned(), "limit of 4000000 words"),
+        ("#!/bin/sh\nf() { f; }; f".to_owned(), "limit of 100"),
         ("include: input\nTests:\n- {function: matmul}".to_owned(), "includes loop"),
     ];
     for (text, limit) in cases {

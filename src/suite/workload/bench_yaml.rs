@@ -1,47 +1,35 @@
-//! hipblaslt-bench's problem files, with their textual includes and list products.
+//! The problem files of hipblaslt-bench and rocblas-bench, with their textual includes.
 
-use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use anyhow::{Context, Result, bail, ensure};
-use serde_json::{Map, Value};
+use anyhow::{Context, Result, ensure};
 
-use super::{Options, profile_record};
+use super::found::Found;
+use super::record;
+use super::test_lists::{self, Test};
 use crate::problem::field::scalar_text;
-use crate::suite::Sweep;
-use crate::suite::plan::MAX_PROBLEMS;
 use crate::text::{self, MAX_BYTES};
 use crate::yaml::{self, Reading};
 
 const MAX_INCLUDES: usize = 100;
 
-/// Lists whose items are merged into the test, outermost first.
-const MERGED: &[&str] = &[
-    "arguments",
-    "transA_transB",
-    "alpha_beta",
-    "alphai_betai",
-    "matrix_size",
-    "precision",
-    "threads_streams",
-];
-
-type Test = Map<String, Value>;
+/// In rocBLAS's files, a key with this value takes the value of `scan`.
+const SCANNED: &str = "-999";
 
 /// Records that fit one line each, without lists or aliases, are streamed as a log instead.
 pub fn recognises(head: &str) -> bool {
     let is_more_than_a_line = |line: &str| {
         let record = line.trim_start().trim_start_matches(['-', ' ']);
-        record.starts_with("function:")
+        record.trim_start_matches("rocblas_").starts_with("function:")
             || line.starts_with("- {")
-                && line.contains("function:")
+                && record::find(line).is_some()
                 && (line.contains(['[', '*', '&'])
                     || line.contains("..")
                     || line.trim_end().ends_with(',') && !line.contains('}'))
     };
-    let is_log =
-        head.contains("call_count:") || head.contains("-bench -") && !head.contains("Tests:");
+    let is_log = head.contains("call_count:") && head.contains("- {") && !head.contains("Tests:")
+        || head.contains("-bench -") && !head.contains("Tests:");
     let is_suite = head.contains("kind:");
     head.lines().any(|line| {
         line.trim_end() == "Tests:" && !is_suite && head.contains("function")
@@ -71,6 +59,12 @@ impl Joined {
                     "{}: the includes loop, or are past the limit of {MAX_INCLUDES}",
                     place()
                 );
+                ensure!(
+                    included.is_file(),
+                    "{}: there is no file {}; copy it from the client's folder",
+                    place(),
+                    included.display()
+                );
                 self.add(&included, &text::read(&included).with_context(place)?, false)?;
                 continue;
             }
@@ -87,15 +81,21 @@ impl Joined {
         Ok(())
     }
 
+    /// The line's number in `file`, unless it was included from another.
+    fn line_in(&self, file: &Path, line: usize) -> Option<usize> {
+        let (own_file, line) = self.places.get(line.checked_sub(1)?)?;
+        (**own_file == file).then_some(*line)
+    }
+
     fn place(&self, line: usize) -> String {
         let found = self.places.get(line.saturating_sub(1)).or(self.places.last());
         found.map_or_else(String::new, |(file, line)| format!("{}:{line}", file.display()))
     }
 }
 
-pub fn read(path: &Path, text: &str, options: &Options) -> Result<Vec<Sweep>> {
+pub fn read(text: &str, found: &mut Found) -> Result<()> {
     let mut joined = Joined::default();
-    joined.add(path, text, !text.lines().any(|line| line.starts_with("Tests:")))?;
+    joined.add(found.path, text, !text.lines().any(|line| line.starts_with("Tests:")))?;
     let documents = yaml::documents(&joined.text, Reading::PyYaml).map_err(|error| {
         let place = joined
             .place(error.downcast_ref::<yaml::Fault>().map_or(usize::MAX, |fault| fault.line));
@@ -107,104 +107,71 @@ pub fn read(path: &Path, text: &str, options: &Options) -> Result<Vec<Sweep>> {
             message.split(" at line").next().unwrap_or_default()
         )
     })?;
-    let (mut sweeps, mut unknown) = (Vec::new(), BTreeSet::new());
     let mut lines = yaml::lines_of_items(&joined.text, "Tests").into_iter();
+    let mut tests = Vec::new();
     for document in &documents {
-        let defaults = document["Defaults"].as_object().cloned().unwrap_or_default();
+        let defaults = document["Defaults"].as_object();
         for own in document["Tests"].as_array().into_iter().flatten() {
             let line = lines.next().unwrap_or(1);
-            let place = || joined.place(line);
-            let mut test = defaults.clone();
-            test.extend(
-                own.as_object()
-                    .cloned()
-                    .with_context(|| format!("{}: a test must be a mapping", place()))?,
-            );
-            let mut take = |test: &Test| {
-                ensure!(
-                    (sweeps.len() as u128) < MAX_PROBLEMS,
-                    "this is past the limit of {MAX_PROBLEMS} problems"
-                );
-                unknown.extend(
-                    test.keys()
-                        .filter(|key| {
-                            !profile_record::knows(key)
-                                && !defaults.contains_key(*key)
-                                && !test.contains_key("rocblas_function")
-                        })
-                        .cloned(),
-                );
-                let texts = test
-                    .values()
-                    .map(scalar_text)
-                    .map(Result::unwrap_or_default)
-                    .collect::<Vec<_>>();
-                let pairs: Vec<_> =
-                    test.keys().map(String::as_str).zip(texts.iter().map(String::as_str)).collect();
-                let (problem, calls) = profile_record::problem(&pairs, options)?;
-                sweeps.push(Sweep::of_problem(&problem, calls, path.display().to_string()));
-                Ok(())
-            };
-            expand(test, &mut take, 1).with_context(place)?;
+            let not_mapping = || format!("{}: a test must be a mapping", joined.place(line));
+            tests.push(Written { line, defaults, own: own.as_object().with_context(not_mapping)? });
         }
     }
-    if !unknown.is_empty() {
-        tracing::warn!(
-            "{}: ignoring unknown keys: {}",
-            path.display(),
-            Vec::from_iter(unknown).join(", ")
-        );
+    // Counted first, so that a file past the limit is refused before any problem is made.
+    let mut counter = test_lists::Counter::default();
+    for test in &tests {
+        counter.add(test.with_defaults()).with_context(|| joined.place(test.line))?;
     }
-    Ok(sweeps)
+    found.unit = "test";
+    for test in &tests {
+        let own_line = joined.line_in(found.path, test.line);
+        let mut take = |case: &Test| test.add_case(case, own_line, found);
+        test_lists::expand(test.with_defaults(), &mut take)
+            .with_context(|| joined.place(test.line))?;
+    }
+    Ok(())
 }
 
-/// Calls `take` for each test of the product, in the client's order. `size` is the product so far.
-fn expand(mut test: Test, take: &mut dyn FnMut(&Test) -> Result<()>, size: u128) -> Result<()> {
-    let merged = MERGED
-        .iter()
-        .find(|key| test.get(**key).is_some_and(|value| value.is_array() || value.is_object()));
-    let patches: Vec<Test> = if let Some(key) = merged {
-        let list = test.shift_remove(*key).unwrap_or_default();
-        let items = list.as_array().cloned().unwrap_or_else(|| vec![list]);
-        let patch = |item: Value| match item {
-            Value::Object(members) => members,
-            other => Test::from_iter([((*key).to_owned(), other)]),
-        };
-        items.into_iter().map(patch).collect()
-    } else if let Some(functions) = test.get("function").and_then(Value::as_object) {
-        let patch = |(name, precision): (&String, &Value)| {
-            Test::from_iter([
-                ("function".to_owned(), name.as_str().into()),
-                ("precision".to_owned(), precision.clone()),
-            ])
-        };
-        functions.iter().map(patch).collect()
-    } else if let Some((key, values)) = test
-        .iter()
-        .filter_map(|(key, value)| Some((key, choices(value)?)))
-        .min_by_key(|(key, _)| *key)
-    {
-        values?.into_iter().map(|value| Test::from_iter([(key.clone(), value)])).collect()
-    } else {
-        return take(&test);
-    };
-    let size = size * patches.len() as u128;
-    ensure!(size <= MAX_PROBLEMS, "its lists make more than the limit of {MAX_PROBLEMS} problems");
-    patches.into_iter().try_for_each(|patch| {
-        let mut case = test.clone();
-        case.extend(patch);
-        expand(case, take, size)
-    })
+/// A test as it stands in the file.
+struct Written<'a> {
+    line: usize,
+    defaults: Option<&'a Test>,
+    own: &'a Test,
 }
 
-/// The items of a list, or the numbers of `A..B[..STEP]`.
-fn choices(value: &Value) -> Option<Result<Vec<Value>>> {
-    if let Value::Array(items) = value {
-        return Some(Ok(items.clone()));
+impl Written<'_> {
+    fn with_defaults(&self) -> Test {
+        let mut test = self.defaults.cloned().unwrap_or_default();
+        test.extend(self.own.clone());
+        test
     }
-    let numbers = crate::suite::sweep::range(value.as_str()?)?;
-    Some(numbers.and_then(|numbers| match numbers.size_hint().0 as u128 {
-        count if count > MAX_PROBLEMS => bail!("the range is past the limit of {MAX_PROBLEMS}"),
-        _ => Ok(numbers.map(Value::from).collect()),
-    }))
+
+    fn add_case(&self, case: &Test, line: Option<usize>, found: &mut Found) -> Result<()> {
+        let texts: Vec<_> =
+            case.values().map(|value| scalar_text(value).unwrap_or_default()).collect();
+        let mut pairs: Vec<_> =
+            case.keys().map(String::as_str).zip(texts.iter().map(String::as_str)).collect();
+        let is_rocblas = record::is_rocblas(&pairs);
+        let scan = pairs.iter().find(|(key, _)| *key == "scan").map_or(SCANNED, |(_, value)| value);
+        for (_, value) in pairs.iter_mut().filter(|(_, value)| *value == SCANNED) {
+            *value = scan;
+        }
+        // The client's own defaults need not all be known here, as long as the test keeps them.
+        let is_default = |key: &str| self.defaults.and_then(|all| all.get(key)) == case.get(key);
+        pairs.retain(|(key, _)| is_rocblas || record::knows(key) || !is_default(key));
+        let has_own_counts = ["iters", "cold_iters"]
+            .iter()
+            .any(|key| self.own.contains_key(*key) || !is_default(key));
+        match record::entry(&pairs, found.options) {
+            Ok(mut entry) => {
+                // `Defaults` are mostly the client's, which has 10 calls.
+                entry.by_time |= !has_own_counts && pairs.contains(&("iters", "10"));
+                found.add(entry);
+            }
+            // rocBLAS's files mix GEMMs with its other functions.
+            Err(error) if is_rocblas => found.leave_out(line, &format!("{error:#}")),
+            Err(error) => return Err(error),
+        }
+        Ok(())
+    }
 }

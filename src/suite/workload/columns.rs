@@ -3,36 +3,23 @@
 use anyhow::{Result, bail};
 
 use super::Options;
+use super::found::Entry;
+use crate::problem::field::Record;
 use crate::problem::matmul::{AlgoMethod, Matmul};
-use crate::problem::{Kind, Problem};
+use crate::problem::{Kind, Problem, type_name};
+use crate::spelling;
+use crate::suite::Library;
 
 /// A recorded GEMM is timed over about this much work: a fifth of a second at 100 TFLOP/s.
 const TIMED_FLOPS: f64 = 2e13;
 
 /// Names that say nothing about what is measured.
+#[rustfmt::skip]
 const IDLE: &[&str] = &[
-    "name",
-    "category",
-    "device",
-    "devices",
-    "threads",
-    "streams",
-    "pad",
-    "gpu_arch",
-    "timing",
-    "algo",
-    "unit_check",
-    "norm_check_assert",
-    "known_bug_platforms",
-    "workspace_size",
-    "call_count",
-    "print_kernel_info",
-    "print_solution_found",
-    "log_function_name",
-    "function_filter",
-    "solution_name",
-    "kernel_name",
-    "c_noalias_d",
+    "name", "category", "device", "devices", "threads", "streams", "pad", "gpu_arch",
+    "gpu_arch_exclude", "timing", "algo", "unit_check", "norm_check_assert", "known_bug_platforms",
+    "workspace_size", "call_count", "print_kernel_info", "print_solution_found",
+    "log_function_name", "function_filter", "solution_name", "kernel_name", "c_noalias_d",
 ];
 
 /// Options that have no field, and the values at which they do nothing. At another value they are
@@ -57,9 +44,11 @@ const UNSUPPORTED: &[&str] =
 /// Where a GEMM was found, which decides whether its iteration counts and solution are its own.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Source {
-    /// A person wrote it to be run as it stands.
+    /// A person wrote it for hipBLASLt's client, to be run as it stands.
     Written,
-    /// A library recorded it.
+    /// A person wrote it for another use: a table, or another library's client.
+    Listed,
+    /// A program recorded it.
     Recorded,
 }
 
@@ -68,17 +57,37 @@ pub struct Columns {
     pairs: Vec<(String, String)>,
     /// Options that perfctl does not know, for the client.
     pub args: Vec<String>,
+    pub assumed: Vec<String>,
+    pub library: Option<Library>,
 }
 
 impl Columns {
+    pub fn of_library(library: Library) -> Self {
+        Self { library: Some(library), ..Self::default() }
+    }
+
     /// A later value replaces an earlier one.
     pub fn set(&mut self, name: &str, value: impl Into<String>) {
+        self.pairs.retain(|(own, _)| own != name);
         self.pairs.push((name.to_owned(), value.into()));
     }
 
     pub fn get(&self, name: &str) -> Option<&str> {
-        let found = self.pairs.iter().rfind(|(own, _)| own.eq_ignore_ascii_case(name));
-        found.map(|(_, value)| value.as_str())
+        let mut pairs = self.pairs.iter().filter(|(own, value)| !is_unset(own, value));
+        pairs.rfind(|(own, _)| own.eq_ignore_ascii_case(name)).map(|(_, value)| value.as_str())
+    }
+
+    /// The type given for one matrix, such as `a_type`, under whichever name.
+    pub fn type_of(&self, field: &str) -> Option<&str> {
+        let given = self.pairs.iter().rev().filter(|(name, value)| {
+            type_name::fields_of(name).contains(&field) && !is_unset(name, value)
+        });
+        let narrowest = given.min_by_key(|(name, _)| type_name::fields_of(name).len());
+        self.get(field).or(narrowest.map(|(_, value)| value.as_str()))
+    }
+
+    pub fn assume(&mut self, note: impl Into<String>) {
+        self.assumed.push(note.into());
     }
 
     pub fn knows(name: &str) -> bool {
@@ -86,44 +95,97 @@ impl Columns {
         others.into_iter().any(|other| *other == name) || Matmul::default().get(name).is_some()
     }
 
-    pub fn problem(&self, source: Source, options: &Options) -> Result<Problem> {
-        let (mut matmul, mut args) = (Matmul::default(), self.args.clone());
-        // `precision` only fills the types that are not given, wherever it stands.
-        let (precision, rest): (Vec<_>, Vec<_>) =
-            self.pairs.iter().partition(|(name, _)| name == "precision");
-        for (name, value) in precision.into_iter().chain(rest) {
-            let is = |word: &str| {
-                value == word || value.parse::<f64>().is_ok_and(|number| word.parse() == Ok(number))
-            };
+    /// Whether the option may stand without a value. Older versions log the scales so.
+    pub fn is_switch(name: &str) -> bool {
+        let is_flag = Matmul::default().get(name).is_some_and(|value| value.is_boolean());
+        is_flag || ["scaleA", "scaleB"].iter().chain(IDLE).chain(UNSUPPORTED).any(|s| *s == name)
+    }
+
+    /// The field, or the one of `others`, that a name is a slip for.
+    pub fn meant_by<'a>(name: &str, others: &[&'a str]) -> Option<&'a str> {
+        let field = || spelling::nearest(name, Matmul::default().names());
+        spelling::nearest(name, others.iter().copied()).or_else(field)
+    }
+
+    /// The error for a name that is not known. `what` is `option`, `key` or `column`.
+    pub fn unknown(what: &str, name: &str, others: &[&str]) -> anyhow::Error {
+        let name = crate::text::excerpt(name, 60);
+        match Self::meant_by(&name, others) {
+            Some(meant) => anyhow::anyhow!("unknown {what} `{name}`; did you mean `{meant}`?"),
+            None => anyhow::anyhow!(
+                "unknown {what} `{name}`; if it does not change the GEMM, add --ignore {}",
+                shell_words::quote(&name)
+            ),
+        }
+    }
+
+    pub fn entry(mut self, source: Source, options: &Options) -> Result<Entry> {
+        let mut matmul = self.matmul()?;
+        self.check_sizes()?;
+        let has_counts = self.get("iters").is_some() && matmul.iters > 0;
+        if matmul.iters == 0 || !has_counts && source != Source::Written {
+            let flops = matmul.work().map_or(0.0, |work| work.flops);
+            matmul.iters = (TIMED_FLOPS / flops).clamp(10.0, 1000.0) as u32;
+            matmul.cold_iters = matmul.iters / 2;
+        }
+        if source != Source::Written && !options.keep_solution_index {
+            matmul.solution_index = None;
+            if matmul.algo_method == AlgoMethod::Index {
+                matmul.algo_method = AlgoMethod::Heuristic;
+            }
+        }
+        let has_warm_up =
+            source == Source::Written && self.get("cold_iters").is_some_and(|n| n != "0");
+        Ok(Entry {
+            by_time: source == Source::Recorded || !has_counts && !has_warm_up,
+            problem: Problem::new(matmul, self.args)?,
+            calls: None,
+            library: self.library,
+            assumed: self.assumed,
+        })
+    }
+
+    fn matmul(&mut self) -> Result<Matmul> {
+        let mut matmul = Matmul::default();
+        // A name for several types only fills those that are not given, wherever it stands.
+        self.pairs.sort_by_cached_key(|(name, _)| type_name::precedence(name));
+        for (name, value) in &self.pairs {
             if let Some((_, neutral)) = PASSED.iter().find(|(passed, _)| passed == name) {
-                args.extend(
-                    (!is(neutral))
-                        .then(|| [format!("--{name}"), value.clone()])
-                        .into_iter()
-                        .flatten(),
-                );
+                if !is_same(value, neutral) {
+                    self.args.extend([format!("--{name}"), value.clone()]);
+                }
             } else if UNSUPPORTED.contains(&name.as_str()) {
-                if !is("0") && !is("false") {
+                if !is_off(value) {
                     bail!("{name} is not supported");
                 }
             } else if !IDLE.contains(&name.as_str()) && !is_unset(name, value) {
                 matmul.set(name, &value.as_str().into())?;
             }
         }
-        let counted = self.get("iters").is_some() || source == Source::Written;
-        if matmul.iters == 0 || !counted {
-            let flops = matmul.work().map_or(0.0, |work| work.flops);
-            matmul.iters = (TIMED_FLOPS / flops).clamp(10.0, 1000.0) as u32;
-            matmul.cold_iters = matmul.iters / 2;
-        }
-        if source == Source::Recorded && !options.keep_solution_index {
-            matmul.solution_index = None;
-            if matmul.algo_method == AlgoMethod::Index {
-                matmul.algo_method = AlgoMethod::Heuristic;
-            }
-        }
-        Problem::new(matmul, args)
+        Ok(matmul)
     }
+
+    fn check_sizes(&mut self) -> Result<()> {
+        let is_missing =
+            |size: &&str| self.get(size).or(self.get(&format!("size{size}"))).is_none();
+        let missing: Vec<_> = ["m", "n", "k"].into_iter().filter(is_missing).collect();
+        if missing.len() == 3 {
+            bail!("it gives no size");
+        }
+        if !missing.is_empty() {
+            self.assume("a size that is not given is 128, as it is for the client");
+        }
+        Ok(())
+    }
+}
+
+fn is_same(value: &str, word: &str) -> bool {
+    value == word || value.parse::<f64>().is_ok_and(|number| word.parse() == Ok(number))
+}
+
+pub fn is_off(value: &str) -> bool {
+    is_same(value, "0")
+        || ["", "false", "none", "no"].iter().any(|off| off.eq_ignore_ascii_case(value))
 }
 
 fn is_unset(name: &str, value: &str) -> bool {

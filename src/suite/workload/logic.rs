@@ -74,7 +74,8 @@ pub fn read(path: &Path, since: Option<&Path>, arch: &Arch) -> Result<Vec<Sweep>
     };
     ensure!(!problems.is_empty(), "{} has no size that can be measured", path.display());
     let origin = path.display().to_string();
-    Ok(problems.iter().map(|problem| Sweep::of_problem(problem, None, &origin)).collect())
+    let sweep = |problem| Sweep { by_time: true, ..Sweep::of_problem(problem, None, &origin) };
+    Ok(problems.iter().map(sweep).collect())
 }
 
 /// The sizes that were added, were removed, or have another solution.

@@ -1,93 +1,217 @@
-//! rocBLAS's GEMMs, from `rocblas-bench` lines and `ROCBLAS_LAYER=4` records, as hipBLASLt problems.
+//! rocBLAS's GEMMs, from its client's options, records, tests and rows, as `matmul` problems.
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 
-use super::Options;
-use super::columns::{Columns, Source};
-use crate::problem::Problem;
+use super::columns::{Columns, is_off};
+use super::command::Setting;
 use crate::problem::matmul::DataType;
+use crate::suite::Library;
 
-/// The names that mean the same to both libraries. The rest choose among rocBLAS's own kernels.
+/// The names that mean the same to both libraries.
+#[rustfmt::skip]
 const SHARED: &[&str] = &[
-    "transA",
-    "transB",
-    "m",
-    "n",
-    "k",
-    "batch_count",
-    "alpha",
-    "beta",
-    "alphai",
-    "betai",
-    "lda",
-    "ldb",
-    "ldc",
-    "ldd",
-    "stride_a",
-    "stride_b",
-    "stride_c",
-    "stride_d",
-    "a_type",
-    "b_type",
-    "c_type",
-    "d_type",
-    "compute_type",
-    "precision",
-    "iters",
-    "cold_iters",
-    "initialization",
+    "transA", "transB", "m", "n", "k", "batch_count", "alpha", "beta", "alphai", "betai", "lda",
+    "ldb", "ldc", "ldd", "stride_a", "stride_b", "stride_c", "stride_d", "a_type", "b_type",
+    "c_type", "d_type", "input_type", "output_type", "compute_type", "precision", "iters",
+    "cold_iters", "initialization", "HMM",
 ];
 
-pub fn problem(pairs: &[(&str, &str)], options: &Options) -> Result<Problem> {
-    let mut columns = Columns::default();
+/// Names that leave the GEMM as it is: they choose among rocBLAS's own kernels, check the answer,
+/// say how the client runs, or belong to other functions.
+#[rustfmt::skip]
+const HARMLESS: &[&str] = &[
+    "algo", "solution_index", "workspace", "workspace_size", "user_allocated_workspace",
+    "atomics_mode", "atomics_allowed", "atomics_not_allowed", "use_hipblaslt", "outofplace",
+    "inplace", "c_noalias_d", "any_stride", "stride_scale",
+    "v", "verify", "t", "test", "norm_check", "unit_check", "res_check", "repeatability_check",
+    "name", "category", "known_bug_platforms", "gpu_arch", "os_flags", "device", "devices",
+    "parallel_devices", "threads", "streams", "api", "fortran", "pad", "timing", "cleanup",
+    "graph_test", "pointer_mode_host", "pointer_mode_device", "log_function_name", "log_datatype",
+    "function_filter", "name_filter", "call_count", "scan",
+    "kl", "ku", "incx", "incy", "stride_x", "stride_y", "side", "uplo", "diag", "geam_op",
+    "geam_ex_op",
+];
+
+/// The bits of `--flags` that only steer the choice of a kernel.
+const HARMLESS_FLAGS: u32 = 2 | 8;
+const PACKED_INT8_FLAG: u32 = 1;
+/// The other ways to round half-precision products.
+const ROUNDING_FLAGS: u32 = 4 | 16 | 32;
+
+struct Function<'a> {
+    /// `s` in `sgemm`.
+    type_letter: &'a str,
+    is_batched: bool,
+    /// Each matrix has a type of its own.
+    is_ex: bool,
+}
+
+impl<'a> Function<'a> {
+    fn named(name: &'a str) -> Result<Self> {
+        let name = name.trim_start_matches("rocblas_");
+        let not_gemm = || format!("{name} is not a GEMM");
+        let (type_letter, variant) = name.split_once("gemm").with_context(not_gemm)?;
+        let variant = variant.trim_end_matches("_64");
+        let batching = variant.trim_end_matches("_ex3").trim_end_matches("_ex");
+        let is_gemm =
+            type_letter.len() <= 1 && ["", "_batched", "_strided_batched"].contains(&batching);
+        ensure!(is_gemm, not_gemm());
+        Ok(Self { type_letter, is_batched: !batching.is_empty(), is_ex: batching != variant })
+    }
+}
+
+pub fn is_function_key(name: &str) -> bool {
+    ["f", "function", "rocblas_function"].contains(&name)
+}
+
+/// `what` is `option`, `key` or `column`.
+pub fn columns(what: &str, settings: &[Setting]) -> Result<Columns> {
+    let function = settings.iter().rfind(|(name, _)| is_function_key(name));
+    let function = Function::named(function.and_then(|(_, value)| *value).unwrap_or("gemm"))?;
+    let mut columns = Columns::of_library(Library::RocBlas);
     columns.set("precision", "f32_r");
-    let mut function = "gemm";
-    for (name, value) in pairs {
-        let name = match *name {
-            "f" | "function" | "rocblas_function" => {
-                function = value.trim_start_matches("rocblas_");
-                continue;
+    let mut modes = Vec::new();
+    for &(written, value) in settings {
+        let name = own_name(written);
+        let shared = SHARED.iter().find(|shared| shared.eq_ignore_ascii_case(name));
+        match (shared, value) {
+            (Some(&"compute_type"), Some("-1" | "invalid")) => {}
+            (Some(shared), Some(value)) => columns.set(shared, value),
+            (Some(&"HMM"), None) => columns.set(name, "true"),
+            // Some versions log these without their numbers.
+            (Some(shared), None) if shared.starts_with("ld") => {
+                columns
+                    .assume(format!("{name} has no value, so the smallest legal one is assumed"));
             }
-            "transposeA" => "transA",
-            "transposeB" => "transB",
-            "sizem" | "sizen" | "sizek" => &name[4..],
-            "r" => "precision",
-            "i" => "iters",
-            "j" => "cold_iters",
-            other => other,
-        };
-        if let Some(shared) = SHARED.iter().find(|shared| shared.eq_ignore_ascii_case(name)) {
-            // rocBLAS's logs spell i32_r this way.
-            columns.set(shared, if *value == "i_r32" { "i32_r" } else { value });
+            (Some(_), None) => bail!("the {what} {written} has no value"),
+            _ if is_function_key(name) => ensure!(value.is_some(), "its function has no name"),
+            _ if HARMLESS.iter().any(|known| known.eq_ignore_ascii_case(name)) => {}
+            _ => modes.push((name, value.unwrap_or_default())),
         }
     }
-    let (letter, variant) = function.split_once("gemm").unwrap_or(("?", ""));
-    ensure!(
-        letter.len() <= 1 && letter != "?" && !variant.starts_with('t'),
-        "{function} is not a GEMM"
-    );
-    if !letter.is_empty() {
-        columns.set("precision", letter);
+    settle_types(&function, &mut columns)?;
+    settle_layout(&function, &mut columns);
+    for (name, value) in modes {
+        apply_mode(what, name, value, &mut columns)?;
     }
-    if !variant.contains("batched") {
-        columns.set("batch_count", "1");
+    Ok(columns)
+}
+
+fn own_name(name: &str) -> &str {
+    match name {
+        "transposeA" => "transA",
+        "transposeB" => "transB",
+        "sizem" | "sizen" | "sizek" => &name[4..],
+        "r" => "precision",
+        "i" | "hot_iters" => "iters",
+        "j" => "cold_iters",
+        "init" => "initialization",
+        "batch" => "batch_count",
+        "bsa" => "stride_a",
+        "bsb" => "stride_b",
+        "bsc" => "stride_c",
+        other => other,
     }
-    // Without `_ex` the result overwrites C.
-    for (d, c) in [("ldd", "ldc"), ("stride_d", "stride_c")] {
-        if let Some(value) = columns.get(c).filter(|_| columns.get(d).is_none()).map(str::to_owned)
-        {
-            columns.set(d, value);
-        }
+}
+
+fn input_type(columns: &Columns) -> Result<DataType> {
+    columns.type_of("a_type").unwrap_or_default().parse().context("the type of A")
+}
+
+fn settle_types(function: &Function, columns: &mut Columns) -> Result<()> {
+    if !function.type_letter.is_empty() {
+        columns.set("precision", function.type_letter);
+    } else if !function.is_ex {
+        let only_type = input_type(columns)?;
+        columns.set("precision", only_type.word());
     }
-    // rocBLAS takes a small stride as given: 0 repeats one matrix over the batch.
-    columns.set("any_stride", "true");
-    // hipBLASLt accumulates 16-bit inputs in 32 bits, and complex ones in their real type.
-    let named = columns.get("compute_type").or(columns.get("a_type")).or(columns.get("precision"));
-    let compute = match named.unwrap_or_default().parse()? {
+    let named = columns.get("compute_type").filter(|_| function.is_ex);
+    let compute =
+        named.map_or_else(|| input_type(columns), |name| name.parse().context("compute_type"))?;
+    if compute == DataType::F16 {
+        columns.assume("rocBLAS adds f16 products up in f16 here, and hipBLASLt adds them in f32");
+    }
+    // hipBLASLt computes with complex numbers in their real type.
+    let compute = match compute {
         DataType::F64 | DataType::C64 => "f64_r",
         DataType::I8 | DataType::I32 => "i32_r",
         _ => "f32_r",
     };
     columns.set("compute_type", compute);
-    columns.problem(Source::Recorded, options)
+    Ok(())
+}
+
+fn settle_layout(function: &Function, columns: &mut Columns) {
+    if !function.is_batched {
+        if columns.get("batch_count").is_some_and(|count| count != "1" && count != "0") {
+            columns.assume("a function without `batched` in its name ignores the batch count");
+        }
+        columns.set("batch_count", "1");
+    }
+    // Without `_ex` the result overwrites C.
+    for (d, c) in [("ldd", "ldc"), ("stride_d", "stride_c")] {
+        if let (None, Some(value)) = (columns.get(d), columns.get(c)) {
+            columns.set(d, value.to_owned());
+        }
+    }
+    // rocBLAS takes a small stride as given: 0 repeats one matrix over the batch.
+    columns.set("any_stride", "true");
+}
+
+/// The settings that hipBLASLt spells in another way, or lacks.
+fn apply_mode(what: &str, name: &str, value: &str, columns: &mut Columns) -> Result<()> {
+    let is_f32 = input_type(columns)? == DataType::F32;
+    match (name, value.to_lowercase().as_str()) {
+        ("h" | "help" | "version", _) => bail!("with --{name} the client runs no GEMM"),
+        ("math_mode", "0")
+        | ("composite_compute_type", "-1" | "f32" | "invalid")
+        | ("flush_batch_count", "0" | "1")
+        | ("flush_memory_size", "0")
+        | ("compute_type_gemm", "c32f" | "c64f" | "c32i") => {}
+        // The mode only applies to f32.
+        ("math_mode", "1") | ("compute_type_gemm", "c32f_fast_tf32") => {
+            if is_f32 {
+                columns.set("compute_type", "xf32_r");
+            }
+        }
+        ("flush_memory_size", bytes) => columns.set("rotating", format!("{bytes} bytes")),
+        ("flush_batch_count", _) => {
+            columns.assume("flush_batch_count is not applied; `-- --rotating MIB` has its effect");
+        }
+        ("stochastic_rounding", value) if is_off(value) => {}
+        ("flags", flags) => apply_flags(flags, columns)?,
+        (
+            "math_mode" | "composite_compute_type" | "compute_type_gemm" | "stochastic_rounding",
+            _,
+        ) => {
+            bail!("hipBLASLt has nothing like {name} {value}")
+        }
+        _ => {
+            let own = ["transposeA", "transposeB", "precision", "math_mode", "flags", "function"];
+            bail!(Columns::unknown(what, name, &own))
+        }
+    }
+    Ok(())
+}
+
+fn apply_flags(flags: &str, columns: &mut Columns) -> Result<()> {
+    let bits = match flags {
+        "none" | "use_cu_efficiency" | "check_solution_index" => 0,
+        "pack_int8x4" | "pack_int8" => PACKED_INT8_FLAG,
+        "fp16_alt_impl" | "fp16_alt_impl_rnz" | "fp16_alt_impl_round" | "stochastic_rounding" => {
+            ROUNDING_FLAGS
+        }
+        number => number.parse().ok().with_context(|| format!("flags `{number}` is not known"))?,
+    };
+    ensure!(
+        bits & !(HARMLESS_FLAGS | PACKED_INT8_FLAG | ROUNDING_FLAGS) == 0,
+        "flags {bits} is not known"
+    );
+    if bits & PACKED_INT8_FLAG != 0 && input_type(columns)? == DataType::I8 {
+        columns.assume("rocBLAS's packed int8x4 is read as plain int8");
+    }
+    if bits & ROUNDING_FLAGS != 0 {
+        columns.assume("rocBLAS's flags for other ways of rounding are not applied");
+    }
+    Ok(())
 }

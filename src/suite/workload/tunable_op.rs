@@ -1,10 +1,11 @@
 //! A line of PyTorch's TunableOp files: `GemmTunableOp_Half_TN,tn_m_n_k_ld_lda_ldb_ldc,...`.
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, bail};
 
-use super::Options;
 use super::columns::{Columns, Source};
-use crate::problem::Problem;
+use super::found::Entry;
+use super::{Options, record};
+use crate::suite::Library;
 
 const MARK: &str = "TunableOp_";
 
@@ -19,6 +20,8 @@ const TYPES: &[(&str, &str)] = &[
     ("float", "f32_r"),
     ("tf32", "f32_r"),
     ("double", "f64_r"),
+    ("c10::complex<float>", "f32_c"),
+    ("c10::complex<double>", "f64_c"),
 ];
 
 /// The sizes mark a row too, so that one whose operation is misspelt is reported and not passed over.
@@ -29,7 +32,8 @@ pub fn is_row(first_cell: &str, rest: &str) -> bool {
         || matches!(sizes, [a, b, b'_', b'0'..=b'9', ..] if is_transpose(a) && is_transpose(b))
 }
 
-pub fn problem(line: &str, options: &Options) -> Result<Problem> {
+pub fn entry(line: &str, options: &Options) -> Result<Entry> {
+    let (line, parameters) = line.split_once("BLAS_PARAMS").unwrap_or((line, ""));
     let mut cells = line.split([',', ';', '\t']).map(|cell| cell.trim().trim_matches('"'));
     let name = cells.next().unwrap_or_default();
     let (operation, named_types) = name.split_once(MARK).with_context(|| {
@@ -40,10 +44,8 @@ pub fn problem(line: &str, options: &Options) -> Result<Problem> {
         ("Gemm" | "GemmAndBias" | "GemmStridedBatched", [only]) => {
             columns.set("precision", *only);
             columns.set("bias_vector", (operation == "GemmAndBias").to_string());
-            match *only {
-                "f64_r" => columns.set("compute_type", *only),
-                _ if named_types.starts_with("tf32") => columns.set("compute_type", "xf32_r"),
-                _ => {}
+            if named_types.starts_with("tf32") {
+                columns.set("compute_type", "xf32_r");
             }
         }
         ("ScaledGemm", [a, b, output]) => {
@@ -61,9 +63,9 @@ pub fn problem(line: &str, options: &Options) -> Result<Problem> {
     }
     let signature = cells.next().context("the sizes are missing")?;
     let (signature, bias) = signature.split_once("_bias_").unwrap_or((signature, ""));
-    if let [bias] = types(&bias.replace("Float", "float").replace("Bfloat", "BFloat")).as_slice() {
+    if !["", "None"].contains(&bias) {
         columns.set("bias_vector", "true");
-        columns.set("bias_type", *bias);
+        columns.set("bias_type", bias);
     }
     let mut words = signature.split('_');
     let transposes =
@@ -73,24 +75,65 @@ pub fn problem(line: &str, options: &Options) -> Result<Problem> {
     let mut names: &[&str] = &["m", "n", "k"];
     loop {
         for name in names {
-            columns.set(name, words.next().with_context(|| format!("{name} is missing"))?);
+            let word = words.next().filter(|word| !word.is_empty());
+            columns.set(name, word.with_context(|| format!("{name} is missing"))?);
         }
         names = match words.next() {
             None => break,
             Some("B") => &["batch_count"],
             Some("ld") => &["lda", "ldb", "ldc"],
-            Some("rw") if words.next() == Some("0") => &[],
             Some("rw") => {
-                columns.set("scaleA", "vector");
-                columns.set("scaleB", "vector");
+                let scale = match words.next() {
+                    Some("0") => "scalar",
+                    Some("1") => "vector",
+                    _ => bail!("`{signature}` has no 0 or 1 after `rw`"),
+                };
+                columns.set("scaleA", scale);
+                columns.set("scaleB", scale);
                 &[]
             }
             Some(other) => bail!("`{other}` in `{signature}` is not known"),
         };
     }
-    ensure!(columns.get("k") != Some(""), "k is missing");
     columns.set("ldd", columns.get("ldc").unwrap_or_default().to_owned());
-    columns.problem(Source::Recorded, options)
+    let solution = cells.next().unwrap_or_default();
+    if solution.starts_with("Gemm_Rocblas") {
+        columns.library = Some(Library::RocBlas);
+    } else if solution.starts_with("Gemm_Hipblaslt") {
+        columns.library = Some(Library::HipBlasLt);
+    }
+    if let Some(start) = parameters.find('{') {
+        add_parameters(&parameters[start..], &mut columns, options)?;
+    }
+    columns.entry(Source::Recorded, options)
+}
+
+/// What `PYTORCH_TUNABLEOP_BLAS_LOG=1` adds to a row. Most of it repeats the row, in words that
+/// are not quite hipBLASLt's.
+fn add_parameters(text: &str, columns: &mut Columns, options: &Options) -> Result<()> {
+    #[rustfmt::skip]
+    const REPEATED: &[&str] = &[
+        "function", "M", "N", "K", "transA", "transB", "batch_count", "ldd", "a_type", "b_type",
+        "c_type", "d_type", "bias_type", "scale_type", "compute_type", "scaleA", "scaleB",
+    ];
+    for (key, value) in record::pairs(text)? {
+        match key {
+            "alpha" | "beta" => columns.set(key, value),
+            "lda" | "ldb" | "ldc" | "stride_a" | "stride_b" | "stride_c" => {
+                columns.set(key, value);
+                match key {
+                    "ldc" => columns.set("ldd", value),
+                    "stride_c" => columns.set("stride_d", value),
+                    // A stride of 0 repeats one matrix over the batch.
+                    _ => columns.set("any_stride", "true"),
+                }
+            }
+            "activation" => columns.set("activation_type", value),
+            _ if key == "stride_d" || REPEATED.contains(&key) || options.ignores(key) => {}
+            _ => bail!(Columns::unknown("key", key, &[])),
+        }
+    }
+    Ok(())
 }
 
 fn types(mut names: &str) -> Vec<&'static str> {

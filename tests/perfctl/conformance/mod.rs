@@ -2,6 +2,7 @@
 
 mod client_output;
 mod gpus;
+mod inputs;
 
 mod old_clients;
 mod problems;

@@ -60,7 +60,7 @@ fn the_hipblaslt_sets_equal_their_sources() {
         machine.plan(&format!("suite {}", quoted(&corpus(&format!("{folder}/{file}.yaml")))))
     };
     for (suite, file) in SETS {
-        let plan = machine.plan(&format!("suite hipblaslt/{suite}"));
+        let plan = machine.plan(&format!("suite hipblaslt/{suite} --full"));
         assert_expected(&plan, &format!("newest/expected/{file}"));
         assert!(plan == source("newest", file), "{suite}");
     }

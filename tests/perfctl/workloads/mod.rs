@@ -1,5 +1,12 @@
 //! Scripts, logs and size lists, as people really save them.
 
+mod logs;
+mod pasted;
+mod rocblas;
+mod scripts;
+mod tables;
+mod traces;
+
 use serde_json::{Value, json};
 
 use crate::support::{Ran, Sandbox};
@@ -20,39 +27,23 @@ fn sizes(ran: &Ran) -> Value {
     ran.list("problems").iter().map(size).collect()
 }
 
-fn read(content: impl AsRef<[u8]>) -> Ran {
-    let machine = Sandbox::bare();
-    machine.write("input", content);
-    machine.perfctl("suite input --dry-run --format json")
+/// Each problem as the values of some fields, such as `m n a_type`, with a space between them.
+fn described(ran: &Ran, fields: &str) -> Vec<String> {
+    let describe = |problem: &Value| {
+        let text = |name| problem["fields"][name].to_string().replace('"', "");
+        fields.split(' ').map(text).collect::<Vec<_>>().join(" ")
+    };
+    ran.list("problems").iter().map(describe).collect()
 }
 
-#[test]
-fn a_script_is_read_and_never_run() {
-    let script = "#!/bin/bash
-# ./hipblaslt-bench -m 9
-HIP_FORCE_DEV_KERNARG=1 \"/opt/rocm-vendor/my bin/hipblaslt-bench\" -m 1 \\\r
-   -n 2 -k '3' -v 2>&1 | tee hipblaslt-bench.log
-../hipblaslt-bench -m 4 -m 5 --a_type f32_r -r bf16_r; ./hipblaslt-bench -m 6 && exit # -n 7
-echo hipblaslt-bench -m 8
-for m in 1 2; do hipblaslt-bench -m $m; done
-hipblaslt-bench --sizem 1 --no_such_option
-./rocblas-bench -f axpy -n 4
-$BENCH -m 5";
-    let ran = read(script).exits(0);
-    assert_eq!(sizes(&ran), json!([[1, 2, 3, 1], [4, 128, 128, 1], [6, 128, 128, 1]]));
-    let problems = ran.list("problems");
-    assert_eq!(problems[0]["fields"]["verify"], true);
-    assert_eq!(
-        [&problems[1]["fields"]["a_type"], &problems[1]["fields"]["b_type"]],
-        ["f32_r", "bf16_r"]
-    );
-    let ran = ran
-        .says("left out 5 lines")
-        .says("input:6: the client is only mentioned")
-        .says("input:7: it uses a shell variable");
-    ran.says("input:8: unknown option")
-        .says("input:9: axpy is not a GEMM")
-        .says("HIP_FORCE_DEV_KERNARG");
+fn read(content: impl AsRef<[u8]>) -> Ran {
+    read_as("input", content, "")
+}
+
+fn read_as(name: &str, content: impl AsRef<[u8]>, flags: &str) -> Ran {
+    let machine = Sandbox::bare();
+    machine.write(name, content);
+    machine.perfctl(&format!("suite {name} --dry-run --format json {flags}"))
 }
 
 #[test]
@@ -81,24 +72,6 @@ fn logged_calls_add_up_and_get_iterations_of_their_own() {
     machine.perfctl("suite app.log --write-suite app.yaml").exits(0);
     assert_eq!(machine.plan("suite app.yaml"), machine.plan("suite app.log"));
     machine.perfctl("suite app.log --write-suite ./app.log").exits(2).says("is an input");
-}
-
-#[test]
-fn size_lists_give_one_plan_however_they_are_saved() {
-    let clean = read("m,n,k,dtype,calls\n4096,8,16,bf16,3\n1,2,3,bf16,1\n").exits(0);
-    assert_eq!(sizes(&clean), json!([[4096, 8, 16, 3], [1, 2, 3, 1]]));
-    let utf16 = "\u{feff}M\tN\tK\tType\tCount\r\n4096\t8\t16\tBF16\t3\r\n1\t2\t3\tbf16\t1\r\n";
-    let variants: [Vec<u8>; 6] = [
-        "\u{feff}M;N;K;DType;Calls\r\n4.096;8;16;BF16;3\r\n;;;;\r\n1;2;3;bf16;1\r\n".into(),
-        "Shapes, for hipblaslt-bench\n\n,K,N,M,calls,data type\n,16,8,\"4,096\",3,bf16\n\n,3,2,1.0,1,bf16".into(),
-        "| m | n | k | precision | calls |\n|---|---|---|---|---|\n| 4096 | 8 | 16 | bf16_r | 3 |\n| 1 | 2 | 3 | bf16_r | 1 |".into(),
-        "m    n  k   dtype calls\n4096 8  16  bf16  3\n1    2  3   bf16  1\n".into(),
-        "m,n,k,dtype,calls\r4096,8,16,bf16,3\r1,2,3,bf16,1\r".into(),
-        utf16.encode_utf16().flat_map(u16::to_le_bytes).collect(),
-    ];
-    for variant in variants {
-        assert_eq!(read(variant).exits(0).stdout, clean.stdout);
-    }
 }
 
 #[test]
@@ -148,7 +121,7 @@ fn a_folder_is_its_files_in_order() {
         .perfctl("suite in --dry-run --format json")
         .exits(0)
         .says("notes.md")
-        .says("unknown keys: Q");
+        .says("ignoring the unknown key `Q`");
     assert_eq!(
         sizes(&ran),
         json!([[1, 2, 3, 1], [2, 5, 128, 1], [4, 5, 128, 1], [7, 128, 128, 1], [8, 128, 128, 1]])
@@ -183,15 +156,6 @@ fn a_logged_option_that_perfctl_does_not_know_is_passed_on() {
 }
 
 #[test]
-fn rocblas_logs_integer_types_in_its_own_spelling_among_its_messages() {
-    let log = "rocblas-bench INFO: lda < min_lda, setting lda = 256
-./rocblas-bench -f gemm_ex -m 256 -n 32 -k 16 --a_type i8_r --b_type i8_r --c_type i_r32 --d_type i_r32 --compute_type i_r32\n";
-    let problems = read(log).exits(0).never_says("left out").list("problems");
-    let fields = &problems[0]["fields"];
-    assert_eq!([&fields["d_type"], &fields["compute_type"]], ["i32_r", "i32_r"]);
-}
-
-#[test]
 fn use_ext_selects_the_interface_in_yaml() {
     let cases = [
         ("api_method: 2", "c"),
@@ -203,4 +167,48 @@ fn use_ext_selects_the_interface_in_yaml() {
             read(format!("Tests:\n- {{function: matmul, a_type: f16_r, M: 4, {keys}}}\n")).exits(0);
         assert_eq!(ran.list("problems")[0]["fields"]["api_method"], interface);
     }
+}
+
+#[test]
+fn only_counts_that_the_user_wrote_are_kept_from_being_measured_by_time() {
+    let counted = LOGGED.replace("--iters 0", "--iters 50");
+    let cases = [
+        ("app.log", LOGGED, true),
+        ("app.log", &counted, true),
+        ("app.log", "- { function: matmul, M: 8, a_type: f16_r, iters: 50, call_count: 1 }", true),
+        ("app.log", "./rocblas-bench -f gemm -m 8", true),
+        ("app.csv", "GemmTunableOp_Half_TN,tn_1_2_3", true),
+        ("sizes.csv", "m,n,k\n1,2,3", true),
+        ("trace.json", &traces::one_gemm(), true),
+        ("sizes.csv", "m,n,k,iters\n1,2,3,50", false),
+        ("run.sh", "hipblaslt-bench -m 8 -i 50", false),
+        ("run.sh", "rocblas-bench -f gemm -m 8 -i 50", false),
+        ("run.sh", &counted, false),
+        ("tests.yaml", "- {function: matmul, M: 8, a_type: f16_r, iters: 50}", false),
+    ];
+    for (name, content, by_time) in cases {
+        let machine = Sandbox::with_gpus(&["gfx942"]);
+        machine.write(name, format!("{content}\n"));
+        machine.perfctl(&format!("suite {name} --build-dir build")).exits(0);
+        let manifest = crate::support::read_json(&machine.runs()[0].join("run.json"));
+        assert_eq!(manifest["plan"][0]["by_time"] == true, by_time, "{content}");
+    }
+}
+
+#[test]
+fn a_misspelt_key_stops_a_test_and_an_unknown_one_stops_a_logged_call() {
+    read("Tests:\n- {function: matmul, a_type: f16_r, M: 4, trnsA: T}\n")
+        .exits(2)
+        .says("did you mean `transA`");
+    let record = "- { function: matmul, M: 4, a_type: f16_r, fused_norm: 1, call_count: 1 }\n";
+    read(record).exits(2).says("input:1: unknown key `fused_norm`");
+    read_as("input", record, "--ignore fused_norm").exits(0);
+    read(record.replace("norm: 1", "norm: 0")).exits(0).says("`fused_norm`, which is off");
+}
+
+#[test]
+fn a_name_for_several_types_fills_only_those_not_given() {
+    let machine = Sandbox::bare();
+    let ran = machine.perfctl("run matmul 8kx2x3 b_type=float8_e5m2 in_dtype=fp8 dtype=torch.bfloat16 --dry-run --format json");
+    assert_eq!(described(&ran.exits(0), "m a_type b_type d_type"), ["8192 f8_r bf8_r bf16_r"]);
 }

@@ -1,0 +1,156 @@
+//! Which reader a file is for, from its start.
+
+use std::path::Path;
+
+use super::command::Client;
+use super::{bench_yaml, log, record, table, trace};
+
+#[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
+pub enum Format {
+    /// A perfctl suite
+    Suite,
+    /// A shell script
+    Script,
+    /// Lines among other text: logs, pasted commands, clients' output, tuning and TunableOp files
+    Log,
+    /// The YAML tests of hipblaslt-bench or rocblas-bench
+    BenchYaml,
+    /// A table or a YAML list of sizes, in BLAS's column-major terms
+    Table,
+    /// A table of the row-major shapes of linear layers, as AITER's are
+    Aiter,
+    /// A trace of PyTorch's profiler
+    Trace,
+}
+
+/// Text that only the libraries and their clients write.
+#[rustfmt::skip]
+const LOGGED: &[&str] = &[
+    "call_count:", "Git Version:", "gcnArchName", "TunableOp_", "]:transA,", "blaslt-Gflops,",
+    "blas-Gflops,", "input_type,output_type,compute_type,solution_index",
+];
+
+/// How to get a usable log, for each mark of another kind.
+const OTHER_LOGS: &[(&[&str], &str)] = &[
+    (
+        &["[HIPBLASLT]", "[rocblaslt_"],
+        "it is hipBLASLt's trace, which lacks some of a GEMM's settings; unset HIPBLASLT_LOG_LEVEL and log with HIPBLASLT_LOG_MASK=32",
+    ),
+    (
+        &[
+            "rocblas_create_handle",
+            "rocblas_set_stream,",
+            "gemm,N,",
+            "gemm,T,",
+            "gemm_ex,N,",
+            "gemm_ex,T,",
+            "batched,N,",
+            "batched,T,",
+            "batched_ex,N,",
+            "batched_ex,T,",
+        ],
+        "it is rocBLAS's trace (ROCBLAS_LAYER=1); log with ROCBLAS_LAYER=2 or ROCBLAS_LAYER=4",
+    ),
+    (
+        &["Cijk_", "ShaderName", "MIOpenDriver ", ":hip_"],
+        "it names kernels or other libraries' calls, but no GEMM's sizes; log with HIPBLASLT_LOG_MASK=32 and ROCBLAS_LAYER=2",
+    ),
+    (
+        &["Validator,PT_VERSION"],
+        "TunableOp wrote no GEMM to it; record with PYTORCH_TUNABLEOP_ENABLED=1 PYTORCH_TUNABLEOP_TUNING=0 PYTORCH_TUNABLEOP_RECORD_UNTUNED=1",
+    ),
+];
+
+impl Format {
+    pub fn guess(path: &Path, head: &str) -> Self {
+        let has_lines = LOGGED.iter().any(|mark| head.contains(mark))
+            || head
+                .lines()
+                .any(|line| Client::find(line).is_some() || record::find(line).is_some());
+        if trace::recognises(head) {
+            Self::Trace
+        } else if bench_yaml::recognises(head) {
+            Self::BenchYaml
+        } else if is_suite(head) {
+            Self::Suite
+        } else if is_script(path, head) {
+            Self::Script
+        } else if !has_lines && (table::list::recognises(head) || table::recognises(head)) {
+            Self::Table
+        } else {
+            Self::Log
+        }
+    }
+}
+
+/// Why a log holds no problems, if it is of a kind that has none.
+pub fn other_log(head: &str) -> Option<&'static str> {
+    let found = OTHER_LOGS.iter().find(|(marks, _)| marks.iter().any(|mark| head.contains(mark)));
+    found.map(|(_, advice)| *advice)
+}
+
+fn is_suite(head: &str) -> bool {
+    let is_key = |line: &str| {
+        let key =
+            line.split_once(':').map_or("", |(key, _)| key.trim_matches([' ', '{', '"', '\'']));
+        ["problems", "presets", "include"].iter().any(|known| known.eq_ignore_ascii_case(key))
+    };
+    // A log may have such a line too, but does not start as a mapping.
+    let mut lines = head.lines().filter(|line| {
+        !matches!(line.trim().chars().next(), None | Some('#')) && !line.starts_with("---")
+    });
+    let starts_mapping = |line: &str| {
+        line.trim_start().starts_with('{')
+            || line
+                .split_once(':')
+                .is_some_and(|(key, _)| key.trim().chars().all(char::is_alphabetic))
+    };
+    lines.clone().next().is_some_and(starts_mapping) && lines.any(is_key)
+}
+
+fn is_script(path: &Path, head: &str) -> bool {
+    let ending = path.extension().unwrap_or_default();
+    let first_line = head.lines().next().unwrap_or_default();
+    let is_declared = ["sh", "bash", "sbatch", "slurm"].iter().any(|known| ending == *known)
+        || first_line.starts_with("#!") && first_line.contains("sh");
+    if is_declared {
+        return !head.lines().any(is_not_shell);
+    }
+    ending != "md" && needs_shell(head)
+}
+
+/// Whether a text has blocks or variables, and nothing that only a log or a pasted text has.
+pub fn needs_shell(text: &str) -> bool {
+    let ends_block = |line: &str| {
+        let first = line.split([' ', '\t', ';']).find(|word| !word.is_empty());
+        first.is_some_and(|word| ["fi", "esac"].contains(&word))
+            || first == Some("done") && text.contains("do")
+            || line == "}" && text.contains("()")
+    };
+    let assigns = |line: &str| {
+        let line = line.trim_start().trim_start_matches("export ");
+        let is_name = |name: &str| {
+            !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
+        };
+        line.split_once('=').is_some_and(|(name, _)| is_name(name))
+    };
+    let uses_variables = text.contains('$') && text.lines().any(assigns);
+    // A log that prints its environment has assignments too.
+    let is_logged = |line: &str| {
+        line.contains("--iters 0") && !line.contains('$')
+            || line.starts_with('[')
+                && Client::find(line).is_some()
+                && !line.starts_with("[ ")
+                && !line.starts_with("[[")
+    };
+    (uses_variables || text.lines().any(ends_block))
+        && !text.lines().any(|line| is_not_shell(line) || is_logged(line))
+}
+
+fn is_not_shell(line: &str) -> bool {
+    let start = line.trim_start();
+    let is_pasted = || log::after_prompt(line).is_some() || log::is_counted(line);
+    start.starts_with("```")
+        || start.starts_with("- {") && record::find(line).is_some()
+        || Client::find(line).is_some() && is_pasted()
+}

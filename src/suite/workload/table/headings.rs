@@ -1,0 +1,120 @@
+//! What the heading of a column, or the key of a listed size, stands for.
+
+use std::sync::LazyLock;
+
+use crate::problem::field::Record;
+use crate::problem::matmul::Matmul;
+use crate::problem::type_name;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Meaning {
+    Field(&'static str),
+    /// `4096x1024x512`
+    Sizes,
+    /// `TN`
+    Transposes,
+    Calls,
+    /// A label or a result.
+    Harmless,
+    Unknown,
+}
+
+/// Other headings for the fields, as `plain` gives them.
+pub const OTHER_NAMES: &[(Meaning, &[&str])] = &[
+    (Meaning::Field("m"), &["sizem", "msize", "dimm"]),
+    (Meaning::Field("n"), &["sizen", "nsize", "dimn"]),
+    (Meaning::Field("k"), &["sizek", "ksize", "dimk"]),
+    (Meaning::Field("batch_count"), &["batch", "batches", "batchsize", "b"]),
+    (Meaning::Field("precision"), &["type"]),
+    (Meaning::Field("a_type"), &["typea", "dtypea", "adtype"]),
+    (Meaning::Field("b_type"), &["typeb", "dtypeb", "bdtype"]),
+    (Meaning::Field("c_type"), &["typec", "dtypec", "cdtype"]),
+    (Meaning::Field("d_type"), &["typed", "dtyped", "ddtype"]),
+    (Meaning::Field("compute_type"), &["compute", "computedtype", "acctype", "accdtype"]),
+    (Meaning::Field("transA"), &["transposea", "opa", "ta"]),
+    (Meaning::Field("transB"), &["transposeb", "opb", "tb"]),
+    (Meaning::Field("bias_vector"), &["bias", "usebias", "hasbias"]),
+    (Meaning::Field("activation_type"), &["activation"]),
+    (Meaning::Field("rotating"), &["rotatingbuffer"]),
+    (Meaning::Field("iters"), &["iterations"]),
+    (Meaning::Sizes, &["mxnxk", "m×n×k"]),
+    (Meaning::Transposes, &["trans", "transpose", "transposes", "layout", "transab"]),
+    (Meaning::Calls, &["calls", "count", "weight", "callcount", "numcalls", "occurrences"]),
+];
+
+/// A heading with one of these words labels a row, or holds something that was measured.
+#[rustfmt::skip]
+const HARMLESS_WORDS: &[&str] = &[
+    "name", "label", "layer", "model", "module", "network", "workload", "application", "app",
+    "case", "test", "id", "idx", "index", "no", "nr", "note", "notes", "comment", "comments",
+    "remark", "remarks", "description", "source", "owner", "author", "tag", "category", "date",
+    "status", "result", "gpu", "device", "arch", "gfx", "kernel", "solution", "unnamed",
+    "time", "duration", "latency", "us", "µs", "ms", "ns", "sec", "seconds", "flops", "gflops",
+    "tflops", "gflop", "tflop", "tops", "tf", "bandwidth", "bw", "gb", "gbps", "tb", "speedup",
+    "gain", "efficiency", "intensity", "percent", "pct", "share", "error", "err", "perf",
+    "performance", "throughput", "baseline",
+];
+
+/// No heading with one of these words is taken for harmless.
+#[rustfmt::skip]
+const TELLING_WORDS: &[&str] = &[
+    "type", "dtype", "precision", "batch", "trans", "transpose", "layout", "major", "bias", "scale",
+    "stride", "activation", "calls", "count",
+];
+
+/// Without capitals, spaces, marks of emphasis or a remark in brackets.
+pub fn plain(heading: &str) -> String {
+    let name = heading.split(['(', '[']).next().filter(|name| !name.trim().is_empty());
+    let is_kept = |c: &char| !c.is_whitespace() && !"_-#*`".contains(*c);
+    name.unwrap_or(heading).chars().filter(is_kept).flat_map(char::to_lowercase).collect()
+}
+
+pub fn meaning(heading: &str) -> Meaning {
+    static FIELDS: LazyLock<Vec<(String, &str)>> = LazyLock::new(|| {
+        Matmul::default().names().into_iter().map(|name| (plain(name), name)).collect()
+    });
+    let name = plain(heading);
+    // `dtype` is every matrix's type, and `d_type` or `D type` is D's alone.
+    if name == "dtype" && heading.to_lowercase().contains("dtype") {
+        return Meaning::Field("precision");
+    }
+    if let Some((_, field)) = FIELDS.iter().find(|(own, _)| *own == name) {
+        return Meaning::Field(field);
+    }
+    if let Some((meaning, _)) = OTHER_NAMES.iter().find(|(_, names)| names.contains(&&*name)) {
+        return *meaning;
+    }
+    match type_name::fields_of(&name) {
+        ["a_type", "b_type"] => Meaning::Field("input_type"),
+        ["c_type", "d_type"] => Meaning::Field("output_type"),
+        [_, ..] => Meaning::Field("precision"),
+        [] if name.is_empty() || is_harmless(heading) => Meaning::Harmless,
+        [] => Meaning::Unknown,
+    }
+}
+
+fn is_harmless(heading: &str) -> bool {
+    let mut spaced = String::new();
+    let mut previous = ' ';
+    for c in heading.chars() {
+        if c.is_uppercase() && previous.is_lowercase() {
+            spaced.push(' ');
+        }
+        spaced.push(c);
+        previous = c;
+    }
+    let spaced = format!("{spaced} {heading}").to_lowercase();
+    let has = |words: &[&str]| {
+        spaced.split(|c: char| !c.is_alphabetic()).any(|word| words.contains(&word))
+    };
+    (heading.contains('%') || has(HARMLESS_WORDS)) && !has(TELLING_WORDS)
+}
+
+/// Whether these are the headings of a table of sizes.
+pub fn has_sizes<'a>(headings: impl Iterator<Item = &'a str>) -> bool {
+    let could_be_size =
+        |heading: &&str| heading.len() < 60 && heading.contains(['m', 'n', 'k', 'M', 'N', 'K']);
+    let meanings: Vec<_> = headings.filter(could_be_size).map(meaning).collect();
+    meanings.contains(&Meaning::Sizes)
+        || ["m", "n", "k"].iter().all(|size| meanings.contains(&Meaning::Field(size)))
+}

@@ -1,0 +1,58 @@
+//! Files and commands in the forms that people bring give the right GEMMs, or the right message.
+
+use serde_json::Value;
+
+use crate::support::{Ran, Sandbox, corpus, entries, read_json};
+
+fn holds(expected: &Value, ran: &Ran, machine: &Sandbox) -> bool {
+    let output = format!("{}{}", ran.stdout, ran.stderr);
+    let succeeded = ran.code == Some(0);
+    if let Value::Array(wanted) = expected {
+        let planned = if succeeded { ran.list("problems") } else { Vec::new() };
+        return planned.len() == wanted.len()
+            && planned.iter().zip(wanted).all(|(problem, wanted)| is_planned_as(problem, wanted));
+    }
+    let (key, value) = expected.as_object().unwrap().iter().next().unwrap();
+    let text = value.as_str().unwrap_or_default();
+    match key.as_str() {
+        "refuse" => !succeeded && output.contains(text),
+        "warn" => succeeded && ran.stderr.contains(text),
+        "says" => output.contains(text),
+        "lacks" => !output.contains(text),
+        "exit" => *value == ran.code.unwrap(),
+        "file" => succeeded && machine.read(text).contains(expected["has"].as_str().unwrap()),
+        other => panic!("unknown expectation {other}"),
+    }
+}
+
+fn is_planned_as(problem: &Value, wanted: &Value) -> bool {
+    wanted.as_object().unwrap().iter().all(|(name, value)| match name.as_str() {
+        "calls" => *value == problem["calls"].as_u64().unwrap_or(1),
+        "argv_has" => {
+            let argv: Vec<String> = serde_json::from_value(problem["argv"].clone()).unwrap();
+            argv.join(" ").contains(value.as_str().unwrap())
+        }
+        field => problem["fields"][field] == *value,
+    })
+}
+
+#[test]
+#[ignore = "needs PERFCTL_CORPUS"]
+fn every_input_has_its_expected_outcome() {
+    let mut failures = String::new();
+    for case in entries(&corpus("inputs"), "") {
+        let machine = Sandbox::bare();
+        for file in entries(&case, "").iter().filter(|file| file.is_file()) {
+            machine.write(file.file_name().unwrap(), std::fs::read(file).unwrap());
+        }
+        if let Ok(rocminfo) = std::fs::read_to_string(case.join("bin/rocminfo")) {
+            machine.script("bin/rocminfo", &rocminfo);
+        }
+        let ran = machine.perfctl(machine.read("cmd").trim());
+        let outcomes = ["expected.json", "also-accepted.json"].map(|name| case.join(name));
+        if !outcomes.iter().any(|file| file.exists() && holds(&read_json(file), &ran, &machine)) {
+            failures += &format!("\n{}: exit {:?}{ran}", case.display(), ran.code);
+        }
+    }
+    assert!(failures.is_empty(), "{failures}");
+}
