@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, ensure};
 
 use super::setup;
-use crate::clients::Build;
+use crate::clients::{Build, Library};
 use crate::compare::Policy;
 use crate::goals::gate::Gate;
 use crate::stats::Rule;
@@ -20,6 +20,9 @@ pub struct Args {
     /// Interleave with a baseline that has this variable in place of those of --env
     #[arg(long, value_name = "K=V", value_parser = setup::variable)]
     pub against_env: Vec<(String, String)>,
+    /// Interleave with a baseline that runs matmul problems on this library
+    #[arg(long, value_name = "NAME", ignore_case = true, value_parser = setup::library())]
+    pub against_library: Option<Library>,
     /// Time only the problems that the change can reach, and a random sample of the rest
     #[arg(long)]
     changed_only: bool,
@@ -108,7 +111,10 @@ impl Args {
         if !self.against_env.is_empty() {
             base.env.clone_from(&self.against_env);
         }
-        let is_gate = !self.against.is_empty() || !self.against_env.is_empty();
+        base.library = self.against_library.or(new.library);
+        let is_gate = !self.against.is_empty()
+            || !self.against_env.is_empty()
+            || self.against_library.is_some();
         ensure!(is_gate || !self.changed_only, "--changed-only needs a baseline; give --against");
         Ok(is_gate.then_some(base))
     }

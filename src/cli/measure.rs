@@ -25,7 +25,7 @@ pub struct Args {
     #[arg(long)]
     pub quick: bool,
     /// Only generate rocRoller's kernels, for --arch; needs no GPU
-    #[arg(long, conflicts_with_all = ["against", "against_env"])]
+    #[arg(long, conflicts_with_all = ["against", "against_env", "against_library"])]
     pub generate_only: bool,
     /// Run only the I-th of N parts of the plan, which take about the same time
     #[arg(long, value_name = "I/N")]

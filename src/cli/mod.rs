@@ -1,5 +1,6 @@
 //! Parse, call, print. A file per subcommand.
 
+mod all;
 mod bisect;
 mod companions;
 mod compare;

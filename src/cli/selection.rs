@@ -1,16 +1,13 @@
 //! From the words on a command line to a plan.
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, ensure};
 
-use crate::clients::{self, Family};
+use super::all;
+use crate::clients::Library;
 use crate::compare::ResultFilter;
-use crate::engine::{Setup, builds};
+use crate::engine::Setup;
 use crate::problem::Arch;
-use crate::suite::{Filter, Loader, Plan, Sweep, workload};
-
-/// The built-in suite that `all` takes from each GPU family.
-const FAMILIES: [(Family, &str); 2] =
-    [(Family::RocRoller, "rocroller/all"), (Family::HipBlasLt, "hipblaslt/all")];
+use crate::suite::{Filter, Loader, Plan, Sweep, builtin, workload};
 
 #[derive(Clone, Default, clap::Args)]
 #[group(skip)]
@@ -42,12 +39,19 @@ impl Selection {
         let mut named = Vec::new();
         for name in names {
             named.extend(if name.eq_ignore_ascii_case("all") {
-                all(setup)?
+                all::suites(setup)?
             } else {
                 vec![name.clone()]
             });
         }
-        let (mut sweeps, consulted_arch) = self.sweeps_for(&named, &setup.suite_arch())?;
+        if named.iter().any(|name| is_suite_of_another_library(name)) {
+            for build in [&mut setup.build].into_iter().chain(&mut setup.baseline) {
+                build.library.get_or_insert(Library::Logged);
+            }
+        }
+        let mut selection = self.clone();
+        selection.workloads.is_for_own_library = keeps_lines_off_usual_library(setup);
+        let (mut sweeps, consulted_arch) = selection.sweeps_for(&named, &setup.suite_arch())?;
         setup.consulted_arch |= consulted_arch;
         sweeps.iter_mut().for_each(|sweep| sweep.args.extend_from_slice(&setup.client_args));
         Ok(sweeps)
@@ -79,48 +83,13 @@ impl Selection {
     }
 }
 
-/// The suites that `all` stands for here. A machine that should have a GPU never falls back to
-/// the host, or a broken CI host would turn green.
-fn all(setup: &mut Setup) -> Result<Vec<String>> {
-    let programs =
-        |family| clients::PROGRAMS.iter().filter(move |program| program.family == family);
-    let builds: Vec<_> = [&setup.build].into_iter().chain(&setup.baseline).collect();
-    let is_found = |family| {
-        programs(family)
-            .any(|program| builds.iter().any(|build| builds::locate(program, build).is_some()))
-    };
-    let (mut found, left_out): (Vec<_>, Vec<_>) =
-        FAMILIES.into_iter().partition(|(family, _)| is_found(*family));
-    if found.is_empty() {
-        if !setup.asks_for_gpu() && !setup.survey().rocm_sees_gpu() {
-            tracing::warn!(
-                "no AMD GPU or GPU client was found, so `all` is cpu/all: real GEMMs on the host CPU (see `perfctl doctor`)"
-            );
-            return Ok(vec!["cpu/all".to_owned()]);
-        }
-        if !setup.dry_run {
-            let remedies = left_out.iter().filter_map(|(family, _)| programs(*family).next());
-            let remedies: Vec<_> = remedies
-                .map(|program| format!("\n  {}: {}", program.name, builds::remedy(program)))
-                .collect();
-            let fault = setup
-                .survey()
-                .fault
-                .iter()
-                .map(|fault| format!("\nThere is no usable GPU either: {fault}"))
-                .collect::<String>();
-            bail!(
-                "no GPU client was found.{}{fault}\nTo measure the host instead, run `perfctl suite cpu/all`",
-                remedies.concat()
-            );
-        }
-        found = left_out;
-    } else {
-        for (family, suite) in left_out {
-            let program = programs(family).next().map_or("its client", |program| program.name);
-            tracing::warn!("leaving out {suite}: {program} was not found");
-        }
-    }
-    setup.skips_missing_clients = true;
-    Ok(found.into_iter().map(|(_, suite)| suite.to_owned()).collect())
+/// A library's own built-in suite runs on that library, unless `--library` says otherwise.
+fn is_suite_of_another_library(name: &str) -> bool {
+    let family = builtin::exact(name).and_then(|suite| Library::family_named(suite.family()).ok());
+    family.is_some_and(|family| family != Library::USUAL)
+}
+
+fn keeps_lines_off_usual_library(setup: &Setup) -> bool {
+    let mut builds = [&setup.build].into_iter().chain(&setup.baseline);
+    builds.all(|build| build.library.is_some_and(|own| own != Library::Named(Library::USUAL)))
 }

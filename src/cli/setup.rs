@@ -4,9 +4,10 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 
 use super::output::RunDir;
-use crate::clients::Build;
+use crate::clients::{Build, Library};
 use crate::engine::{Budget, Setup, slurm};
 use crate::machine::{Devices, clocks};
 use crate::problem::Arch;
@@ -19,6 +20,9 @@ use crate::store::{KernelTime, Options};
 pub struct Args {
     #[command(flatten)]
     pub clients: Clients,
+    /// What runs matmul problems; `logged` is the library that each line names [default: hipblaslt]
+    #[arg(long, value_name = "NAME", ignore_case = true, value_parser = library())]
+    pub library: Option<Library>,
     /// Set a variable for the client
     #[arg(long, value_name = "K=V", value_parser = variable)]
     pub env: Vec<(String, String)>,
@@ -80,6 +84,10 @@ impl Clients {
     }
 }
 
+pub fn library() -> impl TypedValueParser<Value = Library> {
+    PossibleValuesParser::new(Library::words()).try_map(Library::try_from)
+}
+
 pub fn variable(text: &str) -> Result<(String, String)> {
     let is_name = |name: &str| {
         !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
@@ -115,7 +123,7 @@ impl Args {
             ..Options::default()
         };
         Ok(Setup {
-            build: Build { env: self.env.clone(), ..self.clients.build()? },
+            build: Build { env: self.env.clone(), library: self.library, ..self.clients.build()? },
             options,
             client_args: self.client_args.clone(),
             dry_run: self.dry_run,

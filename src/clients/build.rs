@@ -5,19 +5,9 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::BatchSupport;
 use super::help::Help;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Family {
-    RocRoller,
-    HipBlasLt,
-    Tensile,
-    /// perfctl itself.
-    Host,
-    /// A program that a suite names.
-    User,
-}
+use super::{BatchSupport, Client, Family, Library};
+use crate::problem::Spec;
 
 #[derive(Debug, PartialEq)]
 pub struct Program {
@@ -73,6 +63,9 @@ pub struct Build {
     /// The folders that the user named. With none, the usual places are searched.
     pub dirs: Vec<PathBuf>,
     pub tensile: Option<PathBuf>,
+    /// What runs `matmul` problems, if not the usual library.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub library: Option<Library>,
     pub env: Vec<(String, String)>,
     pub commit: Option<String>,
     /// By `Client::program_name`.
@@ -82,6 +75,16 @@ pub struct Build {
 }
 
 impl Build {
+    /// The client that runs the problem in this build.
+    pub fn client<'a>(&self, spec: &'a Spec) -> &'a dyn Client {
+        if let (Spec::Matmul(matmul), Some(library)) = (spec, self.library)
+            && let Some(client) = library.family_for(matmul).about().matmul
+        {
+            return client(matmul);
+        }
+        super::of(spec)
+    }
+
     /// The path to run. A plan that is only printed may name a program that was not found.
     pub fn path_of(&self, program: &Program) -> &Path {
         self.programs.get(program.name).map_or(Path::new(program.places[0]), |found| &found.path)

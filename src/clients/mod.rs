@@ -4,32 +4,47 @@ mod batching;
 mod build;
 pub mod command;
 pub mod cpu;
+mod family;
 mod help;
 pub mod hipblaslt;
+mod library;
 mod measurement;
+pub mod rocblas;
 pub mod rocroller;
 pub mod tensile;
 
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
 pub use batching::{BatchRequirements, BatchSupport, Batching, Splitter, is_shell_safe};
-pub use build::{Build, Family, Installed, Loaded, Program};
+pub use build::{Build, Installed, Loaded, Program};
+pub use family::{About, InAll, Search, SharedLibrary};
 pub use help::Help;
+pub use library::Library;
 pub use measurement::{Facts, Measurement, Part, Per, Resources, Status, Version};
 
 use crate::problem::{Arch, Spec};
 use crate::process::{Finished, Process};
 
-/// The programs that `doctor` looks for.
-pub const PROGRAMS: &[&Program] = &[
-    &rocroller::gemm::PROGRAM,
-    &rocroller::codegen::PROGRAM,
-    &hipblaslt::bench::PROGRAM,
-    &hipblaslt::amax::PROGRAM,
-    &hipblaslt::api_overhead::PROGRAM,
-    &tensile::benchmark::PROGRAM,
-];
+// The one list of clients. All else that is known of a family is in its own folder.
+family::families! {
+    RocRoller: rocroller::ABOUT,
+    HipBlasLt: hipblaslt::ABOUT,
+    RocBlas: rocblas::ABOUT,
+    Tensile: tensile::ABOUT,
+    /// perfctl itself.
+    Host: About::PLAIN,
+    /// A program that a suite names.
+    User: About::PLAIN,
+}
 
+/// The programs that `doctor` looks for.
+pub static PROGRAMS: LazyLock<Vec<&Program>> = LazyLock::new(|| {
+    Family::ALL.iter().flat_map(|family| family.about().programs).copied().collect()
+});
+
+/// The usual client of a problem's kind, for what no choice of library changes, such as whether it
+/// needs a GPU. `Build::client` gives the one that runs it.
 pub fn of(spec: &Spec) -> &dyn Client {
     match spec {
         Spec::Gemm(problem) => &**problem,
@@ -42,14 +57,6 @@ pub fn of(spec: &Spec) -> &dyn Client {
         Spec::Command(problem) => &**problem,
         Spec::LibraryBuild(problem) => &**problem,
     }
-}
-
-/// What a program needs to take many problems in a process, or else what it lacks.
-pub fn batch_requirements(
-    program: &Program,
-    path: &Path,
-) -> Option<Result<BatchRequirements, String>> {
-    (*program == hipblaslt::bench::PROGRAM).then(|| hipblaslt::batch::requirements(path))
 }
 
 /// Everything about a launch but the problem's fields.

@@ -3,16 +3,26 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
+use crate::clients::Family;
 use crate::digest::Digest;
 use crate::problem::matmul::{DataType, Matmul};
 use crate::problem::{Kind, Spec};
 use crate::store::Measured;
 
 pub type Pair = (Option<Measured>, Option<Measured>);
-pub type MatchKey = (Digest, Option<Arc<str>>);
+/// A problem's key and a part of it.
+type Subject = (Digest, Option<Arc<str>>);
 
-/// The problem's key and part, leaving out the fields that one side's source does not record.
+/// Rows with equal keys are one series over time. Two libraries' rows can be compared, but are two.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct MatchKey(Subject, Family);
+
 pub fn key_of(row: &Measured, unrecorded: &[&str]) -> MatchKey {
+    MatchKey(subject_of(row, unrecorded), row.family)
+}
+
+/// It leaves out the fields that one side's source does not record.
+fn subject_of(row: &Measured, unrecorded: &[&str]) -> Subject {
     let loosened = match &row.problem.spec {
         Spec::Matmul(_) if !unrecorded.is_empty() => {
             row.problem.edited(|spec| loosen(spec, unrecorded)).ok()
@@ -42,16 +52,16 @@ fn loosen(spec: &mut Spec, unrecorded: &[&str]) -> anyhow::Result<()> {
 
 /// Every new row with its baseline, then the baseline's rows that nothing matched.
 pub fn pair_up(base: Vec<Measured>, new: Vec<Measured>, unrecorded: &[&str]) -> Vec<Pair> {
-    let mut by_key: HashMap<MatchKey, Vec<usize>> = HashMap::new();
+    let mut by_key: HashMap<Subject, Vec<usize>> = HashMap::new();
     for (index, row) in base.iter().enumerate() {
-        by_key.entry(key_of(row, unrecorded)).or_default().push(index);
+        by_key.entry(subject_of(row, unrecorded)).or_default().push(index);
     }
     let mut taken = vec![false; base.len()];
     // A problem that failed has no parts, so its one row answers for all of the baseline's.
     let mut answered: HashSet<Digest> = HashSet::new();
     let mut pairs = Vec::new();
     for row in new {
-        let key = key_of(&row, unrecorded);
+        let key = subject_of(&row, unrecorded);
         if row.status.fails_run() {
             answered.insert(key.0);
         }

@@ -88,6 +88,15 @@ impl Comparisons {
         new: Option<Measured>,
         judge: impl FnOnce(&Measured, &Measured) -> Option<Judgement>,
     ) {
+        if let (Some(base), Some(new)) = (&base, &new)
+            && base.family != new.family
+        {
+            let [base, new] = [base, new].map(|row| row.family.about().title);
+            let warning = format!("Two libraries are compared: base is {base}, and new is {new}.");
+            if !self.warnings.contains(&warning) {
+                self.warnings.push(warning);
+            }
+        }
         match Comparison::new(base, new, judge) {
             Some(row) => self.rows.push(row),
             None => self.skipped += 1,

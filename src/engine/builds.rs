@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 
 use super::loaded;
-use crate::clients::{self, BatchSupport, Build, Family, Help, Installed, Loaded, Program};
+use crate::clients::{About, BatchSupport, Build, Family, Help, Installed, Loaded, Program};
 use crate::digest::Digest;
 use crate::machine::{git, rocm_roots, system_path};
 use crate::problem::Problem;
@@ -24,8 +24,6 @@ const INNER: &[&str] = &[
     "build/release/clients",
     "build/release/clients/staging",
 ];
-/// Where the two libraries lie within the rocm-libraries repository, or their own.
-const PROJECTS: &[&str] = &["shared/rocroller/build", "projects/hipblaslt/build", "build"];
 
 fn is_program(path: &Path) -> bool {
     path.is_file() && rustix::fs::access(path, rustix::fs::Access::EXEC_OK).is_ok()
@@ -41,23 +39,16 @@ fn within(dir: &Path, places: &[&str]) -> Option<PathBuf> {
 
 /// The folders that are searched when the user names none, in order.
 fn usual_dirs() -> Vec<PathBuf> {
-    let checkout = git::top(Path::new("."))
-        .into_iter()
-        .flat_map(|top| PROJECTS.iter().map(move |project| top.join(project)));
-    let path: Vec<_> =
-        std::env::split_paths(&std::env::var_os("PATH").unwrap_or_default()).collect();
-    let debian = system_path("/usr/libexec/rocm/libhipblaslt1-bench");
-    rocroller_build_dir()
-        .into_iter()
-        .chain(checkout)
-        .chain(path)
-        .chain(rocm_roots())
-        .chain([debian])
-        .collect()
-}
-
-pub fn rocroller_build_dir() -> Option<PathBuf> {
-    std::env::var_os("ROCROLLER_BUILD_DIR").filter(|dir| !dir.is_empty()).map(PathBuf::from)
+    let families = || Family::ALL.iter().map(|family| family.about());
+    let mut dirs: Vec<_> = families().filter_map(About::build_dir).collect();
+    if let Some(top) = git::top(Path::new(".")) {
+        let in_repository = families().filter_map(|about| about.search.in_repository);
+        dirs.extend(in_repository.chain(["build"]).map(|build| top.join(build)));
+    }
+    dirs.extend(std::env::split_paths(&std::env::var_os("PATH").unwrap_or_default()));
+    dirs.extend(rocm_roots());
+    dirs.extend(families().flat_map(|about| about.search.packaged).map(|dir| system_path(dir)));
+    dirs
 }
 
 /// Named folders are the only ones searched: a client found elsewhere would be some other build.
@@ -72,10 +63,7 @@ pub fn locate(program: &Program, build: &Build) -> Option<PathBuf> {
         }
         Family::Tensile if build.tensile.is_some() => Vec::from_iter(build.tensile.clone()),
         _ if !build.dirs.is_empty() => build.dirs.clone(),
-        Family::RocRoller if rocroller_build_dir().is_some() => {
-            Vec::from_iter(rocroller_build_dir())
-        }
-        _ => usual_dirs(),
+        family => family.about().build_dir().map_or_else(usual_dirs, |dir| vec![dir]),
     };
     dirs.iter().find_map(|dir| within(dir, program.places))
 }
@@ -89,16 +77,7 @@ fn locate_named(name: &str, build: &Build) -> Option<PathBuf> {
 
 /// What to do about a program that was not found.
 pub fn remedy(program: &Program) -> &'static str {
-    match program.family {
-        Family::RocRoller => {
-            "build rocRoller's clients, and give its build folder with --build-dir or ROCROLLER_BUILD_DIR"
-        }
-        Family::HipBlasLt => {
-            "install hipBLASLt's benchmarks (package hipblaslt-benchmarks) or build them (`./install.sh -c`), and give the folder with --build-dir"
-        }
-        Family::Tensile => "give a Tensile or TensileLite checkout with --tensile",
-        Family::Host | Family::User => "check its name, and that it may be executed",
-    }
+    program.family.about().remedy
 }
 
 /// Asks a program for its options, and fingerprints it and what it loads.
@@ -106,7 +85,7 @@ pub fn inspect(program: &Program, path: PathBuf, build: &Build) -> Result<Instal
     let with_env = |process: Process| {
         build.env.iter().fold(process, |process, (name, value)| process.env(name, value))
     };
-    let is_client = matches!(program.family, Family::RocRoller | Family::HipBlasLt);
+    let is_client = program.family.about().has_help;
     // Any exit code will do: the amax client exits with 1 after printing its help.
     let help =
         is_client.then(|| with_env(Process::new(&path).args(["--help"])).run()).transpose()?;
@@ -124,7 +103,8 @@ pub fn inspect(program: &Program, path: PathBuf, build: &Build) -> Result<Instal
 }
 
 fn batch_support(program: &Program, path: &Path, build: &Build) -> BatchSupport {
-    let requirements = match clients::batch_requirements(program, path) {
+    let ask = program.family.about().batch_requirements;
+    let requirements = match ask.and_then(|ask| ask(program, path)) {
         None => return BatchSupport::Unasked,
         Some(Err(missing)) => return BatchSupport::Lacks(missing),
         Some(Ok(requirements)) => requirements,
@@ -159,7 +139,8 @@ pub fn equip<'a>(
 ) -> Result<()> {
     let mut seen = std::collections::HashSet::new();
     let mut scripts = indexmap::IndexSet::new();
-    for client in problems.map(|problem| clients::of(&problem.spec)) {
+    for problem in problems {
+        let client = build.client(&problem.spec);
         let (program, name) = (client.program(), client.program_name(build));
         if let Some(script) = client.script(build) {
             scripts.insert((name.clone(), script));

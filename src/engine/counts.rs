@@ -1,7 +1,6 @@
 //! How many calls a launch makes. A time, not a count, is what brings a GPU to its sustained speed.
 
 use super::{Step, Turn, estimate};
-use crate::clients;
 use crate::problem::Spec;
 use crate::store::{KernelTime, Manifest, Purpose, Record};
 
@@ -59,7 +58,8 @@ pub fn fit(
     }
     let call = measured.unwrap_or_else(|| estimate::call_seconds(spec, manifest.arch.as_ref()));
     spec.limit_calls((seconds / call).round() as u64);
-    if let Some(timer) = clients::of(spec).timer().filter(|_| step.profiler.is_empty()) {
+    let timer = manifest.build.client(spec).timer();
+    if let Some(timer) = timer.filter(|_| step.profiler.is_empty()) {
         let least = (LEAST_TICKS * timer.resolution_seconds / call).ceil() as u64;
         if spec.get(timer.count).and_then(|count| count.as_u64()).is_some_and(|count| count < least)
         {

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::{BatchLimit, Step, counts, estimate};
-use crate::clients::{self, Batching, Client, Measurement, Request, Status, Unsupported};
+use crate::clients::{Batching, Client, Measurement, Request, Status, Unsupported};
 use crate::digest::Digest;
 use crate::machine::{Gpu, peak};
 use crate::problem::{Problem, Spec};
@@ -51,7 +51,7 @@ impl<'a> Launch<'a> {
         counts::fit(manifest, job, &mut step, measured_call, &mut spec);
         if step.checks_answer
             && args.is_empty()
-            && let Some(switch) = clients::of(&spec).cheap_check()
+            && let Some(switch) = manifest.build_of(step.side).client(&spec).cheap_check()
         {
             // Without it the launch only goes unchecked, which the report says.
             let _ = spec.set(switch, &true.into());
@@ -85,7 +85,7 @@ impl<'a> Launch<'a> {
     }
 
     pub(super) fn client(&self) -> &dyn Client {
-        clients::of(&self.spec)
+        self.manifest.build_of(self.step.side).client(&self.spec)
     }
 
     pub(super) fn request(&self) -> Request<'_> {

@@ -2,15 +2,16 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::clients::{Build, Loaded};
+use crate::clients::{Build, Family, Loaded, SharedLibrary};
 use crate::digest::Digest;
 use crate::process::Process;
 
-const LIBRARIES: &[&str] = &["libhipblaslt", "librocroller"];
-/// Where hipBLASLt looks for its kernels, relative to its own folder.
-const KERNEL_DIRS: &[&str] = &["hipblaslt/library", "../Tensile/library", "library"];
+fn shared_libraries() -> impl Iterator<Item = &'static SharedLibrary> {
+    Family::ALL.iter().filter_map(|family| family.about().shared_library.as_ref())
+}
 
-/// The GEMM libraries that the dynamic linker would give `program`, and hipBLASLt's kernels.
+/// The GEMM libraries that the dynamic linker would give `program`, with their kernels and
+/// override files.
 pub fn by(program: &Path, build: &Build) -> Vec<Loaded> {
     let ldd = build
         .env
@@ -19,22 +20,32 @@ pub fn by(program: &Path, build: &Build) -> Vec<Loaded> {
     // A script or a static program has no libraries, and `ldd` then fails.
     let listing = ldd.stdout().unwrap_or_default();
     let mut paths: Vec<PathBuf> = listing.lines().filter_map(library_in).collect();
-    let hipblaslt = paths.iter().find(|path| has_prefix(path, LIBRARIES[0]));
-    let beside = hipblaslt.and_then(|library| {
-        KERNEL_DIRS.iter().map(|dir| library.with_file_name(dir)).find(|dir| dir.is_dir())
-    });
-    let variable = |name: &str| {
+    let variable = |name: Option<&str>| {
+        let name = name?;
         let given = build.env.iter().rfind(|(set, _)| set == name).map(|(_, value)| value.clone());
         given
             .or_else(|| std::env::var(name).ok())
             .filter(|value| !value.is_empty())
             .map(PathBuf::from)
     };
-    if hipblaslt.is_some() || has_prefix(program, "hipblaslt") {
-        paths.extend(variable("HIPBLASLT_TENSILE_LIBPATH").or(beside));
-        paths.extend(variable("HIPBLASLT_TUNING_OVERRIDE_FILE"));
+    for library in shared_libraries() {
+        let linked = paths.iter().find(|path| has_prefix(path, library.file));
+        // A client can have its library within itself.
+        if linked.is_some() || has_prefix(program, library.file.trim_start_matches("lib")) {
+            let beside = linked.and_then(|file| kernels_beside(library, file));
+            paths.extend(variable(library.kernels_variable).or(beside));
+            paths.extend(variable(library.override_variable));
+        }
     }
     paths.iter().filter_map(|path| describe(path)).collect()
+}
+
+fn kernels_beside(library: &SharedLibrary, file: &Path) -> Option<PathBuf> {
+    let name = file.file_name()?.to_string_lossy();
+    let abi = name.split('.').nth(2).unwrap_or_default();
+    let mut dirs =
+        library.kernel_dirs.iter().map(|dir| file.with_file_name(dir.replace("ABI", abi)));
+    dirs.find(|dir| dir.is_dir())
 }
 
 pub fn describe(name: &Path) -> Option<Loaded> {
@@ -46,14 +57,12 @@ pub fn describe(name: &Path) -> Option<Loaded> {
 /// The libraries fall back in silence when one of these names nothing, and a gate would then
 /// compare something else than it was asked to.
 pub fn ensure_named_files_exist(build: &Build) -> anyhow::Result<()> {
-    const NAMING_FILES: [&str; 4] = [
-        "HIPBLASLT_TUNING_OVERRIDE_FILE",
-        "HIPBLASLT_TENSILE_LIBPATH",
-        "ROCBLAS_TENSILE_GEMM_OVERRIDE_PATH",
-        "ROCBLAS_TENSILE_LIBPATH",
-    ];
+    let naming_files: Vec<_> = shared_libraries()
+        .flat_map(|library| [library.kernels_variable, library.override_variable])
+        .flatten()
+        .collect();
     for (name, value) in &build.env {
-        let names_file = NAMING_FILES.contains(&name.as_str())
+        let names_file = naming_files.contains(&name.as_str())
             || name == "LD_PRELOAD" && value.contains('/') && !value.contains([' ', ':'])
             || name == "LD_LIBRARY_PATH" && !value.contains([':', '$']);
         anyhow::ensure!(
@@ -72,7 +81,7 @@ fn has_prefix(path: &Path, prefix: &str) -> bool {
 fn library_in(line: &str) -> Option<PathBuf> {
     let (found, _) = line.rsplit_once(" (")?;
     let path = Path::new(found.rsplit("=>").next()?.trim());
-    LIBRARIES.iter().any(|library| has_prefix(path, library)).then(|| path.to_owned())
+    shared_libraries().any(|library| has_prefix(path, library.file)).then(|| path.to_owned())
 }
 
 /// A file's SHA-1. A folder of kernels is gigabytes, so its files' names, sizes and times stand for it.

@@ -11,6 +11,7 @@ mod executor;
 pub mod fake;
 mod health;
 mod launch;
+mod libraries;
 mod loaded;
 mod processes;
 pub mod progress;

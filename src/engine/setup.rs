@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail, ensure};
 
 use super::builds::{self, IfMissing};
-use super::{Budget, Part, loaded};
+use super::{Budget, Part, libraries, loaded};
 use crate::clients::{self, Build, Family};
 use crate::machine::specs::Specs;
 use crate::machine::{Gpu, Survey, environment, git};
@@ -46,7 +46,8 @@ impl Setup {
         names_build(&self.build)
             || self.baseline.as_ref().is_some_and(names_build)
             || self.arch.is_some()
-            || builds::rocroller_build_dir().is_some()
+            || self.build.library.is_some()
+            || Family::ALL.iter().any(|family| family.about().build_dir().is_some())
             || devices.is_some()
             || clocks.pin_clocks
             || slurm.is_some()
@@ -142,6 +143,7 @@ impl Setup {
         for warning in warnings {
             tracing::warn!("{warning}");
         }
+        libraries::check(&plan, &self.build, self.baseline.as_ref())?;
         self.equip_builds(&plan)?;
         let (gpus, arch) = self.hardware(&plan)?;
         ensure!(

@@ -18,7 +18,7 @@ pub enum Role {
     Effort,
     /// Which build it came from. Not in the key.
     Build,
-    /// Where a file lies on this machine. In neither name.
+    /// Where a file lies on this machine, or where the problem was found. In neither name.
     Place,
 }
 

@@ -1,11 +1,13 @@
-//! A hipBLASLt GEMM. Names are hipblaslt-bench's columns, and defaults its command line's.
+//! A GEMM for hipBLASLt or rocBLAS. Names are hipblaslt-bench's columns, and defaults its command line's.
 
 use anyhow::{Result, ensure};
 use serde_json::{Map, Value};
 
 use super::field::{self, Record, choice, record};
 use super::kind::share_calls;
-use super::{Arch, Kind, Precision, Work, matmul_bytes, matmul_types, type_name};
+use super::{
+    Arch, Kind, Precision, Role, Work, matmul_bytes, matmul_types, python, token, type_name,
+};
 
 choice!(DataType {
     F32 "f32_r" | "s" | "f32" | "fp32" | "float",
@@ -150,6 +152,10 @@ record!(Matmul {
     Effort iters "iters": u32 = 10,
     Effort cold_iters "cold_iters": u32 = 2,
     Effort verify "verify": bool = false,
+    /// The library whose log or client it came from, which `--library logged` runs it on.
+    Place logged_by "logged_by": Option<String> = None,
+    /// Whether that library was allowed kernels that add with atomics.
+    Place logged_atomics "logged_atomics": Option<bool> = None,
 });
 
 impl DataType {
@@ -406,6 +412,12 @@ impl Kind for Matmul {
     fn unsupported_on(&self, arch: &Arch) -> Option<String> {
         let missing = matmul_types::missing(self, arch.generation())?;
         Some(format!("{arch} has no {missing}"))
+    }
+
+    fn token(&self, kind: &str) -> Option<String> {
+        let changed = self.changed(&|role| role != Role::Place);
+        let arguments = changed.iter().map(|(name, value)| (name.as_str(), value));
+        Some(python::call(token::class_of(kind)?, arguments))
     }
 
     fn get(&self, name: &str) -> Option<Value> {

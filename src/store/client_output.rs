@@ -6,11 +6,11 @@ use anyhow::{Context, Result, bail};
 use indexmap::IndexMap;
 
 use super::{Measured, Origin, Results};
-use crate::clients::Measurement;
 use crate::clients::hipblaslt::amax;
 use crate::clients::hipblaslt::api_overhead;
 use crate::clients::hipblaslt::bench;
 use crate::clients::hipblaslt::output::{self, Printed, Row};
+use crate::clients::{Build, Library, Measurement};
 use crate::problem::{Problem, Role, Spec};
 use crate::suite::workload;
 
@@ -50,8 +50,11 @@ fn results(path: &Path, text: &str, printed: &Printed) -> Result<Results> {
         .device
         .map(|device| device.rsplit_once(' ').unwrap_or(("", device)))
         .unwrap_or_default();
+    let as_logged = Build { library: Some(Library::Logged), ..Build::default() };
     let rows_of = |(problem, outcomes): (&Problem, &Vec<Measurement>)| {
-        Measured::of_launches(problem, outcomes)
+        let family = as_logged.client(&problem.spec).program().family;
+        let rows = Measured::of_launches(problem, outcomes).into_iter();
+        rows.map(|row| Measured { family, ..row }).collect::<Vec<_>>()
     };
     Ok(Results {
         origin: Origin {
@@ -134,7 +137,8 @@ pub fn unrecorded(columns: &[(&str, &str)]) -> Vec<&'static str> {
             !value.is_empty() && name.trim_end_matches("_buffer").eq_ignore_ascii_case(field)
         })
     };
-    let measured = spec.declared().iter().filter(|field| field.role != Role::Effort);
+    let measured =
+        spec.declared().iter().filter(|field| !matches!(field.role, Role::Effort | Role::Place));
     measured
         .map(|field| field.name)
         .filter(|name| !has_column(name) || *name == "solution_index")

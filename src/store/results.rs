@@ -8,7 +8,7 @@ use chrono::{DateTime, Utc};
 use indexmap::IndexMap;
 
 use super::{Device, History, Record, Run, Side};
-use crate::clients::{self, Facts, Measurement, Per, Status};
+use crate::clients::{self, Facts, Family, Measurement, Per, Status};
 use crate::machine::Gpu;
 use crate::problem::{Arch, Problem};
 use crate::stats;
@@ -40,6 +40,8 @@ pub struct Results {
 #[derive(Clone, Debug)]
 pub struct Measured {
     pub problem: Problem,
+    /// The family of the client that ran it, which for a `matmul` is the build's choice.
+    pub family: Family,
     pub calls: Option<u64>,
     pub part: Option<Arc<str>>,
     /// That of the first launch that was not `ok`, if any.
@@ -148,8 +150,9 @@ impl Measured {
             let launches = records
                 .iter()
                 .map(|record| Launched { measurement: &record.measurement, record: Some(record) });
+            let family = run.manifest.build_of(side).client(&problem.spec).program().family;
             for row in Self::of_launches(problem, launches) {
-                rows.push(Self { calls, log: log.clone(), ..row });
+                rows.push(Self { family, calls, log: log.clone(), ..row });
             }
         }
         rows
@@ -158,6 +161,7 @@ impl Measured {
     pub fn unlaunched(problem: &Problem) -> Self {
         Self {
             problem: problem.clone(),
+            family: clients::of(&problem.spec).program().family,
             calls: None,
             part: None,
             status: Status::Ok,

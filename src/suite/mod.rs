@@ -11,7 +11,7 @@ pub mod write;
 pub use file::{Loader, schema};
 pub use filter::Filter;
 pub use plan::{Job, MAX_PROBLEMS, Plan};
-pub use sweep::{Axis, Library, Sweep};
+pub use sweep::{Axis, Sweep};
 
 use std::path::Path;
 

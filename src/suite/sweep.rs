@@ -15,21 +15,10 @@ pub struct Axis {
     pub choices: Vec<Patch>,
 }
 
-/// A library that runs `matmul` problems.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Library {
-    HipBlasLt,
-    RocBlas,
-}
-
 /// The cross product of some axes over a base. With no axes it is one problem.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Sweep {
     pub base: Spec,
-    /// The library that a log or a script named for it.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub library: Option<Library>,
     pub args: Vec<String>,
     pub axes: Vec<Axis>,
     pub conditions: Vec<Condition>,
@@ -46,7 +35,6 @@ impl Sweep {
     pub fn single(base: Spec, origin: impl Into<String>) -> Self {
         Self {
             base,
-            library: None,
             args: Vec::new(),
             axes: Vec::new(),
             conditions: Vec::new(),

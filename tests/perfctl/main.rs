@@ -25,6 +25,7 @@ mod real_tensile;
 mod released_runs;
 mod reports;
 mod resilience;
+mod rocblas;
 mod running;
 mod slurm;
 mod suites;

@@ -9,11 +9,11 @@ use serde_json::Value;
 
 use super::{bench, output};
 use crate::clients::{BatchRequirements, BatchSupport, Batching, Request, Splitter, is_shell_safe};
-use crate::problem::Kind;
 use crate::problem::field::scalar_text;
 use crate::problem::matmul::{
     Activation, AlgoMethod, ApiMethod, BiasSource, DataType, Matmul, Scale,
 };
+use crate::problem::{Kind, Role};
 use crate::process::Process;
 
 const EXPANDER: &str = "hipblaslt_gentest.py";
@@ -135,7 +135,8 @@ fn scale_word(scale: Scale) -> Option<&'static str> {
 
 /// Every key with its value, unless a field has none.
 fn pairs(matmul: &Matmul) -> Option<Vec<(String, Value)>> {
-    if !matmul.changed(&|_| true).keys().all(|field| has_key(field)) || matmul.data().is_none() {
+    let changed = matmul.changed(&|role| role != Role::Place);
+    if !changed.keys().all(|field| has_key(field)) || matmul.data().is_none() {
         return None;
     }
     let mut pairs = Vec::new();

@@ -6,3 +6,43 @@ pub mod batch;
 pub mod bench;
 mod options;
 pub mod output;
+
+use super::{About, InAll, Search, SharedLibrary};
+
+pub const ABOUT: About = About {
+    name: "hipblaslt",
+    title: "hipBLASLt",
+    programs: &[&bench::PROGRAM, &amax::PROGRAM, &api_overhead::PROGRAM],
+    remedy: "install hipBLASLt's benchmarks (package hipblaslt-benchmarks) or build them (`./install.sh -c`), and give the folder with --build-dir",
+    has_help: true,
+    version: Some(version),
+    samples: &[
+        "Matmul(m=256, n=128, k=64, transA='T', verify=True)",
+        "Amax(m=256, n=128)",
+        "ApiOverhead(iters=10)",
+    ],
+    search: Search {
+        variable: None,
+        in_repository: Some("projects/hipblaslt/build"),
+        packaged: &["/usr/libexec/rocm/libhipblaslt1-bench"],
+    },
+    shared_library: Some(SharedLibrary {
+        file: "libhipblaslt",
+        kernel_dirs: &["hipblaslt/library", "../Tensile/library", "library"],
+        kernels_variable: Some("HIPBLASLT_TENSILE_LIBPATH"),
+        override_variable: Some("HIPBLASLT_TUNING_OVERRIDE_FILE"),
+    }),
+    in_all: InAll::IfFound,
+    matmul: Some(|matmul| matmul),
+    batch_requirements: Some(|program, path| {
+        (*program == bench::PROGRAM).then(|| batch::requirements(path))
+    }),
+};
+
+/// The client says it only where there is a GPU.
+fn version(printed: &str) -> Option<String> {
+    let version = output::parse(printed).version;
+    let mut words = Vec::from_iter(version.number.map(|number| number.to_string()));
+    words.extend(version.git);
+    (!words.is_empty()).then(|| words.join(" "))
+}

@@ -8,7 +8,7 @@ use crate::problem::field::{self, Field, Record};
 use crate::problem::matmul::{
     Activation, BiasSource, ComputeType, DataType, Initialization, Matmul, Scale, Transpose,
 };
-use crate::problem::{Arch, Generation, Kind};
+use crate::problem::{Arch, Generation, Kind, Role};
 
 /// Passed even at their defaults, so that a pasted command says what it measures.
 const ALWAYS: &[&str] = &[
@@ -70,6 +70,7 @@ fn has_argument(request: &Request, option: &str) -> bool {
 fn is_passed(field: &Field, is_changed: bool, request: &Request) -> bool {
     let help = request.build.help_of(&PROGRAM);
     match field.name {
+        _ if field.role == Role::Place => false,
         // With adaptive timing the client chooses the counts, and refuses any that are given.
         "iters" | "cold_iters" if has_argument(request, "--adaptive") => false,
         // Without this one a search only takes longer.

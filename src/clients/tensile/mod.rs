@@ -19,3 +19,11 @@ pub use dialect::Dialect;
 pub use problem_type::{ProblemType, has_epilogue};
 pub use size::Size;
 pub use target::Target;
+
+pub const ABOUT: super::About = super::About {
+    name: "tensile",
+    title: "Tensile",
+    programs: &[&benchmark::PROGRAM],
+    remedy: "give a Tensile or TensileLite checkout with --tensile",
+    ..super::About::PLAIN
+};

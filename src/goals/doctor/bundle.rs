@@ -8,7 +8,7 @@ use serde_json::json;
 use super::Inventory;
 use super::anonymize::without_names;
 use super::first_contact::{self, Check};
-use crate::clients::{self, Build};
+use crate::clients::Build;
 use crate::engine::builds;
 use crate::machine::rocm_tool;
 use crate::outcome::{Conclusion, Outcome};
@@ -36,7 +36,10 @@ pub fn write_bundle(build: &Build, path: &Path) -> Result<Bundle> {
     }
     let plan = first_contact::plan(build)?;
     for problem in plan.problems() {
-        if let Some(program) = builds::locate(clients::of(&problem.spec).program(), build) {
+        if let Some(program) = builds::locate(
+            first_contact::on_own_libraries(build).client(&problem.spec).program(),
+            build,
+        ) {
             sections += &answer_to(&Process::new(program).args(["--help"]));
         }
     }

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
-use crate::clients::{BatchSupport, Build, Family, Installed, Loaded, Program, hipblaslt};
+use crate::clients::{BatchSupport, Build, Installed, Loaded, Program};
 use crate::engine::builds;
 use crate::process::Process;
 
@@ -49,7 +49,7 @@ impl FoundClient {
 }
 
 fn doubt(program: &Program, installed: &Installed) -> Option<String> {
-    if program.family == Family::Tensile || installed.help.is_known() {
+    if !program.family.about().has_help || installed.help.is_known() {
         return None;
     }
     let said = Process::new(&installed.path).args(["--help"]).run().ok()?;
@@ -57,13 +57,9 @@ fn doubt(program: &Program, installed: &Installed) -> Option<String> {
 }
 
 fn version(program: &Program, installed: &Installed) -> String {
-    let mut words = Vec::new();
-    // Only hipblaslt-bench can say, and only with a GPU.
-    if *program == hipblaslt::bench::PROGRAM {
-        let said = Process::new(&installed.path).args(["--version"]).stdout().unwrap_or_default();
-        let version = hipblaslt::output::parse(&said).version;
-        words.extend(version.number.map(|number| number.to_string()));
-        words.extend(version.git);
-    }
-    if words.is_empty() { format!("sha1 {}", &installed.sha1[..8]) } else { words.join(" ") }
+    let about = program.family.about();
+    let said = about.version.filter(|_| program == about.programs[0]).and_then(|version_in| {
+        version_in(&Process::new(&installed.path).args(["--version"]).stdout().ok()?)
+    });
+    said.unwrap_or_else(|| format!("sha1 {}", &installed.sha1[..8]))
 }

@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::{Result, ensure};
 
 use crate::clients::rocroller::result;
-use crate::clients::{self, Build, Part, Status, hipblaslt};
+use crate::clients::{Build, Family, Library, Part, Program, Status, hipblaslt};
 use crate::engine::{Budget, Setup, Start, builds};
 use crate::goals::AnyGoal;
 use crate::goals::drive::GoalRun;
@@ -14,15 +14,6 @@ use crate::problem::{Problem, Spec, token};
 use crate::process::signals;
 use crate::store::{Record, Run};
 use crate::suite::{Job, Plan};
-
-/// Sizes that differ from each other, so that a swap would show. Every supported GPU can run these.
-const PROBLEMS: [&str; 5] = [
-    "GEMM(M=256, N=128, K=64, mac_m=64, mac_n=64, mac_k=64, type_A='half', type_B='half', type_C='half', type_D='half', numOuter=2, numInner=3)",
-    "CodeGen(instCount=100, numRuns=6)",
-    "Matmul(m=256, n=128, k=64, transA='T', verify=True)",
-    "Amax(m=256, n=128)",
-    "ApiOverhead(iters=10)",
-];
 
 const NOTHING: &str = "nothing";
 
@@ -35,13 +26,18 @@ pub struct Check {
 /// The problems whose client this build has.
 pub fn plan(build: &Build) -> Result<Plan> {
     let mut plan = Plan::default();
-    for text in PROBLEMS {
+    let build = &on_own_libraries(build);
+    for text in Family::ALL.iter().flat_map(|family| family.about().samples) {
         let problem = Problem::new(token::parse(text)?, Vec::new())?;
-        if builds::locate(clients::of(&problem.spec).program(), build).is_some() {
+        if builds::locate(build.client(&problem.spec).program(), build).is_some() {
             plan.jobs.push(Job::new(problem, None));
         }
     }
     Ok(plan)
+}
+
+pub fn on_own_libraries(build: &Build) -> Build {
+    Build { library: Some(Library::Logged), ..build.clone() }
 }
 
 /// Makes the run in `dir`.
@@ -54,7 +50,8 @@ pub fn check(build: &Build, plan: Plan, dir: &Path) -> Vec<Check> {
 
 fn measure(build: &Build, plan: Plan, dir: &Path) -> Result<Vec<Check>> {
     ensure!(!plan.jobs.is_empty(), "no client was found; give --build-dir");
-    let setup = Setup { build: build.clone(), rundir: dir.to_owned(), ..Setup::default() };
+    let setup =
+        Setup { build: on_own_libraries(build), rundir: dir.to_owned(), ..Setup::default() };
     let run = GoalRun::plan(setup, plan, AnyGoal::Measure(Measure::new(1)))?.create(dir)?;
     let launched = run.launch(Start::New, Budget::default())?;
     ensure!(signals::received().is_none(), "interrupted");
@@ -77,6 +74,10 @@ impl<'a> CheckedLaunch<'a> {
         self.run.problem(self.record.job)
     }
 
+    fn program(&self) -> &'static Program {
+        self.run.manifest.build.client(&self.problem().spec).program()
+    }
+
     fn arch(&self) -> &'a str {
         self.run.manifest.arch.as_ref().map_or("", |arch| arch.name())
     }
@@ -87,14 +88,14 @@ impl<'a> CheckedLaunch<'a> {
     }
 
     fn assume(&mut self, assumption: &str, holds: bool, seen: impl ToString) {
-        let client = clients::of(&self.problem().spec).program().name;
+        let client = self.program().name;
         let seen = if holds { None } else { Some(seen.to_string()) };
         self.checks.push(Check { assumption: format!("{client} {assumption}"), seen });
     }
 
     fn check(&mut self) {
         let (spec, measurement) = (&self.problem().spec, &self.record.measurement);
-        let help = self.run.manifest.build.help_of(clients::of(spec).program());
+        let help = self.run.manifest.build.help_of(self.program());
         self.assume("lists its options", help.is_known(), "none");
         let reason = measurement.reason.as_deref().unwrap_or(measurement.status.word());
         self.assume("gives a plausible result", !measurement.status.fails_run(), reason);
@@ -103,7 +104,11 @@ impl<'a> CheckedLaunch<'a> {
         };
         match spec {
             Spec::Gemm(_) => self.check_rocroller_result(),
-            Spec::Matmul(_) => self.check_hipblaslt_output(part),
+            _ if *self.program() == hipblaslt::bench::PROGRAM => self.check_hipblaslt_output(part),
+            Spec::Matmul(_) => {
+                let device = part.facts.device_name.as_deref().unwrap_or(NOTHING);
+                self.assume("runs on the chosen GPU", device.contains(self.arch()), device);
+            }
             _ => {}
         }
         if matches!(spec, Spec::Gemm(_) | Spec::Codegen(_)) {

@@ -2,7 +2,7 @@
 
 use super::reach::solution_name;
 use super::strategy::timed;
-use crate::clients::{self, Solution, Status};
+use crate::clients::{Build, Solution, Status};
 use crate::engine::{Retry, Step};
 use crate::problem::Problem;
 use crate::report::units;
@@ -21,11 +21,12 @@ pub enum Explaining {
     Done(Option<String>),
 }
 
-pub fn slowdown(problem: &Problem, records: &[Record]) -> Explaining {
-    explain(problem, records).unwrap_or(Explaining::Done(None))
+/// `build` is the new one.
+pub fn slowdown(build: &Build, problem: &Problem, records: &[Record]) -> Explaining {
+    explain(build, problem, records).unwrap_or(Explaining::Done(None))
 }
 
-fn explain(problem: &Problem, records: &[Record]) -> Option<Explaining> {
+fn explain(build: &Build, problem: &Problem, records: &[Record]) -> Option<Explaining> {
     let side = |side| timed(records).filter(move |record| record.side == side);
     let base = side(Side::Base).next()?;
     let name = solution_name(base)?;
@@ -33,7 +34,7 @@ fn explain(problem: &Problem, records: &[Record]) -> Option<Explaining> {
         return None;
     }
     let step = |purpose, solution| {
-        let chosen = clients::of(&problem.spec).with_solution(solution)?;
+        let chosen = build.client(&problem.spec).with_solution(solution)?;
         Some(Explaining::Needs(Box::new(Step {
             purpose,
             variant: Some(Problem::new(chosen, problem.args.clone()).ok()?),

@@ -1,7 +1,6 @@
 //! What a gate can detect within its budget.
 
 use super::{Gate, reach, strategy};
-use crate::clients;
 use crate::engine::{Budget, estimate};
 use crate::stats::USUAL_NOISE;
 use crate::store::Manifest;
@@ -25,7 +24,10 @@ pub fn is_worth_probing(manifest: &Manifest, budget: Budget) -> bool {
     let tight = TIGHT_PAIRS * manifest.plan.jobs.len() as f64;
     budget.launches.is_none()
         && affordable_pairs(manifest, budget).is_some_and(|pairs| pairs < tight)
-        && manifest.plan.problems().any(|problem| reach::can_probe(clients::of(&problem.spec)))
+        && manifest
+            .plan
+            .problems()
+            .any(|problem| reach::can_probe(manifest.build.client(&problem.spec)))
 }
 
 pub fn of_budget(gate: &Gate, manifest: &Manifest, budget: Budget) -> Option<String> {

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use crate::clients::{self, Client, Family, Installed, Status};
+use crate::clients::{Client, Family, Installed, Status};
 use crate::digest::Digest;
 use crate::engine::{Step, estimate};
 use crate::store::{Manifest, Purpose, Record, Side};
@@ -48,11 +48,9 @@ impl Reach {
         for (name, new) in &manifest.build.programs {
             let Some(base) = manifest.build_of(Side::Base).programs.get(name) else { continue };
             reach.host_library |= libraries(base) != libraries(new);
-            match (kernel_folder(base), kernel_folder(new)) {
-                (Some(base), Some(new)) if base != new => drop(folders.insert((base, new))),
-                (Some(_), None) | (None, Some(_)) => reach.all_kernels = true,
-                _ => {}
-            }
+            let (base, new) = (kernel_folders(base), kernel_folders(new));
+            reach.all_kernels |= base.len() != new.len();
+            folders.extend(base.into_iter().zip(new).filter(|(base, new)| base != new));
         }
         let arch = manifest.arch.as_ref().map_or("", |arch| arch.name());
         for (base, new) in folders {
@@ -84,7 +82,10 @@ impl Reach {
 
     pub fn of_job(&self, manifest: &Manifest, job: usize, records: &[Record]) -> Probed {
         let spec = &manifest.plan.jobs[job].problem.spec;
-        let client = clients::of(spec);
+        let client = manifest.build.client(spec);
+        if client.program() != manifest.build_of(Side::Base).client(spec).program() {
+            return Probed::Reached;
+        }
         if !can_probe(client) {
             return Probed::reached_if(runs_other_code(manifest, client));
         }
@@ -140,8 +141,9 @@ fn libraries(program: &Installed) -> Vec<&str> {
     loads.map(|loaded| loaded.fingerprint.as_str()).collect()
 }
 
-fn kernel_folder(program: &Installed) -> Option<&Path> {
-    program.loads.iter().map(|loaded| loaded.path.as_path()).find(|path| path.is_dir())
+/// rocBLAS can load hipBLASLt, and then has the kernels of both.
+fn kernel_folders(program: &Installed) -> Vec<&Path> {
+    program.loads.iter().map(|loaded| loaded.path.as_path()).filter(|path| path.is_dir()).collect()
 }
 
 fn have_same_bytes(one: &Path, other: &Path) -> bool {

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use crate::clients::{self, Build, Family, Installed};
+use crate::clients::{Build, Family, Installed};
 use crate::engine::{Launch, Step};
 use crate::store::{Manifest, Side};
 
@@ -13,8 +13,10 @@ pub fn warnings(manifest: &Manifest) -> Vec<String> {
     }
     let (mut seen, mut warnings) = (HashSet::new(), Vec::new());
     for (job, problem) in manifest.plan.problems().enumerate() {
-        let client = clients::of(&problem.spec);
-        if !seen.insert(client.program_name(new)) {
+        let client = new.client(&problem.spec);
+        if client.program() != base.client(&problem.spec).program()
+            || !seen.insert(client.program_name(new))
+        {
             continue;
         }
         let Some(old) = base.programs.get(&client.program_name(base)) else { continue };
@@ -24,7 +26,7 @@ pub fn warnings(manifest: &Manifest) -> Vec<String> {
             && old.path == own.path
             && (base.env != new.env || !has_one_command(manifest, job));
         if !may_differ {
-            warnings.extend(of_program(old, own));
+            warnings.extend(of_program(client.program().family, old, own));
         }
     }
     warnings
@@ -49,7 +51,7 @@ fn has_one_command(manifest: &Manifest, job: usize) -> bool {
     line(Side::Base) == line(Side::New)
 }
 
-fn of_program(base: &Installed, new: &Installed) -> Option<String> {
+fn of_program(family: Family, base: &Installed, new: &Installed) -> Option<String> {
     let name = new.path.file_name()?.display();
     let (mut shared, mut shares_a_file) = (Vec::new(), false);
     for own in new.loads.iter().filter(|own| own.is_library_or_kernels()) {
@@ -64,8 +66,11 @@ fn of_program(base: &Installed, new: &Installed) -> Option<String> {
             format!("BOTH SIDES ARE THE SAME: they run identical copies of {name}, so no change can show.")
         })
     } else if loads_the_same {
+        let kernels = family.about().shared_library.as_ref().and_then(|own| own.kernels_variable);
+        let variables =
+            Vec::from_iter(["LD_LIBRARY_PATH"].into_iter().chain(kernels)).join(" and ");
         Some(format!(
-            "BOTH SIDES ARE THE SAME: each {name} loads {paths}, so no change to the library can show. Check LD_LIBRARY_PATH and HIPBLASLT_TENSILE_LIBPATH."
+            "BOTH SIDES ARE THE SAME: each {name} loads {paths}, so no change to the library can show. Check {variables}."
         ))
     } else {
         shares_a_file

@@ -147,7 +147,7 @@ impl Strategy for Interleave<'_> {
         let is_slower = parts.iter().any(|part| part.judgement.verdict == Verdict::Slower);
         let mut explanation = None;
         if is_slower && self.gate.explains {
-            match explain::slowdown(self.run.problem(job), records) {
+            match explain::slowdown(&self.run.manifest.build, self.run.problem(job), records) {
                 Explaining::Needs(step) => return (*step).into(),
                 Explaining::Done(text) => explanation = text,
             }

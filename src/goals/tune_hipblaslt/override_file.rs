@@ -114,7 +114,7 @@ impl Entry {
         let names = if form == Form::Headed { COLUMNS } else { TUNING_COLUMNS_6_4 };
         let mut lines = String::new();
         for compute_type in compute_types(matmul) {
-            let keyed = Matmul { compute_type: Some(compute_type), ..**matmul };
+            let keyed = Matmul { compute_type: Some(compute_type), ..(**matmul).clone() };
             let cells: Vec<_> = names.split(',').map(|name| cell(&keyed, name)).collect();
             if form == Form::Headed {
                 lines += &format!("    {names}\n");

@@ -4,11 +4,11 @@ use anyhow::{Result, bail};
 
 use super::Options;
 use super::found::Entry;
+use crate::clients::Family;
 use crate::problem::field::Record;
 use crate::problem::matmul::{AlgoMethod, Matmul};
 use crate::problem::{Kind, Problem, type_name};
 use crate::spelling;
-use crate::suite::Library;
 
 /// A recorded GEMM is timed over about this much work: a fifth of a second at 100 TFLOP/s.
 const TIMED_FLOPS: f64 = 2e13;
@@ -58,12 +58,13 @@ pub struct Columns {
     /// Options that perfctl does not know, for the client.
     pub args: Vec<String>,
     pub assumed: Vec<String>,
-    pub library: Option<Library>,
 }
 
 impl Columns {
-    pub fn of_library(library: Library) -> Self {
-        Self { library: Some(library), ..Self::default() }
+    pub fn of_library(library: Family) -> Self {
+        let mut columns = Self::default();
+        columns.set("logged_by", library.about().name);
+        columns
     }
 
     /// A later value replaces an earlier one.
@@ -140,7 +141,6 @@ impl Columns {
             by_time: source == Source::Recorded || !has_counts && !has_warm_up,
             problem: Problem::new(matmul, self.args)?,
             calls: None,
-            library: self.library,
             assumed: self.assumed,
         })
     }

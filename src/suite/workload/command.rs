@@ -147,9 +147,8 @@ impl Command {
             Client::HipBlasLt => hipblaslt::matmul(&settings, is_in_script, found.options)?,
             Client::Amax => hipblaslt::other("amax", &settings)?,
             Client::ApiOverhead => hipblaslt::other("api-overhead", &settings)?,
-            Client::RocBlas => {
-                rocblas::columns("option", &settings)?.entry(Source::Listed, found.options)?
-            }
+            Client::RocBlas => rocblas::columns("option", &settings, found.options)?
+                .entry(Source::Listed, found.options)?,
         }])
     }
 }

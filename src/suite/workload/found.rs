@@ -5,11 +5,12 @@ use std::path::Path;
 
 use anyhow::{Result, bail, ensure};
 use indexmap::{IndexMap, IndexSet};
+use serde_json::Value;
 
 use super::Options;
 use crate::problem::Problem;
+use crate::suite::Sweep;
 use crate::suite::plan::MAX_PROBLEMS;
-use crate::suite::{Library, Sweep};
 use crate::text::{counted, excerpt};
 
 const MOST_REASONS: usize = 10;
@@ -23,7 +24,6 @@ pub struct Entry {
     pub calls: Option<u64>,
     /// The user did not write its iteration counts.
     pub by_time: bool,
-    pub library: Option<Library>,
     /// What had to be assumed to read it.
     pub assumed: Vec<String>,
 }
@@ -31,12 +31,12 @@ pub struct Entry {
 impl Entry {
     /// A problem that is spelt out in full.
     pub fn written(problem: Problem) -> Self {
-        Self { problem, calls: None, by_time: false, library: None, assumed: Vec::new() }
+        Self { problem, calls: None, by_time: false, assumed: Vec::new() }
     }
 
     pub fn into_sweep(self, path: &Path) -> Sweep {
         let sweep = Sweep::of_problem(&self.problem, self.calls, path.display().to_string());
-        Sweep { library: self.library, by_time: self.by_time, ..sweep }
+        Sweep { by_time: self.by_time, ..sweep }
     }
 }
 
@@ -62,7 +62,8 @@ pub struct Found<'a> {
     pub unit: &'static str,
     /// The variables that the file sets for its commands.
     pub environment: BTreeSet<String>,
-    problems: IndexMap<(Problem, Option<Library>), Tally>,
+    /// By the library that logged each, so that one library's profile hides no line of the other.
+    problems: IndexMap<(Problem, Option<Value>), Tally>,
     left_out: IndexMap<String, LeftOut>,
     notes: IndexSet<String>,
 }
@@ -92,7 +93,8 @@ impl<'a> Found<'a> {
     /// The problem's position among the distinct ones. Its calls are not counted yet.
     pub fn register(&mut self, entry: Entry) -> usize {
         entry.assumed.into_iter().for_each(|note| self.note(note));
-        let slot = self.problems.entry((entry.problem, entry.library));
+        let library = entry.problem.spec.get("logged_by");
+        let slot = self.problems.entry((entry.problem, library));
         let position = slot.index();
         slot.or_default().has_written_counts |= !entry.by_time;
         position
@@ -176,9 +178,9 @@ impl<'a> Found<'a> {
         }
         self.warn_of_variables_and_options();
         let mut entries = Vec::with_capacity(self.problems.len());
-        for ((problem, library), tally) in self.problems {
+        for ((problem, _), tally) in self.problems {
             let by_time = !tally.has_written_counts;
-            entries.push(Entry { calls: tally.calls, by_time, library, ..Entry::written(problem) });
+            entries.push(Entry { calls: tally.calls, by_time, ..Entry::written(problem) });
         }
         Ok(entries)
     }
@@ -229,12 +231,12 @@ impl<'a> Found<'a> {
             let lines = tally.calls.unwrap_or(0) - tally.profiled_calls;
             if lines > 0 && problem.kind() == "matmul" {
                 let as_profiled = problem.edited(|spec| spec.set("api_method", &"c".into()))?;
-                let sum: &mut u64 = logged.entry((as_profiled.key, *library)).or_default();
+                let sum: &mut u64 = logged.entry((as_profiled.key, library.clone())).or_default();
                 *sum = sum.saturating_add(lines);
             }
         }
         self.problems.retain(|(problem, library), tally| {
-            let lines = logged.get(&(problem.key, *library)).unwrap_or(&0);
+            let lines = logged.get(&(problem.key, library.clone())).unwrap_or(&0);
             let twice = tally.profiled_calls.min(*lines);
             tally.calls = tally.calls.map(|calls| calls - twice);
             twice == 0 || tally.calls != Some(0)

@@ -6,8 +6,8 @@ use super::Options;
 use super::columns::{Columns, Source};
 use super::command::Setting;
 use super::found::Entry;
+use crate::clients::Family;
 use crate::problem::{Problem, Spec};
-use crate::suite::Library;
 
 /// Options of the client that have no field, beside those of adaptive timing.
 const PASSED_ON: &[&str] =
@@ -21,7 +21,7 @@ pub fn is_logged(settings: &[Setting]) -> bool {
 }
 
 pub fn matmul(settings: &[Setting], is_in_script: bool, options: &Options) -> Result<Entry> {
-    let mut columns = Columns::of_library(Library::HipBlasLt);
+    let mut columns = Columns::of_library(Family::HipBlasLt);
     let is_logged = is_logged(settings);
     for &(written, value) in settings {
         let name = match written {

@@ -52,6 +52,9 @@ pub struct Options {
     /// Of library logic, take only the sizes whose solution differs from that in this older logic
     #[arg(long, value_name = "FILE|DIR")]
     pub since_logic: Option<std::path::PathBuf>,
+    /// No line of another library will run on hipBLASLt, so it can keep what hipBLASLt lacks.
+    #[arg(skip)]
+    pub is_for_own_library: bool,
 }
 
 impl Options {

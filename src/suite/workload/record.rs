@@ -5,7 +5,7 @@ use anyhow::{Context, Result, bail, ensure};
 use super::columns::{Columns, Source, is_off};
 use super::found::Entry;
 use super::{Options, rocblas};
-use crate::suite::Library;
+use crate::clients::Family;
 
 pub type Pair<'a> = (&'a str, &'a str);
 
@@ -67,7 +67,7 @@ pub fn entry(pairs: &[Pair], options: &Options) -> Result<Entry> {
     let pairs: Vec<_> = pairs.iter().copied().filter(|(key, _)| !options.ignores(key)).collect();
     let (columns, source) = if is_rocblas(&pairs) {
         let settings: Vec<_> = pairs.iter().map(|(key, value)| (*key, Some(*value))).collect();
-        (rocblas::columns("key", &settings)?, Source::Listed)
+        (rocblas::columns("key", &settings, options)?, Source::Listed)
     } else {
         (hipblaslt_columns(&pairs, calls.is_some())?, Source::Written)
     };
@@ -78,7 +78,7 @@ pub fn entry(pairs: &[Pair], options: &Options) -> Result<Entry> {
 fn hipblaslt_columns(pairs: &[Pair], is_logged: bool) -> Result<Columns> {
     let function = value(pairs, "function").unwrap_or("matmul");
     ensure!(function == "matmul", "{function} is not a GEMM");
-    let mut columns = Columns::of_library(Library::HipBlasLt);
+    let mut columns = Columns::of_library(Family::HipBlasLt);
     // A log's GEMM is the same problem whichever mask logged it, so only a test gets YAML's default.
     if !is_logged {
         columns.set("initialization", "rand_int");

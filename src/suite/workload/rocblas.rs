@@ -2,10 +2,11 @@
 
 use anyhow::{Context, Result, bail, ensure};
 
+use super::Options;
 use super::columns::{Columns, is_off};
 use super::command::Setting;
+use crate::clients::Family;
 use crate::problem::matmul::DataType;
-use crate::suite::Library;
 
 /// The names that mean the same to both libraries.
 #[rustfmt::skip]
@@ -33,7 +34,8 @@ const HARMLESS: &[&str] = &[
 ];
 
 /// The bits of `--flags` that only steer the choice of a kernel.
-const HARMLESS_FLAGS: u32 = 2 | 8;
+const HARMLESS_FLAGS: u32 = CU_EFFICIENCY_FLAG | 8;
+const CU_EFFICIENCY_FLAG: u32 = 2;
 const PACKED_INT8_FLAG: u32 = 1;
 /// The other ways to round half-precision products.
 const ROUNDING_FLAGS: u32 = 4 | 16 | 32;
@@ -65,10 +67,10 @@ pub fn is_function_key(name: &str) -> bool {
 }
 
 /// `what` is `option`, `key` or `column`.
-pub fn columns(what: &str, settings: &[Setting]) -> Result<Columns> {
+pub fn columns(what: &str, settings: &[Setting], options: &Options) -> Result<Columns> {
     let function = settings.iter().rfind(|(name, _)| is_function_key(name));
     let function = Function::named(function.and_then(|(_, value)| *value).unwrap_or("gemm"))?;
-    let mut columns = Columns::of_library(Library::RocBlas);
+    let mut columns = Columns::of_library(Family::RocBlas);
     columns.set("precision", "f32_r");
     let mut modes = Vec::new();
     for &(written, value) in settings {
@@ -89,12 +91,33 @@ pub fn columns(what: &str, settings: &[Setting]) -> Result<Columns> {
             _ => modes.push((name, value.unwrap_or_default())),
         }
     }
-    settle_types(&function, &mut columns)?;
+    settle_types(&function, options, &mut columns)?;
     settle_layout(&function, &mut columns);
     for (name, value) in modes {
-        apply_mode(what, name, value, &mut columns)?;
+        match name {
+            "flags" => apply_flags(&value.to_lowercase(), options, &mut columns)?,
+            _ => apply_mode(what, name, value, &mut columns)?,
+        }
     }
+    settle_choice_of_kernel(settings, options, &mut columns);
     Ok(columns)
+}
+
+fn settle_choice_of_kernel(settings: &[Setting], options: &Options, columns: &mut Columns) {
+    let given =
+        |key: &str| settings.iter().rfind(|(name, _)| *name == key).map(|(_, value)| *value);
+    for (word, allowed) in [("atomics_allowed", "true"), ("atomics_not_allowed", "false")] {
+        if given(word).is_some() || given("atomics_mode") == Some(Some(word)) {
+            columns.set("logged_atomics", allowed);
+        }
+    }
+    // The library takes an index only with this algorithm, and 0 is its own choice.
+    let index = given("solution_index").flatten().filter(|index| *index != "0");
+    if let Some(index) = index.filter(|_| options.is_for_own_library)
+        && given("algo") == Some(Some("1"))
+    {
+        columns.set("solution_index", index);
+    }
 }
 
 fn own_name(name: &str) -> &str {
@@ -118,7 +141,7 @@ fn input_type(columns: &Columns) -> Result<DataType> {
     columns.type_of("a_type").unwrap_or_default().parse().context("the type of A")
 }
 
-fn settle_types(function: &Function, columns: &mut Columns) -> Result<()> {
+fn settle_types(function: &Function, options: &Options, columns: &mut Columns) -> Result<()> {
     if !function.type_letter.is_empty() {
         columns.set("precision", function.type_letter);
     } else if !function.is_ex {
@@ -128,13 +151,14 @@ fn settle_types(function: &Function, columns: &mut Columns) -> Result<()> {
     let named = columns.get("compute_type").filter(|_| function.is_ex);
     let compute =
         named.map_or_else(|| input_type(columns), |name| name.parse().context("compute_type"))?;
-    if compute == DataType::F16 {
+    if compute == DataType::F16 && !options.is_for_own_library {
         columns.assume("rocBLAS adds f16 products up in f16 here, and hipBLASLt adds them in f32");
     }
     // hipBLASLt computes with complex numbers in their real type.
     let compute = match compute {
         DataType::F64 | DataType::C64 => "f64_r",
         DataType::I8 | DataType::I32 => "i32_r",
+        DataType::F16 if options.is_for_own_library => "f16_r",
         _ => "f32_r",
     };
     columns.set("compute_type", compute);
@@ -179,7 +203,6 @@ fn apply_mode(what: &str, name: &str, value: &str, columns: &mut Columns) -> Res
             columns.assume("flush_batch_count is not applied; `-- --rotating MIB` has its effect");
         }
         ("stochastic_rounding", value) if is_off(value) => {}
-        ("flags", flags) => apply_flags(flags, columns)?,
         (
             "math_mode" | "composite_compute_type" | "compute_type_gemm" | "stochastic_rounding",
             _,
@@ -194,13 +217,15 @@ fn apply_mode(what: &str, name: &str, value: &str, columns: &mut Columns) -> Res
     Ok(())
 }
 
-fn apply_flags(flags: &str, columns: &mut Columns) -> Result<()> {
+fn apply_flags(flags: &str, options: &Options, columns: &mut Columns) -> Result<()> {
     let bits = match flags {
-        "none" | "use_cu_efficiency" | "check_solution_index" => 0,
+        "none" => 0,
         "pack_int8x4" | "pack_int8" => PACKED_INT8_FLAG,
-        "fp16_alt_impl" | "fp16_alt_impl_rnz" | "fp16_alt_impl_round" | "stochastic_rounding" => {
-            ROUNDING_FLAGS
-        }
+        "use_cu_efficiency" => 2,
+        "fp16_alt_impl" => 4,
+        "check_solution_index" => 8,
+        "fp16_alt_impl_rnz" | "fp16_alt_impl_round" => 16,
+        "stochastic_rounding" => 32,
         number => number.parse().ok().with_context(|| format!("flags `{number}` is not known"))?,
     };
     ensure!(
@@ -210,7 +235,10 @@ fn apply_flags(flags: &str, columns: &mut Columns) -> Result<()> {
     if bits & PACKED_INT8_FLAG != 0 && input_type(columns)? == DataType::I8 {
         columns.assume("rocBLAS's packed int8x4 is read as plain int8");
     }
-    if bits & ROUNDING_FLAGS != 0 {
+    let own = bits & (ROUNDING_FLAGS | CU_EFFICIENCY_FLAG);
+    if own != 0 && options.is_for_own_library {
+        columns.args.extend(["--flags".to_owned(), own.to_string()]);
+    } else if bits & ROUNDING_FLAGS != 0 {
         columns.assume("rocBLAS's flags for other ways of rounding are not applied");
     }
     Ok(())

@@ -5,7 +5,7 @@ use anyhow::{Context, Result, bail};
 use super::columns::{Columns, Source};
 use super::found::Entry;
 use super::{Options, record};
-use crate::suite::Library;
+use crate::clients::Family;
 
 const MARK: &str = "TunableOp_";
 
@@ -98,9 +98,9 @@ pub fn entry(line: &str, options: &Options) -> Result<Entry> {
     columns.set("ldd", columns.get("ldc").unwrap_or_default().to_owned());
     let solution = cells.next().unwrap_or_default();
     if solution.starts_with("Gemm_Rocblas") {
-        columns.library = Some(Library::RocBlas);
+        columns.set("logged_by", Family::RocBlas.about().name);
     } else if solution.starts_with("Gemm_Hipblaslt") {
-        columns.library = Some(Library::HipBlasLt);
+        columns.set("logged_by", Family::HipBlasLt.about().name);
     }
     if let Some(start) = parameters.find('{') {
         add_parameters(&parameters[start..], &mut columns, options)?;

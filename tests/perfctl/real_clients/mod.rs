@@ -5,6 +5,7 @@ mod gate;
 mod limits;
 mod null_gpu;
 mod replay;
+mod rocblas;
 mod suites;
 mod tuning;
 mod types;

@@ -2,8 +2,8 @@
 
 use anyhow::{Result, bail, ensure};
 
+use crate::clients::Family;
 use crate::clients::hipblaslt::output::{TUNING_COLUMNS_6_4, cells, repeats_for_cpp};
-use crate::suite::Library;
 use crate::suite::workload::columns::{Columns, Source};
 use crate::suite::workload::found::Entry;
 use crate::suite::workload::record::Pair;
@@ -96,9 +96,9 @@ pub fn entry(pairs: &[Pair], options: &Options) -> Result<Entry> {
         );
         let mut settings = vec![("function", Some("gemm_strided_batched_ex"))];
         settings.extend(described.iter().map(|(name, value)| (*name, Some(*value))));
-        return rocblas::columns("column", &settings)?.entry(Source::Recorded, options);
+        return rocblas::columns("column", &settings, options)?.entry(Source::Recorded, options);
     }
-    let mut columns = Columns::of_library(Library::HipBlasLt);
+    let mut columns = Columns::of_library(Family::HipBlasLt);
     described.extend(pairs[speed..].iter().filter(|(name, _)| *name == "solution_index"));
     for (name, value) in described {
         match name {

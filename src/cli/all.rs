@@ -1,0 +1,64 @@
+//! The suites that `all` stands for on this machine.
+
+use anyhow::{Result, anyhow};
+
+use crate::clients::{Family, InAll, Library};
+use crate::engine::{Setup, builds};
+
+/// A machine that should have a GPU never falls back to the host, or a broken CI host would turn green.
+pub fn suites(setup: &mut Setup) -> Result<Vec<String>> {
+    let (wanted, spare) =
+        (families(setup, InAll::IfFound), families(setup, InAll::IfNoOtherIsFound));
+    let mut found: Vec<_> = wanted.iter().copied().filter(|own| is_found(*own, setup)).collect();
+    if found.is_empty() {
+        found.extend(spare.iter().filter(|own| is_found(**own, setup)));
+    }
+    if !found.is_empty() {
+        for family in wanted.iter().filter(|family| !found.contains(family)) {
+            let program = family.about().programs[0].name;
+            tracing::warn!("leaving out {}: {program} was not found", suite_of(*family));
+        }
+    } else if !setup.asks_for_gpu() && !setup.survey().rocm_sees_gpu() {
+        tracing::warn!(
+            "no AMD GPU or GPU client was found, so `all` is cpu/all: real GEMMs on the host CPU (see `perfctl doctor`)"
+        );
+        return Ok(vec!["cpu/all".to_owned()]);
+    } else if setup.dry_run {
+        found = wanted;
+    } else {
+        return Err(no_client(&[wanted, spare].concat(), setup));
+    }
+    setup.skips_missing_clients = true;
+    Ok(found.into_iter().map(suite_of).collect())
+}
+
+fn suite_of(family: Family) -> String {
+    format!("{}/all", family.about().name)
+}
+
+/// A library that `--library` names takes the place of the others.
+fn families(setup: &Setup, wanted: InAll) -> Vec<Family> {
+    let place = |family: Family| match setup.build.library {
+        Some(Library::Named(named)) if named == family => InAll::IfFound,
+        Some(Library::Named(_)) if family.about().matmul.is_some() => InAll::Never,
+        _ => family.about().in_all,
+    };
+    Family::ALL.iter().copied().filter(|family| place(*family) == wanted).collect()
+}
+
+fn is_found(family: Family, setup: &Setup) -> bool {
+    let programs = family.about().programs;
+    let mut sides = [&setup.build].into_iter().chain(&setup.baseline);
+    sides.any(|build| programs.iter().any(|program| builds::locate(program, build).is_some()))
+}
+
+fn no_client(families: &[Family], setup: &Setup) -> anyhow::Error {
+    let mut message = "no GPU client was found.".to_owned();
+    for about in families.iter().map(|family| family.about()) {
+        message += &format!("\n  {}: {}", about.programs[0].name, about.remedy);
+    }
+    if let Some(fault) = &setup.survey().fault {
+        message += &format!("\nThere is no usable GPU either: {fault}");
+    }
+    anyhow!("{message}\nTo measure the host instead, run `perfctl suite cpu/all`")
+}

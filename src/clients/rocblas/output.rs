@@ -1,0 +1,61 @@
+//! Reads what `rocblas-bench` prints: a banner, a header line, and a line of values.
+
+#[derive(Debug, Default)]
+pub struct Printed<'a> {
+    /// Such as `5.2.0`.
+    pub release: Option<&'a str>,
+    /// Empty in a distribution's build.
+    pub commit: &'a str,
+    /// The first device of the banner: its name and its target.
+    pub device: Option<&'a str>,
+    /// The last kernel of rocBLAS's own that Tensile named.
+    pub kernel: Option<&'a str>,
+    /// Each column's name and value. They come and go between versions and options.
+    pub columns: Vec<(&'a str, &'a str)>,
+}
+
+impl<'a> Printed<'a> {
+    pub fn get(&self, column: &str) -> Option<&'a str> {
+        self.columns.iter().find(|(name, _)| *name == column).map(|(_, value)| *value)
+    }
+
+    /// Of one call. A time that is not a number gives NaN, which no measurement accepts.
+    pub fn nanoseconds(&self) -> f64 {
+        self.get("us").and_then(|us| us.parse::<f64>().ok()).map_or(f64::NAN, |us| us * 1e3)
+    }
+}
+
+pub fn parse(text: &str) -> Printed<'_> {
+    let mut printed = Printed::default();
+    let mut names = Vec::new();
+    for line in text.lines().map(str::trim) {
+        let after = |label: &str| line.strip_prefix(label).map(str::trim);
+        let cells: Vec<_> = line.split(',').map(str::trim).collect();
+        if let Some(release) = after("rocBLAS version:") {
+            printed.release = Some(release.trim_end_matches('.'));
+        } else if let Some(commit) = after("rocBLAS-commit-hash:") {
+            printed.commit = commit;
+        } else if let Some(device) = after("Device ID ") {
+            printed.device = printed.device.or(device.split_once(':').map(|(_, name)| name.trim()));
+        } else if let Some(kernel) = after("Running kernel:") {
+            // Such a kernel is hipBLASLt's, whose name does not tell its solutions apart.
+            printed.kernel = Some(kernel).filter(|name| !name.contains("_UserArgs_"));
+        } else if cells.contains(&"rocblas-Gflops") {
+            names = cells;
+        } else if cells.len() == names.len() {
+            printed.columns = std::mem::take(&mut names).into_iter().zip(cells).collect();
+        }
+    }
+    printed
+}
+
+/// The first line that tells of a failure: the library's, the runtime's or a failed assertion's.
+pub fn error_in(text: &str) -> Option<&str> {
+    const STARTS: [&str; 5] =
+        ["rocBLAS error", "Actual: false", "Internal error", "Error:", "error:"];
+    let lines = || text.lines().map(str::trim);
+    let explained = lines().find(|line| STARTS.iter().any(|start| line.starts_with(start)));
+    explained.or_else(|| {
+        lines().find(|line| line.ends_with(": Failure") || line.starts_with("hipGetLastError"))
+    })
+}
