@@ -48,6 +48,10 @@ impl TuneLogic {
         let mut gemms: Vec<(&Matmul, i32)> = Vec::new();
         for problem in plan.problems() {
             if let Spec::Matmul(matmul) = &problem.spec {
+                if matmul.group.is_some() {
+                    tracing::warn!("left out {}: logic has no entry for a group", problem.title());
+                    continue;
+                }
                 gemms.extend(matmul.solution_index.map(|index| (&**matmul, index)));
             }
         }

@@ -4,6 +4,7 @@ use anyhow::{Result, ensure};
 use serde_json::{Map, Value};
 
 use super::field::{self, Record, choice, record};
+use super::group::Group;
 use super::kind::share_calls;
 use super::{
     Arch, Kind, Precision, Role, Work, matmul_bytes, matmul_types, python, token, type_name,
@@ -91,6 +92,10 @@ record!(Matmul {
     Problem n "n" ["sizen"]: u64 = 128,
     Problem k "k" ["sizek"]: u64 = 128,
     Problem batch_count "batch_count": u64 = 1,
+    /// The members of a grouped GEMM. `m`, `n` and `k` are then the first one's.
+    Problem group "group": Option<Group> = None,
+    /// A group's sizes are passed in the GPU's memory.
+    Problem use_user_args "use_user_args": bool = false,
     Problem a_type "a_type": DataType = DataType::F16,
     Problem b_type "b_type": DataType = DataType::F16,
     Problem c_type "c_type": DataType = DataType::F16,
@@ -205,6 +210,11 @@ impl Scale {
 }
 
 impl Matmul {
+    /// The GEMMs of its group, each as a problem of its own. A plain GEMM has none.
+    pub fn members(&self) -> Vec<Self> {
+        self.group.as_ref().map_or_else(Vec::new, |group| group.members(self))
+    }
+
     pub fn compute(&self) -> ComputeType {
         self.compute_type.unwrap_or(matmul_types::usual_compute_type(self.a_type, self.b_type))
     }
@@ -308,7 +318,7 @@ impl Matmul {
     }
 
     /// Unsets the leading dimensions and strides that the client would choose anyway.
-    fn settle_layout(&mut self) {
+    pub(super) fn settle_layout(&mut self) {
         if !self.use_e {
             (self.lde, self.stride_e, self.aux_type) = (None, None, None);
         }
@@ -336,7 +346,11 @@ impl Kind for Matmul {
         if self.d_type != self.a_type {
             title += &format!(">{}", self.d_type.short());
         }
-        title += &format!(" {}{} {}x{}x{}", self.trans_a, self.trans_b, self.m, self.n, self.k);
+        let sizes = match &self.group {
+            Some(group) => group.title(),
+            None => format!("{}x{}x{}", self.m, self.n, self.k),
+        };
+        title += &format!(" {}{} {sizes}", self.trans_a, self.trans_b);
         if self.batch_count > 1 {
             title += &format!(" batch {}", self.batch_count);
         }
@@ -350,7 +364,10 @@ impl Kind for Matmul {
     }
 
     fn settle(&mut self) -> Result<()> {
-        ensure!(self.m > 0 && self.n > 0 && self.k > 0, "m, n and k must be at least 1");
+        // A member of a group can be empty, as an expert with no tokens is.
+        let has_sizes = self.m > 0 && self.n > 0 && self.k > 0 || self.group.is_some();
+        ensure!(has_sizes, "m, n and k must be at least 1");
+        ensure!(self.group.is_some() || !self.use_user_args, "use_user_args needs a group");
         ensure!(self.batch_count > 0, "batch_count must be at least 1");
         ensure!(self.iters > 0, "iters must be at least 1, or nothing is timed");
         ensure!(self.split_k <= 255 && self.wgm <= 255, "splitk and wgm must be at most 255");
@@ -375,6 +392,11 @@ impl Kind for Matmul {
         }
         self.settle_defaults();
         self.scale_type = self.scale_type.filter(|given| *given != self.usual_scale_type());
+        if let Some(group) = self.group.take() {
+            // Only the C++ interface has groups, and a profile record does not say so.
+            self.api_method = ApiMethod::Cpp;
+            return group.settle(self);
+        }
         self.settle_layout();
         Ok(())
     }
@@ -386,7 +408,10 @@ impl Kind for Matmul {
         }
         let sizes = [self.m, self.n, self.k, self.batch_count];
         let mut work = Work::of_gemm(sizes, self.multiplied_in());
-        if self.a_type.is_complex() {
+        if self.group.is_some() {
+            let members = self.members();
+            work.flops = members.iter().filter_map(Kind::work).map(|work| work.flops).sum();
+        } else if self.a_type.is_complex() {
             // A complex multiply and add is four real ones.
             work.flops *= 4.0;
         }

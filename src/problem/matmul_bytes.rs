@@ -5,6 +5,12 @@
 use super::matmul::{Matmul, Scale};
 
 pub fn moved_by(matmul: &Matmul) -> f64 {
+    if matmul.group.is_some() {
+        return matmul.members().iter().map(moved_by).sum();
+    }
+    if matmul.m == 0 || matmul.n == 0 {
+        return 0.0;
+    }
     let [m, n, k, batch] =
         [matmul.m, matmul.n, matmul.k, matmul.batch_count].map(|size| size as f64);
     let [stride_a, stride_b, stride_c, stride_d, stride_e] = matmul.strides();

@@ -9,6 +9,7 @@ mod condition;
 pub mod cpu;
 pub mod field;
 pub mod gemm;
+pub mod group;
 mod kind;
 pub mod legacy;
 pub mod library_build;

@@ -11,6 +11,7 @@ use crate::clients::hipblaslt::api_overhead;
 use crate::clients::hipblaslt::bench;
 use crate::clients::hipblaslt::output::{self, Printed, Row};
 use crate::clients::{Build, Library, Measurement};
+use crate::problem::group::Group;
 use crate::problem::{Problem, Role, Spec};
 use crate::suite::workload;
 
@@ -99,14 +100,17 @@ fn are_one_launch(row: &Row, next: &Row) -> bool {
 /// The problem that a row of named columns describes.
 pub fn problem_in(kind: &str, columns: &[(&str, &str)]) -> Result<Problem> {
     let mut spec = Spec::of_kind(kind)?;
-    let mut args = Vec::new();
     let column =
         |wanted: &str| columns.iter().find(|(name, _)| *name == wanted).map(|(_, value)| *value);
     // Up to ROCm 6.2 only the output's type is printed.
     if let Some(only_type) = column("d_type").filter(|_| column("a_type").is_none()) {
         spec.set("precision", &only_type.into())?;
     }
-    for (name, value) in columns {
+    let mut columns = columns.to_vec();
+    if column("grouped_gemm").is_some_and(|count| !["0", ""].contains(&count)) {
+        spec.set("group", &Group::take_from(&mut columns)?.to_string().into())?;
+    }
+    for (name, value) in &columns {
         // `--adaptive` prints a column `batch`, which counts calls and not matrices.
         if spec.get(name).is_none()
             || *name == "batch"
@@ -115,18 +119,9 @@ pub fn problem_in(kind: &str, columns: &[(&str, &str)]) -> Result<Problem> {
         {
             continue;
         }
-        match value.strip_prefix('(') {
-            None => spec.set(name, &(*value).into())?,
-            // No field holds a group's sizes, so the first GEMM stands for it and the rest is kept as text.
-            Some(group) => {
-                spec.set(name, &group.split([',', ')']).next().unwrap_or_default().into())?;
-                args.extend(
-                    ["m", "n", "k"].contains(name).then(|| format!("grouped:{name}={value}")),
-                );
-            }
-        }
+        spec.set(name, &(*value).into())?;
     }
-    Problem::new(spec, args)
+    Problem::new(spec, Vec::new())
 }
 
 /// The `matmul` fields that change what is measured but have no column.
@@ -141,6 +136,6 @@ pub fn unrecorded(columns: &[(&str, &str)]) -> Vec<&'static str> {
         spec.declared().iter().filter(|field| !matches!(field.role, Role::Effort | Role::Place));
     measured
         .map(|field| field.name)
-        .filter(|name| !has_column(name) || *name == "solution_index")
+        .filter(|name| !has_column(name) && *name != "group" || *name == "solution_index")
         .collect()
 }

@@ -11,6 +11,7 @@ mod conformance;
 mod doctor;
 mod filters;
 mod gate;
+mod grouped_gemms;
 mod history;
 mod interface;
 mod library_logic;

@@ -130,12 +130,6 @@ pub fn judge(printed: &Printed, rows: &[Row]) -> Measurement {
     let tried = rows.iter().filter(|row| !row.is_winner && rows.len() > 1);
     let facts = Facts {
         checked: norm_error(row).is_some(),
-        // A grouped GEMM's work is more than its fields say.
-        flops: row
-            .get("m")
-            .filter(|m| m.starts_with('('))
-            .and(row.number("hipblaslt-Gflops"))
-            .map(|gflops| gflops * row.nanoseconds("us")),
         gb_per_s: row.number("hipblaslt-GB/s").filter(|speed| speed.is_finite()),
         solution_index: row.solution_index,
         solution_name: row.solution_name.map(str::to_owned),

@@ -4,6 +4,7 @@ pub mod amax;
 pub mod api_overhead;
 pub mod batch;
 pub mod bench;
+mod group;
 mod options;
 pub mod output;
 

@@ -5,6 +5,7 @@ use serde_json::Value;
 use super::bench::PROGRAM;
 use crate::clients::{Help, Request, Unsupported};
 use crate::problem::field::{self, Field, Record};
+use crate::problem::group::OWN_FIELDS;
 use crate::problem::matmul::{
     Activation, BiasSource, ComputeType, DataType, Initialization, Matmul, Scale, Transpose,
 };
@@ -41,7 +42,15 @@ pub fn of(matmul: &Matmul, request: &Request) -> Result<Vec<String>, Unsupported
     let changed = matmul.changed(&|_| true);
     let mut options = Vec::new();
     for (field, value) in matmul.declared().iter().zip(matmul.fields().into_values()) {
-        if value.is_null() || !is_passed(field, changed.contains_key(field.name), request) {
+        if field.name == "group" && matmul.group.is_some() {
+            options.extend(super::group::options(matmul)?);
+            continue;
+        }
+        let is_of_members = matmul.group.is_some() && OWN_FIELDS.contains(&field.name);
+        if value.is_null()
+            || is_of_members
+            || !is_passed(field, changed.contains_key(field.name), request)
+        {
             continue;
         }
         let text = field::scalar_text(&value).unwrap_or_default();
@@ -82,11 +91,12 @@ fn is_passed(field: &Field, is_changed: bool, request: &Request) -> bool {
 
 /// A client that has `--bias_stride` refuses its own default of 0 for these two sources.
 fn least_bias_stride(matmul: &Matmul) -> Option<u64> {
-    match matmul.bias_source {
-        BiasSource::A => Some(matmul.m),
-        BiasSource::B => Some(matmul.n),
-        BiasSource::D => None,
-    }
+    let own = match matmul.bias_source {
+        BiasSource::A => matmul.m,
+        BiasSource::B => matmul.n,
+        BiasSource::D => return None,
+    };
+    matmul.members().iter().filter_map(least_bias_stride).chain([own]).max()
 }
 
 /// The option's value, which is empty for a switch, or `None` if this client has no word for it.

@@ -150,14 +150,18 @@ pub fn outcome(finished: &Finished, judge: impl FnOnce(&Printed) -> Measurement)
 
 /// A column that describes the problem, as the client prints it. Null for an unknown one.
 pub fn column(matmul: &Matmul, name: &str) -> serde_json::Value {
+    if let Some(value) = super::group::column(matmul, name) {
+        return value;
+    }
     let matrix = |prefix: &str| {
-        ["a", "b", "c", "d"].iter().position(|letter| name.strip_prefix(prefix) == Some(letter))
+        ["a", "b", "c", "d", "e"]
+            .iter()
+            .position(|letter| name.strip_prefix(prefix) == Some(letter))
     };
     match (name, matrix("ld"), matrix("stride_")) {
         (_, Some(matrix), _) => matmul.leading_dimensions()[matrix].into(),
         (.., Some(matrix)) => matmul.strides()[matrix].into(),
         ("function", ..) => "matmul".into(),
-        ("grouped_gemm", ..) => 0.into(),
         ("scaleA", ..) => matmul.scale_a.number().into(),
         ("scaleB", ..) => matmul.scale_b.number().into(),
         ("bias_type", ..) => matmul.bias_type.unwrap_or(matmul.d_type).word().into(),

@@ -71,6 +71,10 @@ impl Sizes {
         let mut gemms: IndexMap<_, (Matmul, f64)> = IndexMap::new();
         for Weighed { problem, weight } in &self.problems {
             let matmul = match problem.as_run().0 {
+                Spec::Matmul(matmul) if matmul.group.is_some() => {
+                    left_out.add("a grouped GEMM", problem.title());
+                    continue;
+                }
                 Spec::Matmul(matmul) => *matmul,
                 Spec::Gemm(gemm) => gemm.as_matmul()?,
                 _ => {

@@ -6,6 +6,7 @@ use super::Options;
 use super::found::Entry;
 use crate::clients::Family;
 use crate::problem::field::Record;
+use crate::problem::group::Group;
 use crate::problem::matmul::{AlgoMethod, Matmul};
 use crate::problem::{Kind, Problem, type_name};
 use crate::spelling;
@@ -38,8 +39,7 @@ const PASSED: &[(&str, &str)] = &[
 ];
 
 /// Modes that no problem can express, unless they are off.
-const UNSUPPORTED: &[&str] =
-    &["grouped_gemm", "use_user_args", "use_ext", "use_ext_setproblem", "scaleE"];
+const UNSUPPORTED: &[&str] = &["grouped_gemm", "use_ext", "use_ext_setproblem", "scaleE"];
 
 /// Where a GEMM was found, which decides whether its iteration counts and solution are its own.
 #[derive(Clone, Copy, PartialEq)]
@@ -65,6 +65,12 @@ impl Columns {
         let mut columns = Self::default();
         columns.set("logged_by", library.about().name);
         columns
+    }
+
+    /// Takes a grouped GEMM's members out of the values in which their fields repeat.
+    pub fn take_group(&mut self, pairs: &mut Vec<(&str, &str)>) -> Result<()> {
+        self.set("group", Group::take_from(pairs)?.to_string());
+        Ok(())
     }
 
     /// A later value replaces an earlier one.
@@ -169,6 +175,9 @@ impl Columns {
         let is_missing =
             |size: &&str| self.get(size).or(self.get(&format!("size{size}"))).is_none();
         let missing: Vec<_> = ["m", "n", "k"].into_iter().filter(is_missing).collect();
+        if self.get("group").is_some() {
+            return Ok(());
+        }
         if missing.len() == 3 {
             bail!("it gives no size");
         }

@@ -23,7 +23,14 @@ pub fn is_logged(settings: &[Setting]) -> bool {
 pub fn matmul(settings: &[Setting], is_in_script: bool, options: &Options) -> Result<Entry> {
     let mut columns = Columns::of_library(Family::HipBlasLt);
     let is_logged = is_logged(settings);
-    for &(written, value) in settings {
+    let mut settings = settings.to_vec();
+    if settings.contains(&("grouped_gemm", None)) {
+        let mut pairs: Vec<_> =
+            settings.iter().map(|(name, value)| (*name, value.unwrap_or(""))).collect();
+        columns.take_group(&mut pairs)?;
+        settings.retain(|(name, _)| pairs.iter().any(|(left, _)| left == name));
+    }
+    for (written, value) in settings {
         let name = match written {
             "sizem" | "sizen" | "sizek" => &written[4..],
             "i" => "iters",

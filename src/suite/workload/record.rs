@@ -83,7 +83,15 @@ fn hipblaslt_columns(pairs: &[Pair], is_logged: bool) -> Result<Columns> {
     if !is_logged {
         columns.set("initialization", "rand_int");
     }
-    for &(key, value) in pairs {
+    let mut own = pairs.to_vec();
+    // The library logs `grouped_gemm:  m: 256`. A test's lists are not a log's, and stay refused.
+    if let Some(start) = own.iter_mut().find(|(key, _)| *key == "grouped_gemm")
+        && let Some(m) = start.1.strip_prefix("m:")
+    {
+        *start = ("m", m);
+        columns.take_group(&mut own)?;
+    }
+    for (key, value) in own {
         let field = field_of(key);
         if !knows(key) {
             if Columns::meant_by(key, &[]).is_some() || is_logged && !is_off(value) {

@@ -2,6 +2,7 @@
 
 mod batching;
 mod gate;
+mod grouped_gemms;
 mod limits;
 mod null_gpu;
 mod replay;

@@ -84,7 +84,7 @@ fn an_ambiguous_or_empty_input_names_the_cause() {
         ("m,n,k\n1.05E+06,1,1\n", "whole number"),
         ("m,n,k,M\n1,1,1,1\n", "two columns give m"),
         ("nothing to see\n", "holds no problems"),
-        ("hipblaslt-bench --grouped_gemm -m 1 -m 2\n", "input:1: grouped_gemm is not supported"),
+        ("hipblaslt-bench --grouped_gemm -m 1 -m two\n", "input:1: m: expected a whole number"),
         ("Tests:\n- function: {matmul: *half}\n", "input:2: not valid YAML"),
         ("PK\x03\x04", "save the sheet as CSV"),
     ];

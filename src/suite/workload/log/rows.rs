@@ -4,7 +4,7 @@ use anyhow::{Result, bail, ensure};
 
 use crate::clients::Family;
 use crate::clients::hipblaslt::output::{TUNING_COLUMNS_6_4, cells, repeats_for_cpp};
-use crate::suite::workload::columns::{Columns, Source};
+use crate::suite::workload::columns::{Columns, Source, is_off};
 use crate::suite::workload::found::Entry;
 use crate::suite::workload::record::Pair;
 use crate::suite::workload::{Options, rocblas};
@@ -100,6 +100,9 @@ pub fn entry(pairs: &[Pair], options: &Options) -> Result<Entry> {
     }
     let mut columns = Columns::of_library(Family::HipBlasLt);
     described.extend(pairs[speed..].iter().filter(|(name, _)| *name == "solution_index"));
+    if described.iter().any(|(name, count)| *name == "grouped_gemm" && !is_off(count)) {
+        columns.take_group(&mut described)?;
+    }
     for (name, value) in described {
         match name {
             "function" => ensure!(value == "matmul", "{value} is not a GEMM"),
