@@ -4,6 +4,7 @@
 
 mod comparing;
 mod device_time;
+mod gating;
 mod limits;
 mod logs;
 mod measure;
@@ -47,7 +48,7 @@ impl Options {
 
 type Benchmark = fn(&Options, &mut Scoreboard);
 
-const BENCHMARKS: [(&str, Benchmark); 7] = [
+const BENCHMARKS: [(&str, Benchmark); 8] = [
     ("startup", startup::run),
     ("logs", logs::run),
     ("limits", limits::run),
@@ -55,6 +56,7 @@ const BENCHMARKS: [(&str, Benchmark); 7] = [
     ("device-time", device_time::run),
     ("compare", comparing::run),
     ("search", search::run),
+    ("gate", gating::run),
 ];
 
 fn main() -> ExitCode {

@@ -118,6 +118,14 @@ impl Comparison {
         self.judgement.map_or(0.0, |judgement| judgement.change)
     }
 
+    /// The mean logarithm of new time over base time in so many of its pairs.
+    pub(super) fn log_ratio_of_first(&self, pairs: usize) -> Option<f64> {
+        let both = self.base.as_ref()?.samples.iter().zip(&self.new.as_ref()?.samples);
+        Some(
+            both.take(pairs).map(|(base, new)| (new.ns / base.ns).ln()).sum::<f64>() / pairs as f64,
+        )
+    }
+
     /// Its place in a report: what the policy accepts comes after what needs a look.
     pub(super) fn rank(&self) -> Option<usize> {
         let verdict = if self.accepted.is_some() { Verdict::New } else { self.verdict };

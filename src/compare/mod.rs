@@ -163,13 +163,17 @@ impl Comparisons {
 
     /// The geometric mean of the changes, weighted by calls where there are any.
     pub fn mean_change(&self) -> Option<f64> {
+        let judged = || self.rows.iter().filter_map(|row| Some((row, row.judgement?)));
+        // A gate gives more pairs to what looks slower, so in one that was cut short the bad luck
+        // has been averaged away and the good luck has not. The pairs that all have are fair.
+        let is_uneven = self.method == Method::Interleaved && self.unfinished > 0;
+        let common_pairs = judged().map(|(_, judgement)| judgement.launches).min()?;
         let (mut weight, mut sum) = (0.0, 0.0);
-        for row in &self.rows {
-            if let Some(judgement) = row.judgement {
-                let calls = row.subject.calls.unwrap_or(1) as f64;
-                weight += calls;
-                sum += calls * judgement.change.ln_1p();
-            }
+        for (row, judgement) in judged() {
+            let early = row.log_ratio_of_first(common_pairs).filter(|_| is_uneven);
+            let calls = row.subject.calls.unwrap_or(1) as f64;
+            weight += calls;
+            sum += calls * early.unwrap_or(judgement.change.ln_1p());
         }
         (weight > 0.0).then(|| (sum / weight).exp_m1())
     }

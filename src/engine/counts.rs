@@ -14,7 +14,7 @@ const CALIBRATION_CALLS: u64 = 6;
 const PROBE_CALLS: u64 = 2;
 
 /// The most kernel time for a launch of the job, if its counts are to be lowered.
-fn kernel_seconds(manifest: &Manifest, job: usize, spec: &Spec) -> Option<f64> {
+pub fn kernel_seconds(manifest: &Manifest, job: usize, spec: &Spec) -> Option<f64> {
     let by_time = manifest.plan.jobs[job].by_time || spec.has_adjustable_counts();
     match manifest.options.kernel_time {
         KernelTime::Seconds(seconds) => Some(seconds),

@@ -1,1 +1,107 @@
-//! An executor that starts no process.
+//! An executor that starts no process, so that strategies and the dispatcher can be tested alone.
+
+use std::sync::Mutex;
+
+use anyhow::Result;
+use serde_json::json;
+use tempfile::TempDir;
+
+use super::dispatch::Site;
+use super::executor::{Claim, Executor};
+use super::{Budget, Launch, Session, Stop, Strategy};
+use crate::clients::{Build, Facts, Measurement, Part};
+use crate::machine::Gpu;
+use crate::problem::{Problem, Spec};
+use crate::store::{History, Options, Record, Run, Side};
+use crate::suite::{Job, Plan};
+
+/// A launch that the executor was given.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Made {
+    pub job: usize,
+    pub side: Side,
+    pub gpu: u16,
+    /// Counts the processes from 0.
+    pub process: usize,
+}
+
+type Measure<'a> = dyn Fn(Made) -> Measurement + Sync + 'a;
+
+/// A run on simulated GPUs. Its problems can share a process, and each has its job's number as `n`.
+pub struct FakeRun {
+    pub run: Run,
+    _dir: TempDir,
+}
+
+pub struct Ended {
+    pub stop: Stop,
+    pub history: History,
+    pub made: Vec<Made>,
+}
+
+pub fn timed(ns: f64) -> Measurement {
+    Measurement::measured(vec![Part::new(None, [ns], Facts::default())])
+}
+
+impl FakeRun {
+    pub fn new(problems: usize, gpus: u16) -> Self {
+        let fixture = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/format-1/measure");
+        let mut manifest = Run::open(fixture.as_ref()).unwrap().manifest;
+        let mut jobs = Vec::new();
+        for n in 0..problems {
+            let fields =
+                json!({"command": "client {n}", "batch_command": "client {problems}", "n": n});
+            let spec = Spec::with_fields("command", fields.as_object().unwrap()).unwrap();
+            jobs.push(Job::new(Problem::new(spec, Vec::new()).unwrap(), None));
+        }
+        manifest.plan = Plan { jobs };
+        manifest.options = Options { seed: 1, ..Options::default() };
+        (manifest.build, manifest.baseline) = (Build::default(), Some(Build::default()));
+        let model = manifest.gpus[0].clone();
+        let gpu = |index| Gpu { index, identity: format!("fake {index}"), ..model.clone() };
+        manifest.gpus = (0..gpus).map(gpu).collect();
+        let dir = tempfile::tempdir().unwrap();
+        Self { run: Run::create(dir.path(), manifest).unwrap(), _dir: dir }
+    }
+
+    /// Starts the run, or goes on with it.
+    pub fn launch(
+        &self,
+        strategy: &mut dyn Strategy,
+        launches: Option<usize>,
+        measure: &Measure,
+    ) -> Ended {
+        let executor = FakeExecutor { measure, made: Mutex::default() };
+        let site = Site { executor: &executor, gpus: &self.run.manifest.gpus, host: None };
+        let jobs = Vec::from_iter(0..self.run.manifest.plan.jobs.len());
+        let mut session = Session::open(&self.run).unwrap();
+        let stop =
+            session.launch_at(site, &jobs, strategy, Budget { launches, time: None }).unwrap();
+        let history = History::load(&self.run).unwrap();
+        Ended { stop, history, made: executor.made.into_inner().unwrap() }
+    }
+}
+
+struct FakeExecutor<'a> {
+    measure: &'a Measure<'a>,
+    made: Mutex<Vec<Made>>,
+}
+
+impl Executor for FakeExecutor<'_> {
+    fn claim(&self, _gpu: &Gpu) -> Result<Claim> {
+        Ok(Claim::Taken(Box::new(())))
+    }
+
+    fn run(&self, batch: &[Launch], gpu: Option<&Gpu>, done: &mut dyn FnMut(Record)) -> Result<()> {
+        let mut all = self.made.lock().unwrap();
+        let process = all.last().map_or(0, |last| last.process + 1);
+        for launch in batch {
+            let index = gpu.map_or(0, |gpu| gpu.index);
+            let made = Made { job: launch.job, side: launch.step.side, gpu: index, process };
+            all.push(made);
+            let record = launch.record(gpu, (self.measure)(made));
+            done(Record { shared_process: Some(process as u32), ..record });
+        }
+        Ok(())
+    }
+}

@@ -189,7 +189,10 @@ impl<'a> Launch<'a> {
 
     /// Its expected time, with its share of the start of a process that carries as much as `limit` allows.
     pub fn estimated_seconds(&self, limit: BatchLimit) -> f64 {
-        let own = self.own_seconds();
+        // The launches after it fill their time, whatever a call turns out to take.
+        let is_calibration = self.step.purpose == Purpose::Calibrate;
+        let planned = counts::kernel_seconds(self.manifest, self.job, &self.spec);
+        let own = planned.filter(|_| is_calibration).unwrap_or_else(|| self.own_seconds());
         let share = match self.batch_key() {
             Some(_) => (own / limit.seconds).clamp(1.0 / limit.problems as f64, 1.0),
             None => 1.0,

@@ -1,1 +1,54 @@
 //! The dispatcher on simulated GPUs.
+
+use std::collections::HashSet;
+
+use super::fake::{FakeRun, Made, timed};
+use super::{Repeat, Stop};
+use crate::clients::{Measurement, Status};
+use crate::store::Device;
+
+fn of_job(made: &[Made], job: usize) -> Vec<Made> {
+    made.iter().copied().filter(|made| made.job == job).collect()
+}
+
+#[test]
+fn a_problems_launches_are_in_different_processes_and_places() {
+    let made = FakeRun::new(20, 1).launch(&mut Repeat(5), None, &|_| timed(100.0)).made;
+    assert_eq!(made.len(), 100);
+    for job in 0..20 {
+        let processes: Vec<_> = of_job(&made, job).iter().map(|made| made.process).collect();
+        assert_eq!(processes, [0, 1, 2, 3, 4]);
+        let places: HashSet<_> =
+            made.chunks(20).map(|batch| batch.iter().position(|made| made.job == job)).collect();
+        assert!(places.len() > 1);
+    }
+}
+
+#[test]
+fn a_problem_stays_on_one_gpu() {
+    let made = FakeRun::new(24, 3).launch(&mut Repeat(3), None, &|_| timed(100.0)).made;
+    for job in 0..24 {
+        let own = of_job(&made, job);
+        assert!(own.len() == 3 && own.iter().all(|made| made.gpu == own[0].gpu), "{own:?}");
+    }
+}
+
+#[test]
+fn a_budget_goes_to_first_launches_and_a_resume_makes_only_the_rest() {
+    let fake = FakeRun::new(10, 1);
+    let first = fake.launch(&mut Repeat(3), Some(12), &|_| timed(100.0));
+    assert_eq!((first.stop, first.made.len()), (Stop::BudgetSpent, 12));
+    assert!((0..10).all(|job| first.history.launches_of(job) > 0));
+    let rest = fake.launch(&mut Repeat(3), None, &|_| timed(100.0));
+    assert_eq!((rest.stop, rest.made.len(), rest.history.launches()), (Stop::Finished, 18, 30));
+}
+
+#[test]
+fn a_broken_gpu_leaves_no_result_behind() {
+    let measure = |made: Made| if made.gpu == 1 { Measurement::failed("no") } else { timed(100.0) };
+    let ended = FakeRun::new(40, 2).launch(&mut Repeat(2), None, &measure);
+    assert_eq!((ended.stop, ended.history.launches()), (Stop::Finished, 80));
+    for record in ended.history.records().map(Result::unwrap) {
+        assert_eq!((record.status(), record.device), (Status::Ok, Device::Gpu(0)));
+    }
+}

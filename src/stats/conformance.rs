@@ -3,7 +3,8 @@
 
 use indexmap::IndexMap;
 
-use super::{Arm, Rule, RunNoise, Verdict, launch_time};
+use super::replayed_gate::ReplayedGate;
+use super::{Rule, RunNoise, Verdict, launch_time};
 
 const SLOWED: usize = 6;
 
@@ -59,22 +60,84 @@ fn replay(
     rates
 }
 
+/// A second recording, made after the gate's rule was settled.
+fn pytorch_recording() -> Vec<Vec<f64>> {
+    let lines = include_str!("../../tests/fixtures/pytorch-noise.txt").lines().skip(1);
+    lines.map(|line| line.split(' ').skip(1).map(|ns| ns.parse().unwrap()).collect()).collect()
+}
+
+struct Trial {
+    gates: u64,
+    problems: usize,
+    slowed: usize,
+    /// For each problem, on average.
+    most_pairs: usize,
+}
+
+impl Trial {
+    const UNLIMITED: Self = Self { gates: 150, problems: 63, slowed: SLOWED, most_pairs: 80 };
+    const BUDGETED: Self = Self { gates: 20, problems: 1008, slowed: 60, most_pairs: 3 };
+
+    /// A gate that is left undecided counts as one that did not pass.
+    fn rates(&self, recording: &[Vec<f64>], slowdown: f64) -> Rates {
+        let (mut rates, gates) = (Rates::default(), self.gates as f64);
+        let mut random = fastrand::Rng::with_seed(1);
+        for _ in 0..self.gates {
+            let slowed = random.choose_multiple(0..self.problems, self.slowed);
+            let mut factors = vec![1.0; self.problems];
+            for job in &slowed {
+                factors[*job] += slowdown;
+            }
+            let most_pairs = self.most_pairs * self.problems;
+            let gate = ReplayedGate { recording, factors, most_pairs, seed: random.u64(..) }.run();
+            let caught =
+                slowed.iter().filter(|job| gate.verdicts[**job] == Verdict::Slower).count();
+            rates.gates += f64::from(gate.is_regressed || gate.is_undecided) / gates;
+            rates.caught += caught as f64 / self.slowed as f64 / gates;
+            rates.launches += gate.pairs as f64 / self.problems as f64 / gates;
+        }
+        println!("{} of {} slower by {slowdown}: {rates:.4?}", self.slowed, self.problems);
+        rates
+    }
+}
+
+/// With nothing changed, with a few problems 5% slower, and with all of them 1.5% slower.
+fn unlimited_rates(recording: &[Vec<f64>]) -> [Rates; 3] {
+    [
+        Trial { gates: 600, ..Trial::UNLIMITED }.rates(recording, 0.0),
+        Trial::UNLIMITED.rates(recording, 0.05),
+        Trial { slowed: 63, gates: 100, ..Trial::UNLIMITED }.rates(recording, 0.015),
+    ]
+}
+
+/// With nothing changed, and with slowdowns of 5%, 10% and 50%.
+fn budgeted_rates(recording: &[Vec<f64>]) -> [Rates; 4] {
+    let [five, ten, half] = [0.05, 0.1, 0.5].map(|by| Trial::BUDGETED.rates(recording, by));
+    [Trial { gates: 100, ..Trial::BUDGETED }.rates(recording, 0.0), five, ten, half]
+}
+
 #[test]
 #[ignore = "needs PERFCTL_CORPUS"]
-fn the_interleaved_gate_is_quiet_and_sensitive() {
-    let rule = Rule::default().shared_by(63);
-    let judge = |times: &[f64], start: usize, seed: u64, factor: f64| {
-        let side = |arm: Arm, factor: f64| -> Vec<f64> {
-            let launches =
-                (0..2 * rule.max_launches).filter(|launch| Arm::of_launch(seed, *launch) == arm);
-            launches.map(|launch| times[start + launch] * factor).collect()
-        };
-        let judgement = rule.judge_pairs(&side(Arm::Base, 1.0), &side(Arm::New, factor)).unwrap();
-        (judgement.verdict, judgement.launches)
-    };
-    let [none, five, ten] = [0.0, 0.05, 0.1].map(|slowdown| replay(120, slowdown, judge));
-    assert!(none.gates <= 0.02 && five.caught >= 0.85 && ten.caught >= 0.99);
-    assert!([none, five, ten].iter().all(|rates| rates.launches <= 12.0));
+fn a_gate_is_quiet_and_sensitive() {
+    let [none, five, even] = unlimited_rates(&recording());
+    assert!(none.gates <= 0.01 && five.caught >= 0.95 && even.gates >= 0.9);
+    assert!(none.launches <= 10.0 && five.launches <= 10.0);
+}
+
+#[test]
+#[ignore = "needs PERFCTL_CORPUS"]
+fn three_pairs_a_problem_find_most_slowdowns() {
+    let [none, five, ten, half] = budgeted_rates(&recording());
+    assert!(none.gates <= 0.02 && five.caught >= 0.8 && ten.caught >= 0.97 && half.caught > 0.9999);
+}
+
+#[test]
+#[ignore = "takes a minute"]
+fn the_gate_holds_on_a_recording_that_it_was_not_designed_on() {
+    let [none, five, even] = unlimited_rates(&pytorch_recording());
+    let [budgeted_none, .., half] = budgeted_rates(&pytorch_recording());
+    assert!(none.gates <= 0.02 && budgeted_none.gates <= 0.02);
+    assert!(five.gates >= 0.99 && even.gates >= 0.5 && half.caught >= 0.99);
 }
 
 #[test]

@@ -5,6 +5,8 @@ mod balance;
 mod conformance;
 mod interleaved;
 mod overall;
+#[cfg(test)]
+mod replayed_gate;
 mod rule;
 mod sample;
 mod steps;

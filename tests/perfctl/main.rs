@@ -1,5 +1,6 @@
 //! Tests of the real binary. Those that need more than Rust are ignored, and say what they need.
 
+mod architecture;
 mod bad_input;
 mod batching;
 mod bisect;
@@ -12,13 +13,16 @@ mod doctor;
 mod filters;
 mod gate;
 mod grouped_gemms;
+mod gate_teams;
 mod history;
 mod interface;
 mod library_logic;
 mod many_gpus;
 mod matmul;
+mod never_green;
 mod old_clients;
 mod old_tools;
+mod outcomes;
 mod profile_build;
 mod profile_kernel;
 mod real_clients;

@@ -3,7 +3,7 @@
 use indexmap::IndexSet;
 
 use super::strategy::timed;
-use crate::clients::{self, Status};
+use crate::clients::Status;
 use crate::compare::Comparisons;
 use crate::problem::{Problem, Spec};
 use crate::stats::mean;
@@ -53,7 +53,7 @@ impl Surroundings {
             self.base.clocks_mhz.push(mean(&base_clocks));
             self.new.clocks_mhz.push(mean(&new_clocks));
         }
-        if has_answer && !is_checked && clients::of(&problem.spec).names_kernel() {
+        if has_answer && !is_checked && matches!(problem.spec, Spec::Matmul(_)) {
             self.unchecked += 1;
         }
     }

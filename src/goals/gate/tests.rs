@@ -1,1 +1,118 @@
 //! The gate on simulated GPUs.
+
+use super::Gate;
+use super::strategy::Interleave;
+use crate::clients::{Facts, Measurement, Part};
+use crate::compare::Comparisons;
+use crate::engine::Budget;
+use crate::engine::fake::{Ended, FakeRun, Made, timed};
+use crate::goals::Goal;
+use crate::outcome::Outcome;
+use crate::stats::{Rule, Verdict};
+use crate::store::Side;
+
+/// A time with 1% of noise, which the new side multiplies by `factor`.
+fn noisy(made: Made, factor: f64) -> f64 {
+    let mut random = fastrand::Rng::with_seed((made.process * 10_000 + made.job) as u64);
+    let normal = (0..12).map(|_| random.f64()).sum::<f64>() - 6.0;
+    1000.0 * (0.01 * normal).exp() * if made.side == Side::New { factor } else { 1.0 }
+}
+
+fn launch(
+    gate: &Gate,
+    fake: &FakeRun,
+    launches: Option<usize>,
+    measure: impl Fn(Made) -> Measurement + Sync,
+) -> (Ended, Comparisons) {
+    let ended = fake.launch(&mut Interleave::new(gate, &fake.run), launches, &measure);
+    let judged = gate.judged(&fake.run, &ended.history).unwrap();
+    (ended, judged)
+}
+
+fn usual_gate() -> Gate {
+    Gate::new(Rule::for_gate(), false)
+}
+
+#[test]
+fn a_tight_budget_goes_to_the_suspects() {
+    for gpus in [1, 2] {
+        let measure = |made: Made| timed(noisy(made, if made.job >= 96 { 2.0 } else { 1.0 }));
+        let (ended, judged) = launch(&usual_gate(), &FakeRun::new(100, gpus), Some(500), measure);
+        assert!(ended.made.len() <= 500);
+        assert_eq!((judged.count(Verdict::Slower), judged.coverage()), (4, (100, 100)));
+        assert_eq!(judged.patterns[0].condition, "n>=96");
+        assert_eq!(judged.conclusion().outcome, Outcome::Regressed);
+    }
+}
+
+#[test]
+fn the_halves_of_a_pair_are_in_neighbouring_processes() {
+    let (ended, _) =
+        launch(&usual_gate(), &FakeRun::new(20, 1), None, |made| timed(noisy(made, 1.0)));
+    for job in 0..20 {
+        let own: Vec<_> = ended.made.iter().filter(|made| made.job == job).collect();
+        for pair in own.chunks(2) {
+            assert!(pair[0].side != pair[1].side && pair[0].process + 1 == pair[1].process);
+        }
+    }
+}
+
+#[test]
+fn a_gate_that_did_not_look_is_undecided_until_it_is_resumed() {
+    let (gate, fake) = (usual_gate(), FakeRun::new(10, 1));
+    let (_, judged) = launch(&gate, &fake, Some(12), |_| timed(100.0));
+    let conclusion = judged.conclusion();
+    assert_eq!((conclusion.outcome, conclusion.complete), (Outcome::Undecided, false));
+    assert!(conclusion.headline.contains("compared 6 of 10"), "{}", conclusion.headline);
+
+    let (ended, judged) = launch(&gate, &fake, None, |_| timed(100.0));
+    assert_eq!((ended.made.len(), judged.conclusion().outcome), (48, Outcome::Pass));
+}
+
+#[test]
+fn a_small_slowdown_of_everything_fails() {
+    let (_, judged) =
+        launch(&usual_gate(), &FakeRun::new(40, 1), Some(240), |made| timed(noisy(made, 1.015)));
+    assert_eq!(judged.whole.overall.unwrap().verdict, Verdict::Slower);
+    assert_eq!(judged.conclusion().outcome, Outcome::Regressed);
+}
+
+#[test]
+fn a_build_that_stalls_now_and_then_fails() {
+    let measure = |made: Made| {
+        let stalls =
+            fastrand::Rng::with_seed((made.process * 1000 + made.job) as u64).u8(..10) == 0;
+        timed(noisy(made, if stalls { 10.0 } else { 1.0 }))
+    };
+    let (_, judged) = launch(&usual_gate(), &FakeRun::new(20, 1), Some(600), measure);
+    assert!(judged.whole.stalls.unwrap().proven);
+    assert_eq!(judged.conclusion().outcome, Outcome::Regressed);
+}
+
+/// The new build runs another kernel for job 7, and a slower one. `hidden` slows all the others.
+fn changed_only(hidden: f64) -> Comparisons {
+    let (mut gate, fake) = (Gate { changed_only: true, ..usual_gate() }, FakeRun::new(40, 1));
+    gate.prepare(&fake.run.manifest, Budget::default()).unwrap();
+    let measure = |made: Made| {
+        let (name, factor) = match made.side {
+            Side::New if made.job == 7 => ("other", 1.2),
+            Side::New => ("usual", hidden),
+            Side::Base => ("usual", 1.0),
+        };
+        let facts = Facts { solution_name: Some(name.to_owned()), ..Facts::default() };
+        Measurement::measured(vec![Part::new(None, [100.0 * factor], facts)])
+    };
+    launch(&gate, &fake, None, measure).1
+}
+
+#[test]
+fn changed_only_times_what_the_change_reaches_and_a_sample() {
+    let judged = changed_only(1.0);
+    let counts = [Verdict::Slower, Verdict::Same, Verdict::Unchanged].map(|v| judged.count(v));
+    assert_eq!(counts, [1, 4, 35]);
+}
+
+#[test]
+fn changed_only_times_everything_when_its_sample_moves() {
+    assert_eq!(changed_only(1.1).count(Verdict::Slower), 40);
+}

@@ -21,3 +21,29 @@ fn needs_nullgpu_to_gate_a_planted_slowdown() {
         assert!((slower["change"].as_f64().unwrap() - 0.08).abs() < 0.005, "{slower}");
     }
 }
+
+#[test]
+#[ignore = "needs the null GPU"]
+fn needs_nullgpu_to_tell_a_worse_choice_from_a_slower_kernel() {
+    let gpu = NullGpu::new("gfx90a");
+    let sizes = "{kind: matmul, fields: {m: 2048, k: 2048, iters: 50}, sweep: {n: 256..263}}";
+    gpu.write("sizes.yaml", format!("problems: [{sizes}]"));
+    gpu.perfctl("tune hipblaslt sizes.yaml --filter n=256 --build-dir new -o tuned.txt").exits(0);
+    let gate = "suite sizes.yaml --build-dir new --changed-only \
+                --against-env HIPBLASLT_TUNING_OVERRIDE_FILE=tuned.txt";
+    gpu.perfctl(gate).exits(3).says("1 slower, 3 same, 4 unchanged").says("a worse choice");
+    let slowed = format!("{gate} --env NULLGPU_SLOW_N=256 --env NULLGPU_SLOW_BY=3");
+    gpu.perfctl(&slowed).exits(3).says("a slower kernel");
+}
+
+#[test]
+#[ignore = "needs the null GPU"]
+fn needs_nullgpu_to_check_answers_where_that_is_cheap() {
+    let gpu = NullGpu::new("gfx90a");
+    gpu.write(
+        "sizes.yaml",
+        "problems: [{kind: matmul, sweep: {'m, n, k': [[77, 64, 64], [4096, 4096, 4096]]}}]",
+    );
+    let gate = "suite sizes.yaml --build-dir new --env NULLGPU_WRONG=77x64 --against-env NULLGPU_WRONG=none";
+    gpu.perfctl(gate).exits(1).says("wrong answer").says("not checked for 1 GEMM");
+}

@@ -6,6 +6,7 @@ mod ran;
 mod sandbox;
 #[path = "../../stand_in/script.rs"]
 pub mod script;
+mod shell_gate;
 
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
@@ -14,6 +15,7 @@ pub use null_gpu::NullGpu;
 pub use ran::{Ran, Running, kill};
 pub use sandbox::Sandbox;
 pub use script::{Fault, Library, Rule, Script};
+pub use shell_gate::{SHELL_GATE, shell_builds};
 
 /// The path that a variable names, for a test that is ignored without it.
 pub fn required_path(variable: &str) -> PathBuf {

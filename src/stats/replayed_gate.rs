@@ -1,0 +1,107 @@
+//! A gate whose launches come from a recording of a real GPU. Each of its processes takes the next
+//! recorded one, so problems that share a process share its luck, and drift is as it was.
+
+use super::{Arm, Paired, Rule, Sample, Verdict, overall, stalls, suspicion};
+
+/// As many launches of the usual length as fit in a gate's process.
+const MOST_IN_PROCESS: usize = 25;
+/// Where a recording has too few problems, each further copy starts this many launches later.
+const COPY_OFFSET: usize = 12;
+
+pub struct ReplayedGate<'a> {
+    /// Each recorded problem's times, in order.
+    pub recording: &'a [Vec<f64>],
+    /// For each problem of the gate, the factor on its new side.
+    pub factors: Vec<f64>,
+    pub most_pairs: usize,
+    pub seed: u64,
+}
+
+pub struct Replayed {
+    pub verdicts: Vec<Verdict>,
+    pub is_regressed: bool,
+    /// A problem was left inconclusive, and looks 10% slower.
+    pub is_undecided: bool,
+    pub pairs: usize,
+}
+
+#[derive(Clone, Default)]
+struct Problem {
+    base: Vec<Sample>,
+    new: Vec<Sample>,
+    /// `None` once it is decided.
+    priority: Option<f64>,
+    /// The side that opens its next pair.
+    base_leads: bool,
+}
+
+fn times(samples: &[Sample]) -> Vec<f64> {
+    samples.iter().map(|sample| sample.ns).collect()
+}
+
+impl ReplayedGate<'_> {
+    pub fn run(&self) -> Replayed {
+        let count = self.factors.len();
+        let rule = Rule::for_gate().shared_by(count);
+        let mut random = fastrand::Rng::with_seed(self.seed);
+        let seeds: Vec<u64> = (0..count).map(|_| random.u64(..)).collect();
+        let base_leads =
+            |job: usize, pairs: usize| Arm::of_launch(seeds[job], 2 * pairs) == Arm::Base;
+        let mut problems = vec![Problem::default(); count];
+        for (job, problem) in problems.iter_mut().enumerate() {
+            (problem.priority, problem.base_leads) =
+                (Some(100.0 + random.f64()), base_leads(job, 0));
+        }
+        let (mut process, mut pairs) = (random.usize(..1000), 0);
+        loop {
+            let room = count.div_ceil(5).min(MOST_IN_PROCESS).min(self.most_pairs - pairs);
+            let batch = next_batch(&problems, room);
+            if batch.is_empty() {
+                return judge(&problems, &rule, pairs);
+            }
+            for &job in &batch {
+                let problem = &mut problems[job];
+                let second = usize::from(problem.base_leads);
+                problem.base.push(self.sample(job, process + 1 - second, 1.0));
+                problem.new.push(self.sample(job, process + second, self.factors[job]));
+                let (base, new) = (times(&problem.base), times(&problem.new));
+                problem.priority = rule.wants_more(&base, &new).then(|| suspicion(&base, &new));
+                problem.base_leads = base_leads(job, base.len());
+            }
+            process += 2;
+            pairs += batch.len();
+        }
+    }
+
+    fn sample(&self, job: usize, process: usize, factor: f64) -> Sample {
+        let recorded = &self.recording[job % self.recording.len()];
+        let launch = process + job / self.recording.len() * COPY_OFFSET;
+        Sample { ns: recorded[launch % recorded.len()] * factor, process: process as u64 }
+    }
+}
+
+/// The most suspect problem, and the next ones whose pairs open on the same side.
+fn next_batch(problems: &[Problem], room: usize) -> Vec<usize> {
+    let mut waiting = Vec::new();
+    for (job, problem) in problems.iter().enumerate() {
+        waiting.extend(problem.priority.map(|priority| (priority, job)));
+    }
+    waiting.sort_unstable_by(|a, b| b.0.total_cmp(&a.0));
+    let Some(&(_, first)) = waiting.first() else { return Vec::new() };
+    let jobs = waiting.into_iter().map(|(_, job)| job);
+    jobs.filter(|job| problems[*job].base_leads == problems[first].base_leads).take(room).collect()
+}
+
+fn judge(problems: &[Problem], rule: &Rule, pairs: usize) -> Replayed {
+    let (mut verdicts, mut paired, mut is_undecided) = (Vec::new(), Vec::new(), false);
+    for Problem { base, new, .. } in problems {
+        let judgement = rule.judge_pairs(&times(base), &times(new)).expect("a first pair");
+        is_undecided |= judgement.verdict == Verdict::Inconclusive && judgement.change >= 0.1;
+        verdicts.push(judgement.verdict);
+        paired.push(Paired { base, new });
+    }
+    let is_regressed = verdicts.contains(&Verdict::Slower)
+        || overall(&paired, rule, 1).is_some_and(|whole| whole.verdict == Verdict::Slower)
+        || stalls(&paired, 1).proven;
+    Replayed { verdicts, is_regressed, is_undecided, pairs }
+}

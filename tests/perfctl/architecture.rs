@@ -1,0 +1,50 @@
+//! The rule of docs/architecture.md: imports point down its table of modules.
+
+use std::path::Path;
+
+fn rust_files(path: &Path) -> Vec<String> {
+    if path.is_file() {
+        return vec![std::fs::read_to_string(path).unwrap()];
+    }
+    path.read_dir().unwrap().flat_map(|entry| rust_files(&entry.unwrap().path())).collect()
+}
+
+/// The names in the first column, from top to bottom.
+fn documented_modules(root: &Path) -> Vec<String> {
+    let page = std::fs::read_to_string(root.join("docs/architecture.md")).unwrap();
+    let table = page.lines().skip_while(|line| !line.starts_with("| Module")).skip(2);
+    let mut modules = Vec::new();
+    for row in table.take_while(|line| line.starts_with('|')) {
+        let names = row.split('|').nth(1).unwrap().split('`').skip(1).step_by(2);
+        modules.extend(names.map(str::to_owned));
+    }
+    modules
+}
+
+fn name_of(module: &str) -> &str {
+    module.trim_end_matches('/').trim_end_matches(".rs")
+}
+
+#[test]
+fn imports_point_down_the_documented_table() {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR"));
+    let modules = documented_modules(root);
+    for entry in root.join("src").read_dir().unwrap() {
+        let file = entry.unwrap().file_name().into_string().unwrap();
+        let is_exempt = ["main", "lib", "properties", "fuzz"].contains(&name_of(&file));
+        let is_listed = modules.iter().any(|module| name_of(module) == name_of(&file));
+        assert!(is_exempt || is_listed, "add {file} to docs/architecture.md");
+    }
+    for (place, module) in modules.iter().enumerate() {
+        let code = rust_files(&root.join("src").join(module)).concat();
+        for import in code.split("crate::").skip(1) {
+            let path =
+                if import.starts_with('{') { import.split(';').next().unwrap() } else { import };
+            let words = path.split(|c: char| !c.is_alphanumeric() && c != '_');
+            for word in words.take(if import.starts_with('{') { usize::MAX } else { 1 }) {
+                let is_above = modules[..place].iter().any(|above| name_of(above) == word);
+                assert!(!is_above, "{module} imports {word}, which is above it");
+            }
+        }
+    }
+}

@@ -1,0 +1,96 @@
+//! What fits a gate to a team: policies, shards and reruns.
+
+use crate::support::{SHELL_GATE as GATE, Sandbox, shell_builds};
+
+const SLOW_2: &str = "[ $n = 2 ] && ns=1050";
+
+fn write_policy(machine: &Sandbox, rules: &[&str]) {
+    let rules = rules.iter().map(|rule| format!("[[rule]]\nreason = 'Agreed'\n{rule}\n"));
+    machine.write("policy.toml", rules.collect::<String>());
+}
+
+#[test]
+fn a_stored_gate_is_judged_again_under_each_policy() {
+    let machine = shell_builds("", SLOW_2);
+    machine.perfctl(GATE).exits(3);
+    let cases = [
+        ("match = 'n=2'\nallow = '8%'", 0, "applied"),
+        ("match = 'n=2'\nallow = '4%'", 3, "accepted 0"),
+        ("match = 'command'\nfloor = '0.1us'", 0, "applied"),
+        ("match = 'n=2'\nallow = '8%'\nuntil = 2020-01-01", 3, "expired"),
+        ("match = 'n=9'\nallow = '8%'", 3, "matched nothing"),
+        ("match = 'n=2'\nallow = 0.08", 2, "policy.toml:1"),
+        ("match = 'nn=2'\nallow = '8%'", 2, "nn"),
+    ];
+    for (rule, exit, text) in cases {
+        write_policy(&machine, &[rule]);
+        machine.perfctl("show latest --policy policy.toml").exits(exit).says(text);
+    }
+    machine.perfctl("show latest").exits(3);
+}
+
+#[test]
+fn problems_under_a_rule_stay_out_of_the_whole() {
+    let machine = shell_builds("", "[ $n != 1 ] && ns=1050");
+    write_policy(&machine, &["match = 'n>1'\nallow = '8%'"]);
+    let ran = machine.perfctl(&format!("{GATE} --policy policy.toml --format json")).exits(0);
+    assert_eq!(ran.json()["overall"]["verdict"], "same");
+    std::fs::remove_file(machine.path("policy.toml")).unwrap();
+    machine.perfctl("show latest").exits(0).says("3 accepted");
+}
+
+#[test]
+fn a_wrong_answer_needs_a_rule_of_its_own() {
+    let machine =
+        shell_builds("", r#"[ $n = 2 ] && more=', "correct": false'; [ $n = 3 ] && exit 1"#);
+    let (gate, broad) = (format!("{GATE} --policy policy.toml"), "match = 'n>1'\nexpect = 'fail'");
+    write_policy(&machine, &[broad]);
+    machine.perfctl(&gate).exits(1).says("1 failed");
+    write_policy(&machine, &[broad, "match = 'n=2'\nexpect = 'fail'"]);
+    machine.perfctl(&gate).exits(0).says("2 accepted");
+}
+
+#[test]
+fn shards_split_a_plan_and_a_missing_one_leaves_it_undecided() {
+    let machine = shell_builds("", "");
+    let mut ids = Vec::new();
+    for shard in ["1/2", "2/2"] {
+        let ran = machine.perfctl(&format!("{GATE} --shard {shard} --format json")).exits(0);
+        assert_eq!(ran.list("comparisons").len(), 2);
+        ids.extend(ran.column("comparisons", "id"));
+    }
+    ids.sort();
+    ids.dedup();
+    assert_eq!(ids.len(), 4);
+    machine.perfctl("show previous latest").exits(0).says("PASS: 4 same");
+    machine.perfctl("show latest").exits(2).says("missing: 1/2");
+    machine.perfctl("show latest latest").exits(2).says("second run of shard 2");
+    machine.perfctl(&format!("{GATE} --shard 3/2")).exits(2);
+}
+
+#[test]
+fn a_failed_gate_names_its_pattern_and_reruns_just_the_slower_problems() {
+    let machine = shell_builds("", "[ $n -ge 3 ] && ns=1200");
+    let report = machine.perfctl(&format!("{GATE} --format json")).exits(3).json();
+    assert_eq!(
+        report["patterns"],
+        serde_json::json!([{"condition": "n>=3", "slower": 2, "of": 2}])
+    );
+    let rerun = report["rerun"].as_str().unwrap().strip_prefix("perfctl ").unwrap();
+    assert_eq!(machine.perfctl(rerun).exits(3).list("comparisons").len(), 2);
+    for args in [format!("{GATE} --results-of previous"), "show previous".to_owned()] {
+        let ran = machine.perfctl(&format!("{args} --filter verdict=slower --format json"));
+        assert_eq!(ran.exits(3).column("comparisons", "verdict"), ["slower"; 2]);
+    }
+}
+
+#[test]
+fn changed_only_calls_untimed_problems_unchanged() {
+    let kernel = r#"more=', "kernel": "usual"'"#;
+    let new = format!(r#"{kernel}; [ $n = 9 ] && ns=1200 more=', "kernel": "other"'"#);
+    let machine = shell_builds(kernel, &new);
+    machine.write("sizes.yaml", machine.read("sizes.yaml").replace("[1, 2, 3, 4]", "1..10"));
+    let ran = machine.perfctl(&format!("{GATE} --changed-only")).exits(3);
+    ran.says("1 slower, 3 same, 6 unchanged").says("usual → other");
+    machine.perfctl("show latest").exits(3).says("6 unchanged");
+}
