@@ -37,7 +37,7 @@ fn run(gpu: &NullGpu, workload: &str, batch_size: usize) -> Seen {
     let logs = gpu.path(format!("library-{batch_size}"));
     std::fs::create_dir(&logs).unwrap();
     let ran = gpu.perfctl(&format!(
-        "suite {workload} --build-dir new --launches 1 --kernel-time 4ms --batch-size {batch_size} \
+        "suite {workload} --build-dir new --launches 1 --kernel-time 100ms --batch-size {batch_size} \
          --format json --env HIPBLASLT_LOG_MASK=32 --env HIPBLASLT_LOG_FILE={}/%i.log",
         logs.display()
     ));
