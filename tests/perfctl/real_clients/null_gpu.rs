@@ -18,7 +18,7 @@ fn column(ran: &Ran, name: &str) -> Vec<String> {
 
 #[test]
 #[ignore = "needs the null GPU"]
-fn needs_nullgpu_to_log_kernels_and_slow_the_chosen_ones() {
+fn needs_nullgpu_to_log_kernels_and_delay_the_chosen_ones() {
     let gpu = NullGpu::new("gfx90a");
     let gemm = "-m 4096 -n 2048 -k 1024 -i 100 -j 10";
     let time = |variable: &str, value: &str| -> f64 {
