@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 
 use super::found::Found;
 use super::record;
@@ -151,6 +151,13 @@ impl Written<'_> {
             case.values().map(|value| scalar_text(value).unwrap_or_default()).collect();
         let mut pairs: Vec<_> =
             case.keys().map(String::as_str).zip(texts.iter().map(String::as_str)).collect();
+        if let Some((key, _)) = self
+            .own
+            .iter()
+            .find(|(key, value)| value.is_null() && record::knows(key) && *key != "name")
+        {
+            bail!("{key} has no value");
+        }
         let is_rocblas = record::is_rocblas(&pairs);
         let scan = pairs.iter().find(|(key, _)| *key == "scan").map_or(SCANNED, |(_, value)| value);
         for (_, value) in pairs.iter_mut().filter(|(_, value)| *value == SCANNED) {

@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use memchr::memmem::Finder;
 
 use super::columns::Source;
@@ -140,8 +140,8 @@ impl Command {
         let mut settings = self.settings()?;
         settings.retain(|(name, _)| !found.options.ignores(name));
         // The client ignores the other options then.
-        if let Some((_, Some(file))) = settings.iter().find(|(name, _)| *name == "yaml") {
-            return problem_file(file, found);
+        if let Some((_, file)) = settings.iter().find(|(name, _)| *name == "yaml") {
+            return problem_file(file.context("the option yaml has no value")?, found);
         }
         Ok(vec![match self.client {
             Client::HipBlasLt => hipblaslt::matmul(&settings, is_in_script, found.options)?,

@@ -146,7 +146,7 @@ pub fn load_file(
 ) -> Result<Loaded> {
     let mut start = Vec::new();
     source.by_ref().take(HEAD_BYTES).read_to_end(&mut start).with_context(|| unreadable(path))?;
-    let (head, all) = (String::from_utf8_lossy(&start), start.as_slice().chain(source));
+    let (head, all) = (with_newlines(&start), start.as_slice().chain(source));
     let whole = |all| text::read_from(all).with_context(|| unreadable(path));
     let mut found = Found::new(path, options);
     match options.input_format.unwrap_or_else(|| Format::guess(path, &head)) {
@@ -158,11 +158,13 @@ pub fn load_file(
                 note_unread_table(&head, &mut found);
             }
         }
-        Format::BenchYaml => bench_yaml::read(&whole(all)?, &mut found)?,
+        Format::BenchYaml => bench_yaml::read(&with_newlines(whole(all)?.as_bytes()), &mut found)?,
         Format::Table | Format::Aiter if table::list::recognises(&head) => {
             table::list::read(&whole(all)?, &mut found)?;
         }
-        Format::Table | Format::Aiter => table::read(&whole(all)?, &mut found)?,
+        Format::Table | Format::Aiter => {
+            table::read(&with_newlines(whole(all)?.as_bytes()), &mut found)?
+        }
         Format::Trace => trace::read(all, &mut found)?,
     }
     let entries = found.finish()?;
@@ -176,10 +178,15 @@ pub fn load_file(
     let may_be_suite = head.contains("kind:") || is_yaml && head.lines().count() < 20;
     match format::other_log(&head) {
         None if may_be_suite && options.input_format.is_none() => {
-            read_suite(path, head.into_owned()).map(Loaded::Sweeps)
+            read_suite(path, head).map(Loaded::Sweeps)
         }
         advice => Ok(Loaded::Nothing(advice.unwrap_or(EXPECTED))),
     }
+}
+
+/// The text with every kind of line break as `\n`.
+fn with_newlines(bytes: &[u8]) -> String {
+    String::from_utf8_lossy(bytes).replace("\r\n", "\n").replace('\r', "\n")
 }
 
 fn note_unread_table(head: &str, found: &mut Found) {
@@ -195,7 +202,7 @@ fn read_script(mut source: impl Read, head: &str, found: &mut Found) -> Result<(
     let mut bytes = Vec::new();
     let read = source.by_ref().take(script::MAX_BYTES as u64 + 1).read_to_end(&mut bytes);
     read.with_context(|| unreadable(found.path))?;
-    let text = String::from_utf8_lossy(&bytes).replace("\r\n", "\n").replace('\r', "\n");
+    let text = with_newlines(&bytes);
     let parsed = if bytes.len() > script::MAX_BYTES {
         Err(anyhow::anyhow!("it is over {} MiB", script::MAX_BYTES >> 20))
     } else {

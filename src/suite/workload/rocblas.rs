@@ -78,6 +78,8 @@ pub fn columns(what: &str, settings: &[Setting], options: &Options) -> Result<Co
         let shared = SHARED.iter().find(|shared| shared.eq_ignore_ascii_case(name));
         match (shared, value) {
             (Some(&"compute_type"), Some("-1" | "invalid")) => {}
+            // Older clients' word for it.
+            (Some(&"initialization"), Some("random_int")) => columns.set(name, "rand_int"),
             (Some(shared), Some(value)) => columns.set(shared, value),
             (Some(&"HMM"), None) => columns.set(name, "true"),
             // Some versions log these without their numbers.

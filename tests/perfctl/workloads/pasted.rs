@@ -23,7 +23,7 @@ fn whatever_surrounds_a_command_makes_no_difference() {
         "    command = \"COMMAND\",",
         "ninja hipblaslt-bench && COMMAND",
         "docker run image bash -c 'cd /x && COMMAND'",
-        "(Worker pid=12) COMMAND",
+        "\x1b[36m(Worker pid=12)\x1b[0m COMMAND\x1b[0m",
     ];
     for form in forms {
         let ran = read(form.replace("COMMAND", "hipblaslt-bench -m 1 -n 2 -k 3") + "\n");

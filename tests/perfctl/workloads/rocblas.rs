@@ -23,6 +23,7 @@ fn options_that_change_the_gemm_are_applied() {
             "a_type compute_type",
             "f64_c f64_r",
         ),
+        ("rocblas-bench -f gemm -m 8 --initialization random_int", "initialization", "rand_int"),
         ("rocblas-bench -f gemm --a_type f64_r -m 8", "d_type", "f64_r"),
         ("rocblas-bench -f gemm -m 8 --flush_memory_size 536870912", "rotating", "512"),
         ("hipblas-bench -f gemm -r d -m 8 --transposeB T -v 1", "a_type transB", "f64_r T"),

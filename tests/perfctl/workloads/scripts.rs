@@ -68,6 +68,7 @@ fn constants_are_evaluated_as_bash_does() {
         ("tool=$(command -v rocblas-bench); srun -n 1 $tool -f gemm -m 6", "6"),
         ("m=2; if [ -n \"$1\" ]; then m=$1; fi; $B -m $m", "2"),
         ("$FROM_OUTSIDE -f gemm --transposeA T -m 2", "2"),
+        ("if [ -d a ]; then B=a/$B; else B=b/$B; fi; $B -m 2", "2"),
         ("m=2; [ -x $B ] || { m=3; exit 1; }; $B -m $m", "2"),
     ];
     for (body, expected) in cases {
@@ -85,6 +86,7 @@ fn what_is_not_constant_is_left_out() {
         "m=2; if grep -q gfx950 gpus; then m=3; fi; $B -m $m",
         "m=2; while read line; do $B -m $m; m=$((m * 2)); done < sizes",
         "m=2; read m; $B -m $m",
+        "line=($B -m 2); [ -e bias ] && line+=(--bias_vector); \"${line[@]}\"",
         "m=2; bash -c 'hipblaslt-bench -m $m'",
         "sizes=($(cat sizes) 2); $B -m ${sizes[1]}",
     ];

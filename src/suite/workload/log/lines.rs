@@ -51,6 +51,7 @@ impl<'r, 'f, 'a> Lines<'r, 'f, 'a> {
             let bytes = bytes.trim_ascii_end();
             let text =
                 str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Into::into);
+            let text = if text.contains('\x1b') { without_colours(&text).into() } else { text };
             for part in text.split('\r') {
                 lines.take(part, number)?;
             }
@@ -126,6 +127,17 @@ impl<'r, 'f, 'a> Lines<'r, 'f, 'a> {
         let is_wrapped = !is_command && held.mark.is_some() && continues(&held.text, text);
         is_wrapped.then_some(" ")
     }
+}
+
+/// Launchers and terminals colour lines with `ESC [ ... m`.
+fn without_colours(text: &str) -> String {
+    let mut parts = text.split("\x1b[");
+    let mut plain = parts.next().unwrap_or_default().to_owned();
+    for part in parts {
+        let rest = part.trim_start_matches(|c: char| c.is_ascii_digit() || c == ';' || c == '?');
+        plain += rest.strip_prefix(|c: char| c.is_ascii_alphabetic()).unwrap_or(rest);
+    }
+    plain
 }
 
 /// Whether a line is the rest of a command that a document or a terminal wrapped.

@@ -7,7 +7,7 @@ use crate::clients::hipblaslt::output::{TUNING_COLUMNS_6_4, cells, repeats_for_c
 use crate::suite::workload::columns::{Columns, Source, is_off};
 use crate::suite::workload::found::Entry;
 use crate::suite::workload::record::Pair;
-use crate::suite::workload::{Options, rocblas};
+use crate::suite::workload::{Options, rocblas, table};
 
 /// rocBLAS reads its override file by position, and needs no header.
 const OVERRIDE_COLUMNS: [&str; 2] = [
@@ -87,8 +87,24 @@ pub fn entry(pairs: &[Pair], options: &Options) -> Result<Entry> {
     let speed = pairs.iter().position(|(name, _)| name.ends_with("-Gflops")).unwrap_or(pairs.len());
     let mut described = pairs[..speed].to_vec();
     described.retain(|(name, _)| {
-        !MEASURES.iter().any(|part| name.contains(part)) && !options.ignores(name)
+        let is_result = MEASURES.iter().any(|part| name.contains(part));
+        !is_result && !options.ignores(name) && (Columns::knows(name) || !table::is_harmless(name))
     });
+    // A spreadsheet may have saved the file.
+    let mut values = Vec::new();
+    for (name, value) in &described {
+        let is_needed = ["m", "n", "k", "input_type", "output_type"]
+            .iter()
+            .any(|n| n.eq_ignore_ascii_case(name));
+        ensure!(!is_needed || !value.is_empty(), "{name} is empty");
+        values.push(if ["alpha", "beta"].contains(name) {
+            (*value).to_owned()
+        } else {
+            table::whole_number(value)?
+        });
+    }
+    let names = described.iter().map(|(name, _)| *name);
+    let mut described: Vec<_> = names.zip(values.iter().map(String::as_str)).collect();
     if is_rocblas {
         ensure!(
             has("input_type") || has("a_type"),

@@ -5,6 +5,8 @@ use std::rc::Rc;
 
 use indexmap::IndexMap;
 
+use crate::suite::workload::command::Client;
+
 /// Stands for text that only running the script would give. A word can be partly known, as in
 /// `$HOME/bin/hipblaslt-bench`.
 pub const UNKNOWN: &str = "\u{fffd}";
@@ -28,6 +30,31 @@ impl Variable {
     pub fn unknown() -> Self {
         let items = IndexMap::from([("0".to_owned(), UNKNOWN.to_owned())]);
         Self { items, is_incomplete: true, ..Self::default() }
+    }
+
+    /// What is sure of a variable that is either this or `other`. A client's name is kept, so that its
+    /// command is still read, or reported, when the variable is run.
+    fn in_common_with(&self, other: &Self) -> Self {
+        let words = |variable: &Self| -> Vec<String> {
+            variable
+                .items
+                .values()
+                .flat_map(|item| item.split(' '))
+                .take(20)
+                .map(str::to_owned)
+                .collect()
+        };
+        let (own, others) = (words(self), words(other));
+        let client = |words: &[String]| words.iter().find_map(|word| Client::at(word));
+        let mut common = Self::default();
+        match client(&own).filter(|one| client(&others) == Some(*one)) {
+            None => return Self::unknown(),
+            Some(client) if own.len() == 1 && others.len() == 1 => {
+                common.push(format!("{UNKNOWN}/{}", client.name()));
+            }
+            Some(client) => common.push(format!("{} -{UNKNOWN}", client.name())),
+        }
+        common
     }
 
     pub fn item(&self, key: &str) -> &str {
@@ -144,10 +171,14 @@ impl Variables {
             }
         }
         for name in differing {
+            let common = match (self.get(&name), other.get(&name)) {
+                (Some(own), Some(others)) => own.in_common_with(others),
+                _ => Variable::unknown(),
+            };
             let is_exported = [&*self, other]
                 .iter()
                 .any(|variables| variables.get(&name).is_some_and(|one| one.is_exported));
-            self.replace(&name, Variable { is_exported, ..Variable::unknown() });
+            self.replace(&name, Variable { is_exported, ..common });
         }
         if self.arguments != other.arguments {
             self.arguments = Some(Rc::new(vec![UNKNOWN.to_owned()]));

@@ -27,6 +27,13 @@ impl Shell {
             return Ok(vec![word.value.clone()]);
         }
         let texts = match syntax::braces(&word.value) {
+            // The parser drops the zeros of `{01..10}`.
+            Some(_)
+                if word.value.contains("..")
+                    && (1..10).any(|digit| word.value.contains(&format!("{{0{digit}"))) =>
+            {
+                vec![UNKNOWN.to_owned()]
+            }
             Some(parts) => self.brace_product(&parts)?,
             None => vec![word.value.clone()],
         };

@@ -89,7 +89,20 @@ impl Header {
         let (mut columns, mut calls) = (Columns::default(), None);
         for ((heading, meaning), cell) in self.headings.iter().zip(&self.meanings).zip(cells) {
             match meaning {
+                Meaning::Field(name) if cell.is_empty() && !name.ends_with("type") => {
+                    columns.assume(format!(
+                        "an empty cell under `{heading}` takes the default, not the value above it"
+                    ));
+                }
                 _ if cell.is_empty() => {}
+                Meaning::Field(name @ ("m" | "n" | "k")) => {
+                    let size = quantity::count(&cells::whole_number(cell)?).with_context(|| {
+                        format!(
+                            "{heading}: expected a whole number with all its digits, found `{cell}`"
+                        )
+                    })?;
+                    columns.set(name, size.to_string());
+                }
                 Meaning::Field(name) => columns.set(name, field_value(name, cell)?),
                 Meaning::Sizes => {
                     let sizes = quantity::product(cell)

@@ -14,6 +14,7 @@ use anyhow::{Context, Result, bail, ensure};
 use super::found::Found;
 use crate::quantity;
 use crate::suite::plan::MAX_PROBLEMS;
+pub use cells::whole_number;
 use cells::{Row, SEPARATORS};
 use header::Header;
 
@@ -65,8 +66,13 @@ fn is_header(row: &Row) -> bool {
     headings::has_sizes(row.cells())
 }
 
+/// Whether a heading is that of a label or a result.
+pub fn is_harmless(heading: &str) -> bool {
+    headings::meaning(heading) == headings::Meaning::Harmless
+}
+
 pub fn has_header(head: &str) -> bool {
-    find_start(&head.replace("\r\n", "\n").replace('\r', "\n")).is_some()
+    find_start(head).is_some()
 }
 
 pub fn recognises(head: &str) -> bool {
@@ -76,10 +82,10 @@ pub fn recognises(head: &str) -> bool {
     has_header(head) || !head.trim().is_empty() && head.lines().all(is_numbers)
 }
 
+/// `text` has only `\n` for line breaks.
 pub fn read(text: &str, found: &mut Found) -> Result<()> {
-    let text = text.replace("\r\n", "\n").replace('\r', "\n");
     let path = found.path.display();
-    let Some(start) = find_start(&text) else {
+    let Some(start) = find_start(text) else {
         bail!(
             "{path}: the columns have no names, and their order differs between tools; add a first row such as m,n,k"
         );
@@ -163,15 +169,10 @@ impl Table {
             self.header = None;
         }
         let Some(header) = &self.header else { return Ok(()) };
-        let is_comment = cells.first().is_some_and(|cell| {
-            cell.starts_with('#')
-                && !cell[1..]
-                    .parse::<u64>()
-                    .is_ok_and(|_| header.sizes(&cells[..1]).next().is_none())
-        });
+        let is_comment = cells.first().is_some_and(|cell| is_comment(cell));
         let is_text = self.is_markdown && cells.len() == 1
             || !has_sizes && cells.iter().filter(|cell| !cell.is_empty()).count() <= 1;
-        if is_comment || is_text || is_rule(row) {
+        if is_comment && !has_sizes || is_text || is_rule(row) {
             return Ok(());
         }
         self.has_rows = true;
@@ -180,6 +181,10 @@ impl Table {
                 && cells.len() == header.len();
         if cells.iter().any(|cell| is_summary(cell)) || self.sums.are_in(header, &cells) {
             found.leave_out(Some(line), "it sums up other rows");
+        } else if is_comment
+            && (header.sizes(&cells[..1]).next().is_some() || cells[0][1..].parse::<u64>().is_err())
+        {
+            found.leave_out(Some(line), "it starts with `#`");
         } else if !has_sizes && !has_digits {
             found.leave_out(Some(line), "it has no sizes");
         } else if let Some(reason) = header.unsupported(&cells) {
@@ -198,6 +203,11 @@ fn size_in(cell: &str) -> Option<u64> {
 
 fn is_size(cell: &str) -> bool {
     size_in(cell).is_some() || quantity::product(cell).is_some()
+}
+
+/// A spreadsheet's errors, such as `#REF!` and `#N/A`, start with `#` too.
+fn is_comment(cell: &str) -> bool {
+    cell.starts_with('#') && !cell.ends_with(['!', '?']) && cell != "#N/A"
 }
 
 fn is_summary(cell: &str) -> bool {

@@ -83,7 +83,8 @@ impl Trace {
         let us = event.dur.as_f64().unwrap_or(0.0);
         match event.cat.as_str() {
             "cpu_op" | "Operator" if operator::is_gemm(&event.name) => {
-                let start_us = event.ts.as_f64().unwrap_or(0.0);
+                // Without a time, it is within no other call.
+                let start_us = event.ts.as_f64().unwrap_or(f64::NAN);
                 let (thread, form) =
                     (format!("{} {}", event.pid, event.tid), self.form(&event, options));
                 self.calls.push(Call {
