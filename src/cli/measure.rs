@@ -72,6 +72,7 @@ impl Args {
         let run = store::resolve(&name, &setup.rundir)?;
         let kept: HashSet<_> = stored::problems_kept(&run, &filter)?.into_iter().collect();
         let mut plan = Plan::expand(sweeps, filter.problems())?;
+        crate::problem::label::remember(plan.problems());
         plan.jobs.retain(|job| kept.contains(&job.problem));
         ensure!(
             !plan.jobs.is_empty(),

@@ -144,13 +144,16 @@ impl Output {
         let only_files =
             !self.output.is_empty() && self.output.iter().all(|path| path.as_os_str() != "-");
         let format = self.format.filter(|_| !only_files).unwrap_or(Format::Table);
-        let width = rustix::termios::tcgetwinsize(io::stdout())
-            .ok()
-            .map(|size| size.ws_col)
-            .filter(|columns| *columns > 0);
-        print(|out| report::write(document, conclusion, format, out, width))?;
+        print(|out| report::write(document, conclusion, format, out, screen_width()))?;
         Ok(conclusion.map_or(Exit::Success, |conclusion| Exit::Judged(conclusion.outcome)))
     }
+}
+
+/// `COLUMNS` also gives a width to a pipe or a CI log, which otherwise get rows of any length.
+fn screen_width() -> Option<u16> {
+    let asked = std::env::var("COLUMNS").ok().and_then(|columns| columns.trim().parse().ok());
+    let terminal = rustix::termios::tcgetwinsize(io::stdout()).ok().map(|size| size.ws_col);
+    [asked, terminal].into_iter().flatten().find(|columns| *columns > 0)
 }
 
 fn write_file(

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::help::Help;
 use super::{BatchSupport, Client, Family, Library};
 use crate::problem::Spec;
+use crate::text::as_typed;
 
 #[derive(Debug, PartialEq)]
 pub struct Program {
@@ -83,6 +84,21 @@ impl Build {
             return client(matmul);
         }
         super::of(spec)
+    }
+
+    /// Its folders, and the names of the variables that it sets. Their values may be secret.
+    pub fn description(&self) -> Option<String> {
+        let mut places =
+            Vec::from_iter(self.dirs.iter().chain(&self.tensile).map(PathBuf::as_path));
+        if places.is_empty() {
+            places.extend(self.programs.values().filter_map(|found| found.path.parent()));
+            places.sort_unstable();
+            places.dedup();
+        }
+        let mut words =
+            Vec::from_iter(places.iter().map(|place| as_typed(place).display().to_string()));
+        words.extend(self.env.iter().map(|(name, _)| format!("{name} set")));
+        (!words.is_empty()).then(|| words.join(", "))
     }
 
     /// The path to run. A plan that is only printed may name a program that was not found.

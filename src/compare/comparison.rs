@@ -30,7 +30,6 @@ pub struct Comparison {
 #[derive(Debug)]
 pub struct Times {
     pub median_ns: f64,
-    pub gflops: Option<f64>,
     pub samples: Box<[Sample]>,
 }
 
@@ -40,7 +39,7 @@ impl Times {
         for (launch, ns) in row.launches.iter().zip(row.launch_times()) {
             samples.push(Sample { ns, process: launch.process });
         }
-        Some(Self { median_ns: row.median_ns()?, gflops: row.gflops(), samples: samples.into() })
+        Some(Self { median_ns: row.median_ns()?, samples: samples.into() })
     }
 
     pub fn launch_times(&self) -> Vec<f64> {

@@ -33,8 +33,12 @@ fn subject_of(row: &Measured, unrecorded: &[&str]) -> Subject {
 }
 
 fn loosen(spec: &mut Spec, unrecorded: &[&str]) -> anyhow::Result<()> {
-    let defaults = Matmul::default().fields();
-    unrecorded.iter().try_for_each(|name| spec.set(name, &defaults[*name]))?;
+    let defaults = Matmul::default();
+    for (field, _) in spec.changes() {
+        if unrecorded.contains(&field.name) {
+            spec.set(field.name, &defaults.get(field.name).unwrap_or_default())?;
+        }
+    }
     // Such a source holds what the client printed, and on gfx942 it prints f8 as its fnuz form.
     if let Spec::Matmul(matmul) = spec {
         for data in [&mut matmul.a_type, &mut matmul.b_type, &mut matmul.c_type, &mut matmul.d_type]

@@ -4,6 +4,7 @@ use anyhow::{Context, Result, bail, ensure};
 
 use super::Comparison;
 use crate::clients::Status;
+use crate::problem::label;
 use crate::spelling;
 use crate::stats::Verdict;
 use crate::store::Measured;
@@ -67,6 +68,7 @@ impl ResultFilter {
     pub fn apply_to_comparisons(&self, rows: Vec<Comparison>) -> Result<Vec<Comparison>> {
         let mut rows = self.problems.apply(rows, |row| &row.subject.problem)?;
         for test in &self.tests {
+            label::remember(rows.iter().map(|row| &row.subject.problem));
             rows.retain(|row| test.holds(row));
             ensure!(!rows.is_empty(), "no problem has the result that the filter asks for");
         }
@@ -81,6 +83,7 @@ impl ResultFilter {
                     "only a gate or a comparison has a verdict and a change; timings have a `status`"
                 );
             };
+            label::remember(rows.iter().map(|row| &row.problem));
             rows.retain(|row| wanted.contains(&row.status));
             ensure!(!rows.is_empty(), "no problem has the status that the filter asks for");
         }

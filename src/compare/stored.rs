@@ -66,10 +66,12 @@ pub fn compare(
         new.origin.path.display()
     );
     let (shared, mut blind, mut learnt, mut unlike) = (rule.shared_by(matched), 0, 0, 0);
+    let earlier_times = |row: &Measured| {
+        // A key can be slow to make, and mostly there is no history to look it up in.
+        if series.is_empty() { None } else { series.get(&matching::key_of(row, &unrecorded)) }
+    };
     let mut judge = |base: &Measured, new: &Measured| {
-        let noise = series
-            .get(&matching::key_of(new, &unrecorded))
-            .and_then(|times| RunNoise::learn(times));
+        let noise = earlier_times(new).and_then(|times| RunNoise::learn(times));
         unlike += usize::from(differ_in_length(base.calls_per_launch(), new.calls_per_launch()));
         learnt += usize::from(noise.is_some());
         blind += usize::from(noise.is_none() && base.launches.len() + new.launches.len() == 2);
@@ -89,7 +91,7 @@ pub fn compare(
     }
     comparisons.unfinished = unfinished[0].1.max(unfinished[1].1);
     for row in &mut comparisons.rows {
-        if let Some(earlier) = series.get(&matching::key_of(&row.subject, &unrecorded)) {
+        if let Some(earlier) = earlier_times(&row.subject) {
             let now = row.new.iter().map(|new| stats::launch_time(&new.launch_times()));
             row.trend = earlier.iter().copied().chain(now).collect();
         }

@@ -6,7 +6,7 @@ use anyhow::{Context, Result, ensure};
 
 use super::{counts, estimate};
 use crate::digest::Digest;
-use crate::problem::Arch;
+use crate::problem::{Arch, label};
 use crate::stats;
 use crate::store::Shard;
 use crate::suite::{Job, Plan};
@@ -52,6 +52,7 @@ impl Part {
         let weighted = order.iter().map(|job| (seconds(&plan.jobs[*job]), *job)).collect();
         let mut own = stats::balanced(weighted, self.of).swap_remove(self.number - 1);
         own.sort_unstable();
+        label::remember(plan.problems());
         plan.jobs = own.into_iter().map(|job| plan.jobs[job].clone()).collect();
         Ok(Shard { number: self.number, of: self.of, problems, plan: Digest::of(keys) })
     }

@@ -9,7 +9,6 @@ pub mod lock;
 pub mod mask;
 pub mod peak;
 pub mod rocminfo;
-#[allow(dead_code)]
 pub mod roofline;
 mod smi;
 pub mod specs;

@@ -34,6 +34,10 @@ pub struct Roofline {
     pub bound: Bound,
     /// The most that a perfect kernel would save on each call.
     pub recoverable_ns: f64,
+    /// The same as `share`, for arithmetic alone. Absent for a problem that does none.
+    pub share_of_peak: Option<f64>,
+    /// The share of the memory's published speed that it reaches.
+    pub share_of_bandwidth: f64,
 }
 
 /// For a call that took `ns`. `None` for a kind whose data perfctl does not know, such as `command`.
@@ -65,7 +69,13 @@ fn roofline(spec: &Spec, bytes: f64, ns: f64, gpu: &Gpu) -> Option<Roofline> {
         Bound::Memory
     };
     let recoverable_ns = (ns - least_ns.max(LEAST_LAUNCH_NS)).max(0.0);
-    Some(Roofline { share: least_ns / ns, bound, recoverable_ns })
+    Some(Roofline {
+        share: least_ns / ns,
+        bound,
+        recoverable_ns,
+        share_of_peak: (compute_ns > 0.0).then_some(compute_ns / ns),
+        share_of_bandwidth: memory_ns / ns,
+    })
 }
 
 #[cfg(test)]

@@ -42,6 +42,19 @@ impl Work {
 }
 
 impl Precision {
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Bits4 => "4-bit",
+            Self::Bits6 => "6-bit",
+            Self::Bits8 => "8-bit",
+            Self::Bits16 => "f16",
+            Self::Bf16 => "bf16",
+            Self::Xf32 => "xf32",
+            Self::Bits32 => "f32",
+            Self::Bits64 => "f64",
+        }
+    }
+
     pub fn bytes(self) -> f64 {
         match self {
             Self::Bits4 => 0.5,

@@ -11,6 +11,7 @@ pub mod field;
 pub mod gemm;
 pub mod group;
 mod kind;
+pub mod label;
 pub mod legacy;
 pub mod library_build;
 pub mod matmul;
@@ -23,7 +24,7 @@ pub mod type_name;
 
 use std::borrow::Borrow;
 use std::ops::{Deref, DerefMut};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
@@ -152,12 +153,21 @@ struct Stored {
     id: Option<Digest>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     key: Option<Digest>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    distinctions: Option<Vec<String>>,
 }
 
 impl Stored {
     fn new(spec: &Spec, args: &[String]) -> Self {
         let fields = spec.changed(&|_| true);
-        Self { kind: spec.kind().to_owned(), fields, args: args.to_vec(), id: None, key: None }
+        Self {
+            kind: spec.kind().to_owned(),
+            fields,
+            args: args.to_vec(),
+            id: None,
+            key: None,
+            distinctions: None,
+        }
     }
 }
 
@@ -188,6 +198,8 @@ pub struct Named {
     pub id: Digest,
     /// What runs are matched on: all that changes what is measured, and nothing else.
     pub key: Digest,
+    /// What tells it from problems of its suite that were then left out. See `label`.
+    distinctions: OnceLock<Vec<String>>,
 }
 
 impl Problem {
@@ -196,7 +208,7 @@ impl Problem {
         let id = Digest::of(python::json(&spec.identity(spec.kind())));
         let measured = spec.changed(&|role| matches!(role, Role::Problem | Role::Solution));
         let key = Digest::of(python::json(&json!([spec.kind(), measured, args])));
-        Ok(Self(Arc::new(Named { spec, args, id, key })))
+        Ok(Self(Arc::new(Named { spec, args, id, key, distinctions: OnceLock::new() })))
     }
 
     /// The settled fields, if they and the arguments make a problem.
@@ -272,7 +284,9 @@ impl std::hash::Hash for Problem {
 impl Serialize for Problem {
     fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let stored = Stored::new(&self.spec, &self.args);
-        Stored { id: Some(self.id), key: Some(self.key), ..stored }.serialize(serializer)
+        let distinctions = self.distinctions.get().cloned();
+        Stored { id: Some(self.id), key: Some(self.key), distinctions, ..stored }
+            .serialize(serializer)
     }
 }
 
@@ -285,6 +299,7 @@ impl TryFrom<Stored> for Problem {
             return Self::new(spec, stored.args);
         };
         let spec = Self::check(spec, &stored.args)?;
-        Ok(Self(Arc::new(Named { spec, args: stored.args, id, key })))
+        let distinctions = stored.distinctions.map(OnceLock::from).unwrap_or_default();
+        Ok(Self(Arc::new(Named { spec, args: stored.args, id, key, distinctions })))
     }
 }

@@ -6,7 +6,7 @@ use std::io::Write;
 use anyhow::Result;
 use indexmap::IndexSet;
 
-use super::{Cell, Table, names};
+use super::{Cell, Context, Table, names};
 use crate::outcome::Conclusion;
 use crate::problem::Problem;
 
@@ -41,25 +41,43 @@ impl<'a> Records<'a> {
         Self { columns, rows: Box::new(rows) }
     }
 
+    /// Adds a column for each fact, which the first row fills.
+    pub(super) fn with_context(mut self, context: &Context) -> Self {
+        for fact in context.facts() {
+            self = self.with_column(&format!("run_{}", fact.key), fact.value.into(), Cell::Empty);
+        }
+        self
+    }
+
     /// Adds two last columns. The first row says in words what the whole came to.
-    pub(super) fn with_conclusion(mut self, conclusion: Option<&Conclusion>) -> Self {
+    pub(super) fn with_conclusion(self, conclusion: Option<&Conclusion>) -> Self {
         let Some(conclusion) = conclusion else { return self };
-        let mut first = self.rows.next().unwrap_or_else(|| vec![Cell::Empty; self.columns.len()]);
-        let outcome = conclusion.outcome.word();
+        let outcome = Cell::from(conclusion.outcome.word());
         let words = [&[conclusion.verdict_line() + "."], &conclusion.warnings[..]].concat();
-        first.extend([outcome.into(), words.join(" ").into()]);
+        self.with_column("run_outcome", outcome.clone(), outcome).with_column(
+            "run_summary",
+            words.join(" ").into(),
+            Cell::Empty,
+        )
+    }
+
+    /// Makes a first row if there is none.
+    fn with_column(mut self, heading: &str, in_first: Cell, in_rest: Cell) -> Self {
+        let mut first = self.rows.next().unwrap_or_else(|| vec![Cell::Empty; self.columns.len()]);
+        first.push(in_first);
         let rest = self.rows.map(move |mut cells| {
-            cells.extend([outcome.into(), Cell::Empty]);
+            cells.push(in_rest.clone());
             cells
         });
-        self.columns.extend(["run_outcome".to_owned(), "run_summary".to_owned()]);
+        self.columns.push(heading.to_owned());
         Self { columns: self.columns, rows: Box::new(std::iter::once(first).chain(rest)) }
     }
 }
 
 impl From<Table> for Records<'_> {
     fn from(table: Table) -> Self {
-        Self { columns: table.columns, rows: Box::new(table.rows.into_iter()) }
+        let columns = table.columns.into_iter().map(|column| column.heading).collect();
+        Self { columns, rows: Box::new(table.rows.into_iter()) }
     }
 }
 

@@ -6,12 +6,14 @@ use std::io::Write;
 use anyhow::Result;
 use serde::{Serialize, Serializer};
 
+use super::Context;
 use crate::outcome::{Conclusion, Outcome};
 use crate::store::FORMAT_VERSION;
 
 pub struct Writer<'a> {
     out: &'a mut dyn Write,
     conclusion: Option<&'a Conclusion>,
+    context: Option<&'a Context>,
 }
 
 #[derive(Serialize)]
@@ -19,6 +21,8 @@ struct Whole<'a, T> {
     format_version: u32,
     #[serde(flatten)]
     judged: Option<Judged<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    context: Option<&'a Context>,
     #[serde(flatten)]
     body: T,
 }
@@ -33,7 +37,11 @@ struct Judged<'a> {
 
 impl<'a> Writer<'a> {
     pub fn new(out: &'a mut dyn Write, conclusion: Option<&'a Conclusion>) -> Self {
-        Self { out, conclusion }
+        Self { out, conclusion, context: None }
+    }
+
+    pub(super) fn with_context(self, context: &'a Context) -> Self {
+        Self { context: (!context.facts().is_empty()).then_some(context), ..self }
     }
 
     pub fn write(self, body: impl Serialize) -> Result<()> {
@@ -43,7 +51,7 @@ impl<'a> Writer<'a> {
             summary: conclusion.verdict_line(),
             warnings: &conclusion.warnings,
         });
-        let whole = Whole { format_version: FORMAT_VERSION, judged, body };
+        let whole = Whole { format_version: FORMAT_VERSION, judged, context: self.context, body };
         serde_json::to_writer_pretty(&mut *self.out, &whole).map_err(std::io::Error::from)?;
         Ok(writeln!(self.out)?)
     }

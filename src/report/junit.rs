@@ -7,12 +7,13 @@ use indexmap::IndexMap;
 use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 
 use super::terminal::printable;
-use super::{Case, CaseResult};
+use super::{Case, CaseResult, Context};
 use crate::outcome::{Conclusion, Outcome};
 
 pub fn write(
     mut cases: Vec<Case>,
     conclusion: Option<&Conclusion>,
+    context: &Context,
     out: &mut dyn Write,
 ) -> Result<()> {
     if let Some(conclusion) = conclusion {
@@ -42,6 +43,9 @@ pub fn write(
             for warning in &conclusion.warnings {
                 suite.add_property(("warning", printable(warning).as_str()));
             }
+        }
+        for fact in context.facts() {
+            suite.add_property((fact.key, printable(fact.value).as_str()));
         }
         report.add_test_suite(suite);
     }

@@ -1,6 +1,8 @@
 //! A file per output format, and one per kind of thing reported.
 
+mod columns;
 pub mod comparisons;
+mod context;
 mod csv;
 mod html;
 pub mod json;
@@ -9,11 +11,13 @@ mod markdown;
 pub mod names;
 pub mod old_tools;
 pub mod plan;
+#[allow(dead_code)]
+mod plot;
 mod rerun;
 pub mod results;
 mod subject;
 mod summary;
-mod svg;
+mod table;
 mod terminal;
 mod timeline;
 pub mod units;
@@ -22,8 +26,14 @@ use std::io::Write;
 
 use anyhow::Result;
 
+pub use columns::{Columns, Extent};
+pub use context::{Context, OfRun};
 pub use csv::Records;
-pub use summary::{Case, CaseResult, Cell, Chart, Plot, Series, Summary, Table};
+#[allow(unused_imports)]
+pub use plot::{Axis, Mark, Plot, Point, Series, Style, Unit};
+use summary::Page;
+pub use summary::{Case, CaseResult, NextCommand, Summary};
+pub use table::{Cell, Chart, Column, Highlights, Shown, Table};
 
 use crate::outcome::Conclusion;
 pub use crate::store::Format;
@@ -33,12 +43,17 @@ pub trait Document {
     /// `None` for a document that judges nothing, such as a listing.
     fn conclusion(&self) -> Option<Conclusion>;
 
+    /// The GPU, the builds and the command, for a document about measurements.
+    fn context(&self) -> Context {
+        Context::default()
+    }
+
     /// What a finished run stores with its conclusion.
     fn findings(&self) -> serde_json::Value {
         serde_json::Value::Null
     }
 
-    /// One call of `out.write`, which adds the conclusion.
+    /// One call of `out.write`, which adds the conclusion and the context.
     fn json(&self, out: json::Writer) -> Result<()>;
 
     /// For people: the terminal, Markdown and HTML. The conclusion supplies its verdict.
@@ -79,25 +94,27 @@ pub fn write(
     out: &mut dyn Write,
     width: Option<u16>,
 ) -> Result<()> {
+    let context = &document.context();
+    let page = |mut summary: Summary| {
+        if let Some(conclusion) = conclusion {
+            summary.verdict = conclusion.verdict_line();
+            summary.warnings.splice(..0, conclusion.warnings.iter().cloned());
+        }
+        Page { summary, outcome: conclusion.map(|conclusion| conclusion.outcome), context }
+    };
     match format {
         Format::Table => match document.lines() {
             Some(mut lines) => Ok(lines.try_for_each(|line| writeln!(out, "{line}"))?),
-            None => terminal::write(&concluded(document.abridged(), conclusion), out, width),
+            None => terminal::write(&page(document.abridged()), out, width.map(usize::from)),
         },
-        Format::Json => document.json(json::Writer::new(out, conclusion)),
-        Format::Csv => csv::write(document.records().with_conclusion(conclusion), out),
-        Format::Md => markdown::write(&concluded(document.abridged(), conclusion), out),
-        Format::Junit => junit::write(document.cases(), conclusion, out),
-        Format::Html => html::write(&concluded(document.summary(), conclusion), out),
+        Format::Json => document.json(json::Writer::new(out, conclusion).with_context(context)),
+        Format::Csv => {
+            csv::write(document.records().with_context(context).with_conclusion(conclusion), out)
+        }
+        Format::Md => markdown::write(&page(document.abridged()), out),
+        Format::Junit => junit::write(document.cases(), conclusion, context, out),
+        Format::Html => html::write(&page(document.summary()), out),
     }
-}
-
-fn concluded(mut summary: Summary, conclusion: Option<&Conclusion>) -> Summary {
-    if let Some(conclusion) = conclusion {
-        summary.verdict = conclusion.verdict_line();
-        summary.warnings.splice(..0, conclusion.warnings.iter().cloned());
-    }
-    summary
 }
 
 /// A conclusion with nothing to show beside it.

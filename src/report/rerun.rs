@@ -46,6 +46,12 @@ pub fn id_filter<'a>(rows: impl Iterator<Item = &'a Measured>) -> Option<String>
     (1..=MOST_IDS).contains(&ids.len()).then(|| Vec::from_iter(ids).join(","))
 }
 
+/// A run's own command line.
+pub fn as_typed(arguments: &[String]) -> String {
+    let words = ["perfctl"].into_iter().chain(arguments.iter().map(String::as_str));
+    words.map(shell_quote).collect::<Vec<_>>().join(" ")
+}
+
 /// A run's own command line, with these options in place of what narrowed it.
 pub fn command(arguments: &[String], choosing: &[&str]) -> String {
     let end = arguments.iter().position(|word| word == "--").unwrap_or(arguments.len());

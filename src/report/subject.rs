@@ -1,25 +1,30 @@
-//! What every report says of the problem that a row is about.
+//! What every report says of the problem that a row is about, and of how well it used the GPU.
 
 use std::collections::HashSet;
 
 use serde_json::{Value, json};
 
-use super::names;
+use super::{Cell, Column, Columns, units};
 use crate::clients::About;
-use crate::problem::{Problem, Spec};
-use crate::store::{Measured, Origin};
+use crate::machine::roofline::{Efficiency, Roofline};
+use crate::problem::{Role, Spec, label};
+use crate::store::Measured;
+
+/// A row of a report on problems.
+pub trait Subject {
+    fn subject(&self) -> &Measured;
+    fn label(&self) -> &str;
+    fn efficiency(&self) -> Option<Efficiency>;
+
+    fn roofline(&self) -> Option<Roofline> {
+        self.efficiency()?.roofline
+    }
+}
 
 /// The keys that say what a row is about.
 pub fn identity(row: &Measured) -> Value {
     let problem = &row.problem;
     json!({"id": problem.id, "key": problem.key, "kind": problem.kind(), "fields": problem.spec.fields(), "args": problem.args, "part": row.part, "library": library_of(row).map(|library| library.name)})
-}
-
-/// The speed as a share of what AMD publishes for this very product.
-pub fn share_of_peak(problem: &Problem, gflops: f64, origin: &Origin) -> Option<f64> {
-    let gpu = origin.gpu.as_ref().filter(|_| crate::clients::of(&problem.spec).needs_gpu())?;
-    let peak = crate::machine::peak::published(gpu, problem.work()?.precision)?;
-    Some(gflops * 1e9 / peak)
 }
 
 /// The library that ran a `matmul`.
@@ -30,7 +35,7 @@ fn library_of(row: &Measured) -> Option<&'static About> {
 /// Among the GEMMs of several libraries, each name says which.
 pub fn names_of<'a>(rows: impl Iterator<Item = &'a Measured>) -> Vec<String> {
     let rows: Vec<_> = rows.collect();
-    let mut names = names::of(rows.iter().map(|row| (&row.problem, row.part.as_deref())));
+    let mut names = label::of(rows.iter().map(|row| (&row.problem, row.part.as_deref())));
     let titles: HashSet<_> = rows.iter().filter_map(|row| Some(library_of(row)?.title)).collect();
     for (name, row) in names.iter_mut().zip(rows) {
         if let Some(library) = library_of(row).filter(|_| titles.len() > 1) {
@@ -38,4 +43,58 @@ pub fn names_of<'a>(rows: impl Iterator<Item = &'a Measured>) -> Vec<String> {
         }
     }
     names
+}
+
+/// The columns that every report on problems begins with.
+pub fn identity_columns<'a, R: Subject + 'a>() -> Columns<'a, R> {
+    let mut columns = Columns::<R>::default();
+    columns
+        .data("id", |row| row.subject().problem.id.to_string())
+        .show_as(Column::new("id").help("Names the problem. --filter takes it."), |row| {
+            row.subject().problem.id.short()
+        });
+    columns.data("key", |row| row.subject().problem.key.to_string());
+    columns.data("kind", |row| row.subject().problem.kind());
+    columns.data("problem", |row| row.label().to_owned()).csv_only().show(Column::new("problem"));
+    columns
+        .data("fields", |row| row.subject().problem.spec.fields())
+        .json_only()
+        .show_as(Column::new("fields").on_click(), |row| changed_fields(row.subject()));
+    columns.data("args", |row| row.subject().problem.args.clone()).json_only();
+    columns.data("part", |row| row.subject().part.as_deref().map(str::to_owned));
+    columns
+        .data("library", |row| library_of(row.subject()).map(|library| library.name))
+        .json_only();
+    columns
+}
+
+fn changed_fields(row: &Measured) -> String {
+    let mut words = Vec::new();
+    for (name, value) in label::flat_fields(row.problem.spec.changed(&|role| role != Role::Place)) {
+        words.push(format!("{name}={}", label::value_text(&name, &value)));
+    }
+    words.join(" ")
+}
+
+/// Where they are not central to the report, people get only the roofline before a click.
+pub fn add_efficiency<'a, R: Subject + 'a>(columns: &mut Columns<'a, R>, is_central: bool) {
+    let place = |column: Column| if is_central { column.if_room() } else { column.on_click() };
+    let roofline = Column::new("roofline").help(
+        "The least time that the GPU's published arithmetic and memory speeds allow, over the measured time.",
+    );
+    columns
+        .data("roofline", |row| row.roofline().map(|roofline| roofline.share))
+        .show_number(if is_central { roofline } else { roofline.if_room() }, units::whole_percent);
+    let bound = Column::new("bound").help("What limits it: compute, memory or launch time.");
+    columns
+        .data("bound", |row| json!(row.roofline().map(|roofline| roofline.bound)))
+        .show(if is_central { bound.category() } else { bound.on_click() });
+    let bandwidth = Column::new("GB/s").help("The fewest bytes that a call must move, per second.");
+    columns
+        .data("gb_per_s", |row| row.efficiency().map(|efficiency| efficiency.gb_per_s))
+        .show_number(place(bandwidth), units::figure);
+    columns.view(Column::new("of compute peak").on_click(), |row| {
+        let share = row.roofline().and_then(|roofline| roofline.share_of_peak);
+        Cell::number(share, units::percent)
+    });
 }

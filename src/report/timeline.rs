@@ -5,7 +5,8 @@ use serde_json::{Value, json};
 
 use super::subject::{identity, names_of};
 use super::{
-    Case, CaseResult, Cell, Chart, Document, Plot, Records, Series, Summary, Table, units,
+    Axis, Case, CaseResult, Cell, Chart, Document, Plot, Point, Records, Series, Style, Summary,
+    Table, Unit, units,
 };
 use crate::outcome::{Conclusion, Outcome};
 use crate::store::Origin;
@@ -102,9 +103,14 @@ impl Document for Timeline {
             tables: vec![trends.without_empty_columns(), runs.without_empty_columns()],
             plots: vec![Plot {
                 title: "All problems".to_owned(),
-                x_label: "run".to_owned(),
-                y_label: "time, in % of each problem's median".to_owned(),
-                series: vec![Series { name: "geometric mean".to_owned(), points: self.overall() }],
+                x: Axis::new("run", Unit::Count),
+                y: Axis::new("time, in % of each problem's median", Unit::Number),
+                series: vec![Series::new(
+                    "geometric mean",
+                    Style::Line,
+                    self.overall().into_iter().map(|(x, y)| Point::new(x, y)).collect(),
+                )],
+                ..Plot::default()
             }],
             ..Summary::default()
         }

@@ -16,6 +16,11 @@ pub fn percent(share: f64) -> String {
     format!("{:.1}%", share * 100.0)
 }
 
+/// For a share that is not known to a tenth of a percent.
+pub fn whole_percent(share: f64) -> String {
+    if share > 0.0 && share < 0.005 { "<1%".to_owned() } else { format!("{:.0}%", share * 100.0) }
+}
+
 /// With its sign: `+5.0%`.
 pub fn change(share: f64) -> String {
     format!("{:+.1}%", share * 100.0)

@@ -24,6 +24,10 @@ pub struct Origin {
     /// The GPU's or the host's product name, as the measuring tool gave it.
     pub device_name: Option<String>,
     pub cpu: Option<String>,
+    /// Where its programs came from, in words.
+    pub build: Option<String>,
+    /// perfctl's arguments, for a run of its own.
+    pub command: Vec<String>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -93,6 +97,10 @@ impl Results {
                 Origin { path: std::mem::take(&mut self.origin.path), ..Origin::default() };
         }
         self.origin.commit.take_if(|commit| other.origin.commit.as_ref() != Some(commit));
+        self.origin.build.take_if(|build| other.origin.build.as_ref() != Some(build));
+        if self.origin.command != other.origin.command {
+            self.origin.command.clear();
+        }
         self.rows.extend(other.rows);
         self.unfinished += other.unfinished;
     }
@@ -121,6 +129,8 @@ impl Origin {
             gpu: run.gpu(),
             device_name: run.gpu().and_then(|gpu| gpu.name),
             cpu: manifest.specs.cpu.clone(),
+            build: manifest.build_of(side).description(),
+            command: manifest.command.clone(),
         }
     }
 }
@@ -241,11 +251,6 @@ impl Measured {
     pub fn calls_per_launch(&self) -> Option<u64> {
         let as_written = || self.problem.as_run().0.calls_per_launch();
         Some(self.launches.last()?.calls.unwrap_or_else(as_written))
-    }
-
-    /// Between launches.
-    pub fn spread(&self) -> Option<f64> {
-        stats::spread(&self.launch_medians())
     }
 
     /// What the client said on the first launch, which is the one that checks the answer.

@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result, bail};
 
-use crate::problem::{Condition, Problem, Spec, is_id_prefix};
+use crate::problem::{Condition, Problem, Spec, is_id_prefix, label};
 use crate::text::counted;
 
 const HINT: &str = "--filter takes an id prefix, a kind, or a condition such as 'M>=4096'";
@@ -100,6 +100,9 @@ impl Filter {
             return Ok(items);
         }
         self.check(items.iter().map(&problem_of))?;
+        if !items.iter().all(|item| self.keeps(problem_of(item))) {
+            label::remember(items.iter().map(&problem_of));
+        }
         items.retain(|item| self.keeps(problem_of(item)));
         if items.is_empty() {
             bail!(

@@ -8,7 +8,9 @@ use crate::clients::tensile::create_library::Usage;
 use crate::outcome::Conclusion;
 use crate::problem::Spec;
 use crate::report::results::ResultsReport;
-use crate::report::{self, Case, Cell, Document, Plot, Series, Summary, Table, units};
+use crate::report::{
+    self, Axis, Case, Cell, Document, Plot, Point, Series, Style, Summary, Table, Unit, units,
+};
 use crate::stats::median;
 use crate::store::{Measured, Results};
 
@@ -163,11 +165,11 @@ impl Document for BuildReport<'_> {
         ]);
         let mut plot = Plot {
             title: "Scaling".to_owned(),
-            x_label: "jobs".to_owned(),
-            y_label: "speed-up".to_owned(),
-            series: Vec::new(),
+            x: Axis::new("jobs", Unit::Count),
+            y: Axis::new("speed-up", Unit::Number),
+            ..Plot::default()
         };
-        let mut summary = self.plain.summary();
+        let mut summary = self.plain.abridged();
         let seconds = |seconds: f64| format!("{seconds:.1} s");
         for (tag, builds) in &grid {
             table.rows.extend(builds.iter().map(|build| {
@@ -190,7 +192,7 @@ impl Document for BuildReport<'_> {
             }));
             let points: Vec<_> = builds
                 .iter()
-                .filter_map(|build| Some((build.jobs.into(), build.speed_up?)))
+                .filter_map(|build| Some(Point::new(build.jobs.into(), build.speed_up?)))
                 .collect();
             let (place, memory) = (place(tag), units::bytes(self.memory as f64));
             summary.notes.extend((!points.is_empty()).then(|| match self.recommended(builds) {
@@ -199,8 +201,7 @@ impl Document for BuildReport<'_> {
                     format!("{place}: no job count that was tried fits in {memory}; try fewer.")
                 }
             }));
-            plot.series
-                .extend((points.len() > 1).then(|| Series { name: place.to_owned(), points }));
+            plot.series.extend((points.len() > 1).then(|| Series::new(place, Style::Line, points)));
         }
         let plots = Vec::from_iter(Some(plot).filter(|plot| !plot.series.is_empty()));
         Summary {

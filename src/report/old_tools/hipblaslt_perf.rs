@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::{matmul_column, save, save_table};
 use crate::machine::git;
 use crate::problem::Spec;
-use crate::report::{Cell, Table};
+use crate::report::{Cell, Column, Table};
 use crate::stats::{mean, median};
 use crate::store::hipblaslt_perf::{COMMIT_FILE, FOLDER, SPECS_FILE};
 use crate::store::{History, Manifest, Measured, Run, Side, Timing};
@@ -107,10 +107,10 @@ impl Workspace {
 /// Rows are wider than the header: each of its last columns stands for a value from every launch.
 fn set_table(rows: &[Measured], keys: &str, measured: &[&str]) -> Table {
     let mut table = Table::new(keys.split(',').chain(["sample_num"]));
-    table.columns.extend(
-        measured.iter().flat_map(|name| [format!("mean_{name}"), format!("median_{name}")]),
-    );
-    table.columns.extend(measured.iter().map(|name| (*name).to_owned()));
+    for name in measured {
+        table.columns.extend([format!("mean_{name}"), format!("median_{name}")].map(Column::new));
+    }
+    table.columns.extend(measured.iter().copied().map(Column::new));
     for row in rows {
         let values = |name: &&str| {
             row.launches.iter().map(|launch| value(row, launch, name)).collect::<Vec<_>>()

@@ -1,33 +1,37 @@
 //! As much of a result as the tables show. Samples and facts would be most of a large run's memory.
 
-use crate::report::subject::share_of_peak;
+use crate::machine::roofline::{self, Efficiency};
+use crate::report::subject::Subject;
 use crate::stats;
 use crate::store::{Measured, Origin};
 
 pub struct Line {
     pub subject: Measured,
+    /// Empty until all the lines are known.
+    pub label: String,
     /// Whether its timings can be trusted.
     pub is_measured: bool,
     pub launch_medians: Box<[f64]>,
     pub gflops: Option<f64>,
-    pub share_of_peak: Option<f64>,
+    efficiency: Option<Efficiency>,
     /// Tensile's fastest solution, from its tile on.
     pub winner: Option<Box<str>>,
 }
 
 impl Line {
-    pub fn of(row: Measured, origin: &Origin) -> Self {
+    pub fn of(row: &Measured, origin: &Origin) -> Self {
         let winner = row.facts().filter(|_| row.problem.kind() == "tensile");
         let winner = winner.and_then(|facts| facts.solution_name.as_deref());
-        let gflops = row.gflops();
-        let trusted = gflops.filter(|_| row.is_measured());
+        let trusted_ns = row.median_ns().filter(|_| row.is_measured());
         Self {
+            label: String::new(),
             is_measured: row.is_measured(),
             launch_medians: row.launch_medians().into(),
-            gflops,
-            share_of_peak: trusted.and_then(|gflops| share_of_peak(&row.problem, gflops, origin)),
+            gflops: row.gflops(),
+            efficiency: trusted_ns
+                .and_then(|ns| roofline::efficiency(&row.problem, ns, origin.gpu.as_ref())),
             winner: winner.map(|name| name.find("MT").map_or(name, |tile| &name[tile..]).into()),
-            subject: row.into_subject(),
+            subject: row.clone().into_subject(),
         }
     }
 
@@ -42,5 +46,29 @@ impl Line {
     /// The time that an application spends on it, when its calls are known.
     pub fn weight(&self) -> Option<f64> {
         Some(self.subject.calls? as f64 * self.median_ns().filter(|_| self.is_measured)?)
+    }
+
+    /// The most of that time that a perfect kernel would save.
+    pub fn recoverable_ns(&self) -> Option<f64> {
+        Some(self.subject.calls? as f64 * self.roofline()?.recoverable_ns)
+    }
+
+    /// The value, unless the timings cannot be trusted.
+    pub fn trusted(&self, value: Option<f64>) -> Option<f64> {
+        value.filter(|_| self.is_measured)
+    }
+}
+
+impl Subject for Line {
+    fn subject(&self) -> &Measured {
+        &self.subject
+    }
+
+    fn label(&self) -> &str {
+        &self.label
+    }
+
+    fn efficiency(&self) -> Option<Efficiency> {
+        self.efficiency
     }
 }

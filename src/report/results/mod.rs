@@ -1,19 +1,23 @@
 //! The results of a run.
 
+mod columns;
 mod line;
+mod plots;
 mod summary;
+mod sweep;
 
 use anyhow::Result;
 use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 
 use super::json::{self, Streamed};
-use super::subject::{identity, names_of};
-use super::{Case, CaseResult, Cell, Document, Records, Summary, terminal, units};
+use super::subject::names_of;
+use super::{Case, CaseResult, Columns, Context, Document, Extent, Records, Summary, units};
 use crate::clients::Status;
 use crate::outcome::{Conclusion, Outcome};
 use crate::store::{History, Measured, Origin, Results, Run, Side, Timing};
 use crate::text::counted;
+use columns::columns;
 use line::Line;
 
 pub struct ResultsReport<'a> {
@@ -59,7 +63,11 @@ impl<'a> ResultsReport<'a> {
         for row in source.rows() {
             let row = row?;
             named_device = named_device.or_else(|| row.facts()?.device_name.clone());
-            lines.push(Line::of(row, &origin));
+            lines.push(Line::of(&row, &origin));
+        }
+        let labels = names_of(lines.iter().map(|line| &line.subject));
+        for (line, label) in lines.iter_mut().zip(labels) {
+            line.label = label;
         }
         Ok(Self {
             source,
@@ -76,8 +84,9 @@ impl<'a> ResultsReport<'a> {
         self.lines.iter().map(|line| &line.subject)
     }
 
-    fn named_lines(&self) -> impl Iterator<Item = (&Line, String)> {
-        self.lines.iter().zip(names_of(self.subjects()))
+    /// The time that the application spends on all of them, where their calls are known.
+    fn total_weight(&self) -> f64 {
+        self.lines.iter().filter_map(Line::weight).sum()
     }
 
     fn run(&self) -> Option<&Run> {
@@ -89,35 +98,29 @@ impl<'a> ResultsReport<'a> {
 }
 
 /// A row in JSON. One that could not be read fails the document.
-struct Entry(Result<Measured>);
+struct Entry<'a> {
+    row: Result<Measured>,
+    line: &'a Line,
+    columns: &'a Columns<'a, Line>,
+}
 
-impl Serialize for Entry {
+impl Serialize for Entry<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let row =
-            self.0.as_ref().map_err(|error| serde::ser::Error::custom(format!("{error:#}")))?;
-        let launch = |launch: &Timing| {
-            let ns: Vec<_> =
-                launch
-                    .ns
-                    .iter()
-                    .map(|ns| {
-                        if ns.fract() == 0.0 && *ns < 1e15 { json!(*ns as u64) } else { json!(ns) }
-                    })
-                    .collect();
-            json!({"device": launch.device, "host": launch.host, "ns": ns, "calls": launch.calls})
-        };
-        let mut entry = identity(row);
-        entry["calls"] = row.calls.unwrap_or(1).into();
-        entry["status"] = json!(row.status);
-        entry["reason"] = json!(row.reason);
-        entry["per"] = json!(row.per());
-        entry["median_ns"] = row.median_ns().into();
-        entry["spread"] = row.spread().into();
-        entry["gflops"] = row.gflops().into();
-        entry["facts"] = json!(row.facts());
-        entry["launches"] = row.launches.iter().map(launch).collect();
+            self.row.as_ref().map_err(|error| serde::ser::Error::custom(format!("{error:#}")))?;
+        let mut entry = self.columns.json(self.line);
+        entry.insert("facts".to_owned(), json!(row.facts()));
+        entry.insert("launches".to_owned(), row.launches.iter().map(launch_json).collect());
         entry.serialize(serializer)
     }
+}
+
+fn launch_json(launch: &Timing) -> Value {
+    let mut samples = Vec::new();
+    for ns in launch.ns.iter() {
+        samples.push(if ns.fract() == 0.0 && *ns < 1e15 { json!(*ns as u64) } else { json!(ns) });
+    }
+    json!({"device": launch.device, "host": launch.host, "ns": samples, "calls": launch.calls})
 }
 
 /// The conclusion of a run that only measures. A time budget that cuts it short is no failure.
@@ -161,6 +164,14 @@ impl Document for ResultsReport<'_> {
         Some(conclusion)
     }
 
+    fn context(&self) -> Context {
+        let mut context = Context::new(&self.origin, None, self.subjects().map(|row| &row.problem));
+        if context.gpu.is_none() && context.cpu.is_none() {
+            context.gpu.clone_from(&self.named_device);
+        }
+        context
+    }
+
     fn json(&self, out: json::Writer) -> Result<()> {
         #[derive(Serialize)]
         struct Body<R> {
@@ -170,71 +181,42 @@ impl Document for ResultsReport<'_> {
         }
         let origin = &self.origin;
         let head = json!({"run_dir": origin.path.to_string_lossy(), "arch": origin.arch, "commit": origin.commit});
-        out.write(Body { head, results: Streamed::new(self.source.rows().map(Entry)) })
+        let columns = &columns(self.total_weight());
+        let entries = self.source.rows().zip(&self.lines);
+        let entries = entries.map(|(row, line)| Entry { row, line, columns });
+        out.write(Body { head, results: Streamed::new(entries) })
     }
 
     fn summary(&self) -> Summary {
-        self.summary_of(usize::MAX)
+        self.summary_of(Extent::Whole)
     }
 
     fn abridged(&self) -> Summary {
-        self.summary_of(terminal::MAX_ROWS)
+        self.summary_of(Extent::Text)
     }
 
     fn records(&self) -> Records<'_> {
-        let columns = [
-            "id",
-            "key",
-            "kind",
-            "problem",
-            "part",
-            "status",
-            "reason",
-            "per",
-            "median_ns",
-            "spread",
-            "gflops",
-            "launches",
-            "calls",
-        ];
-        let cells = |(line, name): (&Line, String)| {
-            let row = &line.subject;
-            vec![
-                row.problem.id.to_string().into(),
-                row.problem.key.to_string().into(),
-                row.problem.kind().into(),
-                name.into(),
-                row.part.as_deref().into(),
-                row.status.word().into(),
-                row.reason.as_deref().into(),
-                (&json!(row.per())).into(),
-                Cell::exact(line.median_ns()),
-                Cell::exact(line.spread()),
-                Cell::exact(line.gflops),
-                Cell::count(line.launch_medians.len()),
-                Cell::exact(Some(row.calls.unwrap_or(1) as f64)),
-            ]
-        };
-        Records::new(&columns, self.named_lines().map(cells))
+        columns(self.total_weight())
+            .records(self.lines.iter())
             .with_fields(self.subjects().map(|row| &row.problem))
     }
 
     fn cases(&self) -> Vec<Case> {
-        let case = |(line @ Line { subject: row, .. }, name): (&Line, String)| Case {
-            group: row.problem.kind().to_owned(),
-            name: format!("{name} [{}]", row.problem.id.short()),
-            result: match row.status {
-                Status::Ok => CaseResult::Passed,
-                Status::Skipped => CaseResult::Skipped,
-                _ => CaseResult::Failed,
-            },
-            message: row
-                .reason
-                .as_deref()
-                .map(str::to_owned)
-                .or(line.median_ns().map(units::time))
-                .unwrap_or_default(),
-        };
-        self.named_lines().map(case).collect()
+        let mut cases = Vec::new();
+        for line in &self.lines {
+            let row = &line.subject;
+            let reason = row.reason.as_deref().map(str::to_owned);
+            cases.push(Case {
+                group: row.problem.kind().to_owned(),
+                name: format!("{} [{}]", line.label, row.problem.id.short()),
+                result: match row.status {
+                    Status::Ok => CaseResult::Passed,
+                    Status::Skipped => CaseResult::Skipped,
+                    _ => CaseResult::Failed,
+                },
+                message: reason.or(line.median_ns().map(units::time)).unwrap_or_default(),
+            });
+        }
+        cases
     }
 }

@@ -1,23 +1,60 @@
 //! A run's results for people: the table, the counts and what to do about failures.
 
+use std::cmp::Ordering;
+
 use indexmap::IndexMap;
 
-use super::{Line, ResultsReport};
-use crate::clients::{Per, Status};
+use super::columns::columns;
+use super::{Line, ResultsReport, plots};
+use crate::clients::Status;
 use crate::problem::Spec;
 use crate::report::rerun::{self, Failure};
-use crate::report::subject::names_of;
-use crate::report::{Cell, Chart, Summary, Table, units};
+use crate::report::{Extent, Highlights, NextCommand, Summary, units};
 
 impl ResultsReport<'_> {
-    pub(super) fn summary_of(&self, most_rows: usize) -> Summary {
-        let names = names_of(self.subjects());
-        Summary {
+    pub(super) fn summary_of(&self, extent: Extent) -> Summary {
+        let lines = self.ranked_lines();
+        let mut table = columns(self.total_weight()).table(lines.iter().copied(), extent);
+        table.highlights = highlights(&lines);
+        let mut summary = Summary {
             title: self.title(),
-            tables: vec![self.table(&names, most_rows)],
-            notes: self.notes(&names),
+            findings: Vec::from_iter(self.time_to_win(&lines)),
+            tables: vec![table],
             ..Summary::default()
+        };
+        self.add_notes(&mut summary);
+        if extent == Extent::Whole {
+            summary.plots = plots::of(&lines);
         }
+        summary
+    }
+
+    /// Failures, then a workload's GEMMs by the time to win back or else by their time. Other
+    /// problems keep the suite's order.
+    fn ranked_lines(&self) -> Vec<&Line> {
+        let mut ranked = Vec::new();
+        for line in self.lines.iter().filter(|line| line.subject.status != Status::Skipped) {
+            let failed = f64::from(line.subject.status.fails_run());
+            let rank = [Some(failed), line.recoverable_ns(), line.weight()];
+            ranked.push((rank.map(Option::unwrap_or_default), line));
+        }
+        ranked.sort_by(|(a, _), (b, _)| b.partial_cmp(a).unwrap_or(Ordering::Equal));
+        ranked.into_iter().map(|(_, line)| line).collect()
+    }
+
+    fn time_to_win(&self, ranked: &[&Line]) -> Option<String> {
+        const FIRST: usize = 3;
+        let gains = Vec::from_iter(ranked.iter().filter_map(|line| line.recoverable_ns()));
+        let share = |gains: &[f64]| units::percent(gains.iter().sum::<f64>() / self.total_weight());
+        if gains.is_empty() || self.total_weight() <= 0.0 {
+            return None;
+        }
+        let mut finding =
+            format!("Kernels at the roofline would save {} of the time", share(&gains));
+        if gains.len() > FIRST {
+            finding += &format!(", and {} in the first {FIRST} problems", share(&gains[..FIRST]));
+        }
+        Some(finding + ". Real kernels reach less.")
     }
 
     fn title(&self) -> String {
@@ -38,79 +75,48 @@ impl ResultsReport<'_> {
         }
     }
 
-    fn table(&self, names: &[String], most_rows: usize) -> Table {
-        let total: f64 = self.lines.iter().filter_map(Line::weight).sum();
-        let mut lines: Vec<_> =
-            self.lines.iter().zip(names).map(|(line, name)| (line, name, line.weight())).collect();
-        lines.retain(|(line, ..)| line.subject.status != Status::Skipped);
-        lines.sort_by(|a, b| b.2.unwrap_or(0.0).total_cmp(&a.2.unwrap_or(0.0)));
-        let mut table = Table::new([
-            "id",
-            "problem",
-            "time",
-            "spread",
-            "each launch",
-            "GFLOP/s",
-            "of peak",
-            "calls",
-            "share",
-            "status",
-            "winner",
-        ]);
-        table.unbuilt = lines.len().saturating_sub(most_rows);
-        for (line, name, weight) in lines.into_iter().take(most_rows) {
-            let row = &line.subject;
-            let trusted = |value: Option<f64>| value.filter(|_| line.is_measured);
-            let per = if row.per() == Per::Instruction { "/inst" } else { "" };
-            table.rows.push(vec![
-                row.problem.id.short().into(),
-                name.as_str().into(),
-                Cell::number(trusted(line.median_ns()), |ns| units::time(ns) + per),
-                Cell::number(trusted(line.spread()), |spread| {
-                    format!("±{}", units::percent(spread))
-                }),
-                (line.is_measured && line.launch_medians.len() > 1)
-                    .then(|| Chart::Launches {
-                        base: Vec::new(),
-                        new: line.launch_medians.to_vec(),
-                    })
-                    .into(),
-                Cell::number(trusted(line.gflops), units::figure),
-                Cell::number(line.share_of_peak, units::percent),
-                Cell::exact(row.calls.map(|calls| calls as f64)),
-                Cell::number(weight.map(|weight| weight / total), units::percent),
-                (!line.is_measured).then(|| row.status.word()).into(),
-                line.winner.as_deref().into(),
-            ]);
-        }
-        table.without_empty_columns()
-    }
-
-    fn notes(&self, names: &[String]) -> Vec<String> {
+    fn add_notes(&self, summary: &mut Summary) {
         let mut skips: IndexMap<&str, usize> = IndexMap::new();
-        for row in self.subjects().filter(|row| row.status == Status::Skipped) {
-            *skips.entry(row.reason.as_deref().unwrap_or_default()).or_default() += 1;
-        }
-        let mut notes: Vec<_> =
-            skips.into_iter().map(|(reason, count)| format!("Skipped {count}: {reason}")).collect();
-        notes.extend(self.run().map(|run| format!("Saved in {}", run.shown().display())));
         let mut failures = Vec::new();
-        for (row, name) in self.subjects().zip(names) {
-            if row.status.fails_run() {
-                let reason = row.reason.as_deref().unwrap_or_default();
-                failures.push(Failure { row, name, reason });
+        for Line { subject: row, label, .. } in &self.lines {
+            let reason = row.reason.as_deref().unwrap_or_default();
+            if row.status == Status::Skipped {
+                *skips.entry(reason).or_default() += 1;
+            } else if row.status.fails_run() {
+                failures.push(Failure { row, name: label, reason });
             }
         }
-        notes.extend(rerun::failure_notes(&failures));
-        let Some(run) = self.run().filter(|_| !failures.is_empty()) else { return notes };
-        let resume = run.resume_command();
-        notes.push(format!("To retry what failed in this run: {resume} --retry-failed"));
+        summary.notes = rerun::failure_notes(&failures);
+        for (reason, count) in skips {
+            summary.notes.push(format!("Skipped {count}: {reason}"));
+        }
+        let Some(run) = self.run() else { return };
+        summary.notes.push(format!("Saved in {}", run.shown().display()));
+        if failures.is_empty() {
+            return;
+        }
+        let retry = format!("{} --retry-failed", run.resume_command());
+        summary.commands.push(NextCommand::new("To retry what failed in this run", retry));
         if let Some(ids) = rerun::id_filter(failures.iter().map(|failure| failure.row))
             && run.manifest.is_of_suite_or_run()
         {
-            let command = rerun::command(&run.manifest.command, &["--filter", &ids]);
-            notes.push(format!("After a rebuild, to run just that: {command}"));
+            let line = rerun::command(&run.manifest.command, &["--filter", &ids]);
+            summary.commands.push(NextCommand::new("After a rebuild, to run just that", line));
         }
-        notes
     }
+}
+
+fn highlights(ranked: &[&Line]) -> Option<Highlights> {
+    let first = ranked.first()?;
+    let failed = ranked.iter().take_while(|line| line.subject.status.fails_run()).count();
+    let (title, count) = if failed > 0 {
+        ("Failed", failed)
+    } else if first.recoverable_ns().is_some() {
+        ("The most time to win back", ranked.len())
+    } else if first.weight().is_some() {
+        ("The most time", ranked.len())
+    } else {
+        return None;
+    };
+    Some(Highlights { title: title.to_owned(), rows: Vec::from_iter(0..count) })
 }

@@ -1,0 +1,119 @@
+//! What was measured where, and by which command. Every format states it.
+
+use anyhow::Result;
+use serde::Serialize;
+
+use super::{Case, Document, Records, Summary, json, rerun};
+use crate::outcome::Conclusion;
+use crate::problem::{Problem, Spec};
+use crate::store::{Origin, Run, Side};
+
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Context {
+    pub gpu: Option<String>,
+    /// Where the host's processor is what was measured.
+    pub cpu: Option<String>,
+    pub build: Option<String>,
+    pub baseline: Option<String>,
+    /// The command that measured the new build.
+    pub command: Option<String>,
+}
+
+/// One member of a context.
+pub(super) struct Fact<'a> {
+    pub key: &'static str,
+    pub heading: &'static str,
+    pub value: &'a str,
+}
+
+impl Context {
+    pub fn of_run(run: &Run) -> Self {
+        let base = run.manifest.baseline.as_ref().map(|_| Origin::of_run(run, Side::Base));
+        Self::new(&Origin::of_run(run, Side::New), base.as_ref(), run.manifest.plan.problems())
+    }
+
+    pub fn new<'a>(
+        new: &Origin,
+        base: Option<&Origin>,
+        mut problems: impl Iterator<Item = &'a Problem>,
+    ) -> Self {
+        let on_host = problems.all(|problem| matches!(problem.spec, Spec::Cpu(_)));
+        let names_gpu = |origin: &&Origin| origin.arch.is_some() || origin.device_name.is_some();
+        let gpu = [new].into_iter().chain(base).find(names_gpu).map(Origin::device);
+        Self {
+            gpu: gpu.filter(|_| !on_host),
+            cpu: new.cpu.clone().filter(|_| on_host),
+            build: build_of(new),
+            baseline: base.and_then(build_of),
+            command: (!new.command.is_empty()).then(|| rerun::as_typed(&new.command)),
+        }
+    }
+
+    pub(super) fn facts(&self) -> Vec<Fact<'_>> {
+        let mut facts = Vec::new();
+        for (key, heading, value) in [
+            ("gpu", "GPU", &self.gpu),
+            ("cpu", "Host CPU", &self.cpu),
+            ("build", "Build", &self.build),
+            ("baseline", "Baseline", &self.baseline),
+            ("command", "Command", &self.command),
+        ] {
+            facts.extend(value.as_deref().map(|value| Fact { key, heading, value }));
+        }
+        facts
+    }
+}
+
+fn build_of(origin: &Origin) -> Option<String> {
+    let commit = origin.commit.as_deref().map(|commit| commit.get(..10).unwrap_or(commit));
+    match (&origin.build, commit) {
+        (Some(build), Some(commit)) => Some(format!("{build}, commit {commit}")),
+        (Some(build), None) => Some(build.clone()),
+        (None, commit) => commit.map(|commit| format!("commit {commit}")),
+    }
+}
+
+/// A goal's document, which gets its run's context unless it has one of its own.
+pub struct OfRun<'a> {
+    pub document: Box<dyn Document + 'a>,
+    pub run: &'a Run,
+}
+
+impl Document for OfRun<'_> {
+    fn context(&self) -> Context {
+        let own = self.document.context();
+        if own.facts().is_empty() { Context::of_run(self.run) } else { own }
+    }
+
+    fn conclusion(&self) -> Option<Conclusion> {
+        self.document.conclusion()
+    }
+
+    fn findings(&self) -> serde_json::Value {
+        self.document.findings()
+    }
+
+    fn json(&self, out: json::Writer) -> Result<()> {
+        self.document.json(out)
+    }
+
+    fn summary(&self) -> Summary {
+        self.document.summary()
+    }
+
+    fn abridged(&self) -> Summary {
+        self.document.abridged()
+    }
+
+    fn records(&self) -> Records<'_> {
+        self.document.records()
+    }
+
+    fn cases(&self) -> Vec<Case> {
+        self.document.cases()
+    }
+
+    fn lines(&self) -> Option<Box<dyn Iterator<Item = String> + '_>> {
+        self.document.lines()
+    }
+}
