@@ -1,6 +1,6 @@
 //! Every speed and memory target, each measured beside its baseline in the same run.
 //!
-//! `cargo bench -- [NAME]... [--rrperf CHECKOUT]`
+//! `cargo bench -- [NAME]... [--rrperf CHECKOUT] [--released PERFCTL]`
 
 mod comparing;
 mod device_time;
@@ -15,6 +15,7 @@ mod startup;
 #[allow(dead_code, unused_imports)]
 #[path = "../../tests/perfctl/support/mod.rs"]
 mod support;
+mod tuning;
 
 use std::path::PathBuf;
 use std::process::{Command, ExitCode};
@@ -31,6 +32,9 @@ pub struct Options {
     /// A rocRoller checkout, to measure its rrperf too; `python3` must have rrperf's packages
     #[arg(long, value_name = "CHECKOUT")]
     rrperf: Option<PathBuf>,
+    /// The binary of version 0.1.0, to measure its tuner too
+    #[arg(long, value_name = "PERFCTL")]
+    released: Option<PathBuf>,
     /// Cargo passes this
     #[arg(long, hide = true)]
     bench: bool,
@@ -56,7 +60,11 @@ const BENCHMARKS: [(&str, Benchmark); 8] = [
     ("device-time", device_time::run),
     ("compare", comparing::run),
     ("search", search::run),
+<<<<<<< HEAD
     ("gate", gating::run),
+=======
+    ("tuning", tuning::run),
+>>>>>>> b3b8052 (Tune hipBLASLt as the application runs it, and store what is decided)
 ];
 
 fn main() -> ExitCode {

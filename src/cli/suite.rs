@@ -12,6 +12,7 @@ use crate::goals::AnyGoal;
 use crate::goals::drive::GoalRun;
 use crate::goals::measure::Measure;
 use crate::outcome::Conclusion;
+use crate::problem::cache;
 use crate::report::plan::PlanReport;
 use crate::report::{self, Document, Summary, Table};
 use crate::suite::{Loader, builtin, write};
@@ -38,6 +39,9 @@ pub struct Args {
     /// Write the problems to FILE as an editable suite, and run nothing
     #[arg(long, value_name = "FILE", conflicts_with = "list")]
     write_suite: Option<PathBuf>,
+    /// Give GEMMs that have no rotating buffers 512 MiB of them, so that they do not run from the cache
+    #[arg(long)]
+    cold: bool,
     #[command(flatten)]
     selection: Selection,
     #[command(flatten)]
@@ -52,7 +56,10 @@ pub fn run(args: Args) -> Result<Exit> {
     }
     let mut setup = args.measure.setup(&names, is_old_form)?;
     setup.dry_run |= args.list || args.write_suite.is_some();
-    let sweeps = args.selection.sweeps(&names, &mut setup)?;
+    let mut sweeps = args.selection.sweeps(&names, &mut setup)?;
+    for sweep in sweeps.iter_mut().filter(|_| args.cold) {
+        cache::make_cold(&mut sweep.base);
+    }
     let plan = args.measure.plan(&args.selection, &sweeps, &setup)?;
     if let Some(path) = &args.write_suite {
         let description = format!("The problems of {}", names.join(", "));

@@ -70,6 +70,9 @@ pub struct Facts {
     /// Each solution's index and nanoseconds, when the client tried several.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub candidates: Vec<(i32, f64)>,
+    /// The solutions that it said it would try, and printed nothing for.
+    #[serde(skip_serializing_if = "is_zero")]
+    pub unlisted_candidates: usize,
     /// The version of the library or client, as it printed it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub version: Option<Box<Version>>,
@@ -79,6 +82,10 @@ pub struct Facts {
     /// What a library build used and made.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub build: Option<Box<super::tensile::create_library::Usage>>,
+}
+
+fn is_zero(count: &usize) -> bool {
+    *count == 0
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]

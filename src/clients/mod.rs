@@ -72,6 +72,8 @@ pub struct Request<'a> {
     pub checked_before: bool,
     /// The launch is to say which code the problem runs.
     pub is_probe: bool,
+    /// The launch is to name the problem's solutions, and run none.
+    pub lists_solutions: bool,
     /// Of the solutions that the client tries, the result is this one's, not the fastest one's.
     pub wanted_solution: Option<&'a str>,
 }

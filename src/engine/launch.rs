@@ -99,6 +99,7 @@ impl<'a> Launch<'a> {
                 || is_probe && self.client().can_generate_only(),
             checked_before: self.checked_before,
             is_probe,
+            lists_solutions: self.step.purpose == Purpose::ListSolutions,
             wanted_solution: self.step.wanted_solution.as_deref(),
         }
     }

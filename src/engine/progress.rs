@@ -80,7 +80,7 @@ impl<'a> Progress<'a> {
         for job in jobs {
             let outlook = match history.of(*job)?.last() {
                 Some(last) => progress.outlook_after(last),
-                None => progress.first_outlook(*job),
+                None => progress.first_outlook(*job, strategy.job_seconds(*job)),
             };
             progress.update(*job, outlook);
         }
@@ -108,12 +108,15 @@ impl<'a> Progress<'a> {
         Ok(progress)
     }
 
-    fn first_outlook(&self, job: usize) -> Outlook {
+    fn first_outlook(&self, job: usize, job_seconds: Option<f64>) -> Outlook {
         let launch = Launch::preview(&self.run.manifest, job);
         if launch.skip_reason().is_some() {
             return Outlook::default();
         }
-        let seconds_each = launch.estimated_seconds(self.limit);
+        let seconds_each = match job_seconds {
+            Some(seconds) => seconds / self.usual_launches.max(1) as f64,
+            None => launch.estimated_seconds(self.limit),
+        };
         Outlook { launches_left: self.usual_launches.max(1), seconds_each, measured: false }
     }
 
@@ -199,7 +202,7 @@ impl<'a> Progress<'a> {
     }
 
     pub fn restarted(&mut self, job: usize) {
-        let outlook = self.first_outlook(job);
+        let outlook = self.first_outlook(job, None);
         self.update(job, outlook);
     }
 

@@ -18,7 +18,7 @@ pub struct Step {
     /// Runs in place of the job's own problem.
     pub variant: Option<Problem>,
     /// A file to write for the client: the variable that is to name it, and its text.
-    pub input: Option<(&'static str, String)>,
+    pub input: Option<(&'static str, Arc<str>)>,
     /// A profiler's command line, which the client's is appended to.
     pub profiler: Vec<OsString>,
     /// Has the client check its answer, if that is cheap.
@@ -102,6 +102,11 @@ pub trait Strategy {
 
     /// About how many launches a job takes, for estimates.
     fn usual_launches(&self) -> usize;
+
+    /// About how long a job takes in all, where its launches are unlike its problem's own.
+    fn job_seconds(&self, _job: usize) -> Option<f64> {
+        None
+    }
 
     fn batch_limit(&self) -> BatchLimit {
         BatchLimit::default()

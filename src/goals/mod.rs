@@ -8,6 +8,7 @@ mod pairs;
 pub mod profile_build;
 pub mod profile_kernel;
 mod replay;
+pub mod selection;
 pub mod stored;
 pub mod tune_check;
 pub mod tune_config;

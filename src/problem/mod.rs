@@ -3,6 +3,7 @@
 pub mod amax;
 pub mod api_overhead;
 mod arch;
+pub mod cache;
 pub mod codegen;
 pub mod command;
 mod condition;

@@ -10,8 +10,7 @@ use rustix::io::Errno;
 
 use super::listener::Lines;
 
-/// Room for hipblaslt-bench to print several thousand solutions.
-const HEAD_BYTES: usize = 8 << 20;
+pub const HEAD_BYTES: usize = 8 << 20;
 const TAIL_BYTES: usize = 1 << 20;
 const CHUNK_BYTES: usize = 1 << 16;
 
@@ -19,6 +18,7 @@ pub struct Capture<'a> {
     pipe: Option<OwnedFd>,
     log: Option<&'a File>,
     head: Vec<u8>,
+    pub head_bytes: usize,
     tail: VecDeque<u8>,
     total: u64,
     /// Present when someone listens.
@@ -31,6 +31,7 @@ impl<'a> Capture<'a> {
             pipe: pipe.filter(|pipe| rustix::io::ioctl_fionbio(pipe, true).is_ok()),
             log,
             head: Vec::new(),
+            head_bytes: HEAD_BYTES,
             tail: VecDeque::new(),
             total: 0,
             lines: None,
@@ -69,7 +70,7 @@ impl<'a> Capture<'a> {
         if let Some(lines) = &mut self.lines {
             lines.add(chunk);
         }
-        let (head, tail) = chunk.split_at(chunk.len().min(HEAD_BYTES - self.head.len()));
+        let (head, tail) = chunk.split_at(chunk.len().min(self.head_bytes - self.head.len()));
         self.head.extend_from_slice(head);
         self.tail.extend(tail);
         self.tail.drain(..self.tail.len().saturating_sub(TAIL_BYTES));

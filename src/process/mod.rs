@@ -36,6 +36,8 @@ pub struct Process {
     pub detached: bool,
     /// Both streams share one pipe, which keeps their order. All output then counts as stdout.
     pub merges_stderr: bool,
+    /// How much of the start of stdout is kept.
+    pub kept_bytes: usize,
 }
 
 impl Process {
@@ -49,6 +51,7 @@ impl Process {
             timeout: Duration::from_secs(60),
             detached: false,
             merges_stderr: false,
+            kept_bytes: capture::HEAD_BYTES,
         }
     }
 

@@ -67,6 +67,7 @@ impl<'a, 'b> Running<'a, 'b> {
         let started = Instant::now();
         let pid = Pid::from_child(&children.spawn(command, process)?);
         let mut stdout = Capture::new(Some(pipes.stdout), log);
+        stdout.head_bytes = process.kept_bytes;
         let mut stderr = Capture::new(pipes.stderr, log);
         if listener.is_some() {
             stdout.lines = Some(Lines::default());

@@ -27,7 +27,10 @@ impl<'a> PlanReport<'a> {
     }
 
     fn jobs(&self) -> std::ops::Range<usize> {
-        0..self.run.manifest.plan.jobs.len()
+        let count = self.run.manifest.plan.jobs.len();
+        // A last job that only checks what the others found is no problem of the user's.
+        let only_checks = count > 1 && self.first_launches(count - 1).is_empty();
+        0..count - usize::from(only_checks)
     }
 
     fn first_launches(&self, job: usize) -> Vec<Launch<'a>> {
@@ -35,7 +38,11 @@ impl<'a> PlanReport<'a> {
     }
 
     fn estimated_seconds(&self) -> f64 {
-        let strategy = self.strategy.borrow();
+        let (jobs, strategy) = (self.jobs(), self.strategy.borrow());
+        let gpus = self.run.manifest.gpus.len().min(jobs.len()).max(1);
+        if let Some(seconds) = jobs.map(|job| strategy.job_seconds(job)).sum::<Option<f64>>() {
+            return seconds / gpus as f64;
+        }
         estimate::round_seconds(&self.run.manifest, strategy.batch_limit())
             * strategy.usual_launches() as f64
     }

@@ -21,18 +21,26 @@ pub enum Purpose {
     FindOldSolution,
     /// To time that solution there.
     TimeOldSolution,
-    /// To time what a tuner must beat.
+    /// To learn which solution a tuner must beat, and about how long it takes.
+    FindDefault,
+    /// The same, in version 0.1.0.
     #[serde(rename = "default")]
     TimeDefault,
     /// A quick pass over all of a problem's solutions.
     Screen,
+    /// To learn their indices, with no kernel launched.
+    ListSolutions,
+    /// A quick timing of one that may be the best.
+    Shortlist,
     /// To rank the few best.
     Final,
+    /// To see whether a solution runs in a smaller workspace.
+    FitWorkspace,
     /// To check a winner's answer.
     Verify,
     /// One side of a tuner's interleaved pair.
     Confirm,
-    /// To learn a winner's name and the library's version.
+    /// To learn a winner's name and the library's version, in version 0.1.0.
     Name,
     /// To see that the library obeys a tuner's file.
     Replay,
@@ -51,6 +59,8 @@ impl Purpose {
                 | Self::CheckAnswer
                 | Self::FindOldSolution
                 | Self::TimeOldSolution
+                | Self::ListSolutions
+                | Self::FitWorkspace
         )
     }
 }

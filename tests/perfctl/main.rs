@@ -39,6 +39,7 @@ mod support;
 mod tune_hipblaslt;
 mod tune_logic;
 mod tune_prove;
+mod tune_pytorch;
 mod tune_run;
 mod tune_search;
 mod tune_tensile;

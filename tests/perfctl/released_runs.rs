@@ -162,3 +162,27 @@ fn a_kernel_profile_resumes() {
     assert_holds(&ran.json()["profiles"], &json!([profile, profile]), "profiles");
     assert_eq!(machine.calls().len(), 1);
 }
+
+#[test]
+fn tuners_conclusions_do_not_depend_on_the_seed() {
+    for goal in ["tune-hipblaslt", "tune-search"] {
+        let machine = machine_with(goal);
+        let mut manifest = read_json(&machine.path("run/run.json"));
+        for seed in 0..4 {
+            manifest["options"]["seed"] = json!(seed);
+            machine.write("run/run.json", manifest.to_string());
+            let shown = machine.perfctl("show run --format json").exits(0).json();
+            assert_holds(&shown, &read_json(&machine.path("run/expected.json")), goal);
+        }
+    }
+}
+
+#[test]
+fn resuming_a_finished_tuning_run_leaves_its_edited_file() {
+    let machine = machine_with("tune-hipblaslt");
+    let mut manifest = read_json(&machine.path("run/run.json"));
+    manifest["goal"]["file"] = json!(machine.write("tuning.txt", "edited"));
+    machine.write("run/run.json", manifest.to_string());
+    machine.perfctl("resume run").exits(0);
+    assert_eq!(machine.read("tuning.txt"), "edited");
+}

@@ -1,7 +1,10 @@
 //! `tune hipblaslt`.
 
-use crate::support::{Library, Ran, Rule, Sandbox, Script};
+use serde_json::json;
 
+use crate::support::{Fault, Library, Ran, Rule, Sandbox, Script, read_json};
+
+const OVERRIDE: &str = "HIPBLASLT_TUNING_OVERRIDE_FILE";
 pub const TUNE: &str =
     "tune hipblaslt app.sh -o tuning.txt --build-dir build --seed 1 --format json";
 
@@ -34,9 +37,7 @@ fn it_goes_from_a_log_to_a_file_that_applies() {
     for version in ["6.4", "7.1"] {
         let machine = machine_with(library(), version, script);
         machine.write("tuning.txt", "earlier work");
-        let ran =
-            Ran::from(machine.command(TUNE).env("HIPBLASLT_TUNING_OVERRIDE_FILE", "tuning.txt"))
-                .exits(0);
+        let ran = Ran::from(machine.command(TUNE).env(OVERRIDE, "tuning.txt")).exits(0);
         let best = ran.list("best");
         let chosen: Vec<_> = best
             .iter()
@@ -61,17 +62,15 @@ fn it_goes_from_a_log_to_a_file_that_applies() {
             .abs()
                 < 1e-9
         );
-        ran.says("solution 1001 gives a wrong answer");
-        assert_eq!(machine.read(machine.runs()[0].join("replaced-tuning.txt")), "earlier work");
+        ran.says("solution 1001 gives a wrong answer").says("tuning.txt.1.bak");
+        assert_eq!(machine.read("tuning.txt.1.bak"), "earlier work");
 
-        let calls = machine.calls();
-        assert_eq!(
-            calls
-                .iter()
-                .filter(|call| call.env.contains_key("HIPBLASLT_TUNING_OVERRIDE_FILE"))
-                .count(),
-            3
-        );
+        let (replays, calls): (Vec<_>, Vec<_>) =
+            machine.calls().into_iter().partition(|call| call.env.contains_key(OVERRIDE));
+        assert_eq!(replays.len(), 3);
+        for replay in replays {
+            assert_eq!(machine.read(&replay.env[OVERRIDE]), machine.read("tuning.txt"));
+        }
         let mut order: Vec<_> = calls[5..].iter().map(|call| call.option("-m").unwrap()).collect();
         order.dedup();
         assert_eq!(order, ["200", "300", "100"]);
@@ -105,12 +104,133 @@ fn an_entry_that_does_not_apply_is_left_out_and_another_builds_file_is_tuned_aga
 #[test]
 fn a_short_budget_leaves_a_valid_file_and_resume_completes_it() {
     let machine = machine_with(library(), "7.1", "hipblaslt-bench -m 100");
-    machine.build(
-        "build",
-        Script { library: Some(library()), ..Script::with([Rule::sleep("", 100)]) },
-    );
-    machine.perfctl(&format!("{TUNE} --time-budget 0.5")).exits(0).says("incomplete");
+    machine.perfctl(&format!("{TUNE} --launch-budget 3")).exits(2).says("incomplete");
     assert_eq!(machine.read("tuning.txt").lines().count(), 1);
     machine.perfctl("resume").exits(0).says("1 of 1 GEMM tuned; expected saving 20.0%");
     assert_eq!(machine.read("tuning.txt").lines().count(), 5);
+}
+
+#[test]
+fn an_entry_passes_only_once_it_has_been_replayed() {
+    let machine = machine_with(library(), "7.1", "hipblaslt-bench -m 100");
+    machine.perfctl(TUNE).exits(0);
+    let all = machine.calls().len();
+    // With a budget, the last launch replays the entry alone.
+    machine.perfctl(&format!("{TUNE} --launch-budget {all}")).exits(0).says("replayed alone");
+
+    let journal = machine.runs()[0].join("journal").read_dir().unwrap().next().unwrap().unwrap();
+    let text = machine.read(journal.path());
+    machine.write(journal.path(), &text[..=text.trim_end().rfind('\n').unwrap()]);
+    std::fs::remove_file(machine.runs()[0].join("conclusion.json")).unwrap();
+    machine.perfctl("show previous").exits(2).says("may not apply");
+}
+
+/// The solution that the library runs for a GEMM, given the tuning file.
+fn applied(machine: &Sandbox, m: u32) -> serde_json::Value {
+    let run = format!("run matmul m={m} --build-dir build --quick --format json");
+    let ran = machine.perfctl(&format!("{run} --env {OVERRIDE}=tuning.txt")).exits(0);
+    ran.list("results")[0]["facts"]["solution_index"].clone()
+}
+
+#[test]
+fn tuning_into_a_file_keeps_its_other_entries() {
+    for version in ["6.4", "7.1"] {
+        let first = "hipblaslt-bench -m 100\nhipblaslt-bench -m 200\nhipblaslt-bench -m 300";
+        let machine = machine_with(library(), version, first);
+        machine.perfctl(TUNE).exits(0);
+        let edited = (machine.read("tuning.txt") + "# my note\n").replace('\n', "\r\n");
+        machine.write("tuning.txt", &edited);
+        // The default is as good for the pair at 300, so their entry goes.
+        let second = "-m 200 --bias_vector\n-m 300\n-m 300 --bias_vector\n-m 400";
+        machine.write("app.sh", second.replace("-m", "hipblaslt-bench -m"));
+        machine.perfctl(TUNE).exits(0).says("keeping what it had for 1 other GEMM");
+        assert_eq!([100, 400].map(|m| applied(&machine, m)), [1002, 1002]);
+        assert_eq!([200, 300].map(|m| applied(&machine, m)), [1003, 1000]);
+        assert!(machine.read("tuning.txt").contains("# my note\n"));
+        assert_eq!(machine.read("tuning.txt.1.bak"), edited);
+    }
+}
+
+#[test]
+fn a_run_that_fails_or_stops_or_is_resumed_when_finished_leaves_the_file_alone() {
+    let machine = machine_with(library(), "7.1", "hipblaslt-bench -m 100");
+    machine.perfctl(TUNE).exits(0);
+    let edited = machine.read("tuning.txt").replace(",1002,", ",1003,");
+    machine.write("tuning.txt", &edited);
+    machine.perfctl("resume").exits(0);
+    machine.perfctl("resume --retry-failed").exits(0).says("already complete");
+    machine.perfctl(&format!("{TUNE} --launch-budget 2")).exits(2).says("left as it was");
+    let crashing = Script::with([Rule::fault("--algo_method all", Fault::Crash)]);
+    machine.build("build", Script { library: Some(library()), ..crashing });
+    machine.perfctl(TUNE).exits(1).says("trying all solutions failed");
+    assert_eq!(machine.read("tuning.txt"), edited);
+}
+
+#[test]
+fn a_decision_stands_whatever_would_be_decided_now() {
+    let machine = machine_with(library(), "7.1", "hipblaslt-bench -m 100");
+    let decided = machine.perfctl(TUNE).exits(0).list("best");
+    let path = machine.runs()[0].join("run.json");
+    let mut manifest = read_json(&path);
+    manifest["options"]["seed"] = json!(2);
+    manifest["goal"]["rule"]["min_change"] = json!(0.5);
+    machine.write(&path, manifest.to_string());
+    let shown = machine.perfctl("show latest --format json").exits(0).list("best");
+    assert_eq!((&shown[0]["outcome"], &shown[0]["id"]), (&json!("override"), &decided[0]["id"]));
+}
+
+#[test]
+fn no_candidate_is_lost_in_a_long_output() {
+    let mut factors = vec![[1.0; 2]; 25_000];
+    factors[20_000] = [0.5; 2];
+    let library = Library { factors, ..Library::default() };
+    let machine = machine_with(library, "7.1", "hipblaslt-bench -m 100");
+    assert_eq!(machine.perfctl(TUNE).exits(0).list("best")[0]["fields"]["solution_index"], 21_000);
+}
+
+#[test]
+fn gemms_are_tuned_cold_and_in_the_given_workspace_unless_the_user_says_otherwise() {
+    for (line, options, rotating, workspace) in [
+        ("", "--workspace 4M", Some("512"), Some("4194304")),
+        ("--rotating 64", "--workspace 0", Some("64"), Some("0")),
+        ("", "--workspace 128M --warm", None, None),
+        ("", "--workspace 128M -- --rotating 0", None, None),
+    ] {
+        let machine = machine_with(library(), "7.1", &format!("hipblaslt-bench -m 100 {line}"));
+        machine.perfctl(&format!("{TUNE} {options}")).exits(0);
+        for call in machine.calls() {
+            assert_eq!(
+                (call.option("--rotating"), call.option("--workspace")),
+                (rotating, workspace)
+            );
+        }
+    }
+}
+
+#[test]
+fn suite_says_what_ran_from_the_cache_and_can_run_it_cold() {
+    let lines = "hipblaslt-bench -m 100\nhipblaslt-bench -m 16384 -n 1 -k 16384";
+    let machine = machine_with(library(), "7.1", lines);
+    let suite = "suite app.sh --build-dir build --quick";
+    machine.perfctl(suite).exits(0).says("1 GEMM ran from the cache").says("--cold");
+    assert!(machine.calls().iter().all(|call| call.option("--rotating").is_none()));
+    machine.perfctl(&format!("{suite} --cold")).exits(0).never_says("from the cache");
+    assert_eq!(machine.calls().last().unwrap().option("--rotating"), Some("512"));
+}
+
+#[test]
+fn efficiency_is_the_defaults_speed_over_the_best() {
+    let script =
+        "hipblaslt-bench -m 100\nhipblaslt-bench -m 300\nhipblaslt-bench -m 300 --bias_vector";
+    let ran = machine_with(library(), "7.1", script).perfctl(TUNE).exits(0);
+    let (mut best, mut default) = (0.0, 0.0);
+    for row in ran.list("best") {
+        let [share, low, high] =
+            ["share", "low", "high"].map(|key| row["efficiency"][key].as_f64().unwrap());
+        let truth = if row["fields"]["m"] == 100 { 0.8 } else { 1.0 };
+        assert!((share - truth).abs() < 1e-3 && low <= share && share <= high, "{row}");
+        default += row["default_ns"].as_f64().unwrap();
+        best += row["default_ns"].as_f64().unwrap() * truth;
+    }
+    assert!((ran.json()["efficiency"]["share"].as_f64().unwrap() - best / default).abs() < 1e-3);
 }

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::support::{Fault, Rule, Sandbox, Script};
+use crate::support::{Fault, Rule, Sandbox, Script, read_json};
 
 /// A bowl around x = 13, y = 7, whose centre moves with `size`. A large x + y fails, and x = 0 lies.
 fn machine() -> Sandbox {
@@ -84,4 +84,34 @@ fn a_huge_space_is_never_listed() {
         16
     );
     machine.perfctl("suite huge.yaml").exits(2).says("tune search");
+}
+
+const SMALL_SEARCH: &str =
+    "tune search bowl.yaml --filter size=13 --budget 8 --seed 3 --format json";
+
+#[test]
+fn a_winner_stands_whatever_would_be_decided_now() {
+    let machine = machine();
+    let decided = machine.perfctl(SMALL_SEARCH).exits(0).list("best");
+    let path = machine.runs()[0].join("run.json");
+    let mut manifest = read_json(&path);
+    manifest["options"]["seed"] = json!(4);
+    manifest["goal"]["rule"]["min_change"] = json!(0.99);
+    machine.write(&path, manifest.to_string());
+    let shown = machine.perfctl("show latest --format json").exits(0).list("best");
+    assert_eq!((&shown[0]["verdict"], &shown[0]["id"]), (&json!("faster"), &decided[0]["id"]));
+}
+
+#[test]
+fn an_unconfirmed_leader_is_undecided_and_a_users_file_is_kept_as_a_copy() {
+    let machine = machine();
+    machine.write("best.yaml", "my own");
+    let cut_short = machine.perfctl(&format!("{SMALL_SEARCH} -o best.yaml --launch-budget 8"));
+    cut_short.exits(2).says("best.yaml.1.bak");
+    assert_eq!(machine.read("best.yaml.1.bak"), "my own");
+    assert!(machine.read("best.yaml").contains("not confirmed"));
+    machine.perfctl("resume").exits(0);
+    machine.write("best.yaml", "edited");
+    machine.perfctl("resume").exits(0);
+    assert_eq!(machine.read("best.yaml"), "edited");
 }

@@ -58,7 +58,7 @@ fn overridden(invocation: &Invocation) -> Option<i32> {
         let place = |name: &str| own.iter().position(|(own, _)| *own == name);
         rows.iter().find(|row| row.len() == 37 && applies(row, &place))?[34]
     } else {
-        rows.chunks_exact(2).find_map(|pair| {
+        rows.windows(2).find_map(|pair| {
             let place = |name: &str| pair[0].iter().position(|heading| *heading == name);
             applies(&pair[1], &place).then(|| Some(pair[1][place("solution_index")?]))?
         })?

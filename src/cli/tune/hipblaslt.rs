@@ -8,13 +8,20 @@ use crate::cli::output::FormatOnly;
 use crate::cli::selection::Selection;
 use crate::cli::{Exit, gate, launch, setup};
 use crate::clients::hipblaslt::bench::PROGRAM;
+use crate::engine::Setup;
 use crate::engine::builds::{self, IfMissing};
 use crate::goals::AnyGoal;
+use crate::goals::selection::Conditions;
 use crate::goals::tune_hipblaslt::override_file::{Form, VARIABLE, build_of};
+use crate::goals::tune_hipblaslt::tunable_op::{Contents, ResultsFile, WORKSPACE_VARIABLE};
 use crate::goals::tune_hipblaslt::{self, TuneHipblaslt};
+use crate::problem::cache;
+use crate::quantity;
 use crate::stats::Rule;
-use crate::suite::Plan;
 use crate::text::counted;
+
+/// The GPUs of a node that cannot be seen from here.
+const USUAL_GPUS: usize = 8;
 
 /// Pick hipBLASLt's best solutions for a workload, and write an override file
 #[derive(clap::Args)]
@@ -22,14 +29,29 @@ use crate::text::counted;
 Examples:
   HIPBLASLT_LOG_MASK=32 HIPBLASLT_LOG_FILE=app.log ./my-app
   perfctl tune hipblaslt app.log -o tuning.txt --devices all --time-budget 1h
-  HIPBLASLT_TUNING_OVERRIDE_FILE=tuning.txt ./my-app")]
+  HIPBLASLT_TUNING_OVERRIDE_FILE=tuning.txt ./my-app
+
+  perfctl tune hipblaslt tunableop_untuned0.csv -o tuning.txt \\
+      --tunableop tuned.csv --validators tunableop_results0.csv")]
 pub struct Args {
     /// Logs, scripts, size lists, suites, or a tuning file of another build
     #[arg(value_name = "WORKLOAD", required = true)]
     names: Vec<String>,
-    /// The file for HIPBLASLT_TUNING_OVERRIDE_FILE
+    /// The file for HIPBLASLT_TUNING_OVERRIDE_FILE; its entries for other GEMMs are kept
     #[arg(short, long, value_name = "FILE")]
     output: PathBuf,
+    /// The application's workspace, such as 32M [default: PyTorch's for TunableOp]
+    #[arg(long, value_name = "SIZE", value_parser = quantity::bytes)]
+    workspace: Option<u64>,
+    /// Add no rotating buffers, for an application whose data stays in the cache
+    #[arg(long)]
+    warm: bool,
+    /// Also write PyTorch's results file, as PYTORCH_TUNABLEOP_FILENAME names it
+    #[arg(long, value_name = "FILE")]
+    tunableop: Option<PathBuf>,
+    /// A results file that your PyTorch wrote [default: the one at --tunableop, or in the workload]
+    #[arg(long, value_name = "FILE", requires = "tunableop")]
+    validators: Option<PathBuf>,
     /// The smallest gain that is worth an entry
     #[arg(long, value_name = "PERCENT", default_value = "1%", value_parser = gate::share)]
     min_change: f64,
@@ -45,11 +67,14 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<Exit> {
-    let earlier: Vec<_> =
-        args.names.iter().filter_map(|name| Some((name.clone(), build_of(name)?))).collect();
-    let others: Vec<_> =
-        args.names.iter().filter(|name| build_of(name).is_none()).cloned().collect();
-    let file = crate::files::destination(&args.output, &others)?;
+    let (mut earlier, mut other_inputs) = (Vec::new(), Vec::new());
+    for name in &args.names {
+        match build_of(name) {
+            Some(build) => earlier.push((name.clone(), build)),
+            None => other_inputs.push(name),
+        }
+    }
+    let file = crate::files::destination(&args.output, &other_inputs)?;
     // With it set, the default would not be the default. A resumed run restores this environment.
     // SAFETY: no other thread has been started yet.
     unsafe { std::env::remove_var(VARIABLE) };
@@ -65,27 +90,66 @@ pub fn run(args: Args) -> Result<Exit> {
     if others > 0 {
         tracing::warn!("leaving out {} of other kinds than matmul", counted(others, "problem"));
     }
-    builds::equip(
-        &mut setup.build,
-        plan.problems(),
-        if setup.dry_run { IfMissing::Assume } else { IfMissing::Refuse },
-    )?;
+    let if_missing = if setup.dry_run { IfMissing::Assume } else { IfMissing::Refuse };
+    builds::equip(&mut setup.build, plan.problems(), if_missing)?;
     let form = Form::of_help(setup.build.help_of(&PROGRAM))
         .context("this hipBLASLt reads no override file; use that of ROCm 6.4 or later")?;
     let groups = tune_hipblaslt::groups(plan, form)?;
 
-    let plan = Plan { jobs: groups.iter().map(|group| group[0].clone()).collect() };
-    let tolerance = Rule::default().tolerance.max(args.min_change);
+    let recorded = Contents::among(&args.names);
+    let pytorch = args.results_file(&recorded, &setup)?;
+    let of_pytorch = pytorch.as_ref().map(|file| &file.own).or(recorded.first());
+    let sets_rotating = setup.client_args.iter().any(|arg| arg.starts_with("--rotating"));
+    let conditions = Conditions {
+        rotating: if args.warm || sets_rotating { 0 } else { cache::COLD_ROTATING_MIB },
+        workspace: args.workspace(of_pytorch, &setup)?,
+    };
     let rule = Rule {
         min_change: args.min_change,
-        tolerance,
+        tolerance: Rule::default().tolerance.max(args.min_change),
         max_launches: args.launches as usize,
         ..Rule::default()
     };
-    launch::start(
-        setup,
-        plan,
-        AnyGoal::TuneHipblaslt(TuneHipblaslt { groups, rule, file, earlier }),
-        &args.format.into(),
-    )
+    let plan = tune_hipblaslt::plan(&groups);
+    let goal = TuneHipblaslt {
+        groups,
+        rule,
+        file,
+        earlier,
+        conditions,
+        replays_each_entry: false,
+        pytorch,
+    };
+    launch::start(setup, plan, AnyGoal::TuneHipblaslt(goal), &args.format.into())
+}
+
+impl Args {
+    fn results_file(&self, recorded: &[Contents], setup: &Setup) -> Result<Option<ResultsFile>> {
+        let Some(path) = &self.tunableop else { return Ok(None) };
+        let seen = setup.survey().gpus.len();
+        let gpus = if seen == 0 || setup.options.slurm.is_some() { USUAL_GPUS } else { seen };
+        ResultsFile::new(path, self.validators.as_deref(), recorded, gpus).map(Some)
+    }
+
+    /// The most that a solution may need, where that is known.
+    fn workspace(&self, pytorch: Option<&Contents>, setup: &Setup) -> Result<Option<u64>> {
+        let is_passed_on = setup.client_args.iter().any(|arg| arg.starts_with("--workspace"));
+        ensure!(!is_passed_on, "give --workspace to perfctl, before the `--`");
+        let Some(pytorch) = pytorch else { return Ok(self.workspace) };
+        let given = setup.build.env.iter().rfind(|(name, _)| name == WORKSPACE_VARIABLE);
+        let variable = given.map(|(_, kib)| kib.clone()).or(std::env::var(WORKSPACE_VARIABLE).ok());
+        let size = match (self.workspace, variable) {
+            (Some(size), _) => size,
+            (None, Some(kib)) => {
+                let kib = kib.trim().parse::<u64>();
+                let kib =
+                    kib.with_context(|| format!("{WORKSPACE_VARIABLE} must be a number of KiB"))?;
+                kib.saturating_mul(1024)
+            }
+            (None, None) => pytorch.usual_workspace(),
+        };
+        // PyTorch refuses a solution that needs exactly as much as it has.
+        ensure!(size > 0, "PyTorch runs no chosen solution without a workspace; give its size");
+        Ok(Some(size - 1))
+    }
 }

@@ -191,7 +191,7 @@ impl Batching for Matmul {
             return None;
         };
         let needs_bias_stride = self.bias_source != BiasSource::D && words.contains("bias_stride");
-        if !request.args.is_empty() || needs_bias_stride {
+        if !request.args.is_empty() || needs_bias_stride || request.lists_solutions {
             return None;
         }
         // The client runs equal problems once, so each gets a name.
@@ -227,7 +227,12 @@ impl Batching for Matmul {
 
     fn is_own_output(&self, _request: &Request, _place: usize, output: &str) -> bool {
         let printed = output::parse(output);
-        !printed.rows.is_empty() && printed.rows.iter().all(|row| echoes(self, row))
+        // Worked out once, since a pass over all solutions has thousands of rows.
+        let mut asked = Vec::new();
+        for name in ECHOED.split(',') {
+            asked.push((name, scalar_text(&output::column(self, name)).unwrap_or_default()));
+        }
+        !printed.rows.is_empty() && printed.rows.iter().all(|row| echoes(self, &asked, row))
     }
 
     fn start_seconds(&self) -> f64 {
@@ -235,11 +240,10 @@ impl Batching for Matmul {
     }
 }
 
-fn echoes(matmul: &Matmul, row: &output::Row) -> bool {
-    for name in ECHOED.split(',') {
+fn echoes(matmul: &Matmul, asked: &[(&str, String)], row: &output::Row) -> bool {
+    for (name, asked) in asked {
         let Some(printed) = row.get(name) else { continue };
-        let asked = scalar_text(&output::column(matmul, name)).unwrap_or_default();
-        if !means_the_same(name, printed, &asked) {
+        if printed != asked && !means_the_same(name, printed, asked) {
             return false;
         }
     }

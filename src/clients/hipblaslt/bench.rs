@@ -8,7 +8,7 @@ use crate::clients::{
 };
 use crate::problem::matmul::{AlgoMethod, ApiMethod, Matmul};
 use crate::problem::{Kind, Spec};
-use crate::process::{Finished, Process};
+use crate::process::{End, Finished, Process};
 
 pub const PROGRAM: Program =
     Program { name: "hipblaslt-bench", family: Family::HipBlasLt, places: &["hipblaslt-bench"] };
@@ -20,6 +20,9 @@ const CHEAP_CHECK_FLOPS: f64 = CHECK_FLOPS / 10.0;
 const CHEAP_CHECK_BYTES: f64 = 3e7;
 /// A guess at what it takes to open the GPU and load the solution tables.
 pub const START_SECONDS: f64 = 2.0;
+
+/// Room for over 100,000 solutions, at about 1.6 KB each.
+const OUTPUT_OF_ALL_SOLUTIONS: usize = 256 << 20;
 
 /// The norm error of an 8-bit answer in which about one element in 500 is rounded the other way.
 const ROUNDING_ERROR_OF_8_BITS: f64 = 0.01;
@@ -58,7 +61,14 @@ impl Client for Matmul {
     fn process(&self, request: &Request) -> Result<Process, Unsupported> {
         let help = request.build.help_of(&PROGRAM);
         let names_kernel = !help.lacks("print_kernel_info");
-        let process = started(&PROGRAM, request).args(options::of(self, request)?);
+        // With no calls, the client still prints a row for each solution.
+        let listing =
+            request.lists_solutions.then(|| Self { iters: 0, cold_iters: 0, ..self.clone() });
+        let options = options::of(listing.as_ref().unwrap_or(self), request)?;
+        let mut process = started(&PROGRAM, request).args(options);
+        if self.algo_method == AlgoMethod::All || self.requested_solution != 1 {
+            process.kept_bytes = OUTPUT_OF_ALL_SOLUTIONS;
+        }
         Ok(process.args(names_kernel.then_some("--print_kernel_info")).args(request.args))
     }
 
@@ -66,13 +76,20 @@ impl Client for Matmul {
         if let Some(failure) = unknown_option(&PROGRAM, request) {
             return failure;
         }
-        output::outcome(finished, |printed| match request.wanted_solution {
+        let mut measurement = output::outcome(finished, |printed| match request.wanted_solution {
+            None if request.lists_solutions => listed(printed),
             None => judge(printed, &printed.rows),
             Some(name) => match printed.rows.iter().find(|row| row.solution_name == Some(name)) {
                 Some(row) => judge(printed, std::slice::from_ref(row)),
                 None => Measurement::because(Status::Skipped, "this build lacks the solution"),
             },
-        })
+        });
+        // The solutions before the one that ended the client need not be timed again.
+        if self.algo_method == AlgoMethod::All && finished.end != End::Exited(0) {
+            let printed = output::parse(&finished.stdout);
+            measurement.parts = judge(&printed, &printed.rows).parts;
+        }
+        measurement
     }
 
     fn overhead_seconds(&self, _request: &Request) -> f64 {
@@ -113,6 +130,13 @@ impl Client for Matmul {
     }
 }
 
+/// The solutions that a launch with no calls named, as candidates that took no time.
+fn listed(printed: &Printed) -> Measurement {
+    let candidates = printed.rows.iter().filter_map(|row| Some((row.solution_index?, 0.0)));
+    let facts = Facts { candidates: candidates.collect(), ..Facts::default() };
+    Measurement { parts: [Part::new(None, [], facts)].into(), ..Measurement::untimed() }
+}
+
 /// The outcome of one problem from its rows: the only one, or the winner among candidates.
 pub fn judge(printed: &Printed, rows: &[Row]) -> Measurement {
     let row = match (rows, rows.iter().rfind(|row| row.is_winner)) {
@@ -128,6 +152,7 @@ pub fn judge(printed: &Printed, rows: &[Row]) -> Measurement {
         }
     };
     let tried = rows.iter().filter(|row| !row.is_winner && rows.len() > 1);
+    let printed_candidates = printed.rows.iter().filter(|row| !row.is_winner).count();
     let facts = Facts {
         checked: norm_error(row).is_some(),
         gb_per_s: row.number("hipblaslt-GB/s").filter(|speed| speed.is_finite()),
@@ -137,6 +162,7 @@ pub fn judge(printed: &Printed, rows: &[Row]) -> Measurement {
             .filter_map(|row| Some((row.solution_index?, row.nanoseconds("us"))))
             .filter(|(_, ns)| ns.is_finite() && *ns > 0.0)
             .collect(),
+        unlisted_candidates: printed.announced.saturating_sub(printed_candidates),
         version: printed.version.number.map(|_| Box::new(printed.version.clone())),
         device_name: printed.device.map(str::to_owned),
         ..Facts::default()

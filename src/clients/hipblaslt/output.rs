@@ -21,6 +21,8 @@ pub struct Printed<'a> {
     pub rows: Vec<Row<'a>>,
     /// How many times the library found no solution.
     pub unsolved: usize,
+    /// The candidates that it announced, less those that it said it skipped.
+    pub announced: usize,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -99,6 +101,10 @@ pub fn parse(text: &str) -> Printed<'_> {
             printed.device.get_or_insert(device.trim());
         } else if let Some(error) = after("max error :") {
             next.max_error = error.parse().ok();
+        } else if let Some(count) = after("Is supported").and_then(|rest| rest.split(' ').next()) {
+            printed.announced += count.parse().unwrap_or(0);
+        } else if line.starts_with("Skip solution:") {
+            printed.announced = printed.announced.saturating_sub(1);
         } else if line.starts_with("Winner:") {
             next.is_winner = true;
         } else if line.contains("NO solution found") || line.contains("No Solution Found") {

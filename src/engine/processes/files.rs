@@ -14,11 +14,13 @@ use crate::process::{Process, shell_quote};
 /// With less than this left, a client's failure may be the disk's.
 const LEAST_FREE_BYTES: u64 = 1 << 16;
 const LEAST_FREE_INODES: u64 = 4;
+/// A copy of a larger input for each of thousands of launches could fill the disk.
+const MOST_KEPT_INPUT: usize = 1 << 16;
 
 pub fn write_input(launch: &Launch) -> Result<()> {
     let Some((_, text)) = &launch.step.input else { return Ok(()) };
     let path = launch.request().file(INPUT);
-    fs::write(&path, text).with_context(|| format!("cannot write {}", path.display()))
+    fs::write(&path, text.as_bytes()).with_context(|| format!("cannot write {}", path.display()))
 }
 
 /// Gives a launch the newest checkpoints of its earlier tries, which other processes made.
@@ -75,6 +77,11 @@ pub fn start_log(launch: &Launch, process: &Process) -> Result<File> {
 
 /// Moves a job's first log, and a result file that rrperf can read, to where rrperf expects them.
 pub fn publish(launch: &Launch, measurement: &Measurement) {
+    let has_large_input =
+        launch.step.input.as_ref().is_some_and(|(_, text)| text.len() > MOST_KEPT_INPUT);
+    if has_large_input && !measurement.status.fails_run() {
+        let _ = fs::remove_file(launch.request().file(INPUT));
+    }
     let Some(stem) = &launch.publish_to else { return };
     let endings: &[&str] = if measurement.parts.is_empty() { &["log"] } else { &["log", "yaml"] };
     for ending in endings {

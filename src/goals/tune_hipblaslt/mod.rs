@@ -2,28 +2,26 @@
 
 mod goal;
 pub mod override_file;
-pub mod report;
-mod screen;
-mod selection;
+mod released;
+mod solutions;
+mod strategy;
+pub mod tunable_op;
 
+use anyhow::Result;
 use indexmap::IndexMap;
 
 pub use goal::TuneHipblaslt;
-pub use selection::{Decision, Selection};
 
-use crate::engine::{Next, Strategy};
-use crate::problem::Spec;
+use super::selection::Group;
 use crate::problem::matmul::{AlgoMethod, Matmul};
-use crate::stats::Rule;
-use crate::store::{Record, Run};
+use crate::problem::{Problem, Spec};
 use crate::suite::{Job, Plan};
+use override_file::Form;
 
-/// GEMMs that one line of an override file would apply to, and that so must share a solution.
-pub type Group = Vec<Job>;
-
-/// The plan's GEMMs at the library's default, grouped, with the most work first.
-pub fn groups(plan: Plan, form: override_file::Form) -> anyhow::Result<Vec<Group>> {
-    let mut groups: IndexMap<String, IndexMap<_, Job>> = IndexMap::new();
+/// The plan's GEMMs at the library's default, by the entry that would apply to them, with the most
+/// work first.
+pub fn groups(plan: Plan, form: Form) -> Result<Vec<Group>> {
+    let mut by_key: IndexMap<String, IndexMap<_, Job>> = IndexMap::new();
     for job in plan.jobs {
         let (Spec::Matmul(matmul), args) = job.problem.as_run() else { continue };
         let default = Matmul {
@@ -33,43 +31,28 @@ pub fn groups(plan: Plan, form: override_file::Form) -> anyhow::Result<Vec<Group
             verify: false,
             ..*matmul
         };
-        let group = groups.entry(form.key(&default)).or_default();
-        let problem = crate::problem::Problem::new(default, args)?;
+        let group = by_key.entry(form.key(&default)).or_default();
+        let problem = Problem::new(default, args)?;
         let merged = group.entry(problem.key).or_insert(Job::new(problem, Some(0)));
         merged.calls = Some(merged.calls.unwrap_or(0).saturating_add(job.calls.unwrap_or(1)));
     }
-    let mut groups: Vec<Group> =
-        groups.into_values().map(|group| group.into_values().collect()).collect();
-    let work = |group: &Group| {
-        group
-            .iter()
-            .map(|job| calls(job) * job.problem.work().map_or(0.0, |work| work.flops))
-            .sum::<f64>()
-    };
-    groups.sort_by(|a, b| work(b).total_cmp(&work(a)));
+    let mut groups = Vec::new();
+    for group in by_key.into_values() {
+        groups.push(Group::from_iter(group.into_values()));
+    }
+    groups.sort_by(|a, b| flops(b).total_cmp(&flops(a)));
     Ok(groups)
 }
 
-fn calls(job: &Job) -> f64 {
-    job.calls.unwrap_or(1) as f64
+/// A job for each group, and a last one that replays the whole file.
+pub fn plan(groups: &[Group]) -> Plan {
+    Plan { jobs: groups.iter().chain(groups.first()).map(|group| group[0].clone()).collect() }
 }
 
-pub struct Tuner<'a> {
-    pub run: &'a Run,
-    /// One for each job of the run.
-    pub groups: &'a [Group],
-    pub rule: Rule,
-}
-
-impl Strategy for Tuner<'_> {
-    fn next(&mut self, job: usize, records: &[Record]) -> Next {
-        match self.select(job, records).1 {
-            Ok(_) => Next::Finished,
-            Err(step) => (*step).into(),
-        }
+fn flops(group: &Group) -> f64 {
+    let mut flops = 0.0;
+    for job in group {
+        flops += job.calls.unwrap_or(1) as f64 * job.problem.work().map_or(0.0, |work| work.flops);
     }
-
-    fn usual_launches(&self) -> usize {
-        20
-    }
+    flops
 }

@@ -1,16 +1,21 @@
 //! The file for `HIPBLASLT_TUNING_OVERRIDE_FILE`. The library ignores a line of the wrong form,
 //! and the whole file if its first line is not exactly its own version, and says nothing.
 
+use std::collections::HashSet;
 use std::io::{BufRead, BufReader, Read};
 use std::path::Path;
 
+use anyhow::Result;
+
 use crate::clients::hipblaslt::bench::PROGRAM;
-use crate::clients::hipblaslt::output::{TUNING_COLUMNS_6_4, column};
+use crate::clients::hipblaslt::output::{TUNING_COLUMNS_6_4, cells, column};
 use crate::clients::{Facts, Help};
+use crate::goals::selection::Choice;
 use crate::problem::field::scalar_text;
 use crate::problem::matmul::{ComputeType, DataType, Matmul, Transpose};
-use crate::problem::{Generation, Problem, Spec};
+use crate::problem::{Generation, Kind, Problem, Spec};
 use crate::store::Run;
+use crate::suite::Job;
 
 pub const VARIABLE: &str = "HIPBLASLT_TUNING_OVERRIDE_FILE";
 const VERSION_LABEL: &str = "Git Version: ";
@@ -21,6 +26,8 @@ const COLUMNS: &str = "transA,transB,grouped_gemm,batch_count,m,n,k,alpha,lda,st
 stride_c,ldd,stride_d,a_type,b_type,c_type,d_type,compute_type,scaleA,scaleB,scaleC,scaleD,amaxD,swizzle_a,\
 swizzle_b,activation_type,bias_vector,bias_type,aux_type,rotating_buffer,flush,use_gpu_timer,hipblaslt-Gflops,\
 hipblaslt-GB/s,us,solution_index,gcnArchName,CUs";
+
+const KEY_COLUMNS: &str = "transA,transB,batch_count,m,n,k,a_type,b_type,c_type,compute_type";
 
 /// hipBLASLt's number for the first build after ROCm 6.4's.
 const FIRST_WITH_HEADERS: u32 = 1300;
@@ -72,15 +79,18 @@ fn compute_types(matmul: &Matmul) -> Vec<ComputeType> {
 }
 
 pub struct Entry {
-    pub index: i32,
-    pub name: Option<String>,
     pub git_version: String,
-    lines: String,
+    pub lines: String,
 }
 
 impl Entry {
-    /// `facts` come from a launch with the solution.
-    pub fn new(run: &Run, problem: &Problem, facts: &Facts, ns: f64) -> Option<Self> {
+    /// `None` without a winner, or if the client did not say enough about it.
+    pub fn of(run: &Run, group: &[Job], choice: &Choice) -> Option<Self> {
+        let winner = choice.winner()?;
+        Self::new(run, &group[choice.members[0]].problem, &winner.facts, winner.ns[0])
+    }
+
+    fn new(run: &Run, problem: &Problem, facts: &Facts, ns: f64) -> Option<Self> {
         let Spec::Matmul(matmul) = &problem.spec else { return None };
         let (version, index) = (facts.version.as_ref()?, facts.solution_index?);
         let form =
@@ -114,35 +124,87 @@ impl Entry {
         let names = if form == Form::Headed { COLUMNS } else { TUNING_COLUMNS_6_4 };
         let mut lines = String::new();
         for compute_type in compute_types(matmul) {
+<<<<<<< HEAD
             let keyed = Matmul { compute_type: Some(compute_type), ..(**matmul).clone() };
             let cells: Vec<_> = names.split(',').map(|name| cell(&keyed, name)).collect();
+=======
+            let keyed = Matmul { compute_type: Some(compute_type), ..**matmul };
+            let row: Vec<_> = names.split(',').map(|name| cell(&keyed, name)).collect();
+>>>>>>> b3b8052 (Tune hipBLASLt as the application runs it, and store what is decided)
             if form == Form::Headed {
                 lines += &format!("    {names}\n");
             }
-            lines += &format!("    {}\n", cells.join(","));
+            lines += &format!("    {}\n", row.join(","));
         }
-        Some(Self {
-            index,
-            name: facts.solution_name.clone(),
-            git_version: version.git.clone()?,
-            lines,
-        })
+        Some(Self { git_version: version.git.clone()?, lines })
     }
 }
 
-pub fn text<'a>(
-    run: &Run,
-    git_version: &str,
-    entries: impl IntoIterator<Item = &'a Entry>,
-) -> String {
+pub fn text(run: &Run, git_version: &str, entries: &str) -> String {
     let mut text = format!("{VERSION_LABEL}{git_version}\n");
     if git_version.is_empty() {
         text += &format!("{BUILD_LABEL}{}\n", build_name(run, git_version));
     }
-    for entry in entries {
-        text += &entry.lines;
+    text + entries
+}
+
+pub struct Merged {
+    pub text: String,
+    /// The GEMMs whose entries were already there.
+    pub kept: usize,
+    /// The file that is there is no tuning file of this build, so nothing of it is kept.
+    pub is_foreign: bool,
+}
+
+/// The file at `path` with these entries, and without what it had for the `settled` GEMMs.
+pub fn merged(
+    run: &Run,
+    git_version: &str,
+    path: &Path,
+    entries: &str,
+    settled: &[&Problem],
+) -> Result<Merged> {
+    // The client's own tuning names no build where there is no git version.
+    let is_own = |build: String| build == git_version || build == build_name(run, git_version);
+    if !build_of(&path.to_string_lossy()).is_some_and(is_own) {
+        let text = text(run, git_version, entries);
+        return Ok(Merged { text, kept: 0, is_foreign: path.is_file() });
     }
-    text
+    let mut replaced = HashSet::new();
+    for problem in settled {
+        if let Spec::Matmul(matmul) = &problem.spec {
+            replaced.extend([Form::Positional.key(matmul), Form::Headed.key(matmul)]);
+        }
+    }
+    let old = crate::text::read(path)?;
+    let (mut lines, mut kept, mut header) = (String::new(), HashSet::new(), None);
+    for line in old.lines().skip(1).filter(|line| !line.starts_with(BUILD_LABEL)) {
+        if line.trim_start().starts_with("transA,") {
+            header = Some(line);
+            continue;
+        }
+        let (header, key) = (header, key_of_row(header.take(), line));
+        if key.as_ref().is_some_and(|key| replaced.contains(key)) {
+            continue;
+        }
+        kept.extend(key);
+        for line in header.into_iter().chain([line]) {
+            lines += &format!("{line}\n");
+        }
+    }
+    let text = text(run, git_version, &(lines + entries));
+    Ok(Merged { text, kept: kept.len(), is_foreign: false })
+}
+
+/// `None` for a line that the library would pass over.
+fn key_of_row(header: Option<&str>, row: &str) -> Option<String> {
+    let (names, values) = (cells(header.unwrap_or(TUNING_COLUMNS_6_4)), cells(row));
+    let mut matmul = Matmul::default();
+    for name in KEY_COLUMNS.split(',') {
+        let value = values.get(names.iter().position(|own| *own == name)?)?;
+        matmul.set(name, &(*value).into()).ok()?;
+    }
+    Some(if header.is_some() { Form::Headed } else { Form::Positional }.key(&matmul))
 }
 
 /// Debian's builds have no git version, so their library's fingerprint stands for it.

@@ -23,6 +23,7 @@ const LEADERS: usize = 5;
 /// Only the most promising are scored for failure too.
 const SHORTLIST: usize = 300;
 
+#[derive(Clone)]
 pub struct Trial {
     pub point: Point,
     pub problem: Problem,
@@ -59,6 +60,11 @@ pub fn speed_model(space: &Space, trials: &[Trial]) -> Option<Model> {
     (points.len() > 2).then(|| Model::fit(kernel(space), &points))
 }
 
+/// Whether the choice after so many trials depends on their times.
+pub fn uses_results(space: &Space, trials: usize, budget: usize) -> bool {
+    space.size() > budget as u128 && trials >= RANDOM_STARTS.min(budget / 3)
+}
+
 /// `None` when no candidate is left.
 pub fn next(
     space: &Space,
@@ -76,9 +82,8 @@ pub fn next(
         return (trials.len() as u128..space.size()).map(|index| space.at(index)).find_map(usable);
     }
     let mut pool: IndexSet<Point> = (0..FAR).map(|_| space.random(random)).collect();
-    if let Some(speed) = (trials.len() >= RANDOM_STARTS.min(budget / 3))
-        .then(|| speed_model(space, trials))
-        .flatten()
+    if uses_results(space, trials.len(), budget)
+        && let Some(speed) = speed_model(space, trials)
     {
         let leaders = ranked(trials);
         let leader = |turn: usize| &leaders[turn % LEADERS.min(leaders.len())].0.point;

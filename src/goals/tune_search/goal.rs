@@ -6,7 +6,7 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use super::Search;
-use super::report::Findings;
+use super::report::SearchReport;
 use super::space::Space;
 use crate::engine::Strategy;
 use crate::goals::Goal;
@@ -26,13 +26,13 @@ pub struct TuneSearch {
 }
 
 impl TuneSearch {
-    fn search(&self, run: &Run) -> Search<'_> {
+    fn search<'a>(&'a self, run: &'a Run) -> Search<'a> {
         let spaces = self.spaces.iter().map(|sweeps| Space::new(sweeps)).collect();
         Search {
             spaces,
             budget: self.budget,
             rule: self.rule,
-            seed: run.manifest.options.seed,
+            manifest: &run.manifest,
             remembered: Default::default(),
         }
     }
@@ -44,10 +44,21 @@ impl Goal for TuneSearch {
     }
 
     fn deliver(&self, run: &Run, history: &History) -> Result<()> {
-        let winners = Findings::of(&self.search(run), run, history)?.winners();
-        let suite = write::to_yaml("The winners of a search", &winners);
-        let paths = [run.dir.join(WINNERS)].into_iter().chain(self.winners.iter().cloned());
-        paths.filter(|_| !winners.is_empty()).try_for_each(|path| crate::files::save(&path, &suite))
+        let report = SearchReport::of(&self.search(run), history)?;
+        let winners = report.winners();
+        if winners.is_empty() {
+            return Ok(());
+        }
+        let description = match report.is_complete() {
+            true => "The winners of a search",
+            false => "The leaders of an unfinished search, which are not confirmed",
+        };
+        let suite = write::to_yaml(description, &winners);
+        for path in [&run.dir.join(WINNERS)].into_iter().chain(&self.winners) {
+            crate::files::replace(path, suite.as_bytes())?;
+            tracing::info!("wrote {}", path.display());
+        }
+        Ok(())
     }
 
     fn document<'a>(
@@ -55,11 +66,11 @@ impl Goal for TuneSearch {
         run: &'a Run,
         history: &'a History,
     ) -> Result<Box<dyn Document + 'a>> {
-        let mut findings = Findings::of(&self.search(run), run, history)?;
+        let mut report = SearchReport::of(&self.search(run), history)?;
         let path = run.shown().join(WINNERS);
-        findings
-            .notes
-            .extend(path.exists().then(|| format!("The winners as a suite: {}", path.display())));
-        Ok(Box::new(findings))
+        if path.exists() {
+            report.notes.push(format!("The winners as a suite: {}", path.display()));
+        }
+        Ok(Box::new(report))
     }
 }

@@ -16,7 +16,7 @@ mod script;
 mod table;
 mod test_lists;
 mod trace;
-mod tunable_op;
+pub mod tunable_op;
 
 use std::fs::File;
 use std::io::{Cursor, Read};

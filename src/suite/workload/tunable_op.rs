@@ -10,7 +10,7 @@ use crate::clients::Family;
 const MARK: &str = "TunableOp_";
 
 /// Longer names first, because they start alike.
-const TYPES: &[(&str, &str)] = &[
+pub const TYPES: &[(&str, &str)] = &[
     ("Float8_e4m3fnuz", "f8_fnuz_r"),
     ("Float8_e5m2fnuz", "bf8_fnuz_r"),
     ("Float8_e4m3fn", "f8_r"),

@@ -67,3 +67,83 @@ fn needs_nullgpu_to_tell_builds_apart_that_have_no_git_version() {
     tune(&gpu, "new", "tuning.txt").says("is from another build");
     tune(&gpu, "new", "tuning.txt").never_says("is from another build");
 }
+
+/// Two thirds of its solutions need a workspace.
+const SKINNY: &str = "-m 1024 -n 32 -k 8192 -r f16_r --transA T";
+
+fn by_index(gemm: &str, index: impl std::fmt::Display) -> String {
+    format!("{gemm} --algo_method index --solution_index {index}")
+}
+
+#[test]
+#[ignore = "needs the null GPU"]
+fn needs_nullgpu_to_launch_a_tunableop_row_within_the_workspace() {
+    let gpu = NullGpu::new("gfx90a");
+    let version = Ran::from(&mut gpu.client("new/hipblaslt-bench", "")).exits(0).stdout;
+    let printed = |label: &str| version.lines().find_map(|line| line.strip_prefix(label)).unwrap();
+    let version = [printed("hipBLASLt version:"), printed("hipBLASLt git version:")].map(str::trim);
+    gpu.write("own.csv", format!("Validator,HIPBLASLT_VERSION,{}\n", version.join("-")));
+    gpu.write("untuned0.csv", "GemmTunableOp_Half_TN,tn_1024_32_8192_ld_8192_8192_1024\n");
+    let options = "--tunableop tuned.csv --validators own.csv --workspace 512K";
+    let best = tune(&gpu, "new", &format!("untuned0.csv {options}")).list("best").remove(0);
+
+    let written = gpu.read("tuned0.csv");
+    let index = written.split([',', '\n']).find_map(|cell| cell.strip_prefix("Gemm_Hipblaslt_"));
+    let gemm = format!("{SKINNY} --workspace {}", (512 << 10) - 1);
+    let row = launched(&gpu, "new", &by_index(&gemm, index.unwrap()), None);
+    assert_eq!(row, launched(&gpu, "new", &gemm, Some("tuning.txt")));
+    assert!((row.1 / best["median_ns"].as_f64().unwrap() - 1.0).abs() < 0.01, "{best}");
+    assert!(row.1 < launched(&gpu, "new", &gemm, None).1);
+}
+
+#[test]
+#[ignore = "needs the null GPU"]
+fn needs_nullgpu_to_prefer_a_solution_that_is_as_fast_in_less_workspace() {
+    let gpu = NullGpu::new("gfx90a");
+    gpu.write("app.sh", format!("hipblaslt-bench {SKINNY}"));
+    let best =
+        |options: &str| tune(&gpu, "new", &format!("app.sh {options}")).list("best").remove(0);
+    let without_workspace = format!("{SKINNY} --workspace 0");
+    let default = launched(&gpu, "new", &without_workspace, None);
+
+    let fastest = best("--workspace 128M");
+    assert_eq!(launched(&gpu, "new", &without_workspace, Some("tuning.txt")), default);
+    let leanest = best("");
+    assert_eq!(leanest["fits_workspace"], 0);
+    let got = launched(&gpu, "new", &without_workspace, Some("tuning.txt"));
+    assert!(got.1 <= fastest["median_ns"].as_f64().unwrap() * 1.015 && got != default);
+}
+
+#[test]
+#[ignore = "needs the null GPU"]
+fn needs_nullgpu_to_tune_one_of_two_gemms_that_share_a_key_and_no_solution() {
+    let gpu = NullGpu::new("gfx1201");
+    let [scalar, vector] = [1, 2].map(|scale| {
+        let types = "-r bf16_r --a_type f8_r --b_type f8_r";
+        format!("-m 1024 -n 32 -k 1024 --transA T {types} --scaleA {scale} --scaleB {scale}")
+    });
+    gpu.write("app.sh", format!("hipblaslt-bench {vector}\n9 hipblaslt-bench {scalar}"));
+    let ran = tune(&gpu, "new", "app.sh").says("its entry is taken");
+    assert_eq!(ran.column("best", "outcome"), ["override", "default"]);
+    let time = |gemm: &str, file| launched(&gpu, "new", gemm, file).1;
+    assert!(time(&scalar, Some("tuning.txt")) < time(&scalar, None));
+    assert_eq!(time(&vector, Some("tuning.txt")), time(&vector, None));
+}
+
+#[test]
+#[ignore = "needs the null GPU"]
+fn needs_nullgpu_to_screen_past_a_solution_that_fails_to_launch() {
+    let gemm = "-m 512 -n 256 -k 1024 -r f32_r";
+    let gpu = NullGpu::new("gfx90a");
+    gpu.write("app.sh", format!("hipblaslt-bench {gemm}"));
+    Ran::from(&mut gpu.client("new/hipblaslt-bench", &format!("{gemm} --algo_method all")))
+        .exits(0);
+    let all = gpu.take_log().gemms();
+    let fastest = all.iter().map(|kernel| kernel.ns).fold(f64::INFINITY, f64::min);
+    assert!(all[..3].iter().all(|kernel| kernel.ns > fastest * 1.02));
+
+    let gpu = gpu.with("NULLGPU_FAIL", &all[2].solution);
+    tune(&gpu, "new", "app.sh --workspace 128M").says("failed to run");
+    assert!(gpu.take_log().openings() < 30);
+    assert!(launched(&gpu, "new", gemm, Some("tuning.txt")).1 < fastest * 1.01);
+}

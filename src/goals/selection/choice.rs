@@ -1,0 +1,114 @@
+//! What a tuner decided. These types are stored, so they are part of the run format.
+
+use serde::{Deserialize, Serialize};
+
+use super::Gemm;
+use crate::clients::Facts;
+use crate::stats::Judgement;
+use crate::store::Record;
+
+/// For some GEMMs of a group. Its lists of times are in the order of `members`.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Choice {
+    /// Their places in the group.
+    pub members: Vec<usize>,
+    pub decision: Decision,
+    /// It ends at the first GEMM whose default was not timed.
+    pub default_ns: Vec<f64>,
+    /// The default's speed over that of the best solution.
+    pub efficiency: Option<Interval>,
+    pub remarks: Vec<String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Decision {
+    Override(Box<Winner>),
+    /// Says why the default stays.
+    Keep(String),
+    /// The default itself cannot be measured, or an entry did not apply.
+    Failed(String),
+    Skipped(String),
+    Unfinished,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Winner {
+    pub index: i32,
+    pub ns: Vec<f64>,
+    /// Its gate against the default.
+    pub judgement: Judgement,
+    /// The smallest workspace that it was seen to run in.
+    pub workspace: Option<u64>,
+    /// What the client said of it, on the first GEMM.
+    pub facts: Facts,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Interval {
+    pub share: f64,
+    pub low: f64,
+    pub high: f64,
+}
+
+impl Choice {
+    pub fn new(members: Vec<usize>, decision: Decision) -> Self {
+        Self { members, decision, default_ns: Vec::new(), efficiency: None, remarks: Vec::new() }
+    }
+
+    pub(super) fn of(gemms: &[Gemm], decision: Decision) -> Self {
+        let default_ns = gemms.iter().map(|gemm| gemm.call_ns).collect();
+        Self { default_ns, ..Self::new(gemms.iter().map(|gemm| gemm.member).collect(), decision) }
+    }
+
+    pub fn winner(&self) -> Option<&Winner> {
+        match &self.decision {
+            Decision::Override(winner) => Some(winner),
+            _ => None,
+        }
+    }
+
+    /// Whether it says what these GEMMs should run.
+    pub fn is_settled(&self) -> bool {
+        matches!(self.decision, Decision::Override(_) | Decision::Keep(_))
+    }
+
+    pub fn has_failed(&self) -> bool {
+        matches!(self.decision, Decision::Failed(_))
+    }
+}
+
+impl Decision {
+    pub fn keep(why: &str) -> Self {
+        Self::Keep(why.to_owned())
+    }
+
+    /// For a GEMM whose default gave no time.
+    pub fn of_failure(record: &Record) -> Self {
+        let reason = record.measurement.reason.as_deref().unwrap_or_default().to_owned();
+        if record.status().fails_run() { Self::Failed(reason) } else { Self::Skipped(reason) }
+    }
+}
+
+impl Interval {
+    /// The default's efficiency, from the best candidate's gate against it. Those launches played
+    /// no part in picking the candidate, so its luck is not in them.
+    pub fn efficiency(judgement: &Judgement) -> Option<Self> {
+        let (low, high) = judgement.bounds?;
+        let share = |change: f64| 1.0 + change.min(0.0);
+        Some(Self { share: share(judgement.change), low: share(low), high: share(high) })
+    }
+
+    /// The weighted mean of estimates whose errors are independent.
+    pub(super) fn mean(weighted: &[(f64, Self)]) -> Option<Self> {
+        let total: f64 = weighted.iter().map(|(weight, _)| weight).sum();
+        let (mut share, mut below, mut above) = (0.0, 0.0_f64, 0.0_f64);
+        for (weight, part) in weighted {
+            let weight = weight / total;
+            share += weight * part.share;
+            below = below.hypot(weight * (part.share - part.low));
+            above = above.hypot(weight * (part.high - part.share));
+        }
+        (total > 0.0).then_some(Self { share, low: share - below, high: share + above })
+    }
+}

@@ -1,0 +1,253 @@
+//! The stages that take GEMMs with solutions in common from a survey to a proven winner.
+
+use super::screen::Screen;
+use super::{Choice, Decision, Gemm, Interval, Length, Selector, Survey, Times, Winner, add_times};
+use crate::clients::Status;
+use crate::engine::Step;
+use crate::goals::replay::{self, Pending, Replay};
+use crate::stats::{Arm, Verdict, median};
+use crate::store::{Purpose, Record, Side};
+
+/// The most solutions that a round launches one by one.
+const MOST_SHORTLISTED: usize = 48;
+const MOST_FINALISTS: usize = 8;
+/// The solutions as fast as the winner that are tried in a smaller workspace.
+const MOST_RIVALS: usize = 4;
+/// Winners that may fail their answer check before the default is kept.
+const MOST_REJECTED: usize = 5;
+/// A guess at what a launch with a process of its own costs beyond its kernels.
+const START_SECONDS: f64 = 2.0;
+
+pub struct Contest<'a> {
+    selector: &'a Selector<'a>,
+    gemms: &'a [Gemm],
+    seed: u64,
+    /// The default's index, if it is the same for all. GEMMs with different defaults can still
+    /// gain from the one that some of them already have.
+    default: Option<i32>,
+}
+
+/// A solution, and the smallest workspace that it was seen to run in.
+struct Candidate {
+    index: i32,
+    workspace: u64,
+}
+
+impl<'a> Contest<'a> {
+    pub fn new(selector: &'a Selector, gemms: &'a [Gemm], seed: u64) -> Self {
+        let first = gemms[0].default.solution_index;
+        let is_common = gemms.iter().all(|gemm| gemm.default.solution_index == first);
+        Self { selector, gemms, seed, default: first.filter(|_| is_common) }
+    }
+
+    pub fn decide(&self, replay: &mut Replay, survey: Survey) -> Pending<Choice> {
+        let min_change = self.selector.rule.min_change;
+        let mut screen = self.screen(replay, &survey)?;
+        let mut choice = Choice::of(self.gemms, Decision::keep("no solution looks faster"));
+        choice.remarks = survey.remarks;
+        for _ in 0..MOST_REJECTED {
+            let mut finalists = screen.challengers(self.default, min_change);
+            finalists.truncate(MOST_FINALISTS);
+            let Some(fastest) = self.final_rounds(replay, finalists)? else {
+                if self.default.is_some_and(|index| screen.has(index)) {
+                    choice.efficiency =
+                        Some(Interval { share: 1.0, low: 1.0 - min_change, high: 1.0 });
+                }
+                return Ok(choice);
+            };
+            let candidate = self.leanest(replay, &screen, fastest)?;
+            let Some(fault) = self.check_answer(replay, candidate.index)? else {
+                return self.confirm(replay, candidate, choice);
+            };
+            choice.remarks.push(format!("solution {} {fault}", candidate.index));
+            screen.remove(candidate.index);
+        }
+        choice.decision = Decision::keep("the fastest solutions all failed their answer check");
+        Ok(choice)
+    }
+
+    fn screen(&self, replay: &mut Replay, survey: &Survey) -> Pending<Screen> {
+        let mut screen = Screen::new(&survey.times);
+        let mut can_survey = survey.is_repeatable;
+        let shares_process = self.gemms.iter().all(|gemm| gemm.shares_process);
+        while screen.wants_more(self.selector.rule.min_change) {
+            let (all, mut shortlist) = (screen.solutions(), screen.contenders());
+            let is_short = !screen.knows_noise() || shortlist.len() <= MOST_SHORTLISTED;
+            shortlist.truncate(MOST_SHORTLISTED);
+            let is_cheaper = shares_process || self.is_cheaper_alone(shortlist.len(), all.len());
+            if can_survey && !(is_short && is_cheaper) {
+                match self.survey_again(replay)? {
+                    Some(times) => screen.add(&all, &times),
+                    None => can_survey = false,
+                }
+                continue;
+            }
+            if !is_cheaper {
+                shortlist.truncate(MOST_FINALISTS);
+            }
+            shortlist.extend(self.default.filter(|index| !shortlist.contains(index)));
+            let totals = self.totals(replay, Purpose::Shortlist, &shortlist, Length::SHORT)?;
+            let timed = shortlist.iter().zip(totals).filter_map(|(index, ns)| Some((*index, ns?)));
+            screen.add(&shortlist, &timed.collect());
+        }
+        Ok(screen)
+    }
+
+    /// Whether a process for each of a few solutions takes less than one for them all.
+    fn is_cheaper_alone(&self, few: usize, all: usize) -> bool {
+        let (mut alone, mut together) = (0.0, 0.0);
+        for gemm in self.gemms {
+            alone += few as f64 * (START_SECONDS + gemm.seconds(Length::SHORT));
+            together += START_SECONDS + all as f64 * gemm.seconds(Length::SURVEY);
+        }
+        alone < together
+    }
+
+    fn survey_again(&self, replay: &mut Replay) -> Pending<Option<Times>> {
+        let mut totals: Option<Times> = None;
+        for (gemm, survey) in
+            self.gemms.iter().zip(self.selector.library.survey(replay, self.gemms)?)
+        {
+            let Ok(Survey { times, is_repeatable: true, .. }) = survey else { return Ok(None) };
+            let so_far =
+                totals.unwrap_or_else(|| times.keys().map(|index| (*index, 0.0)).collect());
+            totals = Some(add_times(&so_far, gemm, &times));
+        }
+        Ok(totals)
+    }
+
+    /// For each solution, its launch of each GEMM.
+    fn launch_each<'r>(
+        &self,
+        replay: &mut Replay<'r>,
+        indices: &[i32],
+        step_of: impl Fn(&Gemm, i32) -> Step,
+    ) -> Pending<Vec<Vec<&'r Record>>> {
+        let mut steps = Vec::new();
+        for index in indices {
+            steps.extend(self.gemms.iter().map(|gemm| step_of(gemm, *index)));
+        }
+        Ok(replay.launch_all(steps)?.chunks(self.gemms.len()).map(<[_]>::to_vec).collect())
+    }
+
+    /// The application's time with each solution, unless a launch of it fails.
+    fn totals(
+        &self,
+        replay: &mut Replay,
+        purpose: Purpose,
+        indices: &[i32],
+        length: Length,
+    ) -> Pending<Vec<Option<f64>>> {
+        let step_of = |gemm: &Gemm, index| gemm.step(purpose.clone(), Some(index), length);
+        let mut totals = Vec::new();
+        for records in self.launch_each(replay, indices, step_of)? {
+            let each = self.gemms.iter().zip(records);
+            totals.push(each.map(|(gemm, record)| Some(gemm.calls * record.time_ns()?)).sum());
+        }
+        Ok(totals)
+    }
+
+    /// Measures the finalists there and back, and drops the slower half, until one is left.
+    fn final_rounds(&self, replay: &mut Replay, mut left: Vec<i32>) -> Pending<Option<i32>> {
+        let mut scores = Times::new();
+        while left.len() > 1 {
+            let order: Vec<i32> = left.iter().chain(left.iter().rev()).copied().collect();
+            let totals = self.totals(replay, Purpose::Final, &order, Length::FULL)?;
+            for (index, total) in order.into_iter().zip(totals) {
+                *scores.entry(index).or_default() += total.map_or(f64::INFINITY, f64::ln);
+            }
+            left.sort_by(|a, b| scores[a].total_cmp(&scores[b]));
+            left.truncate(left.len().div_ceil(2));
+        }
+        Ok(left.pop())
+    }
+
+    /// The fastest solution, or one as fast that needs less workspace. A library passes over an
+    /// entry that needs more than the application gives, and says nothing.
+    fn leanest(&self, replay: &mut Replay, screen: &Screen, fastest: i32) -> Pending<Candidate> {
+        let allowed = self.gemms.iter().map(Gemm::workspace).max().unwrap_or(0);
+        let mut rivals = screen.as_fast_as(fastest, self.selector.rule.min_change);
+        rivals.retain(|index| Some(*index) != self.default);
+        rivals.truncate(MOST_RIVALS);
+        for &workspace in self.selector.library.small_workspaces() {
+            if workspace >= allowed || self.selector.conditions.workspace.is_some() {
+                break;
+            }
+            for indices in [&[fastest][..], &rivals] {
+                if let Some(index) = self.first_to_fit(replay, indices, workspace)? {
+                    return Ok(Candidate { index, workspace });
+                }
+            }
+        }
+        Ok(Candidate { index: fastest, workspace: allowed })
+    }
+
+    fn first_to_fit(
+        &self,
+        replay: &mut Replay,
+        indices: &[i32],
+        workspace: u64,
+    ) -> Pending<Option<i32>> {
+        let launches = self.launch_each(replay, indices, |gemm, index| {
+            gemm.edited_step(Purpose::FitWorkspace, Length::ONCE, |matmul| {
+                matmul.solution_index = Some(index);
+                matmul.workspace = workspace;
+            })
+        })?;
+        let fits = |records: &Vec<&Record>| records.iter().all(|record| record.time_ns().is_some());
+        Ok(launches.iter().position(fits).map(|place| indices[place]))
+    }
+
+    /// What is wrong with the solution, if anything.
+    fn check_answer(&self, replay: &mut Replay, index: i32) -> Pending<Option<&'static str>> {
+        let launches = self.launch_each(replay, &[index], |gemm, index| {
+            gemm.edited_step(Purpose::Verify, Length::ONCE, |matmul| {
+                matmul.solution_index = Some(index);
+                matmul.verify = true;
+            })
+        })?;
+        for record in &launches[0] {
+            if record.status() == Status::Wrong {
+                return Ok(Some("gives a wrong answer"));
+            } else if record.time_ns().is_none() {
+                return Ok(Some("failed when its answer was checked"));
+            } else if !record.facts().is_some_and(|facts| facts.checked) {
+                return Ok(Some("was left out, since the client did not check its answer"));
+            }
+        }
+        Ok(None)
+    }
+
+    fn confirm(&self, replay: &mut Replay, best: Candidate, mut choice: Choice) -> Pending<Choice> {
+        let weights: Vec<f64> = self.gemms.iter().map(|gemm| gemm.calls).collect();
+        let gated = replay.gate(&self.selector.rule, self.seed, &weights, |gemm, arm| {
+            let (index, side) = match arm {
+                Arm::Base => (None, Side::Base),
+                Arm::New => (Some(best.index), Side::New),
+            };
+            Step { side, ..self.gemms[gemm].step(Purpose::Confirm, index, Length::FULL) }
+        })?;
+        let medians = |arm: &[Vec<&Record>]| -> Vec<f64> {
+            arm.iter().map(|records| median(&replay::times(records))).collect()
+        };
+        if let Ok(judgement) = &gated.judgement {
+            choice.default_ns = medians(&gated.base);
+            choice.efficiency = Interval::efficiency(judgement);
+        }
+        choice.decision = match gated.judgement {
+            Err(Arm::Base) => Decision::Failed("the default failed in the gate".to_owned()),
+            Err(Arm::New) => Decision::keep("the best candidate failed in the gate"),
+            Ok(judgement) if judgement.verdict != Verdict::Faster => {
+                Decision::keep("the best candidate was not shown to be faster")
+            }
+            Ok(judgement) => Decision::Override(Box::new(Winner {
+                index: best.index,
+                ns: medians(&gated.new),
+                judgement,
+                workspace: Some(best.workspace),
+                facts: gated.new[0][0].facts().cloned().unwrap_or_default(),
+            })),
+        };
+        Ok(choice)
+    }
+}
