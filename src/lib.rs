@@ -21,12 +21,12 @@ mod process;
 mod properties;
 mod quantity;
 mod report;
+mod secret;
 mod spelling;
 mod stats;
 mod store;
 mod suite;
 mod text;
-mod timeline;
 mod yaml;
 
 use std::process::ExitCode;

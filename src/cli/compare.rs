@@ -22,7 +22,7 @@ Examples:
 
 Runs made at different times drift apart. To see small changes, interleave: perfctl suite NAME --against DIR")]
 pub struct Args {
-    /// The baseline: a run of perfctl, rrperf or hipblaslt-perf, `latest` or `previous`
+    /// The baseline: a run of perfctl, rrperf or hipblaslt-perf, a label, `latest` or `previous`
     base: PathBuf,
     /// The run to judge
     new: PathBuf,

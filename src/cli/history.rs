@@ -2,75 +2,61 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 
-use super::output::Output;
+use super::gate::PolicyFile;
+use super::output::{Output, RunDir};
 use super::{Exit, gate};
-use crate::compare::stored::other_model;
-use crate::store::{self, Results, ResultsReader};
+use crate::goals::history::{Settings, Timeline};
+use crate::store;
 use crate::suite::Filter;
-use crate::timeline::Timeline;
 
-/// List runs, plot each problem's trend and find its steps
+/// Plot each problem over the stored runs, and find its steps, drifts and failures
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
   perfctl history
-  perfctl history nightly --last 60 --filter matmul -o history.html")]
+  perfctl history nightly --last 60 --filter matmul -o history.html
+  perfctl history nightly --fail-on-new 3 --policy policy.toml
+
+It exits with 0 whatever it finds, unless --fail-on-new is given.")]
 pub struct Args {
-    /// The folder that holds the runs, perfctl's or rrperf's
-    #[arg(default_value = "perfctl-runs")]
-    dir: PathBuf,
+    /// The folder that holds the runs, perfctl's or rrperf's [default: --rundir]
+    dir: Option<PathBuf>,
     /// Read only the newest N runs
     #[arg(long, value_name = "N")]
     last: Option<usize>,
     /// Follow only problems with this id prefix, of this kind, or that meet a condition like 'M>=4096'
     #[arg(long, value_name = "FILTER")]
     filter: Vec<String>,
-    /// The smallest step to report
+    /// The smallest step or drift to report
     #[arg(long, value_name = "PERCENT", default_value = "2%", value_parser = gate::share)]
     min_change: f64,
+    /// Exit with 3 for a slowdown, and with 1 for a failure, that began in the last N runs
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    fail_on_new: Option<u32>,
+    #[command(flatten)]
+    runs: RunDir,
+    #[command(flatten)]
+    policy: PolicyFile,
     #[command(flatten)]
     output: Output,
 }
 
 pub fn run(args: Args) -> Result<Exit> {
-    args.output.check(&[&args.dir])?;
-    let mut runs = store::runs_in(&args.dir)?;
-    runs.drain(..runs.len().saturating_sub(args.last.unwrap_or(usize::MAX)));
-    report(&runs, &Filter::parse(&args.filter)?, args.min_change, &args.output)
-        .with_context(|| args.dir.display().to_string())
-}
-
-/// Runs on another model than the newest run's are left out.
-pub fn report(runs: &[PathBuf], filter: &Filter, min_change: f64, output: &Output) -> Result<Exit> {
-    let reader = ResultsReader::default();
-    let newest = runs
-        .iter()
-        .rev()
-        .find_map(|run| reader.read(run).ok())
-        .context("it holds no run that can be read")?
-        .origin;
-    let mut warnings = Vec::new();
-    let usable = |run: &PathBuf| {
-        let results =
-            reader.read(run).and_then(|results| match other_model(&results.origin, &newest) {
-                Some(mismatch) => Err(anyhow::anyhow!(mismatch)),
-                None => Ok(results),
-            });
-        let results = results
-            .inspect_err(|error| warnings.push(format!("Left out a run: {error:#}.")))
-            .ok()?;
-        Some(Results {
-            rows: filter.apply(results.rows, |row| &row.problem).unwrap_or_default(),
-            ..results
-        })
+    let dir = args.dir.as_ref().unwrap_or(&args.runs.rundir);
+    match args.fail_on_new {
+        Some(_) => args.output.claim(&[dir])?,
+        None => args.output.check(&[dir])?,
+    }
+    let settings = Settings {
+        filter: Filter::parse(&args.filter)?,
+        min_change: args.min_change,
+        fail_on_new: args.fail_on_new.map(|runs| runs as usize),
+        policy: args.policy.read()?.unwrap_or_default(),
     };
-    let mut timeline = Timeline::of(runs.iter().filter_map(usable), min_change);
-    ensure!(
-        !timeline.trends.is_empty(),
-        "no run measured a problem, or none that the filter keeps"
-    );
-    timeline.warnings.extend(warnings);
-    output.write(&timeline)
+    let runs = store::runs_in(dir)?;
+    let newest = &runs[runs.len().saturating_sub(args.last.unwrap_or(usize::MAX))..];
+    args.output
+        .write(&Timeline::read(newest, &settings).with_context(|| dir.display().to_string())?)
 }

@@ -17,12 +17,14 @@ mod profile;
 mod project;
 mod resume;
 mod run;
+mod runs;
 mod selection;
 mod setup;
 mod show;
 mod slurm_task;
 mod suite;
 mod tune;
+mod unused;
 
 use anyhow::Result;
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
@@ -58,6 +60,7 @@ enum Command {
     Resume(resume::Args),
     Show(show::Args),
     Compare(compare::Args),
+    Runs(runs::Args),
     History(history::Args),
     Bisect(bisect::Args),
     #[command(subcommand)]
@@ -80,28 +83,22 @@ enum Command {
 }
 
 pub fn run() -> Result<Exit> {
-    let args = old_tools::with_subcommand(std::env::args_os().collect());
-    let command = Cli::command();
-    // What perfctl starts of itself has all its options from the run.
-    let is_internal = args
-        .get(1)
-        .and_then(|name| command.find_subcommand(name))
-        .is_some_and(clap::Command::is_hide_set);
-    let project = project::find().filter(|_| !is_internal);
-    let command = match &project {
-        Some(file) => project::apply(command, file)
-            .inspect_err(|_| logging::start(&logging::Args::default()))?,
-        None => command,
-    };
-    let cli = Cli::from_arg_matches(&command.get_matches_from(args))?;
+    let words = old_tools::with_subcommand(std::env::args_os().collect());
+    let parsed = project::parse(Cli::command(), words)
+        .inspect_err(|_| logging::start(&logging::Args::default()))?;
+    let cli = Cli::from_arg_matches(&parsed.merged)?;
     logging::start(&cli.logging);
-    project.inspect(|file| tracing::debug!("taking defaults from {}", file.display()));
+    if let Some(file) = &parsed.file {
+        tracing::debug!("taking defaults from {}", file.display());
+    }
+    unused::check(&parsed)?;
     match cli.command {
         Command::Suite(args) => suite::run(args),
         Command::Run(args) => run::run(args),
         Command::Resume(args) => resume::run(args),
         Command::Show(args) => show::run(args),
         Command::Compare(args) => compare::run(args),
+        Command::Runs(args) => runs::run(args),
         Command::History(args) => history::run(args),
         Command::Bisect(args) => bisect::run(args),
         Command::Tune(command) => tune::run(command),

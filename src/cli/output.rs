@@ -48,7 +48,7 @@ impl From<FormatOnly> for Output {
 #[group(skip)]
 pub struct RunDir {
     /// The folder that holds the run directories
-    #[arg(long, value_name = "DIR", default_value = "perfctl-runs")]
+    #[arg(long, value_name = "DIR", default_value = crate::store::USUAL_RUNDIR)]
     pub rundir: PathBuf,
 }
 

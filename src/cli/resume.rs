@@ -3,14 +3,14 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
 use super::output::{Output, RunDir};
 use super::{Exit, launch, setup};
 use crate::engine::Start;
 use crate::goals::drive::GoalRun;
 use crate::machine::Devices;
-use crate::store;
+use crate::store::{self, Side};
 
 /// Finish an interrupted run, without repeating a finished launch
 #[derive(clap::Args)]
@@ -19,7 +19,7 @@ Examples:
   perfctl resume latest
   perfctl resume perfctl-runs/2026-03-02-1a2b3c4d-000 --retry-failed --timeout 1h")]
 pub struct Args {
-    /// A run directory, `latest` or `previous`
+    /// A run directory, a label, `latest` or `previous`
     #[arg(default_value = "latest")]
     run: PathBuf,
     /// Also repeat what failed
@@ -31,6 +31,12 @@ pub struct Args {
     /// The limit for one launch [default: as the run was started]
     #[arg(long, value_name = "SECONDS", value_parser = setup::duration)]
     timeout: Option<Duration>,
+    /// Give again a variable whose value was not stored, because it may be a secret
+    #[arg(long, value_name = "K=V", value_parser = setup::variable)]
+    env: Vec<(String, String)>,
+    /// The same for a gate's baseline
+    #[arg(long, value_name = "K=V", value_parser = setup::variable, hide_short_help = true)]
+    against_env: Vec<(String, String)>,
     #[command(flatten)]
     budget: setup::BudgetArgs,
     #[command(flatten)]
@@ -41,6 +47,15 @@ pub struct Args {
 
 pub fn run(mut args: Args) -> Result<Exit> {
     let mut resumed = GoalRun::open(&store::resolve(&args.run, &args.runs.rundir)?)?;
+    resumed.goal.ensure_resumable(&resumed.run)?;
+    for (side, variables) in [(Side::New, &args.env), (Side::Base, &args.against_env)] {
+        for (name, value) in variables {
+            ensure!(
+                resumed.run.manifest.take_secret(side, name, value),
+                "{name} is not a secret of this run, and a run's variables cannot change; leave it out, or start a new run"
+            );
+        }
+    }
     let options = &mut resumed.run.manifest.options;
     options.timeout_s = args.timeout.map(|timeout| timeout.as_secs_f64()).or(options.timeout_s);
     options.devices = args.devices.or(options.devices.take());

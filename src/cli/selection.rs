@@ -36,6 +36,7 @@ impl Selection {
 
     /// The sweeps for this machine, with `all` decided and the client's arguments added.
     pub fn sweeps(&self, names: &[String], setup: &mut Setup) -> Result<Vec<Sweep>> {
+        setup.options.suites.extend_from_slice(names);
         let mut named = Vec::new();
         for name in names {
             named.extend(if name.eq_ignore_ascii_case("all") {

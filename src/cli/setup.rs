@@ -12,7 +12,7 @@ use crate::engine::{Budget, Setup, slurm};
 use crate::machine::{Devices, clocks};
 use crate::problem::Arch;
 pub use crate::quantity::duration;
-use crate::store::{KernelTime, Options};
+use crate::store::{self, KernelTime, Options};
 
 #[derive(Clone, Default, clap::Args)]
 #[group(skip)]
@@ -53,6 +53,9 @@ pub struct Args {
     pub seed: Option<u64>,
     #[command(flatten)]
     pub runs: RunDir,
+    /// Name the run; commands that take a RUN then accept this name
+    #[arg(long, value_name = "TEXT", value_parser = store::check_label)]
+    pub label: Option<String>,
     /// Print the plan as command lines, and launch nothing
     #[arg(long)]
     pub dry_run: bool,
@@ -120,6 +123,7 @@ impl Args {
                 None => KernelTime::Usual,
             },
             batch_size: self.batch_size.map(|size| size as usize),
+            label: self.label.clone(),
             ..Options::default()
         };
         Ok(Setup {

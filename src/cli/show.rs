@@ -19,7 +19,7 @@ Examples:
   perfctl show previous --filter 'm>=4096' -o large.csv
   perfctl show rrperf-runs/2025-09-05-d7917613-000 bench-output.txt --format json")]
 pub struct Args {
-    /// Run directories, result files, `latest` or `previous`
+    /// Run directories, result files, labels, `latest` or `previous`
     #[arg(value_name = "RUN|FILE", default_value = "latest")]
     runs: Vec<PathBuf>,
     /// Show the timings of a gate or a tuning run, instead of its conclusions

@@ -26,6 +26,7 @@ pub fn run(args: Args) -> Result<Exit> {
     let submission = Submission::read(&args.submission)?;
     let GoalRun { mut run, goal } = GoalRun::open(&args.run)?;
     run.manifest.options = submission.options.clone();
+    run.manifest.ensure_secrets_are_known()?;
     run.manifest.builds().try_for_each(builds::ensure_unchanged)?;
     let gpus = gpus(&run, &survey)?;
 

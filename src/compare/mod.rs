@@ -12,7 +12,7 @@ pub mod stored;
 pub use comparison::{Comparison, Times};
 pub use matching::{MatchKey, key_of, pair_up};
 pub use patterns::Pattern;
-pub use policy::{Policy, RuleUse};
+pub use policy::{Policy, RuleUse, Ruled, Slowdown};
 pub use result_filter::ResultFilter;
 
 use serde::{Deserialize, Serialize};
@@ -120,6 +120,9 @@ impl Comparisons {
 
     /// Applies the policy to the rows, and works out what they say together.
     pub fn judge(&mut self, policy: &Policy, today: chrono::NaiveDate) {
+        for row in &mut self.rows {
+            (row.is_under_rule, row.accepted) = (false, None);
+        }
         self.rules = policy.apply(&mut self.rows, today);
         self.rows.sort_by(|a, b| a.rank().cmp(&b.rank()).then(b.change().total_cmp(&a.change())));
         self.patterns = patterns::find(&self.rows);

@@ -1,4 +1,4 @@
-//! A team's rules for a gate: the slowdowns, small differences and failures that it accepts.
+//! A team's rules for a gate or a history: the slowdowns, small differences and failures that it accepts.
 
 use std::path::Path;
 use std::sync::Arc;
@@ -11,6 +11,7 @@ use super::Comparison;
 use crate::clients::Status;
 use crate::problem::Problem;
 use crate::stats::Verdict;
+use crate::store::Measured;
 use crate::suite::Filter;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -37,6 +38,23 @@ pub enum Accepts {
     /// Any slowdown of up to this many nanoseconds.
     Nanoseconds(f64),
     Failure,
+}
+
+/// What rules are applied to: a row of a comparison, or a problem's trend.
+pub trait Ruled {
+    fn subject(&self) -> &Measured;
+    fn has_failed(&self) -> bool;
+    fn slowdown(&self) -> Option<Slowdown>;
+    /// The reason of the rule that accepts it.
+    fn acceptance(&mut self) -> &mut Option<Arc<str>>;
+    /// Tells it that a rule matches it, whether or not that rule accepts it.
+    fn put_under_rule(&mut self) {}
+}
+
+pub struct Slowdown {
+    /// 0.05 is 5% slower.
+    pub share: f64,
+    pub base_ns: f64,
 }
 
 /// What one rule did in one comparison.
@@ -99,10 +117,7 @@ impl Policy {
     }
 
     /// Marks the rows that the rules match or accept.
-    pub(super) fn apply(&self, rows: &mut [Comparison], today: NaiveDate) -> Vec<RuleUse> {
-        for row in rows.iter_mut() {
-            (row.is_under_rule, row.accepted) = (false, None);
-        }
+    pub fn apply(&self, rows: &mut [impl Ruled], today: NaiveDate) -> Vec<RuleUse> {
         self.rules.iter().map(|rule| rule.apply(rows, today)).collect()
     }
 }
@@ -116,7 +131,7 @@ impl PolicyRule {
         self.until.is_some_and(|until| until < today)
     }
 
-    fn apply(&self, rows: &mut [Comparison], today: NaiveDate) -> RuleUse {
+    fn apply(&self, rows: &mut [impl Ruled], today: NaiveDate) -> RuleUse {
         let mut used =
             RuleUse { rule: self.clone(), state: RuleState::Unmatched, matched: 0, accepted: 0 };
         if self.has_expired(today) {
@@ -125,42 +140,64 @@ impl PolicyRule {
         // It was parsed when the policy was read.
         let Ok(filter) = self.filter() else { return used };
         let matched: Vec<_> =
-            rows.iter_mut().filter(|row| filter.keeps(&row.subject.problem)).collect();
+            rows.iter_mut().filter(|row| filter.keeps(&row.subject().problem)).collect();
         let is_one_problem =
-            matched.iter().all(|row| row.subject.problem == matched[0].subject.problem);
+            matched.iter().all(|row| row.subject().problem == matched[0].subject().problem);
         let names_problem = filter.has_ids() || is_one_problem && self.matching.contains('=');
         for row in matched {
-            (used.state, row.is_under_rule) = (RuleState::Applied, true);
-            used.matched += 1;
-            if row.accepted.is_none() && self.accepts(row, names_problem) {
-                row.accepted = Some(Arc::clone(&self.reason));
+            row.put_under_rule();
+            (used.state, used.matched) = (RuleState::Applied, used.matched + 1);
+            if row.acceptance().is_none() && self.accepts(row, names_problem) {
+                *row.acceptance() = Some(Arc::clone(&self.reason));
                 used.accepted += 1;
             }
         }
         used
     }
 
-    fn accepts(&self, row: &Comparison, names_problem: bool) -> bool {
-        if self.accepts == Accepts::Failure {
-            let has_failed = matches!(row.verdict, Verdict::Failed | Verdict::Missing);
-            let is_wrong = row.subject.status == Status::Wrong;
-            return (has_failed || row.base_failed) && (names_problem || !is_wrong);
+    fn accepts(&self, row: &impl Ruled, names_problem: bool) -> bool {
+        match (self.accepts, row.slowdown()) {
+            (Accepts::Failure, _) => {
+                row.has_failed() && (names_problem || row.subject().status != Status::Wrong)
+            }
+            // Rounding must not put a change of exactly the limit past it.
+            (Accepts::Slowdown(most), Some(slowdown)) => slowdown.share <= most + 1e-9,
+            (Accepts::Nanoseconds(most), Some(slowdown)) => {
+                slowdown.share * slowdown.base_ns <= most + 1e-6
+            }
+            (_, None) => false,
         }
-        let (Some(judgement), Some(base)) = (row.judgement, &row.base) else { return false };
-        let change = match (row.verdict, judgement.bounds) {
+    }
+}
+
+impl Ruled for Comparison {
+    fn subject(&self) -> &Measured {
+        &self.subject
+    }
+
+    fn has_failed(&self) -> bool {
+        matches!(self.verdict, Verdict::Failed | Verdict::Missing) || self.base_failed
+    }
+
+    fn slowdown(&self) -> Option<Slowdown> {
+        let judgement = self.judgement?;
+        let share = match (self.verdict, judgement.bounds) {
             // It must be shown to be past the limit, or one that is just within would fail at random.
             (Verdict::Slower, Some((low, _))) => low,
             (Verdict::Slower | Verdict::Inconclusive, _) if judgement.change > 0.0 => {
                 judgement.change
             }
-            _ => return false,
+            _ => return None,
         };
-        match self.accepts {
-            // Rounding must not put a change of exactly the limit past it.
-            Accepts::Slowdown(most) => change <= most + 1e-9,
-            Accepts::Nanoseconds(most) => change * base.median_ns <= most + 1e-6,
-            Accepts::Failure => false,
-        }
+        Some(Slowdown { share, base_ns: self.base.as_ref()?.median_ns })
+    }
+
+    fn acceptance(&mut self) -> &mut Option<Arc<str>> {
+        &mut self.accepted
+    }
+
+    fn put_under_rule(&mut self) {
+        self.is_under_rule = true;
     }
 }
 

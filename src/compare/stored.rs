@@ -142,13 +142,14 @@ pub fn differ_in_length(one: Option<u64>, other: Option<u64>) -> bool {
 }
 
 /// A user's own client may run on a GPU that perfctl does not detect, and say which.
+pub fn named_device(results: &Results) -> Option<String> {
+    let mut own = results.rows.iter().filter(|row| matches!(row.problem.spec, Spec::Command(_)));
+    own.find_map(|row| row.facts()?.device_name.clone())
+}
+
 fn other_named_device(base: &Results, new: &Results) -> Option<String> {
-    let named = |results: &Results| {
-        let mut own =
-            results.rows.iter().filter(|row| matches!(row.problem.spec, Spec::Command(_)));
-        own.find_map(|row| row.facts()?.device_name.clone())
-    };
-    let (base, new) = named(base).zip(named(new)).filter(|(base, new)| base != new)?;
+    let (base, new) =
+        named_device(base).zip(named_device(new)).filter(|(base, new)| base != new)?;
     Some(format!("the baseline was measured on {base} and the new run on {new}"))
 }
 

@@ -220,6 +220,9 @@ impl<'a> Launch<'a> {
         if let Some(doubt) = self.beats_the_peak(&measurement) {
             measurement = Measurement::failed(doubt);
         }
+        if let Some(reason) = &mut measurement.reason {
+            *reason = crate::secret::masked(reason).into();
+        }
         let gpu = self.device(gpu);
         let is_in_manifest = |gpu: &&Gpu| {
             let mut at_start = self.manifest.gpus.iter();

@@ -66,6 +66,7 @@ impl<'a> Session<'a> {
                 tracing::info!("{} is already complete", run.shown().display());
                 return Ok(Stop::Finished);
             }
+            run.manifest.ensure_secrets_are_known()?;
             run.manifest.builds().try_for_each(builds::ensure_unchanged)?;
             gpus = same_gpus(run)?;
             run.withdraw_conclusion()?;

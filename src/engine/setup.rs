@@ -10,7 +10,8 @@ use super::{Budget, Part, libraries, loaded};
 use crate::clients::{self, Build, Family};
 use crate::machine::specs::Specs;
 use crate::machine::{Gpu, Survey, environment, git};
-use crate::problem::Arch;
+use crate::problem::{Arch, Spec};
+use crate::secret;
 use crate::store::{FORMAT_VERSION, Manifest, Options};
 use crate::suite::Plan;
 
@@ -151,7 +152,7 @@ impl Setup {
             "sbatch was not found; submit from a host with Slurm's commands, or leave out --slurm"
         );
         let commit = self.build.commit.clone();
-        Ok(Manifest {
+        let mut manifest = Manifest {
             format_version: FORMAT_VERSION,
             perfctl_version: env!("CARGO_PKG_VERSION").to_owned(),
             started: chrono::Utc::now(),
@@ -171,8 +172,33 @@ impl Setup {
             options: self.options,
             goal: serde_json::Value::Null,
             plan,
-        })
+        };
+        check_arguments_for_secrets(&manifest)?;
+        manifest.hide_secrets();
+        if !self.dry_run {
+            manifest.ensure_secrets_are_known()?;
+        }
+        Ok(manifest)
     }
+}
+
+/// These are stored as they are, because a run cannot go on without them.
+fn check_arguments_for_secrets(manifest: &Manifest) -> Result<()> {
+    let holds_secret = |text: &str| secret::hide_assignments(text) != text;
+    let remedy = "sets a variable that may be a secret, and would be stored with the run; give the variable with --env instead";
+    let sbatch = manifest.options.slurm.as_ref().map(|options| options["sbatch"].to_string());
+    ensure!(!sbatch.is_some_and(|options| holds_secret(&options)), "--sbatch {remedy}");
+    for problem in manifest.plan.problems() {
+        let is_command = matches!(problem.spec, Spec::Command(_));
+        let command = if is_command { problem.spec.get("command") } else { None };
+        let command = command.unwrap_or_default();
+        let mut texts = problem.args.iter().map(String::as_str).chain(command.as_str());
+        if texts.any(holds_secret) {
+            tracing::warn!("a problem's command {remedy}");
+            break;
+        }
+    }
+    Ok(())
 }
 
 fn commit_of(build: &Build) -> Option<String> {

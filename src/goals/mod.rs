@@ -1,14 +1,20 @@
 //! What a user wants from a run. Each goal has its settings, its strategy and its conclusion.
 
+pub mod bisect;
 pub mod doctor;
 pub mod drive;
 pub mod gate;
+pub mod history;
 pub mod measure;
 mod pairs;
 pub mod profile_build;
 pub mod profile_kernel;
 mod replay;
+<<<<<<< HEAD
 pub mod selection;
+=======
+pub mod runs;
+>>>>>>> 9847c66 (Make bisect, history and runs goals, and keep secrets out of runs)
 pub mod stored;
 pub mod tune_check;
 pub mod tune_config;
@@ -38,6 +44,11 @@ pub trait Goal {
     }
 
     fn strategy<'a>(&'a self, run: &'a Run) -> Result<Box<dyn Strategy + 'a>>;
+
+    /// Refuses a run that `resume` cannot finish.
+    fn ensure_resumable(&self, _run: &Run) -> Result<()> {
+        Ok(())
+    }
 
     /// Writes the files that the run was started for. It is called each time launching ends, until
     /// the run has a conclusion.
@@ -87,6 +98,7 @@ macro_rules! goals {
 goals! {
     Measure(measure::Measure),
     Gate(gate::Gate),
+    Bisect(bisect::Bisect),
     TuneRun(tune_run::TuneRun),
     TuneProve(tune_prove::TuneProve),
     TuneHipblaslt(tune_hipblaslt::TuneHipblaslt),

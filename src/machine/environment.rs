@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use super::{Gpu, mask};
 use crate::process::Process;
+use crate::secret::{self, HIDDEN};
 
 const PREFIXES: &[&str] = &[
     "ROCM_",
@@ -20,19 +21,20 @@ const PREFIXES: &[&str] = &[
     "LD_LIBRARY_PATH",
     "LD_PRELOAD",
 ];
-/// Runs are shared, so a variable with one of these words is passed on but never written down.
-const SECRET_WORDS: &[&str] = &["TOKEN", "SECRET", "PASSWORD", "KEY", "CREDENTIAL"];
 
 pub type Environment = BTreeMap<String, String>;
 
+/// Runs are shared, so a value that may be a secret is replaced by a placeholder.
 pub fn current() -> Environment {
-    let text = std::env::vars_os()
-        .filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)));
-    text.filter(|(name, _)| {
-        (PREFIXES.iter().any(|prefix| name.starts_with(prefix)) || name == mask::CUDA)
-            && !SECRET_WORDS.iter().any(|word| name.contains(word))
-    })
-    .collect()
+    let mut environment = Environment::new();
+    for (name, value) in std::env::vars_os() {
+        let (Some(name), Some(value)) = (name.to_str(), value.to_str()) else { continue };
+        if PREFIXES.iter().any(|prefix| name.starts_with(prefix)) || name == mask::CUDA {
+            let shown = if secret::may_be_secret(name, value) { HIDDEN } else { value };
+            environment.insert(name.to_owned(), shown.to_owned());
+        }
+    }
+    environment
 }
 
 /// The changes that bring back a recorded environment, so that a resumed run measures the same
@@ -40,12 +42,16 @@ pub fn current() -> Environment {
 pub fn restoring(recorded: &Environment) -> Vec<(String, Option<String>)> {
     let now = current();
     let names: std::collections::BTreeSet<_> = now.keys().chain(recorded.keys()).collect();
-    let selects_gpus =
-        |name: &str| name.ends_with("_VISIBLE_DEVICES") || name == "GPU_DEVICE_ORDINAL";
-    let changed = names
-        .into_iter()
-        .filter(|name| !selects_gpus(name) && now.get(*name) != recorded.get(*name));
-    changed.map(|name| (name.clone(), recorded.get(name).cloned())).collect()
+    let mut changes = Vec::new();
+    for name in names {
+        let (today, then) = (now.get(name), recorded.get(name));
+        let selects_gpus = name.ends_with("_VISIBLE_DEVICES") || name == "GPU_DEVICE_ORDINAL";
+        let is_secret = then.or(today).is_some_and(|value| value == HIDDEN);
+        if today != then && !selects_gpus && !is_secret {
+            changes.push((name.clone(), then.cloned()));
+        }
+    }
+    changes
 }
 
 /// Makes `gpu` the process's device 0. The clients' own `--device` options are not dependable.

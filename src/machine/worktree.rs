@@ -1,6 +1,7 @@
 //! A second checkout of a repository, so that another commit can be built without touching the
 //! user's files, index, branches or `HEAD`.
 
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -61,9 +62,11 @@ impl Worktree {
         &self.dir
     }
 
-    /// Leaves the folder in place. Deleting it and `git worktree prune` undo it.
-    pub fn keep(self) {
+    /// Leaves the folder in place, and takes it off the repository's list of worktrees.
+    pub fn keep(self) -> Result<()> {
+        unregister(&self.dir)?;
         std::mem::forget(self);
+        Ok(())
     }
 
     /// git refuses a folder that is not one of this repository's added worktrees. The second
@@ -78,6 +81,35 @@ impl Drop for Worktree {
     fn drop(&mut self) {
         self.remove();
     }
+}
+
+/// Makes a worktree a repository of its own, which knows its commit and borrows the objects.
+/// Deleting the folder then leaves no trace in the user's repository.
+pub fn unregister(dir: &Path) -> Result<()> {
+    let own = dir.join(".git");
+    if !own.is_file() {
+        return Ok(());
+    }
+    // git no longer knows a worktree whose repository was moved or pruned.
+    let Ok(answer) = git::command(dir, &["rev-parse", "--absolute-git-dir", "HEAD"]).stdout()
+    else {
+        return Ok(());
+    };
+    let (record, commit) = answer.rsplit_once('\n').context("git printed no commit")?;
+    let record = Path::new(record);
+    // Only an added worktree's record has this file, and nothing else may be deleted.
+    let Ok(shared) = fs::read_to_string(record.join("commondir")) else { return Ok(()) };
+    let convert = || {
+        let objects = record.join(shared.trim_end()).join("objects").canonicalize()?;
+        fs::remove_file(&own)?;
+        fs::create_dir_all(own.join("objects/info"))?;
+        fs::create_dir(own.join("refs"))?;
+        fs::write(own.join("objects/info/alternates"), objects.as_os_str().as_encoded_bytes())?;
+        fs::write(own.join("HEAD"), format!("{commit}\n"))?;
+        fs::copy(record.join("index"), own.join("index"))?;
+        fs::remove_dir_all(record)
+    };
+    convert().with_context(|| format!("cannot unregister the worktree {}", dir.display()))
 }
 
 /// The user's hooks are meant for their own checkout.

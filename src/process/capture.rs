@@ -9,6 +9,7 @@ use std::os::fd::OwnedFd;
 use rustix::io::Errno;
 
 use super::listener::Lines;
+use crate::secret::Masker;
 
 pub const HEAD_BYTES: usize = 8 << 20;
 const TAIL_BYTES: usize = 1 << 20;
@@ -17,6 +18,7 @@ const CHUNK_BYTES: usize = 1 << 16;
 pub struct Capture<'a> {
     pipe: Option<OwnedFd>,
     log: Option<&'a File>,
+    masker: Masker,
     head: Vec<u8>,
     pub head_bytes: usize,
     tail: VecDeque<u8>,
@@ -30,6 +32,7 @@ impl<'a> Capture<'a> {
         Self {
             pipe: pipe.filter(|pipe| rustix::io::ioctl_fionbio(pipe, true).is_ok()),
             log,
+            masker: Masker::new(),
             head: Vec::new(),
             head_bytes: HEAD_BYTES,
             tail: VecDeque::new(),
@@ -74,7 +77,10 @@ impl<'a> Capture<'a> {
         self.head.extend_from_slice(head);
         self.tail.extend(tail);
         self.tail.drain(..self.tail.len().saturating_sub(TAIL_BYTES));
-        self.write_log(head).map(|()| true)
+        if let Some(mut log) = self.log {
+            log.write_all(&self.masker.pass(head))?;
+        }
+        Ok(true)
     }
 
     /// Reads what an exited process left in the pipe. A descendant that goes on writing is not waited for.
@@ -94,11 +100,10 @@ impl<'a> Capture<'a> {
             write!(self.head, "\n[perfctl dropped {dropped} bytes of output here]\n")?;
         }
         self.head.extend(&self.tail);
-        self.write_log(&self.head[kept..])?;
+        if let Some(mut log) = self.log {
+            log.write_all(&self.masker.pass(&self.head[kept..]))?;
+            log.write_all(&self.masker.finish())?;
+        }
         Ok(String::from_utf8_lossy(&self.head).into_owned())
-    }
-
-    fn write_log(&self, bytes: &[u8]) -> io::Result<()> {
-        self.log.map_or(Ok(()), |mut log| log.write_all(bytes))
     }
 }

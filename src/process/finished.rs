@@ -75,7 +75,7 @@ impl Finished {
             End::Stopped => "was stopped".to_owned(),
         };
         match telling_line(&self.stderr).or_else(|| telling_line(&self.stdout)) {
-            Some(line) => format!("{how}: {}", excerpt(line, 300)),
+            Some(line) => format!("{how}: {}", excerpt(&crate::secret::masked(line), 300)),
             None => how,
         }
     }

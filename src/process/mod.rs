@@ -20,6 +20,8 @@ pub use finished::{End, Error, Finished};
 pub use listener::{Listener, Reaction};
 use running::Running;
 
+use crate::secret;
+
 /// How often a wait looks at the clock and at the signals.
 const TICK: Duration = Duration::from_millis(50);
 
@@ -102,8 +104,12 @@ impl Process {
     pub fn shell_line(&self) -> String {
         let mut words = Vec::new();
         for (name, value) in &self.env {
-            if let Some(value) = value {
-                words.push(format!("{}={}", name.display(), shell_quote(&value.to_string_lossy())));
+            let Some(value) = value else { continue };
+            let (name, value) = (name.to_string_lossy(), value.to_string_lossy());
+            if secret::is_placeholder(&value) || secret::may_be_secret(&name, &value) {
+                words.push(format!("{name}=\"${name}\""));
+            } else {
+                words.push(format!("{name}={}", shell_quote(&value)));
             }
         }
         for word in self.argv() {

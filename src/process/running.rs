@@ -1,5 +1,6 @@
 //! Supervises one process: reads its output, keeps its time limit, and ends it when it must end.
 
+use std::ffi::{OsStr, OsString};
 use std::fs::File;
 use std::io;
 use std::os::fd::OwnedFd;
@@ -13,6 +14,7 @@ use rustix::process::{Pid, PidfdFlags, Signal, WaitId, WaitIdOptions, kill_proce
 use super::capture::Capture;
 use super::listener::{Lines, Listener, Reaction, Stream};
 use super::{End, Error, Finished, Process, TICK, children, signals, watchdog};
+use crate::secret;
 
 /// How long a process has between SIGTERM and SIGKILL.
 const GRACE: Duration = Duration::from_secs(2);
@@ -234,11 +236,20 @@ fn command_for(process: &Process) -> Command {
     }
     for (name, value) in &process.env {
         match value {
-            Some(value) => command.env(name, value),
+            Some(value) => command.env(name, revealed(name, value)),
             None => command.env_remove(name),
         };
     }
     command
+}
+
+/// The one place where a secret takes the place of its placeholder.
+fn revealed(name: &OsStr, value: &OsStr) -> OsString {
+    let placeholder = value.to_str().filter(|value| secret::is_placeholder(value));
+    match placeholder.and_then(|text| secret::value_of(&name.to_string_lossy(), text)) {
+        Some(secret) => secret.into(),
+        None => value.to_owned(),
+    }
 }
 
 fn connect(command: &mut Command, merges_stderr: bool) -> io::Result<Pipes> {

@@ -44,6 +44,10 @@ impl<'a> Writer<'a> {
         Self { context: (!context.facts().is_empty()).then_some(context), ..self }
     }
 
+    pub fn has_conclusion(&self) -> bool {
+        self.conclusion.is_some()
+    }
+
     pub fn write(self, body: impl Serialize) -> Result<()> {
         let judged = self.conclusion.map(|conclusion| Judged {
             outcome: conclusion.outcome,

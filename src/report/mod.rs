@@ -15,11 +15,10 @@ pub mod plan;
 mod plot;
 mod rerun;
 pub mod results;
-mod subject;
+pub mod subject;
 mod summary;
 mod table;
 mod terminal;
-mod timeline;
 pub mod units;
 
 use std::io::Write;

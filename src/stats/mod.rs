@@ -1,6 +1,7 @@
 //! Verdicts, stopping rules and change points. Nothing here touches the machine.
 
 mod balance;
+mod changes;
 #[cfg(test)]
 mod conformance;
 mod interleaved;
@@ -13,9 +14,9 @@ mod steps;
 mod stored;
 
 pub use balance::balanced;
+pub use changes::{Change, changes, last_jump};
 pub use interleaved::{Arm, USUAL_NOISE, suspicion};
 pub use overall::{Paired, Sample, Stalls, overall, stalls};
 pub use rule::{Judgement, Rule, Verdict};
 pub use sample::{launch_time, mean, median, spread, variance};
-pub use steps::{Shift, steps};
 pub use stored::RunNoise;

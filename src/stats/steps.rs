@@ -20,8 +20,7 @@ pub fn steps(times: &[f64], min_change: f64, false_alarms: f64) -> Vec<Shift> {
     if logs.len() < 2 * SHORTEST {
         return Vec::new();
     }
-    let around = |at: usize| median(&logs[at.saturating_sub(1).min(logs.len() - 3)..][..3]);
-    let smooth: Vec<f64> = (0..logs.len()).map(around).collect();
+    let smooth = smoothed(&logs);
     let (noise, freedom) = noise(&logs);
     let threshold = t_above(false_alarms / (2 * logs.len()) as f64, freedom) * noise;
 
@@ -56,9 +55,15 @@ pub fn steps(times: &[f64], min_change: f64, false_alarms: f64) -> Vec<Shift> {
     cuts.windows(3).map(step).filter(|step| step.change.abs() >= min_change).collect()
 }
 
+/// Each value as the median of itself and its neighbours, which takes spikes out. It needs three.
+pub(super) fn smoothed(logs: &[f64]) -> Vec<f64> {
+    let around = |at: usize| median(&logs[at.saturating_sub(1).min(logs.len() - 3)..][..3]);
+    (0..logs.len()).map(around).collect()
+}
+
 /// One run's standard deviation and its degrees of freedom, from successive differences without
 /// those of steps and spikes.
-fn noise(logs: &[f64]) -> (f64, f64) {
+pub(super) fn noise(logs: &[f64]) -> (f64, f64) {
     let differences: Vec<f64> = logs.windows(2).map(|pair| (pair[1] - pair[0]).abs()).collect();
     let limit = 6.0 * median(&differences).max(LEAST_NOISE);
     let squares: Vec<f64> =

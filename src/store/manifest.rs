@@ -59,6 +59,11 @@ pub struct Options {
     pub shard: Option<Shard>,
     /// The files that `-o` named, which `resume` writes too.
     pub reports: Vec<ReportFile>,
+    /// The suites, files and folders that the plan came from, as the user named them.
+    pub suites: Vec<String>,
+    /// Stored in a file of its own.
+    #[serde(skip)]
+    pub label: Option<String>,
 }
 
 impl Options {
@@ -121,8 +126,28 @@ pub enum Side {
 impl Manifest {
     /// Whether the command that began it has `--quick` and `--filter`, for advice that names them.
     pub fn is_of_suite_or_run(&self) -> bool {
-        let command = self.command.iter().find(|word| !word.starts_with('-'));
-        command.is_none_or(|word| !["profile", "tune", "bisect"].contains(&word.as_str()))
+        self.subcommand().is_none_or(|word| !["profile", "tune", "bisect"].contains(&word))
+    }
+
+    /// The first word of the command that is no option.
+    pub fn subcommand(&self) -> Option<&str> {
+        self.command.iter().map(String::as_str).find(|word| !word.starts_with('-'))
+    }
+
+    /// Version 0.1.0 did not store them, so they are then taken from its command line.
+    pub fn suites(&self) -> Vec<String> {
+        if !self.options.suites.is_empty() {
+            return self.options.suites.clone();
+        }
+        let mut suites = Vec::new();
+        if let Some(("suite", rest)) = self.command.split_first().map(|(one, rest)| (&**one, rest))
+        {
+            suites.extend(rest.iter().take_while(|word| !word.starts_with('-')).cloned());
+        }
+        for pair in self.command.windows(2).filter(|pair| pair[0] == "--suite") {
+            suites.push(pair[1].clone());
+        }
+        suites
     }
 
     /// How many problems share the false alarms: those of every shard.

@@ -5,12 +5,14 @@ pub mod hipblaslt_perf;
 mod history;
 mod journal;
 mod journal_reader;
+mod label;
 mod logged_tokens;
 mod manifest;
 mod purpose;
 mod results;
 mod rrperf;
 mod run;
+mod secrets;
 
 use std::path::{Path, PathBuf};
 
@@ -18,12 +20,15 @@ use anyhow::{Context, Result, bail, ensure};
 
 pub use history::History;
 pub use journal::{Device, Journal, Record};
+pub use label::{check_label, label_of};
 pub use manifest::{
     FORMAT_VERSION, Format, KernelTime, Manifest, Options, ReportFile, Shard, Side,
 };
 pub use purpose::{Candidate, Purpose};
 pub use results::{Measured, Origin, Results, Timing};
 pub use run::{Concluded, Run};
+
+pub const USUAL_RUNDIR: &str = "perfctl-runs";
 
 /// The run directories in `parent`, perfctl's and rrperf's, oldest first.
 pub fn runs_in(parent: &Path) -> Result<Vec<PathBuf>> {
@@ -41,7 +46,7 @@ pub fn runs_in(parent: &Path) -> Result<Vec<PathBuf>> {
 }
 
 /// `None` if this is no run. One that cannot be read is an error, since `latest` would skip it.
-fn started(dir: &Path) -> Result<Option<chrono::DateTime<chrono::Utc>>> {
+pub fn started(dir: &Path) -> Result<Option<chrono::DateTime<chrono::Utc>>> {
     if let Some(started) = rrperf::started(dir) {
         return Ok(Some(started));
     }
@@ -58,21 +63,32 @@ fn started(dir: &Path) -> Result<Option<chrono::DateTime<chrono::Utc>>> {
 }
 
 /// Whether this is a run directory of perfctl or rrperf.
-pub fn is_run(dir: &Path) -> bool {
+fn is_run(dir: &Path) -> bool {
     Run::is_at(dir) || rrperf::started(dir).is_some()
 }
 
-/// What RUN means on a command line: a path, `latest` or `previous`.
+/// For an argument that may also name a suite. A file or folder outranks a label there.
+pub fn names_run(name: &Path, parent: &Path) -> Result<bool> {
+    let is_word = matches!(name.to_str(), Some("latest" | "previous"));
+    Ok(is_word || is_run(name) || !name.exists() && label::labelled(name, parent)?.is_some())
+}
+
+/// What RUN means on a command line: a path, a label, `latest` or `previous`.
 pub fn resolve(name: &Path, parent: &Path) -> Result<PathBuf> {
     let back = match name.to_str() {
         Some("latest") => 0,
         Some("previous") => 1,
-        _ if name.exists() => return Ok(name.to_owned()),
-        _ if parent.join(name).exists() => return Ok(parent.join(name)),
-        _ => bail!(
-            "{} does not exist; give a run directory, a result file, `latest` or `previous`",
-            name.display()
-        ),
+        _ if name.is_file() || is_run(name) => return Ok(name.to_owned()),
+        // A run's label is often the name of its build's folder too.
+        _ => match label::labelled(name, parent)? {
+            Some(run) => return Ok(run),
+            None if name.exists() => return Ok(name.to_owned()),
+            None if parent.join(name).exists() => return Ok(parent.join(name)),
+            None => bail!(
+                "{} does not exist; give a run directory, a result file, a label, `latest` or `previous`. `perfctl runs` lists the runs",
+                name.display()
+            ),
+        },
     };
     let runs = runs_in(parent)
         .map_err(|error| anyhow::anyhow!("{error:#}; give --rundir if the runs are elsewhere"))?;

@@ -17,6 +17,7 @@ use crate::problem::Problem;
 const MANIFEST: &str = "run.json";
 const CLAIMED_GPU: &str = "gpu.json";
 const CONCLUSION: &str = "conclusion.json";
+const LOCK: &str = "run.lock";
 const LAUNCHES: &str = "launches";
 
 #[derive(Debug)]
@@ -44,6 +45,7 @@ impl Run {
     pub fn create(parent: &Path, manifest: Manifest) -> Result<Self> {
         let create = || {
             fs::create_dir_all(parent)?;
+            hide_from_git(parent);
             let run = Self { dir: new_dir(&std::path::absolute(parent)?, &manifest)?, manifest };
             run.write_fixed_files().inspect_err(|_| drop(fs::remove_dir_all(&run.dir)))?;
             anyhow::Ok(run)
@@ -57,6 +59,9 @@ impl Run {
     }
 
     fn write_fixed_files(&self) -> Result<()> {
+        if let Some(label) = &self.manifest.options.label {
+            fs::write(self.dir.join(super::label::FILE), format!("{label}\n"))?;
+        }
         // Renamed into place, so that it is whole or absent.
         let partial = self.dir.join("run.json.partial");
         let mut file = BufWriter::new(File::create(&partial)?);
@@ -87,7 +92,10 @@ impl Run {
                 version <= FORMAT_VERSION,
                 "its format is version {version}; upgrade perfctl to read it"
             );
-            Ok(Self { dir: std::path::absolute(dir)?, manifest: manifest? })
+            let mut manifest = manifest?;
+            // Version 0.1.0 stored them, and they must go no further.
+            manifest.hide_secrets();
+            Ok(Self { dir: std::path::absolute(dir)?, manifest })
         };
         open().with_context(|| format!("cannot read {}", path.display()))
     }
@@ -102,7 +110,7 @@ impl Run {
         Ok(serde_json::from_reader::<_, Start>(file)?.started)
     }
 
-    pub(super) fn concluded(&self) -> Result<Option<Concluded>> {
+    pub fn concluded(&self) -> Result<Option<Concluded>> {
         let path = self.dir.join(CONCLUSION);
         if !path.exists() {
             return Ok(None);
@@ -141,7 +149,7 @@ impl Run {
 
     /// Makes this process the only one that may add to the run.
     pub fn own(&self) -> Result<Lock> {
-        let path = self.dir.join("run.lock");
+        let path = self.dir.join(LOCK);
         // A killed perfctl's child shares its lock until it has started its own program.
         let deadline = Instant::now() + Duration::from_secs(1);
         loop {
@@ -158,6 +166,12 @@ impl Run {
                 }
             }
         }
+    }
+
+    /// Whether some process owns it. This writes nothing.
+    pub fn is_in_use(&self) -> bool {
+        let Ok(file) = File::open(self.dir.join(LOCK)) else { return false };
+        matches!(file.try_lock_shared(), Err(fs::TryLockError::WouldBlock))
     }
 
     /// The GPU that the run began on.
@@ -214,6 +228,16 @@ impl Run {
 
     pub fn shown(&self) -> &Path {
         crate::text::as_typed(&self.dir)
+    }
+}
+
+/// Another folder that already has files may be an archive that its owner commits, or a checkout.
+fn hide_from_git(parent: &Path) {
+    let is_empty = fs::read_dir(parent).is_ok_and(|mut entries| entries.next().is_none());
+    let path = parent.join(".gitignore");
+    if (is_empty || parent.ends_with(super::USUAL_RUNDIR)) && !path.exists() {
+        // A run is no worse without it.
+        let _ = fs::write(path, "# Written by perfctl. Empty this file to commit runs.\n*\n");
     }
 }
 

@@ -1,6 +1,6 @@
 //! `bisect`, on a real git repository.
 
-use crate::support::{Ran, Rule, Sandbox, Script};
+use crate::support::{Ran, Rule, Sandbox, Script, read_json};
 
 fn git(machine: &Sandbox, args: &str) -> String {
     let mut git = machine.program("git");
@@ -46,6 +46,8 @@ fn it_names_each_planted_step_and_leaves_the_checkout_alone() {
     machine.write("repo/version", "unsaved work");
     let bisect = format!("bisect {} HEAD {OPTIONS}", hashes[0]);
     machine.started(&mut machine.command(&bisect), 30).signal(libc::SIGINT).exits(130);
+    machine.perfctl("show latest").exits(2).says("the bisection is not finished");
+    machine.perfctl("resume latest").exits(2).says("perfctl bisect");
     let ran = machine.perfctl(&bisect).exits(3);
     assert_eq!(ran.column("culprits", "commit"), [hashes[11].as_str(), &hashes[41]]);
     assert_eq!(ran.json()["skipped"][0], hashes[31]);
@@ -59,6 +61,13 @@ fn it_names_each_planted_step_and_leaves_the_checkout_alone() {
         ("unsaved work".to_owned(), hashes[63].clone())
     );
     assert!(machine.read("built").len() <= 16);
+    let headline = ran.json()["summary"].to_string();
+    assert!(headline.contains("change-11") && headline.contains("change-41"), "{headline}");
+    assert_eq!(git(&machine, "worktree list").lines().count(), 1);
+    assert_eq!(machine.perfctl("show latest --format json").exits(3).stdout, ran.stdout);
+    machine.perfctl("resume latest --format junit").exits(3).says(r#"failures="2""#);
+    assert_eq!(machine.perfctl("runs --format json").column("runs", "goal"), ["bisect"]);
+    machine.perfctl("history").exits(2).says("no run with timings");
 }
 
 #[test]
@@ -67,13 +76,77 @@ fn it_measures_a_list_of_commits_and_keeps_the_builds() {
     let ran =
         machine.perfctl(&format!("bisect --each {} {} {OPTIONS}", hashes[41], hashes[50])).exits(0);
     assert_eq!(ran.column("runs", "commit"), [hashes[41].as_str(), &hashes[50]]);
+    assert_eq!(machine.perfctl("show latest --format json").exits(0).stdout, ran.stdout);
     machine
         .perfctl(&format!("bisect {} {} {OPTIONS} --min-change 3", hashes[41], hashes[50]))
         .exits(0)
         .says("nothing to bisect");
+    machine.perfctl("show latest").exits(0).says("3 same");
     assert_eq!(machine.read("built").len(), 2);
+    machine
+        .perfctl(&format!("bisect --each {} {} {OPTIONS}", hashes[31], hashes[50]))
+        .exits(1)
+        .says("does not build");
     machine
         .perfctl(&format!("bisect HEAD {} {OPTIONS}", hashes[0]))
         .exits(2)
         .says("older, good commit first");
+}
+
+/// A commit for each client, tagged c0, c1 and so on. A client gets the problem's number, 1 or 2.
+fn machine_with_clients(clients: &[&str]) -> Sandbox {
+    let machine = Sandbox::bare();
+    machine.write(
+        "s.yaml",
+        "problems: [{kind: command, command: '{build_dir}/bench {p}', sweep: {p: 1..2}}]",
+    );
+    for (number, client) in clients.iter().enumerate() {
+        let time = r#"t() { echo "{\"ns\": [$(($1 + $$ % 7))]}"; }"#;
+        machine.script("repo/bench", &format!("{time}\n{client}"));
+        for args in ["init -q", "add bench", "commit -q -m change", &format!("tag c{number}")] {
+            git(&machine, args);
+        }
+    }
+    machine
+}
+
+const BISECT: &str = "bisect c0 HEAD --repo repo --suite s.yaml";
+
+#[test]
+fn a_crash_at_the_bad_end_outranks_the_slowdown() {
+    let machine = machine_with_clients(&["t 10000", "[ $1 = 1 ] && exit 1; t 13000"]);
+    let ran = machine.perfctl(&format!("{BISECT} --build true --format json")).exits(1);
+    assert_eq!((ran.list("culprits").len(), ran.list("failing").len()), (1, 1));
+    machine.perfctl("show latest").exits(1).says("1 problem failed at the bad end");
+}
+
+#[test]
+fn a_gradual_slowdown_is_undecided() {
+    let machine = machine_with_clients(&["t 10000", "t 10300", "t 10600", "t 10900"]);
+    let bisect = format!("{BISECT} --build true --min-change 5% --format json");
+    let ran = machine.perfctl(&bisect).exits(2).says("gradual");
+    assert!(ran.json()["commit"].is_null() && ran.list("unexplained").len() == 2);
+}
+
+#[test]
+fn two_bisections_share_their_builds() {
+    let machine = machine_with_clients(&["t 10000", "t 13000"]);
+    let bisect =
+        format!("{BISECT} --build 'echo >>$HOME/built; touch part; sleep 1; test -e part'");
+    let first = machine.started(&mut machine.command(&bisect), 0);
+    machine.perfctl(&bisect).exits(3);
+    first.wait().exits(3);
+    assert_eq!(machine.read("built").len(), 2);
+}
+
+#[test]
+fn its_steps_measure_by_time_as_the_first_gate_does() {
+    let (machine, hashes) = machine_with_history();
+    machine.build("v1", Script::with([Rule::slowdown("", 1.5)]));
+    let first = machine.plan("suite sgemm").remove(0);
+    let options = OPTIONS.replace("sizes.yaml", &format!("sgemm --filter {}", first["id"]));
+    machine.perfctl(&format!("bisect {} {} {options}", hashes[9], hashes[12])).exits(3);
+    let steps = glob::glob(&format!("{}/steps/*/run.json", machine.runs()[0].display())).unwrap();
+    let plans: Vec<_> = steps.map(|path| read_json(&path.unwrap())["plan"].take()).collect();
+    assert!(plans.len() >= 3 && plans.iter().all(|plan| plan[0]["by_time"] == true), "{plans:?}");
 }

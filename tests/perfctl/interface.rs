@@ -5,27 +5,6 @@ use std::process::Stdio;
 use crate::support::{Ran, Sandbox};
 
 #[test]
-fn a_project_file_gives_defaults_that_the_command_line_replaces() {
-    let machine = Sandbox::with_gpus(&["gfx942"]);
-    machine.write("perfctl.toml", "\u{feff}build_dir = [\"build\"]\nlaunches = 2\n\n[run]\nformat = \"json\"\nenv = [\"HIP_MINE=1\"]");
-    machine.write(".git/HEAD", "");
-    machine.write("deep/down/file", "");
-    let run = |args: &str| Ran::from(machine.command(args).current_dir(machine.path("deep/down")));
-    assert_eq!(run("run matmul").exits(0).launch_counts(), [2]);
-    assert_eq!(run("run matmul --launches 3").exits(0).launch_counts(), [3]);
-    assert_eq!(machine.calls()[0].env["HIP_MINE"], "1");
-    for (text, cause) in [
-        ("lanches = 2", "`launches`"),
-        ("[suit]", "`suite`"),
-        ("timeout = \"soon\"", "expected a time"),
-        ("a =", "line 1"),
-    ] {
-        machine.write("perfctl.toml", text);
-        run("run matmul").exits(2).says("perfctl.toml").says(cause);
-    }
-}
-
-#[test]
 fn shells_and_editors_get_their_files() {
     let machine = Sandbox::bare();
     machine.write(

@@ -10,13 +10,13 @@ use crate::cli::{Exit, launch, setup};
 use crate::clients::tensile::checkout::Checkout;
 use crate::clients::tensile::create_library::{SCRIPT, package_in};
 use crate::goals::AnyGoal;
+use crate::goals::bisect::Builder;
 use crate::goals::profile_build::ProfileBuild;
 use crate::goals::profile_build::container::Engine;
 use crate::goals::profile_build::inputs;
 use crate::machine::git;
 use crate::problem::library_build::LibraryBuild;
 use crate::suite::{Filter, Plan, Sweep};
-use crate::timeline::builder::Builder;
 
 /// Time TensileCreateLibrary across images and job counts
 #[derive(clap::Args)]
@@ -73,6 +73,9 @@ pub struct Args {
     /// The limit for one build [default: 10 h]
     #[arg(long, value_name = "SECONDS", value_parser = setup::duration)]
     timeout: Option<Duration>,
+    /// Name the run; commands that take a RUN then accept this name
+    #[arg(long, value_name = "TEXT", value_parser = crate::store::check_label)]
+    label: Option<String>,
     /// Print the builds as command lines, and start none
     #[arg(long)]
     dry_run: bool,
@@ -133,6 +136,7 @@ pub fn run(args: Args) -> Result<Exit> {
 
     let mut setup = setup::Args {
         env: args.env,
+        label: args.label,
         timeout: args.timeout,
         dry_run: args.dry_run,
         runs: args.runs,

@@ -227,7 +227,7 @@ impl Args {
 
     /// The problems of a suite, a workload or a run.
     fn problems_of(&self, name: &str, arch: &Arch) -> Result<Vec<Weighed>> {
-        if ["latest", "previous"].contains(&name) || store::is_run(Path::new(name)) {
+        if store::names_run(Path::new(name), &self.runs.rundir)? {
             let path = store::resolve(Path::new(name), &self.runs.rundir)?;
             let rows = store::ResultsReader::default().read(&path)?.rows;
             let rows = self.selection.filter()?.apply(rows, |row| &row.problem)?;

@@ -172,7 +172,7 @@ impl Follower<'_> {
                 files::start_log(launch, &self.processes.prepare(command, launch, self.gpu)?)?;
             let (place, count) = (self.finished + 1, self.batch.len());
             let text = format!("# problem {place} of {count} in its process\n{}", alone.stdout);
-            log.write_all(text.as_bytes())
+            log.write_all(crate::secret::masked(&text).as_bytes())
                 .with_context(|| format!("cannot write the log of {}", launch.stem.display()))?;
         }
         Ok(Record {

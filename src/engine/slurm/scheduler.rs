@@ -98,8 +98,12 @@ impl Scheduler {
 
     /// The job's id. The name comes last, so that no option of the user's replaces it.
     pub fn submit(&self, options: Vec<String>, script: &Path) -> Result<Option<u64>> {
-        let sbatch =
+        let mut sbatch =
             Process::new("sbatch").args(options).args(["--parsable", "--job-name", &self.job_name]);
+        // The tasks inherit these, so that no file has to hold them.
+        for (name, value) in crate::secret::carriers() {
+            sbatch = sbatch.env(name, value);
+        }
         let said = ask(sbatch.args([script]))?;
         Ok(said.map(|said| {
             said.lines()

@@ -53,7 +53,7 @@ pub fn write_bundle(build: &Build, path: &Path) -> Result<Bundle> {
     }
     let title = format!("perfctl {}", env!("CARGO_PKG_VERSION"));
     let whole = section(&title, &as_lines(&checks)) + &sections;
-    crate::files::save(path, &without_names(&whole)?)?;
+    crate::files::save(path, &without_names(&crate::secret::masked(&whole))?)?;
     Ok(Bundle { checks, path: path.display().to_string() })
 }
 

@@ -124,7 +124,11 @@ impl Engine {
                 .filter_map(|pair| pair.split_once('='))
                 .map(|(inside, outside)| mount(inside, outside, ",readonly")),
         );
-        options.extend(env.iter().map(|setting| format!("--env={setting}")));
+        for setting in env {
+            // Given only a name, the engine takes the value from its own environment.
+            let name = setting.strip_suffix(&format!("={}", crate::secret::HIDDEN));
+            options.push(format!("--env={}", name.unwrap_or(setting)));
+        }
         // Without the second, as much swap again is allowed.
         options.extend(
             limits

@@ -209,6 +209,7 @@ impl Sandbox {
             .flatten()
             .flatten()
             .map(|run| run.path())
+            .filter(|path| path.is_dir())
             .collect();
         runs.sort();
         runs

@@ -5,16 +5,25 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
+use serde::{Deserialize, Serialize};
 
 use crate::digest::Digest;
 use crate::machine::git;
+use crate::machine::lock::{self, Attempt, Lock};
 use crate::machine::worktree::{self, Worktree};
-use crate::process::{End, Process};
+use crate::process::{End, Process, signals};
 
-#[derive(Clone, Debug)]
+const INTERRUPTED: &str = "interrupted; the same command goes on from here";
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Commit {
     pub hash: String,
     pub subject: String,
+}
+
+/// A hash as it is shown.
+pub fn short(hash: &str) -> &str {
+    hash.get(..10).unwrap_or(hash)
 }
 
 pub struct Builder {
@@ -69,42 +78,62 @@ impl Builder {
         let name = format!("{}-{}", &commit.hash[..12], Digest::of(&self.command).short());
         let tree = std::path::absolute(self.dir.join(name))?;
         let (done, log) = (tree.with_extension("built"), tree.with_extension("log"));
+        let _turn = self.wait_for_turn(&tree)?;
         if done.exists() && tree.is_dir() {
+            // Version 0.1.0 left its builds registered.
+            worktree::unregister(&tree)?;
             return Ok(Some(tree));
         }
-        tracing::info!(
-            "building {} {}",
-            &commit.hash[..10],
-            crate::text::excerpt(&commit.subject, 80)
-        );
-        let create = |path: &Path| {
-            fs::create_dir_all(&self.dir)
-                .and_then(|()| File::create(path))
-                .with_context(|| format!("cannot write {}", path.display()))
-        };
-        let log_file = create(&log)?;
+        let hash = short(&commit.hash);
+        tracing::info!("building {hash} {}", crate::text::excerpt(&commit.subject, 80));
+        if tree.exists() {
+            fs::remove_dir_all(&tree)
+                .with_context(|| format!("cannot clear {}", tree.display()))?;
+        }
+        // A marker whose build was deleted must not vouch for a build that is cut short.
+        let _ = fs::remove_file(&done);
+        let log_file = self.open(&log, true)?;
         let worktree = Worktree::add(&self.repository, &tree, &commit.hash)?;
-        let build = Process::new("sh")
-            .args(["-c", &self.command])
-            .cwd(worktree.dir())
-            .timeout(self.timeout);
-        let finished = build.run_logged(Some(&log_file))?;
+        let build = Process::new("sh").args(["-c", &self.command]).cwd(worktree.dir());
+        let finished = build.timeout(self.timeout).run_logged(Some(&log_file))?;
         match finished.end {
             End::Exited(0) => {
-                create(&done)?;
-                worktree.keep();
+                worktree.keep()?;
+                self.open(&done, true)?;
                 Ok(Some(tree))
             }
-            End::Interrupted => bail!("interrupted; the same command goes on from here"),
+            End::Interrupted => bail!(INTERRUPTED),
             _ => {
                 tracing::warn!(
-                    "the build of {} {}; see {}",
-                    &commit.hash[..10],
+                    "the build of {hash} {}; see {}",
                     finished.complaint(),
                     log.display()
                 );
                 Ok(None)
             }
         }
+    }
+
+    /// Two bisections may want the same build, and the second then takes the first's.
+    fn wait_for_turn(&self, tree: &Path) -> Result<Lock> {
+        let mut has_said = false;
+        loop {
+            match lock::try_file(self.open(&tree.with_extension("lock"), false)?, "building")? {
+                Attempt::Taken(lock) => return Ok(lock),
+                Attempt::Held(holder) if !has_said => {
+                    tracing::info!("waiting for {}: {holder}", tree.display());
+                    has_said = true;
+                }
+                Attempt::Held(_) => signals::sleep(Duration::from_millis(200)),
+            }
+            ensure!(signals::received().is_none(), INTERRUPTED);
+        }
+    }
+
+    fn open(&self, path: &Path, truncate: bool) -> Result<File> {
+        let mut options = File::options();
+        options.read(true).write(true).create(true).truncate(truncate);
+        let file = fs::create_dir_all(&self.dir).and_then(|()| options.open(path));
+        file.with_context(|| format!("cannot write {}", path.display()))
     }
 }

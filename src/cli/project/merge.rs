@@ -1,0 +1,176 @@
+//! Adds to a command line the settings that apply to its command.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail, ensure};
+use clap::builder::Resettable;
+use clap::parser::ValueSource;
+use clap::{Arg, ArgAction, ArgMatches, Command, Id};
+
+use super::settings::{GATE, Setting, Settings, name_of};
+
+/// The settings of one table, and its name. That of the file's top is empty.
+struct Layer<'a> {
+    table: String,
+    settings: &'a Settings,
+}
+
+/// Returns the longer command line. `typed` is what `words` say alone.
+pub fn merge(
+    root: &mut Command,
+    mut words: Vec<OsString>,
+    typed: &ArgMatches,
+    settings: &Settings,
+    file: &Path,
+) -> Result<Vec<OsString>> {
+    let mut layers = vec![Layer { table: String::new(), settings }];
+    let mut options: Vec<Arg> = root.get_arguments().cloned().collect();
+    let (mut command, mut typed, mut table) = (root, typed, Some(settings));
+    let (mut path, mut end_of_name) = (Vec::new(), 1);
+    while let Some((name, inner)) = typed.subcommand() {
+        command = command.find_subcommand_mut(name).context("unknown command")?;
+        end_of_name += words[end_of_name..].iter().take_while(|word| *word != name).count() + 1;
+        path.push(name);
+        table = table.and_then(|table| table.tables.get(name));
+        layers.extend(table.map(|settings| Layer { table: path.join("."), settings }));
+        typed = inner;
+    }
+    let common = Command::new("common").args(options.clone());
+    options.extend(command.get_arguments().cloned());
+
+    let mut taken: Vec<&Arg> = options.iter().filter(|arg| was_given(typed, arg)).collect();
+    let is_gate = has_baseline(&options, &taken, &layers);
+    if let Some(settings) = settings.tables.get(GATE).filter(|_| is_gate) {
+        layers.push(Layer { table: GATE.to_owned(), settings });
+    }
+    let mut added = Vec::new();
+    for layer in layers.iter().rev() {
+        let outranking = taken.len();
+        for (name, setting) in &layer.settings.options {
+            let Some(arg) = options.iter().find(|arg| name_of(arg).as_ref() == Some(name)) else {
+                continue;
+            };
+            let owner = if arg.is_global_set() { &common } else { &*command };
+            let is_replaced = taken[..outranking].iter().any(|other| excludes(owner, arg, other));
+            if is_replaced || means_something_else(name, &layer.table, path[0], is_gate) {
+                continue;
+            }
+            // To `bisect` it is a folder within each commit's checkout.
+            let is_within = name == "build-dir" && path[0] == "bisect";
+            let folder = file.parent().filter(|_| !is_within).unwrap_or(Path::new(""));
+            added
+                .extend(words_for(arg, setting, folder).with_context(|| layer.place(name, &path))?);
+            taken.push(arg);
+            // A team's `partition` waits for a command with --slurm, and is no error without it.
+            if !arg.is_global_set() {
+                *command = std::mem::take(command).mut_args(|own| without_needs(own, arg));
+            }
+        }
+    }
+    words.splice(end_of_name..end_of_name, added);
+    Ok(words)
+}
+
+impl Layer<'_> {
+    fn place(&self, name: &str, path: &[&str]) -> String {
+        if self.table.is_empty() {
+            let command = path.join(" ");
+            format!(
+                "`{name}` does not suit `{command}`; correct it, or move it under a command's table"
+            )
+        } else {
+            format!("`{name}` in [{}]", self.table)
+        }
+    }
+}
+
+fn without_needs(own: Arg, from_file: &Arg) -> Arg {
+    if own.get_id() == from_file.get_id() { own.requires(Resettable::<Id>::Reset) } else { own }
+}
+
+fn was_given(typed: &ArgMatches, arg: &Arg) -> bool {
+    let source = typed.value_source(arg.get_id().as_str());
+    matches!(source, Some(ValueSource::CommandLine | ValueSource::EnvVariable))
+}
+
+fn has_baseline(options: &[Arg], given: &[&Arg], layers: &[Layer]) -> bool {
+    let is_set = |name: &str| {
+        given.iter().any(|arg| arg.get_long() == Some(name))
+            || layers.iter().any(|layer| layer.settings.options.contains_key(name))
+    };
+    let can_gate = options.iter().any(|arg| arg.get_long() == Some("against"));
+    can_gate && (is_set("against") || is_set("against-env"))
+}
+
+/// Whether they are the same option, or two that cannot go together.
+fn excludes(command: &Command, arg: &Arg, other: &Arg) -> bool {
+    if arg.is_global_set() != other.is_global_set() {
+        return false;
+    }
+    arg.get_id() == other.get_id()
+        || command.get_arg_conflicts_with(arg).iter().any(|one| one.get_id() == other.get_id())
+        || command.get_arg_conflicts_with(other).iter().any(|one| one.get_id() == arg.get_id())
+}
+
+/// A few options share a name and not a meaning. Only the command's own table sets those.
+fn means_something_else(name: &str, table: &str, command: &str, is_gate: bool) -> bool {
+    match name {
+        // To a gate, a bisection or a tuner it is a limit, which would cut their tests short.
+        "launches" if is_gate => table != GATE,
+        "launches" => table.is_empty() && !["suite", "run"].contains(&command),
+        // A run has stored its own, and `show --policy` judges it anew.
+        "policy" => table.is_empty() && command == "show",
+        // `resume` takes these only for secrets, which a shared file should not hold.
+        "env" | "against-env" => table.is_empty() && command == "resume",
+        _ => false,
+    }
+}
+
+fn words_for(arg: &Arg, setting: &Setting, folder: &Path) -> Result<Vec<OsString>> {
+    let flag = OsString::from(format!("--{}", arg.get_long().unwrap_or_default()));
+    if !arg.get_action().takes_values() {
+        return Ok(vec![flag; times_given(arg, setting)?]);
+    }
+    let values = match setting {
+        Setting::Switch(on) => vec![on.to_string()],
+        Setting::One(value) => vec![value.clone()],
+        Setting::List(values) => values.clone(),
+    };
+    let is_repeatable = matches!(arg.get_action(), ArgAction::Append);
+    ensure!(values.len() <= 1 || is_repeatable, "it takes one value, not a list");
+    let is_path = arg.get_value_parser().type_id() == clap::value_parser!(PathBuf).type_id();
+    let mut words = Vec::new();
+    for value in values {
+        let mut word = flag.clone();
+        word.push("=");
+        // A path starts at the file, wherever perfctl is run.
+        word.push(if is_path && value != "-" { folder.join(value) } else { value.into() });
+        check(arg, &word)?;
+        words.push(word);
+    }
+    Ok(words)
+}
+
+fn times_given(arg: &Arg, setting: &Setting) -> Result<usize> {
+    let is_counted = matches!(arg.get_action(), ArgAction::Count);
+    match setting {
+        Setting::Switch(on) => Ok(usize::from(*on)),
+        Setting::One(text) if is_counted => Ok(text.parse::<u8>()?.into()),
+        Setting::One(text) if text == "true" || text == "false" => Ok(usize::from(text == "true")),
+        _ => bail!("it takes true or false"),
+    }
+}
+
+/// Parses the word alone, so that the error names the file and not the command line.
+fn check(arg: &Arg, word: &OsString) -> Result<()> {
+    let alone = Arg::new("value")
+        .long(arg.get_long().unwrap_or_default().to_owned())
+        .ignore_case(arg.is_ignore_case_set())
+        .value_delimiter(arg.get_value_delimiter())
+        .value_parser(arg.get_value_parser().clone());
+    let trial = Command::new("perfctl").no_binary_name(true).arg(alone);
+    let Err(error) = trial.try_get_matches_from([word]) else { return Ok(()) };
+    let message = error.to_string();
+    bail!("{}", message.lines().next().unwrap_or_default().trim_start_matches("error: "))
+}

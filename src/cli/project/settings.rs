@@ -1,0 +1,94 @@
+//! The file's content, checked against the commands and options that exist.
+
+use anyhow::{Context, Result, bail};
+use clap::{Arg, Command};
+use indexmap::{IndexMap, IndexSet};
+
+use crate::spelling;
+
+/// The table for `suite` and `run` with a baseline. It is the only one that names no command.
+pub const GATE: &str = "gate";
+
+#[derive(Default)]
+pub struct Settings {
+    /// By long name, with `-` between words.
+    pub options: IndexMap<String, Setting>,
+    pub tables: IndexMap<String, Settings>,
+}
+
+pub enum Setting {
+    Switch(bool),
+    One(String),
+    List(Vec<String>),
+}
+
+impl Settings {
+    pub fn parse(text: &str, command: &Command) -> Result<Self> {
+        Self::of_table(toml::from_str(text)?, command)
+    }
+
+    fn of_table(table: toml::Table, command: &Command) -> Result<Self> {
+        let mut settings = Self::default();
+        let known = option_names(command);
+        for (key, value) in table {
+            if let toml::Value::Table(inner) = value {
+                let inner = Self::of_table(inner, subcommand(command, &key)?);
+                settings.tables.insert(key.clone(), inner.with_context(|| format!("in [{key}]"))?);
+                continue;
+            }
+            let name = key.replace('_', "-");
+            if !known.contains(&name) {
+                bail!(spelling::unknown("option", &key, known.iter().map(String::as_str)));
+            }
+            let setting = Setting::of(value).with_context(|| format!("in `{key}`"))?;
+            settings.options.insert(name, setting);
+        }
+        Ok(settings)
+    }
+}
+
+impl Setting {
+    fn of(value: toml::Value) -> Result<Self> {
+        Ok(match value {
+            toml::Value::Boolean(on) => Self::Switch(on),
+            toml::Value::Array(items) => {
+                Self::List(items.into_iter().map(word).collect::<Result<_>>()?)
+            }
+            other => Self::One(word(other)?),
+        })
+    }
+}
+
+fn word(value: toml::Value) -> Result<String> {
+    match value {
+        toml::Value::String(text) => Ok(text),
+        toml::Value::Integer(number) => Ok(number.to_string()),
+        toml::Value::Float(number) => Ok(number.to_string()),
+        _ => bail!("expected text, a number, true or false, or a list of texts or numbers"),
+    }
+}
+
+fn subcommand<'a>(command: &'a Command, table: &str) -> Result<&'a Command> {
+    let name = if table == GATE { "suite" } else { table };
+    match command.find_subcommand(name) {
+        Some(found) => Ok(found),
+        None => Err(spelling::unknown("command", table, visible(command).map(Command::get_name))),
+    }
+}
+
+fn visible(command: &Command) -> impl Iterator<Item = &Command> {
+    command.get_subcommands().filter(|inner| !inner.is_hide_set())
+}
+
+pub fn name_of(arg: &Arg) -> Option<String> {
+    arg.get_long().map(|long| long.replace('_', "-"))
+}
+
+/// Those of the command and of every command below it.
+fn option_names(command: &Command) -> IndexSet<String> {
+    let mut names: IndexSet<_> = command.get_arguments().filter_map(name_of).collect();
+    for inner in visible(command) {
+        names.extend(option_names(inner));
+    }
+    names
+}

@@ -1,0 +1,209 @@
+//! Lists the stored runs, and deletes old ones.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use chrono::{DateTime, Utc};
+use serde::Serialize;
+
+use super::bisect::short;
+use super::drive::GoalRun;
+use crate::outcome::Conclusion;
+use crate::report::{self, Document, Summary, Table, units};
+use crate::store::{self, History, Manifest, Run};
+use crate::text::{as_typed, counted};
+
+/// Which runs to delete: those that every given limit lets go.
+pub struct Pruning {
+    pub keep: Option<usize>,
+    pub older_than: Option<Duration>,
+}
+
+#[derive(Default, Serialize)]
+struct Listed {
+    run_dir: PathBuf,
+    started: Option<DateTime<Utc>>,
+    label: Option<String>,
+    goal: String,
+    suites: Vec<String>,
+    commit: Option<String>,
+    build_dirs: Vec<PathBuf>,
+    /// An `Outcome`'s word, or why there is none.
+    outcome: &'static str,
+    /// Why it must not be deleted.
+    #[serde(skip)]
+    protected: Option<&'static str>,
+    /// Known for the runs to be deleted.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    bytes: Option<u64>,
+}
+
+pub struct Listing {
+    /// Oldest first.
+    runs: Vec<Listed>,
+    verdict: String,
+    notes: Vec<String>,
+}
+
+impl Listed {
+    fn read(dir: &Path) -> Self {
+        let mut listed = Self { run_dir: as_typed(dir).to_owned(), ..Self::default() };
+        listed.label = store::label_of(dir);
+        listed.started = store::started(dir).ok().flatten();
+        if !Run::is_at(dir) {
+            (listed.goal, listed.protected) = ("rrperf".to_owned(), Some("rrperf made it"));
+        } else if let Err(error) = listed.describe(dir) {
+            tracing::warn!("{error:#}");
+            (listed.outcome, listed.protected) = ("unreadable", Some("it cannot be read"));
+        }
+        listed
+    }
+
+    fn describe(&mut self, dir: &Path) -> Result<()> {
+        let opened = GoalRun::open(dir)?;
+        let Manifest { goal, commit, build, options, .. } = &opened.run.manifest;
+        self.goal = goal["name"].as_str().unwrap_or_default().to_owned();
+        self.suites = opened.run.manifest.suites();
+        (self.commit, self.build_dirs) = (commit.clone(), build.dirs.clone());
+        let conclusion = conclusion_of(&opened)?;
+        self.outcome = match &conclusion {
+            Some(conclusion) if !conclusion.complete => "incomplete",
+            Some(conclusion) => conclusion.outcome.word(),
+            None => "",
+        };
+        if opened.run.is_in_use() {
+            (self.outcome, self.protected) = ("running", Some("it is running"));
+        } else if self.outcome == "incomplete" && options.slurm.is_some() {
+            self.protected = Some("its Slurm jobs may still be running");
+        }
+        Ok(())
+    }
+
+    fn name(&self) -> String {
+        self.run_dir.file_name().unwrap_or_default().display().to_string()
+    }
+
+    fn build(&self) -> String {
+        let dirs = self.build_dirs.iter().map(|dir| as_typed(dir).display().to_string());
+        let commit = self.commit.as_deref().map(|commit| short(commit).to_owned());
+        dirs.chain(commit).collect::<Vec<_>>().join(" ")
+    }
+}
+
+/// Only a run that stored none has its journal read.
+fn conclusion_of(opened: &GoalRun) -> Result<Option<Conclusion>> {
+    match opened.run.concluded()? {
+        Some(stored) => Ok(Some(stored.conclusion)),
+        None => Ok(opened.report(&History::load(&opened.run)?)?.conclusion),
+    }
+}
+
+fn dirs_in(rundir: &Path) -> Result<Vec<PathBuf>> {
+    if rundir.exists() { store::runs_in(rundir) } else { Ok(Vec::new()) }
+}
+
+impl Listing {
+    /// The newest runs, up to `last` of them.
+    pub fn of(rundir: &Path, last: Option<usize>) -> Result<Self> {
+        let dirs = dirs_in(rundir)?;
+        let older = dirs.len().saturating_sub(last.unwrap_or(usize::MAX));
+        let runs: Vec<_> = dirs[older..].iter().map(|dir| Listed::read(dir)).collect();
+        let mut verdict = format!("{} in {}", counted(dirs.len(), "run"), rundir.display());
+        if older > 0 {
+            verdict += &format!("; these are the newest {}", runs.len());
+        }
+        Ok(Self { runs, verdict, notes: Vec::new() })
+    }
+
+    /// The runs that `delete` would remove.
+    pub fn to_prune(rundir: &Path, pruning: &Pruning) -> Result<Self> {
+        let dirs = dirs_in(rundir)?;
+        let (mut runs, mut notes, mut labels) = (Vec::new(), Vec::new(), HashSet::new());
+        for (newer, dir) in dirs.iter().rev().enumerate() {
+            let is_named = store::label_of(dir).is_some_and(|label| labels.insert(label));
+            if newer < pruning.keep.unwrap_or(0) || !pruning.is_old(dir)? {
+                continue;
+            }
+            let mut run = Listed::read(dir);
+            match run.protected.or(is_named.then_some("its label names it")) {
+                Some(why) => notes.push(format!("Keeping {}, because {why}.", run.name())),
+                None => {
+                    run.bytes = Some(bytes_in(dir));
+                    runs.push(run);
+                }
+            }
+        }
+        runs.reverse();
+        let size = units::bytes(runs.iter().filter_map(|run| run.bytes).sum::<u64>() as f64);
+        let verdict =
+            format!("To delete: {} of {}, {size}", runs.len(), counted(dirs.len(), "run"));
+        Ok(Self { runs, verdict, notes })
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.runs.is_empty()
+    }
+
+    pub fn delete(&self) -> Result<()> {
+        for listed in &self.runs {
+            // Someone may have resumed it since it was listed.
+            let _ownership = Run::open(&listed.run_dir)?.own()?;
+            std::fs::remove_dir_all(&listed.run_dir)
+                .with_context(|| format!("cannot delete {}", listed.run_dir.display()))?;
+        }
+        tracing::info!("deleted {}", counted(self.runs.len(), "run"));
+        Ok(())
+    }
+}
+
+impl Pruning {
+    fn is_old(&self, dir: &Path) -> Result<bool> {
+        let Some(limit) = self.older_than else { return Ok(true) };
+        let age = store::started(dir)?.and_then(|started| (Utc::now() - started).to_std().ok());
+        Ok(age.is_some_and(|age| age > limit))
+    }
+}
+
+/// Links are not followed.
+fn bytes_in(dir: &Path) -> u64 {
+    let mut bytes = 0;
+    for entry in std::fs::read_dir(dir).into_iter().flatten().flatten() {
+        let Ok(metadata) = entry.metadata() else { continue };
+        bytes += if metadata.is_dir() { bytes_in(&entry.path()) } else { metadata.len() };
+    }
+    bytes
+}
+
+impl Document for Listing {
+    fn conclusion(&self) -> Option<Conclusion> {
+        None
+    }
+
+    fn json(&self, out: report::json::Writer) -> Result<()> {
+        out.write(serde_json::json!({"runs": serde_json::to_value(&self.runs)?}))
+    }
+
+    fn summary(&self) -> Summary {
+        let mut table =
+            Table::new(["run", "started (UTC)", "label", "goal", "outcome", "suite", "build"]);
+        for run in &self.runs {
+            table.rows.push(vec![
+                run.name().into(),
+                run.started.map(|time| time.format("%Y-%m-%d %H:%M").to_string()).into(),
+                run.label.as_deref().into(),
+                run.goal.as_str().into(),
+                run.outcome.into(),
+                run.suites.join(" ").into(),
+                run.build().into(),
+            ]);
+        }
+        Summary {
+            verdict: self.verdict.clone(),
+            tables: vec![table.without_empty_columns()],
+            notes: self.notes.clone(),
+            ..Summary::default()
+        }
+    }
+}

@@ -1,0 +1,35 @@
+//! A name that the user gave a run. It has a file of its own, so that finding it reads no plan.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, ensure};
+
+pub(super) const FILE: &str = "label.txt";
+
+/// Refuses a label that could not be used as a RUN.
+pub fn check_label(text: &str) -> Result<String> {
+    let label = text.trim();
+    ensure!(!label.is_empty(), "a label cannot be empty");
+    ensure!(!label.contains(char::is_control), "a label is one line of text");
+    ensure!(
+        !["latest", "previous"].contains(&label),
+        "`latest` and `previous` already name runs; choose another label"
+    );
+    Ok(label.to_owned())
+}
+
+pub fn label_of(dir: &Path) -> Option<String> {
+    check_label(&crate::text::read(&dir.join(FILE)).ok()?).ok()
+}
+
+/// The newest run in `parent` with this label.
+pub fn labelled(label: &Path, parent: &Path) -> Result<Option<PathBuf>> {
+    let mut found = Vec::new();
+    for entry in std::fs::read_dir(parent).into_iter().flatten().flatten() {
+        let dir = entry.path();
+        if label_of(&dir).is_some_and(|own| label.as_os_str() == own.as_str()) {
+            found.push((super::started(&dir)?, dir));
+        }
+    }
+    Ok(found.into_iter().max().map(|(_, dir)| dir))
+}

@@ -1,0 +1,110 @@
+//! `perfctl.toml`, and options that would have no effect.
+
+use crate::support::{Ran, Sandbox, read_json};
+
+#[test]
+fn a_project_file_gives_defaults_that_the_command_line_replaces() {
+    let machine = Sandbox::with_gpus(&["gfx942"]);
+    machine.write("perfctl.toml", "\u{feff}build_dir = [\"build\"]\nlaunches = 2\n\n[run]\nformat = \"json\"\nenv = [\"HIP_MINE=1\"]");
+    machine.write(".git/HEAD", "");
+    machine.write("deep/down/file", "");
+    let run = |args: &str| Ran::from(machine.command(args).current_dir(machine.path("deep/down")));
+    assert_eq!(run("run matmul").exits(0).launch_counts(), [2]);
+    assert_eq!(run("run matmul --launches 3").exits(0).launch_counts(), [3]);
+    assert_eq!(machine.calls()[0].env["HIP_MINE"], "1");
+    for (text, cause) in [
+        ("lanches = 2", "`launches`"),
+        ("[suit]", "`suite`"),
+        ("timeout = \"soon\"", "expected a time"),
+        ("a =", "line 1"),
+    ] {
+        machine.write("perfctl.toml", text);
+        run("run matmul").exits(2).says("perfctl.toml").says(cause);
+    }
+}
+
+fn machine_with(settings: &str) -> Sandbox {
+    let machine = Sandbox::with_gpus(&["gfx942"]);
+    machine.write("perfctl.toml", format!("build-dir = 'build'\n{settings}"));
+    machine
+}
+
+fn last_manifest(machine: &Sandbox) -> serde_json::Value {
+    read_json(&machine.runs().last().unwrap().join("run.json"))
+}
+
+#[test]
+fn a_value_is_checked_only_by_the_commands_that_use_it() {
+    let machine = machine_with("launches = 1\narch = 'gfx1151'\nrundir = 'nightly'");
+    machine.perfctl("doctor").exits(0);
+    assert_eq!(
+        machine.perfctl("run matmul --arch gfx942 --format json").exits(0).launch_counts(),
+        [1]
+    );
+    assert_eq!(machine.perfctl("history --format json").exits(0).list("runs").len(), 1);
+    machine.perfctl("tune config --size 8x8x8 -o c.yaml").exits(2).says("`arch` does not suit");
+    machine.write("perfctl.toml", "not toml");
+    machine.perfctl("suite --help").exits(0);
+}
+
+#[test]
+fn launches_limit_a_gate_only_from_its_own_table() {
+    let gate = "run matmul --against-env OLD=1";
+    for (settings, most) in [
+        ("launches = 3", 80),
+        ("[run]\nlaunches = 3", 80),
+        ("launches = 3\n[gate]\nlaunches = 9", 9),
+    ] {
+        let machine = machine_with(settings);
+        machine.perfctl(gate).exits(0);
+        assert_eq!(last_manifest(&machine)["goal"]["rule"]["max_launches"], most, "{settings}");
+        assert_eq!(machine.perfctl("run matmul --format json").launch_counts(), [3]);
+    }
+}
+
+#[test]
+fn a_setting_satisfies_an_option_and_demands_none() {
+    machine_with("slurm = true").perfctl("run matmul --partition gpu --dry-run").exits(0);
+    let machine = machine_with("partition = 'gpu'\nfull = true\nquiet = true\nmin-change = '5%'");
+    assert_eq!(machine.perfctl("run matmul").exits(0).stderr, "");
+    assert_eq!(last_manifest(&machine)["options"]["kernel_time"], "full");
+    machine.perfctl("-v run matmul --kernel-time 2s").exits(0).says("taking defaults from");
+    assert_eq!(last_manifest(&machine)["options"]["kernel_time"]["seconds"], 2.0);
+    machine.perfctl("run matmul --account mine").exits(2).says("--slurm");
+    machine_with("seed = [1, 2]").perfctl("run matmul").exits(2).says("one value");
+}
+
+#[test]
+fn the_policy_is_a_key() {
+    let machine = machine_with("policy = 'policy.toml'");
+    machine.write("policy.toml", "[[rule]]\nmatch = 'matmul'\nallow = '50%'\nreason = 'agreed'");
+    machine.perfctl("run matmul").exits(0);
+    machine
+        .perfctl("run matmul --env STAND_IN_SLOWDOWN=1.2 --against-env A=1")
+        .exits(0)
+        .says("agreed");
+    machine.write("policy.toml", "");
+    machine.perfctl("show latest").exits(0);
+    machine.perfctl("show latest --policy policy.toml").exits(3);
+}
+
+#[test]
+fn run_refuses_an_option_that_it_would_ignore() {
+    let machine = machine_with("");
+    for options in [
+        "--min-change 5%",
+        "--tolerance 5%",
+        "--fail-inconclusive",
+        "--policy p.toml",
+        "--tasks 2",
+        "--keep-solution-index",
+        "--since-logic old",
+        "--run_sh run.sh",
+        "--problems_dir problems",
+        "--dump_csv --against build",
+    ] {
+        machine.perfctl(&format!("run matmul {options}")).exits(2).says("has no effect");
+    }
+    assert!(machine.calls().is_empty());
+    machine.perfctl("suite sgemm --dry-run --fail-inconclusive").exits(0).says("has no effect");
+}

@@ -1,0 +1,69 @@
+//! `runs`, labels, and the folder of runs.
+
+use crate::support::{Fault, Ran, Rule, Sandbox, Script};
+
+fn machine() -> Sandbox {
+    let machine = Sandbox::with_gpus(&["gfx942"]);
+    machine.write("sizes.yaml", "problems: [{kind: matmul, sweep: {m: [100, 200]}}]");
+    machine
+}
+
+#[test]
+fn runs_are_listed_and_a_label_names_the_newest_that_has_it() {
+    let machine = machine();
+    machine.perfctl("runs").exits(0).says("0 runs");
+    machine.build("slow", Script::with([Rule::slowdown("", 2.0)]));
+    machine.build("broken", Script::with([Rule::fault("-m 200 ", Fault::Silence)]));
+    machine.perfctl("suite sizes.yaml --build-dir broken --label build").exits(1);
+    machine.perfctl("suite sizes.yaml --build-dir build --label build").exits(0);
+    machine
+        .perfctl("suite sizes.yaml --build-dir slow --label 'my/new epilogue' --launch-budget 2");
+    machine.perfctl("suite sizes.yaml --build-dir slow --against build").exits(3);
+    let ran = machine.perfctl("runs --format json").exits(0);
+    assert_eq!(ran.column("runs", "outcome"), ["failed", "pass", "incomplete", "regressed"]);
+    assert_eq!(ran.column("runs", "goal"), ["measure", "measure", "measure", "gate"]);
+    assert_eq!(ran.list("runs")[0]["suites"][0], "sizes.yaml");
+    machine.perfctl("runs --last 1").exits(0).says("slow").never_says("epilogue");
+
+    machine.perfctl("resume 'my/new epilogue'").exits(0);
+    machine.perfctl("show build").exits(0);
+    machine.perfctl("compare build 'my/new epilogue'").exits(3);
+    machine.perfctl("show nightly").exits(2).says("perfctl runs");
+    machine.perfctl("run matmul --label latest").exits(2).says("another label");
+}
+
+#[test]
+fn pruning_says_what_it_would_delete_and_spares_what_is_wanted() {
+    let machine = machine();
+    let measure = "suite sizes.yaml --build-dir build --quick";
+    for label in ["--label base", "--label base", "", ""] {
+        machine.perfctl(&format!("{measure} {label}")).exits(0);
+    }
+    machine.write("perfctl-runs/notes/keep.txt", "mine");
+    machine.build("stuck", Script::with([Rule::sleep("", 60_000)]));
+    let running = machine.started(&mut machine.command("suite sizes.yaml --build-dir stuck"), 1);
+    let before = machine.runs();
+
+    machine.perfctl("runs --prune --yes").exits(2).says("--keep");
+    machine.perfctl("runs --prune --older-than 30 --yes").exits(2).says("30d");
+    machine.perfctl("runs --prune --older-than 1d --yes").exits(0).says("To delete: 0 of 5");
+    machine.perfctl("runs --prune --keep 2").exits(0).says("To delete: 2 of 5").says("--yes");
+    assert_eq!(machine.runs(), before);
+    machine.perfctl("runs --prune --keep 0 --yes").exits(0).says("it is running").says("its label");
+    assert_eq!(machine.runs(), [1, 4, 5].map(|run| before[run].clone()));
+    running.signal(libc::SIGINT).exits(130);
+}
+
+#[test]
+fn a_new_folder_of_runs_ignores_itself_in_git() {
+    let machine = machine();
+    machine.write("archive/README", "");
+    Ran::from(machine.program("git").args(["init", "-q"])).exits(0);
+    for rundir in ["perfctl-runs", "perf/runs", "archive"] {
+        machine
+            .perfctl(&format!("run matmul --build-dir build --quick --rundir {rundir}"))
+            .exits(0);
+    }
+    let status = Ran::from(machine.program("git").args(["status", "--short", "-uall"]));
+    status.never_says("perfctl-runs").never_says("perf/runs").says("run.json");
+}
