@@ -60,11 +60,8 @@ const BENCHMARKS: [(&str, Benchmark); 8] = [
     ("device-time", device_time::run),
     ("compare", comparing::run),
     ("search", search::run),
-<<<<<<< HEAD
     ("gate", gating::run),
-=======
     ("tuning", tuning::run),
->>>>>>> b3b8052 (Tune hipBLASLt as the application runs it, and store what is decided)
 ];
 
 fn main() -> ExitCode {

@@ -46,7 +46,8 @@ fn a_budget_goes_to_first_launches_and_a_resume_makes_only_the_rest() {
 #[test]
 fn a_broken_gpu_leaves_no_result_behind() {
     let measure = |made: Made| if made.gpu == 1 { Measurement::failed("no") } else { timed(100.0) };
-    let ended = FakeRun::new(40, 2).launch(&mut Repeat(2), None, &measure);
+    let fake = FakeRun::new(40, 2);
+    let ended = fake.launch(&mut Repeat(2), None, &measure);
     assert_eq!((ended.stop, ended.history.launches()), (Stop::Finished, 80));
     for record in ended.history.records().map(Result::unwrap) {
         assert_eq!((record.status(), record.device), (Status::Ok, Device::Gpu(0)));

@@ -10,11 +10,8 @@ mod pairs;
 pub mod profile_build;
 pub mod profile_kernel;
 mod replay;
-<<<<<<< HEAD
 pub mod selection;
-=======
 pub mod runs;
->>>>>>> 9847c66 (Make bisect, history and runs goals, and keep secrets out of runs)
 pub mod stored;
 pub mod tune_check;
 pub mod tune_config;

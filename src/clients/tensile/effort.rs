@@ -1,4 +1,5 @@
-//! Guesses at how long Tensile takes, from the amount of work. They are never results.
+//! Estimates of how long Tensile takes, from the amount of work. They are never results. The costs
+//! on the host are those of docs/measurements.md, and those on the GPU are guesses.
 
 use std::path::Path;
 
@@ -10,21 +11,23 @@ use crate::machine::peak;
 use crate::problem::{Arch, Precision, Work};
 
 /// Probing the assembler, on one core.
-const START_SECONDS: f64 = 100.0;
+const START_SECONDS: f64 = 75.0;
 /// Compiling the helper kernels and starting the GPU client, for each round of timings.
-const ROUND_SECONDS: f64 = 30.0;
+const ROUND_SECONDS: f64 = 17.0;
+/// What a round takes beyond that when its helper kernels are for every GPU that Tensile knows.
+const ALL_TARGETS_SECONDS: f64 = 100.0;
 /// Generating and assembling one kernel, on one core.
-const KERNEL_SECONDS: f64 = 3.0;
+const KERNEL_SECONDS: f64 = 1.1;
 /// Resetting the matrices and checking the answer, for each candidate and size.
 const TIMING_SECONDS: f64 = 0.02;
 /// The share of its peak that a GPU reaches with an average candidate.
 const EFFICIENCY: f64 = 0.3;
 const UNKNOWN_GPU_FLOPS: f64 = 5e13;
 const GPU_BYTES_PER_SECOND: f64 = 1e12;
-/// The text of one solution in a logic file. The list form has twice this, so it is overrated.
-const SOLUTION_BYTES: f64 = 4000.0;
+/// The text of one solution in a logic file.
+const SOLUTION_BYTES: f64 = 5000.0;
 /// Tensile's parallel steps gain little from more cores than this.
-const MOST_USEFUL_CORES: usize = 32;
+const MOST_USEFUL_CORES: usize = 16;
 
 #[derive(Clone, Copy, Default)]
 pub struct Effort {
@@ -45,13 +48,15 @@ impl Effort {
             global("NumWarmups", 0.0) + timed_calls * (1.0 + global("SleepPercent", 300.0) / 100.0);
         let calls = (calls * global("NumBenchmarks", 1.0)).max(1.0);
         let mut effort = Self { serial_seconds: START_SECONDS, ..Self::default() };
+        let round_seconds =
+            ROUND_SECONDS + if builds_for_all(config) { ALL_TARGETS_SECONDS } else { 0.0 };
         for group in config::groups(config) {
             let (rounds, candidates) = match Ductile::of(config) {
                 Some(search) => (search.generations, search.population.min(group.candidates)),
                 None => (1, group.candidates),
             };
             let kernels = rounds as f64 * candidates as f64;
-            effort.serial_seconds += rounds as f64 * ROUND_SECONDS;
+            effort.serial_seconds += rounds as f64 * round_seconds;
             effort.parallel_seconds += kernels * KERNEL_SECONDS;
             effort.gpu_seconds += kernels
                 * (group.sizes as f64 * TIMING_SECONDS
@@ -90,6 +95,13 @@ impl Effort {
         let jobs = jobs.clamp(1, cores.min(MOST_USEFUL_CORES));
         self.serial_seconds + self.parallel_seconds / jobs as f64 + self.gpu_seconds
     }
+}
+
+/// lite5 builds only for the GPU that it runs on, and only it has `UseEffLike` or a `Backend`.
+fn builds_for_all(config: &Value) -> bool {
+    let globals = &config["GlobalParameters"];
+    let is_lite5 = globals.get("UseEffLike").is_some() || config.get("Backend").is_some();
+    !is_lite5 && globals.get("Architecture").is_none_or(|archs| archs == "all")
 }
 
 /// One call on each size of the group.

@@ -124,13 +124,8 @@ impl Entry {
         let names = if form == Form::Headed { COLUMNS } else { TUNING_COLUMNS_6_4 };
         let mut lines = String::new();
         for compute_type in compute_types(matmul) {
-<<<<<<< HEAD
             let keyed = Matmul { compute_type: Some(compute_type), ..(**matmul).clone() };
-            let cells: Vec<_> = names.split(',').map(|name| cell(&keyed, name)).collect();
-=======
-            let keyed = Matmul { compute_type: Some(compute_type), ..**matmul };
             let row: Vec<_> = names.split(',').map(|name| cell(&keyed, name)).collect();
->>>>>>> b3b8052 (Tune hipBLASLt as the application runs it, and store what is decided)
             if form == Form::Headed {
                 lines += &format!("    {names}\n");
             }

@@ -77,20 +77,6 @@ impl ResultsReport<'_> {
 
     fn add_notes(&self, summary: &mut Summary) {
         let mut skips: IndexMap<&str, usize> = IndexMap::new();
-<<<<<<< HEAD
-=======
-        for row in self.subjects().filter(|row| row.status == Status::Skipped) {
-            *skips.entry(row.reason.as_deref().unwrap_or_default()).or_default() += 1;
-        }
-        let mut notes: Vec<_> =
-            skips.into_iter().map(|(reason, count)| format!("Skipped {count}: {reason}")).collect();
-        if let Some(arch) = self.run().and_then(|run| run.manifest.arch.as_ref()) {
-            let timed = self.lines.iter().filter(|line| line.is_measured);
-            notes
-                .extend(crate::problem::cache::note(timed.map(|line| &line.subject.problem), arch));
-        }
-        notes.extend(self.run().map(|run| format!("Saved in {}", run.shown().display())));
->>>>>>> b3b8052 (Tune hipBLASLt as the application runs it, and store what is decided)
         let mut failures = Vec::new();
         for Line { subject: row, label, .. } in &self.lines {
             let reason = row.reason.as_deref().unwrap_or_default();
@@ -105,6 +91,11 @@ impl ResultsReport<'_> {
             summary.notes.push(format!("Skipped {count}: {reason}"));
         }
         let Some(run) = self.run() else { return };
+        if let Some(arch) = &run.manifest.arch {
+            let timed = self.lines.iter().filter(|line| line.is_measured);
+            let problems = timed.map(|line| &line.subject.problem);
+            summary.notes.extend(crate::problem::cache::note(problems, arch));
+        }
         summary.notes.push(format!("Saved in {}", run.shown().display()));
         if failures.is_empty() {
             return;
