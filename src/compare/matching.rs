@@ -17,6 +17,13 @@ type Subject = (Digest, Option<Arc<str>>);
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct MatchKey(Subject, Family);
 
+impl MatchKey {
+    /// That of the whole problem, which is what a failure has.
+    pub fn without_part(&self) -> Self {
+        Self((self.0.0, None), self.1)
+    }
+}
+
 pub fn key_of(row: &Measured, unrecorded: &[&str]) -> MatchKey {
     MatchKey(subject_of(row, unrecorded), row.family)
 }

@@ -11,7 +11,6 @@ mod markdown;
 pub mod names;
 pub mod old_tools;
 pub mod plan;
-#[allow(dead_code)]
 mod plot;
 mod rerun;
 pub mod results;
@@ -28,7 +27,6 @@ use anyhow::Result;
 pub use columns::{Columns, Extent};
 pub use context::{Context, OfRun};
 pub use csv::Records;
-#[allow(unused_imports)]
 pub use plot::{Axis, Mark, Plot, Point, Series, Style, Unit};
 use summary::Page;
 pub use summary::{Case, CaseResult, NextCommand, Summary};

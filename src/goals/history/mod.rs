@@ -13,7 +13,6 @@ use anyhow::{Context, Result, bail};
 use indexmap::IndexMap;
 
 use crate::compare::{self, MatchKey, Policy, RuleUse};
-use crate::digest::Digest;
 use crate::stats::Rule;
 use crate::store::{Origin, ResultsReader};
 use crate::suite::Filter;
@@ -66,7 +65,7 @@ struct Entry {
 struct Gathered {
     trends: IndexMap<(usize, MatchKey), Trend>,
     /// By device and problem. A problem that was not measured has no parts to tell its trends by.
-    unmeasured: IndexMap<(usize, Digest), trend::Unmeasured>,
+    unmeasured: IndexMap<(usize, MatchKey), trend::Unmeasured>,
     /// A warning for each run that cannot be read, after the number of runs before it.
     unreadable: Vec<(usize, String)>,
     /// Why the filter kept nothing of some run.
@@ -113,7 +112,11 @@ impl Timeline {
                 trend.or_insert_with(|| Trend::new(&row, device)).add(place, &row);
             } else {
                 entry.failed += usize::from(row.status.fails_run());
-                gathered.unmeasured.entry((device, key.0)).or_default().add(place, row);
+                gathered
+                    .unmeasured
+                    .entry((device, key.without_part()))
+                    .or_default()
+                    .add(place, row);
             }
         }
         self.runs.push(entry);
@@ -159,8 +162,9 @@ impl Gathered {
     fn take_trends(&mut self) -> Vec<Trend> {
         let mut trends = Vec::new();
         let mut was_measured = std::collections::HashSet::new();
-        for ((device, (key, _)), mut trend) in self.trends.drain(..) {
-            if let Some(unmeasured) = self.unmeasured.get(&(device, key)) {
+        for ((device, key), mut trend) in self.trends.drain(..) {
+            let key = key.without_part();
+            if let Some(unmeasured) = self.unmeasured.get(&(device, key.clone())) {
                 trend.add_failures(unmeasured);
                 was_measured.insert((device, key));
             }

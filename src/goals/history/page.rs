@@ -1,8 +1,10 @@
 //! A history for people: its tables and charts.
 
-use super::Timeline;
+use super::{Timeline, Trend};
 use crate::goals::bisect::short;
-use crate::report::{Cell, Chart, Plot, Series, Summary, Table, units};
+use crate::report::{
+    Axis, Cell, Mark, NextCommand, Plot, Point, Series, Style, Summary, Table, Unit, units,
+};
 use crate::stats;
 
 impl Timeline {
@@ -54,7 +56,7 @@ impl Timeline {
                 Cell::count(trend.points.len()),
                 Cell::number(latest, units::time),
                 Cell::number(latest.map(|ns| ns / trend.points[0].ns - 1.0), units::change),
-                (!trend.points.is_empty()).then(|| Chart::Trend(trend.times())).into(),
+                (!trend.points.is_empty()).then(|| self.trend_plot(trend)).into(),
                 self.describe(trend).into(),
             ]);
         }
@@ -100,21 +102,68 @@ impl Timeline {
         logs.iter().map(|logs| (!logs.is_empty()).then(|| stats::mean(logs).exp())).collect()
     }
 
+    /// Runs stand at their dates, unless one has none.
+    fn has_dates(&self) -> bool {
+        self.runs.iter().all(|run| run.origin.started.is_some())
+    }
+
+    fn run_axis(&self) -> Axis {
+        if self.has_dates() { Axis::new("date", Unit::Date) } else { Axis::new("run", Unit::Count) }
+    }
+
+    fn point(&self, run: usize, y: f64, has_dates: bool) -> Point {
+        let origin = &self.runs[run].origin;
+        let started = origin.started.filter(|_| has_dates);
+        let x = started.map_or(run as f64, |time| time.timestamp_millis() as f64 / 1e3);
+        Point::labelled(x, y, origin.commit.as_deref().map_or("", short))
+    }
+
+    fn trend_plot(&self, trend: &Trend) -> Plot {
+        let (has_dates, id) = (self.has_dates(), trend.subject.problem.id.short());
+        let points = trend.points.iter().map(|point| self.point(point.run, point.ns, has_dates));
+        let mut marks = Vec::new();
+        for change in &trend.changes {
+            let after = self.point(change.after, 0.0, has_dates);
+            let before = self.point(change.before, 0.0, has_dates).label;
+            let kind = if change.is_drift { "drift" } else { "step" };
+            let label = if before.is_empty() || after.label.is_empty() {
+                kind.to_owned()
+            } else {
+                format!("{kind} in {before}..{}", after.label)
+            };
+            let command = self.bisect_command(change, Some(&id));
+            let command = command.map(|line| NextCommand::new("To find the commit", line));
+            marks.push(Mark { x: after.x, label, command });
+        }
+        Plot {
+            x: self.run_axis(),
+            y: Axis::new("time", Unit::Nanoseconds),
+            series: vec![Series::new(
+                self.devices.name(trend.device),
+                Style::Line,
+                points.collect(),
+            )],
+            marks,
+            ..Plot::default()
+        }
+    }
+
     fn overall_plot(&self) -> Plot {
-        let mut series = Vec::new();
+        let (mut series, has_dates) = (Vec::new(), self.has_dates());
         for device in 0..self.devices.count() {
-            series.push(Series { name: self.devices.name(device), points: Vec::new() });
+            series.push(Series::new(self.devices.name(device), Style::Line, Vec::new()));
         }
         for (run, factor) in self.overall().into_iter().enumerate() {
             if let Some(factor) = factor {
-                series[self.runs[run].device].points.push((run as f64, 100.0 * factor));
+                series[self.runs[run].device].points.push(self.point(run, factor - 1.0, has_dates));
             }
         }
         Plot {
             title: "All problems".to_owned(),
-            x_label: "run".to_owned(),
-            y_label: "time, in % of each problem's median".to_owned(),
+            x: self.run_axis(),
+            y: Axis::new("time against each problem's median", Unit::Change),
             series,
+            ..Plot::default()
         }
     }
 }
