@@ -9,7 +9,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 
 use super::{BatchLimit, Launch, Strategy};
 use crate::clients::Status;
-use crate::store::{History, Record, Run};
+use crate::store::{History, Purpose, Record, Run};
 use crate::text::{counted, duration};
 
 /// A log gets every failure, and otherwise a line at most this often.
@@ -163,13 +163,21 @@ impl<'a> Progress<'a> {
     pub fn launched(&mut self, record: &Record) {
         let job = record.job;
         let (before, status) = (self.jobs[job], record.status());
-        if !before.measured && status == Status::Ok {
+        // A pass over all solutions says nothing of how long the other launches take.
+        let is_typical = record.purpose != Purpose::Screen;
+        if !before.measured && is_typical && status == Status::Ok {
             self.first_took += f64::from(record.wall_s);
             self.first_guessed += before.seconds_each;
         }
         self.done += usize::from(record.wall_s > 0.0);
         let may_go_on = status == Status::Ok && record.number + 1 != self.usual_launches;
-        let outlook = if may_go_on { self.outlook_after(record) } else { Outlook::default() };
+        let outlook = if !may_go_on {
+            Outlook::default()
+        } else if is_typical {
+            self.outlook_after(record)
+        } else {
+            Outlook { launches_left: self.outlook_after(record).launches_left, ..before }
+        };
         self.update(job, outlook);
 
         let title = || crate::text::excerpt(&self.run.problem_of(record).title(), 200);

@@ -55,7 +55,7 @@ pub fn overall(problems: &[Paired], rule: &Rule, parts: usize) -> Option<Judgeme
             process.count += 1.0;
         }
     }
-    if processes.len() < 2 {
+    if processes.len() < FIRST_LOOK {
         return None;
     }
     let (units, count) = (processes.len() as f64, (problems.len() * pairs) as f64);

@@ -35,7 +35,7 @@ fn last_manifest(machine: &Sandbox) -> serde_json::Value {
 
 #[test]
 fn a_value_is_checked_only_by_the_commands_that_use_it() {
-    let machine = machine_with("launches = 1\narch = 'gfx1151'\nrundir = 'nightly'");
+    let machine = machine_with("launches = 1\narch = 'gfx1152'\nrundir = 'nightly'");
     machine.perfctl("doctor").exits(0);
     assert_eq!(
         machine.perfctl("run matmul --arch gfx942 --format json").exits(0).launch_counts(),

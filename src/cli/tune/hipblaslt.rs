@@ -8,6 +8,7 @@ use crate::cli::output::FormatOnly;
 use crate::cli::selection::Selection;
 use crate::cli::{Exit, gate, launch, setup};
 use crate::clients::hipblaslt::bench::PROGRAM;
+use crate::clients::{Family, Library};
 use crate::engine::Setup;
 use crate::engine::builds::{self, IfMissing};
 use crate::goals::AnyGoal;
@@ -15,6 +16,7 @@ use crate::goals::selection::Conditions;
 use crate::goals::tune_hipblaslt::override_file::{Form, VARIABLE, build_of};
 use crate::goals::tune_hipblaslt::tunable_op::{Contents, ResultsFile, WORKSPACE_VARIABLE};
 use crate::goals::tune_hipblaslt::{self, TuneHipblaslt};
+use crate::problem::Spec;
 use crate::problem::cache;
 use crate::quantity;
 use crate::stats::Rule;
@@ -81,7 +83,18 @@ pub fn run(args: Args) -> Result<Exit> {
     let mut setup = args.setup.setup()?;
     setup.build.env.retain(|(name, _)| name != VARIABLE);
 
+    let hipblaslt = Library::Named(Family::HipBlasLt);
+    if setup.build.library.replace(hipblaslt).is_some_and(|given| given != hipblaslt) {
+        tracing::warn!("--library is ignored, since this command tunes hipBLASLt");
+    }
+
     let mut plan = args.selection.plan(&args.names, &mut setup)?;
+    let is_group = |spec: &Spec| matches!(spec, Spec::Matmul(matmul) if matmul.group.is_some());
+    let grouped = plan.jobs.extract_if(.., |job| is_group(&job.problem.as_run().0)).count();
+    if grouped > 0 {
+        let grouped = counted(grouped, "grouped GEMM");
+        tracing::warn!("leaving out {grouped}, for which an override file has no entry");
+    }
     let others = plan.jobs.extract_if(.., |job| job.problem.kind() != "matmul").count();
     ensure!(
         !plan.jobs.is_empty(),

@@ -176,7 +176,7 @@ fn add_layout(matmul: &Matmul, options: &mut Options) -> Result<(), Unsupported>
 
 fn add_solution(matmul: &Matmul, options: &mut Options) -> Result<(), Unsupported> {
     if matmul.algo_method == AlgoMethod::All {
-        let why = "rocblas-bench cannot try every solution; `perfctl tune rocblas` does";
+        let why = "rocblas-bench cannot try every solution";
         return Err(Unsupported(why.to_owned()));
     }
     if let Some(index) = matmul.solution_index {

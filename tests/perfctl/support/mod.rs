@@ -50,6 +50,7 @@ pub fn entries(folder: &Path, ending: &str) -> Vec<PathBuf> {
     let mut paths: Vec<_> =
         std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()).collect();
     paths.retain(|path| path.to_string_lossy().ends_with(ending) && !path.ends_with("SOURCES.md"));
+    paths.retain(|path| !path.ends_with(".gitignore"));
     paths.sort();
     assert!(!paths.is_empty(), "nothing in {} ends with {ending}", folder.display());
     paths

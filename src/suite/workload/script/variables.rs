@@ -52,6 +52,11 @@ impl Variable {
             Some(client) if own.len() == 1 && others.len() == 1 => {
                 common.push(format!("{UNKNOWN}/{}", client.name()));
             }
+            // An array that is expanded in quotes is not split into words again.
+            Some(client) if self.items.len() > 1 && other.items.len() > 1 => {
+                common.push(client.name().to_owned());
+                common.push(format!("-{UNKNOWN}"));
+            }
             Some(client) => common.push(format!("{} -{UNKNOWN}", client.name())),
         }
         common
