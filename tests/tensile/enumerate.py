@@ -47,7 +47,7 @@ def assemble(solution):
     waves = "-mwavefrontsize64" if solution["WavefrontSize"] == 64 else "-mno-wavefrontsize64"
     command = ["amdclang++", "-xassembler", "-target", "amdgcn-amd-amdhsa", f"-mcpu=gfx{major}{minor}{step:x}"]
     command += ["-mcode-object-version=4", waves, "-c", "-o", "/dev/null", "-"]
-    ran = subprocess.run(command, input=source, text=True, capture_output=True)
+    ran = subprocess.run(command, check=False, input=source, text=True, capture_output=True)
     if ran.returncode:
         raise ValueError(ran.stderr)
 
