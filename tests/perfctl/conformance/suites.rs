@@ -62,7 +62,12 @@ fn the_hipblaslt_sets_equal_their_sources() {
     for (suite, file) in SETS {
         let plan = machine.plan(&format!("suite hipblaslt/{suite} --full"));
         assert_expected(&plan, &format!("newest/expected/{file}"));
-        assert!(plan == source("newest", file), "{suite}");
+        let mut read = source("newest", file);
+        for problem in &mut read {
+            // Only a file that is read as a workload says which library it was written for.
+            problem["fields"]["logged_by"].take();
+        }
+        assert!(plan == read, "{suite}");
     }
     assert_expected(&source("rocm-6.4", SETS[0].1), "rocm-6.4/expected/matmul_probset1_bench");
 }
