@@ -52,7 +52,7 @@ impl Options {
 
 type Benchmark = fn(&Options, &mut Scoreboard);
 
-const BENCHMARKS: [(&str, Benchmark); 8] = [
+const BENCHMARKS: [(&str, Benchmark); 9] = [
     ("startup", startup::run),
     ("logs", logs::run),
     ("limits", limits::run),
