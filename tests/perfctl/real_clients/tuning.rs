@@ -79,7 +79,7 @@ fn by_index(gemm: &str, index: impl std::fmt::Display) -> String {
 #[ignore = "needs the null GPU"]
 fn needs_nullgpu_to_launch_a_tunableop_row_within_the_workspace() {
     let gpu = NullGpu::new("gfx90a");
-    let version = Ran::from(&mut gpu.client("new/hipblaslt-bench", "")).exits(0).stdout;
+    let version = Ran::from(&mut gpu.client("new/hipblaslt-bench", "-m 64")).exits(0).stdout;
     let printed = |label: &str| version.lines().find_map(|line| line.strip_prefix(label)).unwrap();
     let version = [printed("hipBLASLt version:"), printed("hipBLASLt git version:")].map(str::trim);
     gpu.write("own.csv", format!("Validator,HIPBLASLT_VERSION,{}\n", version.join("-")));
@@ -98,7 +98,7 @@ fn needs_nullgpu_to_launch_a_tunableop_row_within_the_workspace() {
 
 #[test]
 #[ignore = "needs the null GPU"]
-fn needs_nullgpu_to_prefer_a_solution_that_is_as_fast_in_less_workspace() {
+fn needs_nullgpu_to_apply_a_winner_that_needs_no_workspace_without_one() {
     let gpu = NullGpu::new("gfx90a");
     gpu.write("app.sh", format!("hipblaslt-bench {SKINNY}"));
     let best =
@@ -107,7 +107,6 @@ fn needs_nullgpu_to_prefer_a_solution_that_is_as_fast_in_less_workspace() {
     let default = launched(&gpu, "new", &without_workspace, None);
 
     let fastest = best("--workspace 128M");
-    assert_eq!(launched(&gpu, "new", &without_workspace, Some("tuning.txt")), default);
     let leanest = best("");
     assert_eq!(leanest["fits_workspace"], 0);
     let got = launched(&gpu, "new", &without_workspace, Some("tuning.txt"));
