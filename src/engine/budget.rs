@@ -33,6 +33,10 @@ impl Spending {
         self.budget.time.is_some()
     }
 
+    pub fn counts_only_launches(&self) -> bool {
+        self.budget.launches.is_some() && self.budget.time.is_none()
+    }
+
     /// Whether so many more launches fit, if they end within `seconds` from now.
     pub fn allows(&self, launches: usize, seconds: f64) -> bool {
         let end = self.started.elapsed().as_secs_f64() + seconds;

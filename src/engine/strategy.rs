@@ -81,12 +81,14 @@ impl From<Step> for Next {
 pub struct BatchLimit {
     pub problems: usize,
     pub seconds: f64,
+    /// For problems past their first launch, under a budget that counts launches and not time.
+    pub problems_on_launch_budget: usize,
 }
 
 impl Default for BatchLimit {
     /// Long enough that starting the process costs a tenth of its time.
     fn default() -> Self {
-        Self { problems: 200, seconds: 20.0 }
+        Self { problems: 200, seconds: 20.0, problems_on_launch_budget: 200 }
     }
 }
 

@@ -3,13 +3,14 @@
 
 use indexmap::IndexMap;
 
-use super::replayed_gate::ReplayedGate;
-use super::{Rule, RunNoise, Verdict, launch_time};
+pub use super::replayed_gate::recorded_time;
+use super::replayed_gate::{MOST_IN_PROCESS, ReplayedGate};
+use super::{Rule, RunNoise, SUSPECTS_IN_PROCESS, Verdict, launch_time};
 
 const SLOWED: usize = 6;
 
 /// Each problem's launches, in order.
-fn recording() -> Vec<Vec<f64>> {
+pub fn recording() -> Vec<Vec<f64>> {
     #[derive(serde::Deserialize)]
     struct Line {
         problem: String,
@@ -72,11 +73,24 @@ struct Trial {
     slowed: usize,
     /// For each problem, on average.
     most_pairs: usize,
+    suspects_in_process: usize,
 }
 
 impl Trial {
-    const UNLIMITED: Self = Self { gates: 150, problems: 63, slowed: SLOWED, most_pairs: 80 };
-    const BUDGETED: Self = Self { gates: 20, problems: 1008, slowed: 60, most_pairs: 3 };
+    const UNLIMITED: Self = Self {
+        gates: 150,
+        problems: 63,
+        slowed: SLOWED,
+        most_pairs: 80,
+        suspects_in_process: MOST_IN_PROCESS,
+    };
+    const BUDGETED: Self = Self {
+        gates: 100,
+        problems: 1008,
+        slowed: 60,
+        most_pairs: 3,
+        suspects_in_process: SUSPECTS_IN_PROCESS,
+    };
 
     /// A gate that is left undecided counts as one that did not pass.
     fn rates(&self, recording: &[Vec<f64>], slowdown: f64) -> Rates {
@@ -89,7 +103,14 @@ impl Trial {
                 factors[*job] += slowdown;
             }
             let most_pairs = self.most_pairs * self.problems;
-            let gate = ReplayedGate { recording, factors, most_pairs, seed: random.u64(..) }.run();
+            let gate = ReplayedGate {
+                recording,
+                factors,
+                most_pairs,
+                suspects_in_process: self.suspects_in_process,
+                seed: random.u64(..),
+            }
+            .run();
             let caught =
                 slowed.iter().filter(|job| gate.verdicts[**job] == Verdict::Slower).count();
             rates.gates += f64::from(gate.is_regressed || gate.is_undecided) / gates;
@@ -112,8 +133,7 @@ fn unlimited_rates(recording: &[Vec<f64>]) -> [Rates; 3] {
 
 /// With nothing changed, and with slowdowns of 5%, 10% and 50%.
 fn budgeted_rates(recording: &[Vec<f64>]) -> [Rates; 4] {
-    let [five, ten, half] = [0.05, 0.1, 0.5].map(|by| Trial::BUDGETED.rates(recording, by));
-    [Trial { gates: 100, ..Trial::BUDGETED }.rates(recording, 0.0), five, ten, half]
+    [0.0, 0.05, 0.1, 0.5].map(|by| Trial::BUDGETED.rates(recording, by))
 }
 
 #[test]
@@ -129,7 +149,14 @@ fn a_gate_is_quiet_and_sensitive() {
 fn three_pairs_a_problem_find_most_slowdowns() {
     let [none, five, ten, half] = budgeted_rates(&recording());
     assert!(none.gates <= 0.02 && half.caught > 0.9999);
-    // These guard today's rates. The aims are 80% and 97%, and docs/measurements.md says that both are missed.
+    assert!(five.caught >= 0.8 && ten.caught >= 0.97);
+}
+
+#[test]
+#[ignore = "needs PERFCTL_CORPUS"]
+fn a_time_budget_fills_its_processes_and_still_finds_most() {
+    let trial = Trial { suspects_in_process: MOST_IN_PROCESS, ..Trial::BUDGETED };
+    let [five, ten] = [0.05, 0.1].map(|by| trial.rates(&recording(), by));
     assert!(five.caught >= 0.7 && ten.caught >= 0.95);
 }
 

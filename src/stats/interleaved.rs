@@ -10,6 +10,8 @@ use super::sample::{mean, variance};
 pub const FIRST_LOOK: usize = 3;
 /// How much a pair's ratio varies for a usual problem, on a GPU whose clocks are not pinned.
 pub const USUAL_NOISE: f64 = 0.025;
+/// The suspects in one process when launches are counted. Fewer let the gate choose again sooner.
+pub const SUSPECTS_IN_PROCESS: usize = 6;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Arm {
@@ -115,16 +117,25 @@ impl Rule {
     }
 }
 
-/// How much slower a problem may well be. Giving the next pair to the highest finds most slowdowns
-/// within a budget.
+/// What another pair is worth: the square of the slowdown that a problem may well have, over the pairs
+/// still needed to prove it. Giving the next pair to the highest finds most slowdowns within a budget.
 pub fn suspicion(base: &[f64], new: &[f64]) -> f64 {
     // Until its own pairs say otherwise, a problem is taken to be as noisy as a usual one.
-    const USUAL_PAIRS: f64 = 2.0;
-    const ERRORS: f64 = 1.25;
+    const USUAL_PAIRS: f64 = 3.0;
+    const PLAUSIBLE_ERRORS: f64 = 1.75;
+    // A proof in a large suite takes about this many standard errors, and never very few pairs.
+    const PROVING_ERRORS: f64 = 4.7;
+    const FEWEST_PAIRS: f64 = 5.0;
     let ratios = log_ratios(base, new);
     let pairs = ratios.len() as f64;
     let squares = variance(&ratios) * (pairs - 1.0) + USUAL_PAIRS * USUAL_NOISE.powi(2);
-    mean(&ratios) + ERRORS * (squares / (pairs - 1.0 + USUAL_PAIRS) / pairs).sqrt()
+    let noise = (squares / (pairs - 1.0 + USUAL_PAIRS)).sqrt();
+    let slowdown = mean(&ratios) + PLAUSIBLE_ERRORS * noise / pairs.sqrt();
+    if slowdown <= 0.0 {
+        return slowdown;
+    }
+    let needed = FEWEST_PAIRS + (PROVING_ERRORS * noise / slowdown).powi(2);
+    slowdown.powi(2) / (needed - pairs).max(FEWEST_PAIRS - 1.0)
 }
 
 fn log_ratios(base: &[f64], new: &[f64]) -> Vec<f64> {

@@ -3,7 +3,7 @@
 mod balance;
 mod changes;
 #[cfg(test)]
-mod conformance;
+pub mod conformance;
 mod interleaved;
 mod overall;
 #[cfg(test)]
@@ -15,7 +15,7 @@ mod stored;
 
 pub use balance::balanced;
 pub use changes::{Change, changes, last_jump};
-pub use interleaved::{Arm, USUAL_NOISE, suspicion};
+pub use interleaved::{Arm, SUSPECTS_IN_PROCESS, USUAL_NOISE, suspicion};
 pub use overall::{Paired, Sample, Stalls, overall, stalls};
 pub use rule::{Judgement, Rule, Verdict};
 pub use sample::{launch_time, mean, median, spread, variance};

@@ -4,7 +4,7 @@
 use super::{Arm, Paired, Rule, Sample, Verdict, overall, stalls, suspicion};
 
 /// As many launches of the usual length as fit in a gate's process.
-const MOST_IN_PROCESS: usize = 25;
+pub const MOST_IN_PROCESS: usize = 25;
 /// Where a recording has too few problems, each further copy starts this many launches later.
 const COPY_OFFSET: usize = 12;
 
@@ -14,6 +14,8 @@ pub struct ReplayedGate<'a> {
     /// For each problem of the gate, the factor on its new side.
     pub factors: Vec<f64>,
     pub most_pairs: usize,
+    /// The most problems in a process, once each has its first pair.
+    pub suspects_in_process: usize,
     pub seed: u64,
 }
 
@@ -54,7 +56,8 @@ impl ReplayedGate<'_> {
         }
         let (mut process, mut pairs) = (random.usize(..1000), 0);
         loop {
-            let room = count.div_ceil(5).min(MOST_IN_PROCESS).min(self.most_pairs - pairs);
+            let most = if pairs < count { MOST_IN_PROCESS } else { self.suspects_in_process };
+            let room = count.div_ceil(5).min(most).min(self.most_pairs - pairs);
             let batch = next_batch(&problems, room);
             if batch.is_empty() {
                 return judge(&problems, &rule, pairs);
@@ -74,10 +77,14 @@ impl ReplayedGate<'_> {
     }
 
     fn sample(&self, job: usize, process: usize, factor: f64) -> Sample {
-        let recorded = &self.recording[job % self.recording.len()];
-        let launch = process + job / self.recording.len() * COPY_OFFSET;
-        Sample { ns: recorded[launch % recorded.len()] * factor, process: process as u64 }
+        Sample { ns: recorded_time(self.recording, job, process) * factor, process: process as u64 }
     }
+}
+
+pub fn recorded_time(recording: &[Vec<f64>], job: usize, process: usize) -> f64 {
+    let recorded = &recording[job % recording.len()];
+    let launch = process + job / recording.len() * COPY_OFFSET;
+    recorded[launch % recorded.len()]
 }
 
 /// The most suspect problem, and the next ones whose pairs open on the same side.
@@ -86,10 +93,14 @@ fn next_batch(problems: &[Problem], room: usize) -> Vec<usize> {
     for (job, problem) in problems.iter().enumerate() {
         waiting.extend(problem.priority.map(|priority| (priority, job)));
     }
-    waiting.sort_unstable_by(|a, b| b.0.total_cmp(&a.0));
-    let Some(&(_, first)) = waiting.first() else { return Vec::new() };
-    let jobs = waiting.into_iter().map(|(_, job)| job);
-    jobs.filter(|job| problems[*job].base_leads == problems[first].base_leads).take(room).collect()
+    let Some(&(_, first)) = waiting.iter().max_by(|a, b| a.0.total_cmp(&b.0)) else {
+        return Vec::new();
+    };
+    waiting.retain(|(_, job)| problems[*job].base_leads == problems[first].base_leads);
+    if room < waiting.len() {
+        waiting.select_nth_unstable_by(room, |a, b| b.0.total_cmp(&a.0));
+    }
+    waiting.into_iter().take(room).map(|(_, job)| job).collect()
 }
 
 fn judge(problems: &[Problem], rule: &Rule, pairs: usize) -> Replayed {

@@ -124,7 +124,10 @@ impl<'a> Dispatcher<'a, '_> {
         let most_jobs = match source {
             Source { key: None, .. } => 1,
             Source { worker: None, .. } => self.limit.problems.min(self.fair_share),
-            Source { worker: Some(_), .. } => self.limit.problems,
+            _ if self.spending.counts_only_launches() => {
+                self.limit.problems.min(self.limit.problems_on_launch_budget)
+            }
+            _ => self.limit.problems,
         };
         while batch.jobs.len() < most_jobs
             && batch.seconds < self.limit.seconds

@@ -87,7 +87,11 @@ pub fn timed(records: &[Record]) -> impl Iterator<Item = &Record> + Clone {
 pub fn batch_limit(manifest: &Manifest) -> BatchLimit {
     let problems = manifest.plan.jobs.len().div_ceil(FEWEST_PROCESSES);
     let problems = problems.min(BatchLimit::default().problems);
-    BatchLimit { problems, seconds: MOST_PROCESS_SECONDS }
+    BatchLimit {
+        problems,
+        seconds: MOST_PROCESS_SECONDS,
+        problems_on_launch_budget: stats::SUSPECTS_IN_PROCESS,
+    }
 }
 
 impl<'a> Interleave<'a> {

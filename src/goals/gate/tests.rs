@@ -116,3 +116,30 @@ fn changed_only_times_what_the_change_reaches_and_a_sample() {
 fn changed_only_times_everything_when_its_sample_moves() {
     assert_eq!(changed_only(1.1).count(Verdict::Slower), 40);
 }
+
+mod conformance {
+    use super::*;
+    use crate::stats::conformance::{recorded_time, recording};
+
+    /// The rates in `stats::conformance` come from a quicker model of this.
+    #[test]
+    #[ignore = "needs PERFCTL_CORPUS"]
+    fn the_real_scheduler_catches_as_much_as_its_model() {
+        const GATES: usize = 5;
+        let (recording, mut random, mut caught) = (recording(), fastrand::Rng::with_seed(1), 0);
+        for _ in 0..GATES {
+            let (slowed, start) = (random.choose_multiple(0..1008, 60), random.usize(..1000));
+            let measure = |made: Made| {
+                let is_slowed = made.side == Side::New && slowed.contains(&made.job);
+                let time = recorded_time(&recording, made.job, start + made.process);
+                timed(if is_slowed { 1.05 * time } else { time })
+            };
+            let (_, judged) =
+                launch(&usual_gate(), &FakeRun::new(1008, 1), Some(6 * 1008), measure);
+            caught += judged.count(Verdict::Slower);
+        }
+        let share = caught as f64 / (60 * GATES) as f64;
+        println!("caught {share:.3} of the 5% slowdowns");
+        assert!(share >= 0.75);
+    }
+}
