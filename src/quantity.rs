@@ -1,4 +1,4 @@
-//! Times, byte sizes and matrix sizes as people write them. Each has one meaning everywhere.
+//! Times, percentages, byte sizes and matrix sizes as people write them. Each has one meaning everywhere.
 
 use std::time::Duration;
 
@@ -7,6 +7,18 @@ use anyhow::{Context, Result};
 const MINUTE: f64 = 60.0;
 const HOUR: f64 = 60.0 * MINUTE;
 const DAY: f64 = 24.0 * HOUR;
+
+/// A number with its `%`, as a share of 1.
+pub fn percentage(text: &str) -> Option<f64> {
+    let percent: f64 = text.trim().strip_suffix('%')?.trim().parse().ok()?;
+    percent.is_finite().then_some(percent / 100.0)
+}
+
+/// A time that must have its unit, such as `0.5us`.
+pub fn seconds_with_unit(text: &str) -> Option<f64> {
+    let text = text.trim().to_lowercase();
+    if text.is_empty() { None } else { with_units(&text) }
+}
 
 /// Seconds, numbers with units such as `1h30m`, or one of Slurm's forms such as `2:15:00`.
 pub fn duration(text: &str) -> Result<Duration> {
@@ -26,7 +38,8 @@ fn with_units(mut text: &str) -> Option<f64> {
             rest.split_at(rest.find(|c: char| !c.is_alphabetic()).unwrap_or(rest.len()));
         seconds += number
             * match unit {
-                "us" | "µs" => 1e-6,
+                "ns" => 1e-9,
+                "us" | "µs" | "μs" => 1e-6,
                 "ms" => 1e-3,
                 "s" | "sec" | "secs" | "second" | "seconds" => 1.0,
                 "m" | "min" | "mins" | "minute" | "minutes" => MINUTE,

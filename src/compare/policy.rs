@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::Comparison;
 use crate::clients::Status;
 use crate::problem::Problem;
+use crate::quantity;
 use crate::stats::Verdict;
 use crate::store::Measured;
 use crate::suite::Filter;
@@ -225,27 +226,13 @@ impl WrittenRule {
 
 /// A bare 0.08 could be 8% or 0.08%, so the sign is needed.
 fn percentage(value: &toml::Value) -> Result<f64> {
-    let number = value.as_str().and_then(|text| text.trim().strip_suffix('%'));
-    let percent = number.and_then(|number| number.trim().parse::<f64>().ok());
-    let percent = percent.filter(|percent| percent.is_finite() && *percent >= 0.0);
-    Ok(percent.context("`allow` takes a percentage with its sign, such as \"8%\"")? / 100.0)
+    let share = value.as_str().and_then(quantity::percentage).filter(|share| *share >= 0.0);
+    share.context("`allow` takes a percentage with its sign, such as \"8%\"")
 }
 
 fn nanoseconds(value: &toml::Value) -> Result<f64> {
-    let text = value.as_str().unwrap_or_default().trim().to_lowercase();
-    let (number, unit) = text.split_at(text.trim_end_matches(char::is_alphabetic).len());
-    let size = match unit {
-        "ns" => Some(1.0),
-        "us" | "µs" | "μs" => Some(1e3),
-        "ms" => Some(1e6),
-        "s" => Some(1e9),
-        _ => None,
-    };
-    let number = number.trim().parse::<f64>().ok().filter(|number| *number >= 0.0);
-    match (number, size) {
-        (Some(number), Some(size)) => Ok(number * size),
-        _ => bail!("`floor` takes a time with its unit, such as \"0.5us\""),
-    }
+    let seconds = value.as_str().and_then(quantity::seconds_with_unit);
+    Ok(seconds.context("`floor` takes a time with its unit, such as \"0.5us\"")? * 1e9)
 }
 
 fn date(value: &toml::Value) -> Result<NaiveDate> {

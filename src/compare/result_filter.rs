@@ -155,6 +155,6 @@ fn chosen<T: Copy>(
 }
 
 fn share(text: &str) -> Result<f64> {
-    let percent = text.strip_suffix('%').and_then(|number| number.trim().parse::<f64>().ok());
-    Ok(percent.context("`change` takes a percentage with its sign, such as change>5%")? / 100.0)
+    crate::quantity::percentage(text)
+        .context("`change` takes a percentage with its sign, such as change>5%")
 }
