@@ -143,6 +143,11 @@ pub trait Client {
         None
     }
 
+    /// Whether a result is the time of one counted call, so that counts can be fitted to it.
+    fn result_is_one_call(&self) -> bool {
+        true
+    }
+
     /// The switch that makes the client check its answer, if that costs little for this problem.
     fn cheap_check(&self) -> Option<&'static str> {
         None

@@ -36,13 +36,13 @@ pub fn timeout(launch_seconds: f64) -> Duration {
         .unwrap_or(Duration::MAX)
 }
 
-/// The seconds that one launch of every problem takes, shared among the run's GPUs.
-pub fn round_seconds(manifest: &Manifest, limit: BatchLimit) -> f64 {
+/// The seconds that so many launches of every problem take, shared among the run's GPUs.
+pub fn run_seconds(manifest: &Manifest, launches: usize, limit: BatchLimit) -> f64 {
     let mut seconds = 0.0;
     for job in 0..manifest.plan.jobs.len() {
         let launch = Launch::preview(manifest, job);
         if launch.skip_reason().is_none() {
-            seconds += launch.estimated_seconds(limit);
+            seconds += launches as f64 * launch.mean_seconds(launches, limit);
         }
     }
     seconds / manifest.gpus.len().clamp(1, manifest.plan.jobs.len().max(1)) as f64

@@ -45,9 +45,8 @@ impl<'a> Launch<'a> {
         let problem = step.variant.as_ref().unwrap_or(&manifest.plan.jobs[job].problem).clone();
         let (mut spec, args) = problem.as_run();
         let written = spec.calls_per_launch();
-        // The overhead client's result adds up calls whose times and counts differ a thousandfold.
         let measured_call = counts::measured_call_seconds(&step, earlier)
-            .filter(|_| !matches!(spec, Spec::ApiOverhead(_)));
+            .filter(|_| crate::clients::of(&spec).result_is_one_call());
         counts::fit(manifest, job, &mut step, measured_call, &mut spec);
         if step.checks_answer
             && args.is_empty()
@@ -199,6 +198,13 @@ impl<'a> Launch<'a> {
             None => 1.0,
         };
         own + share * self.start_seconds()
+    }
+
+    /// The mean expected time of so many launches like it. Only the first checks the answer.
+    pub fn mean_seconds(mut self, launches: usize, limit: BatchLimit) -> f64 {
+        let (first, launches) = (self.estimated_seconds(limit), launches.max(1) as f64);
+        self.checked_before = true;
+        (first + (launches - 1.0) * self.estimated_seconds(limit)) / launches
     }
 
     pub(super) fn timeout(&self) -> Duration {

@@ -115,7 +115,7 @@ impl<'a> Progress<'a> {
         }
         let seconds_each = match job_seconds {
             Some(seconds) => seconds / self.usual_launches.max(1) as f64,
-            None => launch.estimated_seconds(self.limit),
+            None => launch.mean_seconds(self.usual_launches, self.limit),
         };
         Outlook { launches_left: self.usual_launches.max(1), seconds_each, measured: false }
     }

@@ -43,8 +43,7 @@ impl<'a> PlanReport<'a> {
         if let Some(seconds) = jobs.map(|job| strategy.job_seconds(job)).sum::<Option<f64>>() {
             return seconds / gpus as f64;
         }
-        estimate::round_seconds(&self.run.manifest, strategy.batch_limit())
-            * strategy.usual_launches() as f64
+        estimate::run_seconds(&self.run.manifest, strategy.usual_launches(), strategy.batch_limit())
     }
 
     /// What the whole run would take, in words.

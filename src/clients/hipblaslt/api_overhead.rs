@@ -37,6 +37,11 @@ impl Client for ApiOverhead {
             .unwrap_or_else(|| output::outcome(finished, |printed| judge(&printed.rows)))
     }
 
+    /// It adds up calls whose times and counts differ a thousandfold.
+    fn result_is_one_call(&self) -> bool {
+        false
+    }
+
     fn overhead_seconds(&self, _request: &Request) -> f64 {
         3.0
     }

@@ -14,7 +14,7 @@ const TIGHT_PAIRS: f64 = 3.0;
 fn affordable_pairs(manifest: &Manifest, budget: Budget) -> Option<f64> {
     let by_count = budget.launches.map(|launches| launches as f64 / 2.0);
     let by_time = budget.time.map(|time| {
-        let round = 2.0 * estimate::round_seconds(manifest, strategy::batch_limit(manifest));
+        let round = 2.0 * estimate::run_seconds(manifest, 1, strategy::batch_limit(manifest));
         time.as_secs_f64() / round * manifest.plan.jobs.len() as f64
     });
     by_count.into_iter().chain(by_time).reduce(f64::min)
