@@ -40,6 +40,12 @@ pub struct Loaded {
 }
 
 impl Installed {
+    /// A short name for the build of its library, which needs no version number.
+    pub fn library_fingerprint(&self) -> String {
+        let library = self.loads.first().map(|library| &library.fingerprint);
+        library.unwrap_or(&self.sha1).chars().take(12).collect()
+    }
+
     pub fn loads_the_same_as(&self, other: &Self) -> bool {
         let own = self.loads.iter().map(|loaded| &loaded.fingerprint);
         own.eq(other.loads.iter().map(|loaded| &loaded.fingerprint))

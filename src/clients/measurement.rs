@@ -67,6 +67,9 @@ pub struct Facts {
     pub solution_index: Option<i32>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub solution_name: Option<String>,
+    /// The solution's `SolutionIndex` in the logic file that it was built from.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub logic_index: Option<u32>,
     /// Each solution's index and nanoseconds, when the client tried several.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub candidates: Vec<(i32, f64)>,
@@ -131,6 +134,9 @@ pub struct Measurement {
     /// A digest of the kernel, from a launch that only generated it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub generated_code: Option<Digest>,
+    /// The indices that a launch named without a time.
+    #[serde(default, skip_serializing_if = "<[_]>::is_empty")]
+    pub solutions: Box<[i32]>,
 }
 
 impl Measurement {
@@ -147,7 +153,13 @@ impl Measurement {
 
     /// Success with nothing to time, as when a kernel is only generated.
     pub fn untimed() -> Self {
-        Self { status: Status::Ok, reason: None, parts: Box::default(), generated_code: None }
+        Self {
+            status: Status::Ok,
+            reason: None,
+            parts: Box::default(),
+            generated_code: None,
+            solutions: Box::default(),
+        }
     }
 
     pub fn because(status: Status, reason: impl AsRef<str>) -> Self {

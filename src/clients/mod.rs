@@ -59,6 +59,9 @@ pub fn of(spec: &Spec) -> &dyn Client {
     }
 }
 
+/// The ending of the file that a launch may be given to read.
+pub const INPUT: &str = "input";
+
 /// Everything about a launch but the problem's fields.
 pub struct Request<'a> {
     pub build: &'a Build,
@@ -72,7 +75,11 @@ pub struct Request<'a> {
     pub checked_before: bool,
     /// The launch is to say which code the problem runs.
     pub is_probe: bool,
-    /// The launch is to name the problem's solutions, and run none.
+    /// The launch checks an answer or an override file, so it may print more at the cost of speed.
+    pub is_check: bool,
+    /// The launch is to name the problem's fastest solution, and gives no time.
+    pub nominates: bool,
+    /// The launch is to name all of the problem's solutions.
     pub lists_solutions: bool,
     /// Of the solutions that the client tries, the result is this one's, not the fastest one's.
     pub wanted_solution: Option<&'a str>,
@@ -117,6 +124,11 @@ pub trait Client {
     }
 
     fn process(&self, request: &Request) -> Result<Process, Unsupported>;
+
+    /// The text of the file `INPUT`, for a program that takes its problem from a file.
+    fn input(&self, _request: &Request) -> Option<String> {
+        None
+    }
 
     /// Judges by what was printed or written: exit 0 alone proves nothing.
     fn read(&self, request: &Request, finished: &Finished) -> Measurement;

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::{BatchLimit, Step, counts, estimate};
-use crate::clients::{Batching, Client, Measurement, Request, Status, Unsupported};
+use crate::clients::{Batching, Client, INPUT, Measurement, Request, Status, Unsupported};
 use crate::digest::Digest;
 use crate::machine::{Gpu, peak};
 use crate::problem::{Problem, Spec};
@@ -13,9 +13,6 @@ use crate::store::{Device, Manifest, Purpose, Record, Side};
 
 /// Boost clocks and cards that are not in the table can beat a published peak by a little.
 const PEAK_MARGIN: f64 = 1.25;
-
-/// The ending of the file that a step may give its client.
-pub const INPUT: &str = "input";
 
 /// Equal for launches that can share a process.
 pub type BatchKey = Digest;
@@ -98,6 +95,11 @@ impl<'a> Launch<'a> {
                 || is_probe && self.client().can_generate_only(),
             checked_before: self.checked_before,
             is_probe,
+            is_check: matches!(
+                self.step.purpose,
+                Purpose::CheckAnswer | Purpose::Verify | Purpose::Replay
+            ),
+            nominates: self.step.purpose == Purpose::Nominate,
             lists_solutions: self.step.purpose == Purpose::ListSolutions,
             wanted_solution: self.step.wanted_solution.as_deref(),
         }
@@ -180,6 +182,11 @@ impl<'a> Launch<'a> {
             .measured_call
             .unwrap_or_else(|| estimate::call_seconds(&self.spec, self.manifest.arch.as_ref()));
         self.client().overhead_seconds(&request) - self.start_seconds() + calls as f64 * call
+    }
+
+    /// What it takes in a process of its own, beside its calls.
+    pub fn overhead_seconds(&self) -> f64 {
+        self.client().overhead_seconds(&self.request())
     }
 
     /// What its process takes to start, for a client whose launches could share that.

@@ -164,7 +164,7 @@ impl<'a> Progress<'a> {
         let job = record.job;
         let (before, status) = (self.jobs[job], record.status());
         // A pass over all solutions says nothing of how long the other launches take.
-        let is_typical = record.purpose != Purpose::Screen;
+        let is_typical = !matches!(record.purpose, Purpose::Screen | Purpose::Nominate);
         if !before.measured && is_typical && status == Status::Ok {
             self.first_took += f64::from(record.wall_s);
             self.first_guessed += before.seconds_each;

@@ -18,6 +18,7 @@ pub mod tune_config;
 pub mod tune_hipblaslt;
 pub mod tune_logic;
 pub mod tune_prove;
+pub mod tune_rocblas;
 pub mod tune_run;
 pub mod tune_search;
 
@@ -99,6 +100,7 @@ goals! {
     TuneRun(tune_run::TuneRun),
     TuneProve(tune_prove::TuneProve),
     TuneHipblaslt(tune_hipblaslt::TuneHipblaslt),
+    TuneRocblas(tune_rocblas::TuneRocblas),
     TuneSearch(tune_search::TuneSearch),
     ProfileBuild(profile_build::ProfileBuild),
     ProfileKernel(profile_kernel::ProfileKernel),

@@ -28,7 +28,9 @@ pub enum Purpose {
     TimeDefault,
     /// A quick pass over all of a problem's solutions.
     Screen,
-    /// To learn their indices, with no kernel launched.
+    /// To have a library's own tuner name the fastest of them.
+    Nominate,
+    /// To learn their indices.
     ListSolutions,
     /// A quick timing of one that may be the best.
     Shortlist,
@@ -59,6 +61,7 @@ impl Purpose {
                 | Self::CheckAnswer
                 | Self::FindOldSolution
                 | Self::TimeOldSolution
+                | Self::Nominate
                 | Self::ListSolutions
                 | Self::FitWorkspace
         )

@@ -43,6 +43,7 @@ mod tune_hipblaslt;
 mod tune_logic;
 mod tune_prove;
 mod tune_pytorch;
+mod tune_rocblas;
 mod tune_run;
 mod tune_search;
 mod tune_tensile;

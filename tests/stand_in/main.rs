@@ -7,6 +7,7 @@ mod faults;
 mod hipblaslt;
 mod options;
 mod problem_file;
+mod rocblas;
 mod rocm;
 mod rocroller;
 mod script;
@@ -78,6 +79,8 @@ fn main() -> ExitCode {
         "hipblaslt-bench" => hipblaslt::bench,
         "hipblaslt-bench-extop-amax" => hipblaslt::amax,
         "hipblaslt-api-overhead" => hipblaslt::api_overhead,
+        "rocblas-bench" => rocblas::bench,
+        "rocblas-gemm-tune" => rocblas::gemm_tune,
         "tensile-client" => tensile::client,
         other => panic!("there is no stand-in for {other}"),
     };

@@ -42,12 +42,15 @@ pub struct Script {
     pub library: Option<Library>,
 }
 
-/// hipBLASLt's solutions. Their indices count up from that of the default.
+/// A library's solutions. Their indices count up from that of the default, and rocBLAS's are
+/// the same below zero.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Library {
     /// Each one's time over the default's, without a bias and with one.
     pub factors: Vec<[f64; 2]>,
     pub wrong: Vec<i32>,
+    /// The bytes of workspace that each needs. Those that are not listed need none.
+    pub workspaces: Vec<u64>,
     /// Series of recorded times over their median. A problem draws from the one that its `m` picks.
     pub noise: Vec<Vec<f32>>,
     pub ignores_overrides: bool,

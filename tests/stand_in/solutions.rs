@@ -32,7 +32,12 @@ pub fn timed(invocation: &Invocation, ns: f64) -> Vec<Solution> {
     };
     let most = if requested > 1.0 { requested as usize } else { usize::MAX };
     let all = (DEFAULT_SOLUTION..).zip(&library.factors).take(most);
-    all.filter(|(index, _)| wanted.is_none_or(|wanted| wanted == *index)).map(solution).collect()
+    let fits = |index: i32| {
+        let needed = library.workspaces.get((index - DEFAULT_SOLUTION) as usize);
+        needed.is_none_or(|bytes| *bytes as f64 <= invocation.number("--workspace", f64::MAX))
+    };
+    let is_timed = |index: i32| wanted.is_none_or(|wanted| wanted == index) && fits(index);
+    all.filter(|(index, _)| is_timed(*index)).map(solution).collect()
 }
 
 /// Like the library, it passes silently over whatever has the wrong form.

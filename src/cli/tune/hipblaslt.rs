@@ -4,23 +4,18 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 
+use super::solutions;
 use crate::cli::output::FormatOnly;
 use crate::cli::selection::Selection;
-use crate::cli::{Exit, gate, launch, setup};
+use crate::cli::{Exit, launch, setup};
+use crate::clients::Family;
 use crate::clients::hipblaslt::bench::PROGRAM;
-use crate::clients::{Family, Library};
 use crate::engine::Setup;
-use crate::engine::builds::{self, IfMissing};
-use crate::goals::AnyGoal;
-use crate::goals::selection::Conditions;
+use crate::goals::tune_hipblaslt::TuneHipblaslt;
 use crate::goals::tune_hipblaslt::override_file::{Form, VARIABLE, build_of};
 use crate::goals::tune_hipblaslt::tunable_op::{Contents, ResultsFile, WORKSPACE_VARIABLE};
-use crate::goals::tune_hipblaslt::{self, TuneHipblaslt};
-use crate::problem::Spec;
-use crate::problem::cache;
+use crate::goals::{AnyGoal, selection};
 use crate::quantity;
-use crate::stats::Rule;
-use crate::text::counted;
 
 /// The GPUs of a node that cannot be seen from here.
 const USUAL_GPUS: usize = 8;
@@ -45,21 +40,14 @@ pub struct Args {
     /// The application's workspace, such as 32M [default: PyTorch's for TunableOp]
     #[arg(long, value_name = "SIZE", value_parser = quantity::bytes)]
     workspace: Option<u64>,
-    /// Add no rotating buffers, for an application whose data stays in the cache
-    #[arg(long)]
-    warm: bool,
     /// Also write PyTorch's results file, as PYTORCH_TUNABLEOP_FILENAME names it
     #[arg(long, value_name = "FILE")]
     tunableop: Option<PathBuf>,
     /// A results file that your PyTorch wrote [default: the one at --tunableop, or in the workload]
     #[arg(long, value_name = "FILE", requires = "tunableop")]
     validators: Option<PathBuf>,
-    /// The smallest gain that is worth an entry
-    #[arg(long, value_name = "PERCENT", default_value = "1%", value_parser = gate::share)]
-    min_change: f64,
-    /// The most launches a side in the gate against the default
-    #[arg(long, value_name = "N", default_value_t = 40, value_parser = clap::value_parser!(u32).range(2..=100_000))]
-    launches: u32,
+    #[command(flatten)]
+    options: solutions::Options,
     #[command(flatten)]
     selection: Selection,
     #[command(flatten)]
@@ -77,62 +65,20 @@ pub fn run(args: Args) -> Result<Exit> {
         }
     }
     let file = crate::files::destination(&args.output, &other_inputs)?;
-    // With it set, the default would not be the default. A resumed run restores this environment.
-    // SAFETY: no other thread has been started yet.
-    unsafe { std::env::remove_var(VARIABLE) };
     let mut setup = args.setup.setup()?;
-    setup.build.env.retain(|(name, _)| name != VARIABLE);
-
-    let hipblaslt = Library::Named(Family::HipBlasLt);
-    if setup.build.library.replace(hipblaslt).is_some_and(|given| given != hipblaslt) {
-        tracing::warn!("--library is ignored, since this command tunes hipBLASLt");
-    }
-
-    let mut plan = args.selection.plan(&args.names, &mut setup)?;
-    let is_group = |spec: &Spec| matches!(spec, Spec::Matmul(matmul) if matmul.group.is_some());
-    let grouped = plan.jobs.extract_if(.., |job| is_group(&job.problem.as_run().0)).count();
-    if grouped > 0 {
-        let grouped = counted(grouped, "grouped GEMM");
-        tracing::warn!("leaving out {grouped}, for which an override file has no entry");
-    }
-    let others = plan.jobs.extract_if(.., |job| job.problem.kind() != "matmul").count();
-    ensure!(
-        !plan.jobs.is_empty(),
-        "there is no matmul problem to tune; give a log or a script of hipblaslt-bench lines"
-    );
-    if others > 0 {
-        tracing::warn!("leaving out {} of other kinds than matmul", counted(others, "problem"));
-    }
-    let if_missing = if setup.dry_run { IfMissing::Assume } else { IfMissing::Refuse };
-    builds::equip(&mut setup.build, plan.problems(), if_missing)?;
+    solutions::use_defaults_of(Family::HipBlasLt, VARIABLE, &mut setup);
+    let plan = solutions::gemms(&args.selection, &args.names, &mut setup)?;
     let form = Form::of_help(setup.build.help_of(&PROGRAM))
         .context("this hipBLASLt reads no override file; use that of ROCm 6.4 or later")?;
-    let groups = tune_hipblaslt::groups(plan, form)?;
+    let groups = selection::groups(plan, |matmul| form.key(matmul))?;
 
     let recorded = Contents::among(&args.names);
     let pytorch = args.results_file(&recorded, &setup)?;
     let of_pytorch = pytorch.as_ref().map(|file| &file.own).or(recorded.first());
-    let sets_rotating = setup.client_args.iter().any(|arg| arg.starts_with("--rotating"));
-    let conditions = Conditions {
-        rotating: if args.warm || sets_rotating { 0 } else { cache::COLD_ROTATING_MIB },
-        workspace: args.workspace(of_pytorch, &setup)?,
-    };
-    let rule = Rule {
-        min_change: args.min_change,
-        tolerance: Rule::default().tolerance.max(args.min_change),
-        max_launches: args.launches as usize,
-        ..Rule::default()
-    };
-    let plan = tune_hipblaslt::plan(&groups);
-    let goal = TuneHipblaslt {
-        groups,
-        rule,
-        file,
-        earlier,
-        conditions,
-        replays_each_entry: false,
-        pytorch,
-    };
+    let workspace = args.workspace(of_pytorch, &setup)?;
+    let settings = args.options.settings(groups, file, workspace, &setup);
+    let plan = settings.plan();
+    let goal = TuneHipblaslt { settings, earlier, pytorch };
     launch::start(setup, plan, AnyGoal::TuneHipblaslt(goal), &args.format.into())
 }
 

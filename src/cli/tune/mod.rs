@@ -6,8 +6,10 @@ mod fit;
 pub mod hipblaslt;
 mod logic;
 mod prove;
+mod rocblas;
 pub mod run;
 pub mod search;
+mod solutions;
 
 use anyhow::Result;
 
@@ -18,6 +20,7 @@ use super::Exit;
 #[command(after_help = "\
 Examples:
   perfctl tune hipblaslt app.log -o tuning.txt
+  perfctl tune rocblas app.log -o override.csv
   perfctl tune config app.log --arch gfx942 --dialect lite4 -o configs
   perfctl tune run configs/*.yaml --tensile ~/hipBLASLt/tensilelite --devices all
   perfctl tune search tiles.yaml --budget 100")]
@@ -28,6 +31,7 @@ pub enum Command {
     Run(Box<run::Args>),
     Prove(Box<prove::Args>),
     Hipblaslt(Box<hipblaslt::Args>),
+    Rocblas(Box<rocblas::Args>),
     Logic(Box<logic::Args>),
     Search(Box<search::Args>),
 }
@@ -40,6 +44,7 @@ pub fn run(command: Command) -> Result<Exit> {
         Command::Run(args) => run::run(*args),
         Command::Prove(args) => prove::run(*args),
         Command::Hipblaslt(args) => hipblaslt::run(*args),
+        Command::Rocblas(args) => rocblas::run(*args),
         Command::Logic(args) => logic::run(*args),
         Command::Search(args) => search::run(*args),
     }

@@ -1,7 +1,7 @@
 //! `rocblas-bench`.
 
-use super::options;
 use super::output::{self, Printed};
+use super::{gemm_tune, options};
 use crate::clients::{
     Client, Facts, Family, Measurement, Part, Program, Request, Solution, Status, Timer,
     Unsupported, Version,
@@ -20,8 +20,8 @@ const CHECK_FLOPS: f64 = 2e9;
 /// A check is cheap if it takes less than a third of the client's start.
 const CHEAP_CHECK_FLOPS: f64 = CHECK_FLOPS;
 const CHEAP_CHECK_BYTES: f64 = 3e7;
-/// With this `TENSILE_DB`, the library prints its kernel's name at every call.
-const NAME_KERNELS: &str = "0x8000";
+/// With this `TENSILE_DB`, the library prints its kernel's name and logic index at every call.
+const NAME_KERNELS: &str = "0x28000";
 
 /// A `matmul` problem as this client runs it.
 #[repr(transparent)]
@@ -45,13 +45,24 @@ impl Client for Bench {
     }
 
     fn process(&self, request: &Request) -> Result<Process, Unsupported> {
+        if gemm_tune::is_asked(request) {
+            return Ok(gemm_tune::process(request));
+        }
         let options = options::of(&self.0, request.build.help_of(&PROGRAM))?;
         let process = started(&PROGRAM, request).args(options).args(request.args);
-        Ok(if request.is_probe { process.env("TENSILE_DB", NAME_KERNELS) } else { process })
+        let names_kernel = request.is_probe || request.is_check;
+        Ok(if names_kernel { process.env("TENSILE_DB", NAME_KERNELS) } else { process })
+    }
+
+    fn input(&self, request: &Request) -> Option<String> {
+        gemm_tune::is_asked(request).then(|| gemm_tune::record(&self.0, request))
     }
 
     /// The client exits with 0 after most failures, and may even print a time.
-    fn read(&self, _request: &Request, finished: &Finished) -> Measurement {
+    fn read(&self, request: &Request, finished: &Finished) -> Measurement {
+        if gemm_tune::is_asked(request) {
+            return gemm_tune::read(request, finished);
+        }
         if let Some(failure) = Measurement::of_bad_end(finished) {
             return failure;
         }
@@ -91,7 +102,7 @@ impl Client for Bench {
         (is_small && !self.0.a_type.is_complex()).then_some("verify")
     }
 
-    /// In a probe alone, since printing the name slows every call.
+    /// Not in a timed launch, since printing the name slows every call.
     fn names_kernel(&self) -> bool {
         true
     }
@@ -120,6 +131,7 @@ fn judge(matmul: &Matmul, printed: &Printed) -> Measurement {
         checked: norm_error.is_some(),
         solution_index: matmul.solution_index,
         solution_name: printed.kernel.map(str::to_owned),
+        logic_index: printed.logic_index,
         version: version.map(Box::new),
         device_name: printed.device.map(str::to_owned),
         ..Facts::default()

@@ -1,8 +1,10 @@
 //! rocBLAS, the second library that runs `matmul` problems.
 
 pub mod bench;
+pub mod gemm_tune;
 mod options;
 mod output;
+pub mod override_row;
 
 use super::{About, InAll, Search, SharedLibrary};
 

@@ -10,6 +10,8 @@ pub struct Printed<'a> {
     pub device: Option<&'a str>,
     /// The last kernel of rocBLAS's own that Tensile named.
     pub kernel: Option<&'a str>,
+    /// Its solution's index in the logic file that it was built from.
+    pub logic_index: Option<u32>,
     /// Each column's name and value. They come and go between versions and options.
     pub columns: Vec<(&'a str, &'a str)>,
 }
@@ -40,6 +42,8 @@ pub fn parse(text: &str) -> Printed<'_> {
         } else if let Some(kernel) = after("Running kernel:") {
             // Such a kernel is hipBLASLt's, whose name does not tell its solutions apart.
             printed.kernel = Some(kernel).filter(|name| !name.contains("_UserArgs_"));
+        } else if let Some(index) = after("Library logic solution index of winning solution:") {
+            printed.logic_index = index.parse().ok();
         } else if cells.contains(&"rocblas-Gflops") {
             names = cells;
         } else if cells.len() == names.len() {

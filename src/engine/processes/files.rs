@@ -6,9 +6,9 @@ use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 
-use crate::clients::Measurement;
 use crate::clients::tensile::benchmark::OUTPUT;
-use crate::engine::launch::{INPUT, Launch};
+use crate::clients::{INPUT, Measurement};
+use crate::engine::Launch;
 use crate::process::{Process, shell_quote};
 
 /// With less than this left, a client's failure may be the disk's.
@@ -18,7 +18,9 @@ const LEAST_FREE_INODES: u64 = 4;
 const MOST_KEPT_INPUT: usize = 1 << 16;
 
 pub fn write_input(launch: &Launch) -> Result<()> {
-    let Some((_, text)) = &launch.step.input else { return Ok(()) };
+    let of_step = launch.step.input.as_ref().map(|(_, text)| text.clone());
+    let of_client = || launch.client().input(&launch.request()).map(Into::into);
+    let Some(text) = of_step.or_else(of_client) else { return Ok(()) };
     let path = launch.request().file(INPUT);
     fs::write(&path, text.as_bytes()).with_context(|| format!("cannot write {}", path.display()))
 }

@@ -76,6 +76,33 @@ impl Choice {
     pub fn has_failed(&self) -> bool {
         matches!(self.decision, Decision::Failed(_))
     }
+
+    /// Takes back a winner that one of these replays of its entry did not run.
+    pub fn fail_unless_used(&mut self, replays: &[&Record]) {
+        let Some(winner) = self.winner() else { return };
+        let Some(record) = replays.iter().rfind(|record| !winner.ran_in(record)) else { return };
+        let index = winner.index;
+        let why = match &record.measurement.reason {
+            Some(reason) => format!("with an entry for solution {index}, {reason}"),
+            None => format!("the library did not use solution {index} when given the entry"),
+        };
+        self.decision = Decision::Failed(format!("{why}, so it is left out"));
+    }
+}
+
+impl Winner {
+    /// By its index or, where the client gives none, by its kernel's name.
+    fn ran_in(&self, record: &Record) -> bool {
+        let Some(facts) = record.facts().filter(|_| record.time_ns().is_some()) else {
+            return false;
+        };
+        match facts.solution_index {
+            Some(index) => index == self.index,
+            None => {
+                facts.solution_name.is_some() && facts.solution_name == self.facts.solution_name
+            }
+        }
+    }
 }
 
 impl Decision {

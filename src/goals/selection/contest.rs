@@ -2,7 +2,7 @@
 
 use super::screen::Screen;
 use super::{Choice, Decision, Gemm, Interval, Length, Selector, Survey, Times, Winner, add_times};
-use crate::clients::Status;
+use crate::clients::{Facts, Status};
 use crate::engine::Step;
 use crate::goals::replay::{self, Pending, Replay};
 use crate::stats::{Arm, Verdict, median};
@@ -18,7 +18,7 @@ const MOST_REJECTED: usize = 5;
 /// A guess at what a launch with a process of its own costs beyond its kernels.
 const START_SECONDS: f64 = 2.0;
 
-pub struct Contest<'a> {
+pub(super) struct Contest<'a> {
     selector: &'a Selector<'a>,
     gemms: &'a [Gemm],
     seed: u64,
@@ -30,7 +30,7 @@ pub struct Contest<'a> {
 /// A solution, and the smallest workspace that it was seen to run in.
 struct Candidate {
     index: i32,
-    workspace: u64,
+    workspace: Option<u64>,
 }
 
 impl<'a> Contest<'a> {
@@ -56,8 +56,9 @@ impl<'a> Contest<'a> {
                 return Ok(choice);
             };
             let candidate = self.leanest(replay, &screen, fastest)?;
-            let Some(fault) = self.check_answer(replay, candidate.index)? else {
-                return self.confirm(replay, candidate, choice);
+            let fault = match self.check_answer(replay, candidate.index)? {
+                Ok(checked) => return self.confirm(replay, candidate, checked, choice),
+                Err(fault) => fault,
             };
             choice.remarks.push(format!("solution {} {fault}", candidate.index));
             screen.remove(candidate.index);
@@ -165,21 +166,25 @@ impl<'a> Contest<'a> {
     /// The fastest solution, or one as fast that needs less workspace. A library passes over an
     /// entry that needs more than the application gives, and says nothing.
     fn leanest(&self, replay: &mut Replay, screen: &Screen, fastest: i32) -> Pending<Candidate> {
+        let small_workspaces = self.selector.library.small_workspaces();
+        if small_workspaces.is_empty() {
+            return Ok(Candidate { index: fastest, workspace: self.selector.conditions.workspace });
+        }
         let allowed = self.gemms.iter().map(Gemm::workspace).max().unwrap_or(0);
         let mut rivals = screen.as_fast_as(fastest, self.selector.rule.min_change);
         rivals.retain(|index| Some(*index) != self.default);
         rivals.truncate(MOST_RIVALS);
-        for &workspace in self.selector.library.small_workspaces() {
+        for &workspace in small_workspaces {
             if workspace >= allowed || self.selector.conditions.workspace.is_some() {
                 break;
             }
             for indices in [&[fastest][..], &rivals] {
                 if let Some(index) = self.first_to_fit(replay, indices, workspace)? {
-                    return Ok(Candidate { index, workspace });
+                    return Ok(Candidate { index, workspace: Some(workspace) });
                 }
             }
         }
-        Ok(Candidate { index: fastest, workspace: allowed })
+        Ok(Candidate { index: fastest, workspace: Some(allowed) })
     }
 
     fn first_to_fit(
@@ -198,8 +203,12 @@ impl<'a> Contest<'a> {
         Ok(launches.iter().position(fits).map(|place| indices[place]))
     }
 
-    /// What is wrong with the solution, if anything.
-    fn check_answer(&self, replay: &mut Replay, index: i32) -> Pending<Option<&'static str>> {
+    /// What the client said of the solution on the first GEMM, or else what is wrong with it.
+    fn check_answer(
+        &self,
+        replay: &mut Replay,
+        index: i32,
+    ) -> Pending<Result<Facts, &'static str>> {
         let launches = self.launch_each(replay, &[index], |gemm, index| {
             gemm.edited_step(Purpose::Verify, Length::ONCE, |matmul| {
                 matmul.solution_index = Some(index);
@@ -208,17 +217,23 @@ impl<'a> Contest<'a> {
         })?;
         for record in &launches[0] {
             if record.status() == Status::Wrong {
-                return Ok(Some("gives a wrong answer"));
+                return Ok(Err("gives a wrong answer"));
             } else if record.time_ns().is_none() {
-                return Ok(Some("failed when its answer was checked"));
+                return Ok(Err("failed when its answer was checked"));
             } else if !record.facts().is_some_and(|facts| facts.checked) {
-                return Ok(Some("was left out, since the client did not check its answer"));
+                return Ok(Err("was left out, since the client did not check its answer"));
             }
         }
-        Ok(None)
+        Ok(Ok(launches[0][0].facts().cloned().unwrap_or_default()))
     }
 
-    fn confirm(&self, replay: &mut Replay, best: Candidate, mut choice: Choice) -> Pending<Choice> {
+    fn confirm(
+        &self,
+        replay: &mut Replay,
+        best: Candidate,
+        checked: Facts,
+        mut choice: Choice,
+    ) -> Pending<Choice> {
         let weights: Vec<f64> = self.gemms.iter().map(|gemm| gemm.calls).collect();
         let gated = replay.gate(&self.selector.rule, self.seed, &weights, |gemm, arm| {
             let (index, side) = match arm {
@@ -244,8 +259,12 @@ impl<'a> Contest<'a> {
                 index: best.index,
                 ns: medians(&gated.new),
                 judgement,
-                workspace: Some(best.workspace),
-                facts: gated.new[0][0].facts().cloned().unwrap_or_default(),
+                workspace: best.workspace,
+                // rocBLAS names its kernel only in a launch that is not timed.
+                facts: Facts {
+                    solution_name: checked.solution_name,
+                    ..gated.new[0][0].facts().cloned().unwrap_or_default()
+                },
             })),
         };
         Ok(choice)

@@ -2,8 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::Times;
 use crate::clients::Facts;
 use crate::engine::{Step, estimate};
+use crate::goals::replay::{Pending, Replay};
 use crate::problem::matmul::Matmul;
 use crate::problem::{Problem, Spec};
 use crate::store::{KernelTime, Manifest, Purpose};
@@ -98,6 +100,22 @@ impl Gemm {
         let wanted = length.timed_ns.min(self.most_timed_ns) / self.call_ns;
         let timed = (wanted as u32).clamp(length.fewest_calls, length.most_calls);
         (((f64::from(timed) * length.warm_up).ceil() as u32).max(1), timed)
+    }
+
+    /// A rough time with each of these solutions. One that fails is left out.
+    pub fn time_each(
+        &self,
+        replay: &mut Replay,
+        indices: &[i32],
+        length: Length,
+    ) -> Pending<Times> {
+        let step_of = |index: &i32| self.step(Purpose::Screen, Some(*index), length);
+        let records = replay.launch_all(indices.iter().map(step_of).collect())?;
+        let mut times = Times::new();
+        for (index, record) in indices.iter().zip(records) {
+            times.extend(record.time_ns().map(|ns| (*index, ns)));
+        }
+        Ok(times)
     }
 
     /// A launch with this solution, or the default.

@@ -1,24 +1,29 @@
 //! Chooses among a library's existing solutions, and proves the choice against its default.
 //!
-//! A tuner implements `Library`, calls `Selector::select` for each job, stores the `Choice`s as
-//! the job's decision, and reports them with `Tuning`.
+//! A goal implements `Library` and stores its `Settings`. `Tuner` then makes the launches, and
+//! `Tuning` reports them.
 
 mod choice;
 mod contest;
 mod gemm;
 mod report;
 mod screen;
+mod settings;
+mod tuner;
 
+use anyhow::Result;
 use indexmap::IndexMap;
 
 pub use choice::{Choice, Decision, Interval, Winner};
 pub use gemm::{Conditions, Gemm, Length};
 pub use report::Tuning;
+pub use settings::{Merged, Settings, groups};
+pub use tuner::{Choices, Tuner};
 
 use super::replay::{Pending, Replay};
 use crate::engine::{Launch, Step};
 use crate::stats::Rule;
-use crate::store::{Manifest, Purpose, Record};
+use crate::store::{History, Manifest, Purpose, Record};
 use crate::suite::Job;
 use contest::Contest;
 
@@ -30,8 +35,30 @@ pub type Times = IndexMap<i32, f64>;
 
 /// What is particular to one library.
 pub trait Library {
-    /// A first, rough time of each candidate, for each GEMM. An error says why there is none.
-    fn survey(&self, replay: &mut Replay, gemms: &[Gemm]) -> Pending<Vec<Result<Survey, String>>>;
+    /// A first, rough time of each candidate, for each GEMM. A GEMM with none is decided already.
+    fn survey(&self, replay: &mut Replay, gemms: &[Gemm]) -> Pending<Vec<Surveyed>>;
+
+    /// About how many solutions it has for a GEMM, for estimates.
+    fn usual_solutions(&self) -> usize;
+
+    /// How many of those a survey gives a process each.
+    fn surveyed_alone(&self) -> usize {
+        0
+    }
+
+    /// The variable that names its override file.
+    fn variable(&self) -> &'static str;
+
+    /// An override file with only this winner's entry. An error says why it cannot have one.
+    fn file_of_entry(&self, group: &[Job], choice: &Choice) -> Result<String, String>;
+
+    /// The file that these choices of every group come to, if one can be written.
+    fn whole_file(&self, history: &History, choices: &[Vec<Choice>]) -> Result<Option<String>>;
+
+    /// What version 0.1.0 made of a group, and the launches that came after its own.
+    fn released<'r>(&self, _: &[Job], records: &'r [Record]) -> (Option<Choice>, &'r [Record]) {
+        (None, records)
+    }
 
     /// Workspace sizes that applications often have, smallest first. Where the application's own
     /// is not known, a solution that fits one of these is preferred to one that is no faster.
@@ -39,6 +66,8 @@ pub trait Library {
         &[]
     }
 }
+
+pub type Surveyed = Result<Survey, Decision>;
 
 pub struct Survey {
     pub times: Times,
@@ -48,11 +77,11 @@ pub struct Survey {
     pub remarks: Vec<String>,
 }
 
-pub struct Selector<'a> {
-    pub manifest: &'a Manifest,
-    pub library: &'a dyn Library,
-    pub rule: Rule,
-    pub conditions: Conditions,
+struct Selector<'a> {
+    manifest: &'a Manifest,
+    library: &'a dyn Library,
+    rule: Rule,
+    conditions: Conditions,
 }
 
 /// GEMMs of a group that have solutions in common.
@@ -93,18 +122,24 @@ impl Selector<'_> {
 
     /// About how many launches a GEMM takes.
     pub fn usual_launches(&self) -> usize {
-        if Launch::preview(self.manifest, 0).shares_process() { 64 } else { 12 }
+        if Launch::preview(self.manifest, 0).shares_process() {
+            64
+        } else {
+            12 + self.library.surveyed_alone()
+        }
     }
 
-    /// About how long a group takes, if the library has so many solutions for each GEMM.
-    pub fn estimated_seconds(&self, job: usize, group: &[Job], solutions: usize) -> f64 {
+    /// About how long a group takes.
+    pub fn estimated_seconds(&self, job: usize, group: &[Job]) -> f64 {
+        let solutions = self.library.usual_solutions();
         let launch = Launch::preview(self.manifest, job);
         // Where processes are shared, it is with about ten other groups.
-        let (surveys, starts) = if launch.shares_process() { (1.0, 1.0) } else { (2.0, 12.0) };
+        let (surveys, starts) =
+            if launch.shares_process() { (1.0, 1.0) } else { (2.0, self.usual_launches() as f64) };
         let mut seconds = 0.0;
         for gemm in self.gemms(group) {
             seconds += surveys * solutions as f64 * gemm.seconds(Length::SURVEY);
-            seconds += 12.0 * gemm.seconds(Length::FULL) + starts * launch.start_seconds();
+            seconds += 12.0 * gemm.seconds(Length::FULL) + starts * launch.overhead_seconds();
         }
         seconds
     }
@@ -155,13 +190,14 @@ impl Selector<'_> {
         for (gemm, survey) in gemms.into_iter().zip(surveys) {
             match survey {
                 Ok(survey) => surveyed.push((gemm, survey)),
-                Err(reason) => choices.push(Choice::of(&[gemm], Decision::Failed(reason))),
+                Err(decision) => choices.push(Choice::of(&[gemm], decision)),
             }
         }
         let seed = self.manifest.options.seed.wrapping_add(job as u64);
         for Part { gemms, survey } in parts(surveyed) {
             if choices.iter().any(|choice| choice.winner().is_some()) {
-                let why = "its entry is taken by a GEMM with more time and other solutions";
+                let why =
+                    "it shares its entry with a GEMM that takes more time and has other solutions";
                 choices.push(Choice::of(&gemms, Decision::keep(why)));
             } else {
                 choices.push(Contest::new(self, &gemms, seed).decide(replay, survey)?);

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use super::{Choice, Conditions, Decision, Group, Interval};
 use crate::outcome::{Conclusion, Outcome};
-use crate::report::{self, Cell, Document, Summary, Table, names, units};
+use crate::report::{self, Case, CaseResult, Cell, Document, Summary, Table, names, units};
 use crate::suite::Job;
 use crate::text::counted;
 
@@ -227,6 +227,25 @@ impl Document for Tuning<'_> {
             "efficiency": self.efficiency(),
             "conditions": self.conditions,
         }))
+    }
+
+    fn cases(&self) -> Vec<Case> {
+        let rows = self.rows();
+        let names = names::of(rows.iter().map(|row| (&row.job.problem, None)));
+        let mut cases = Vec::new();
+        for (row, name) in rows.iter().zip(names) {
+            let result = match row.choice.decision {
+                Decision::Override(_) | Decision::Keep(_) => CaseResult::Passed,
+                Decision::Failed(_) => CaseResult::Failed,
+                Decision::Skipped(_) | Decision::Unfinished => CaseResult::Skipped,
+            };
+            let message = match row.remarks().as_str() {
+                "" => row.outcome().to_owned(),
+                remarks => format!("{}: {remarks}", row.outcome()),
+            };
+            cases.push(Case { group: "tune".to_owned(), name, result, message });
+        }
+        cases
     }
 
     fn summary(&self) -> Summary {

@@ -10,7 +10,7 @@ use anyhow::Result;
 use crate::clients::hipblaslt::bench::PROGRAM;
 use crate::clients::hipblaslt::output::{TUNING_COLUMNS_6_4, cells, column};
 use crate::clients::{Facts, Help};
-use crate::goals::selection::Choice;
+use crate::goals::selection::{Choice, Merged};
 use crate::problem::field::scalar_text;
 use crate::problem::matmul::{ComputeType, DataType, Matmul, Transpose};
 use crate::problem::{Generation, Kind, Problem, Spec};
@@ -143,21 +143,13 @@ pub fn text(run: &Run, git_version: &str, entries: &str) -> String {
     text + entries
 }
 
-pub struct Merged {
-    pub text: String,
-    /// The GEMMs whose entries were already there.
-    pub kept: usize,
-    /// The file that is there is no tuning file of this build, so nothing of it is kept.
-    pub is_foreign: bool,
-}
-
 /// The file at `path` with these entries, and without what it had for the `settled` GEMMs.
 pub fn merged(
     run: &Run,
     git_version: &str,
     path: &Path,
     entries: &str,
-    settled: &[&Problem],
+    settled: &[&Matmul],
 ) -> Result<Merged> {
     // The client's own tuning names no build where there is no git version.
     let is_own = |build: String| build == git_version || build == build_name(run, git_version);
@@ -166,10 +158,8 @@ pub fn merged(
         return Ok(Merged { text, kept: 0, is_foreign: path.is_file() });
     }
     let mut replaced = HashSet::new();
-    for problem in settled {
-        if let Spec::Matmul(matmul) = &problem.spec {
-            replaced.extend([Form::Positional.key(matmul), Form::Headed.key(matmul)]);
-        }
+    for matmul in settled {
+        replaced.extend([Form::Positional.key(matmul), Form::Headed.key(matmul)]);
     }
     let old = crate::text::read(path)?;
     let (mut lines, mut kept, mut header) = (String::new(), HashSet::new(), None);
@@ -208,8 +198,7 @@ fn build_name(run: &Run, git_version: &str) -> String {
     let Some(client) = client.filter(|_| git_version.is_empty()) else {
         return git_version.to_owned();
     };
-    let library = client.loads.first().map(|library| &library.fingerprint);
-    library.unwrap_or(&client.sha1).chars().take(12).collect()
+    client.library_fingerprint()
 }
 
 /// The build that a tuning file was made with, which is empty if the file does not name one.

@@ -4,7 +4,6 @@
 use indexmap::IndexMap;
 
 use super::solutions::candidates;
-use super::strategy::fail_unless_used;
 use crate::clients::Facts;
 use crate::engine::Step;
 use crate::goals::replay::{self, Replay};
@@ -159,7 +158,7 @@ impl<'a> Reader<'a> {
         let winner = Winner { index, ns, judgement, workspace: None, facts };
         let mut replayed = Choice::new(Vec::new(), Decision::Override(Box::new(winner)));
         for member in 0..group.len() {
-            fail_unless_used(&mut replayed, &[self.take(member, Purpose::Replay, None)?]);
+            replayed.fail_unless_used(&[self.take(member, Purpose::Replay, None)?]);
             if replayed.has_failed() {
                 break;
             }

@@ -1,13 +1,19 @@
 //! Times all of hipBLASLt's solutions for a GEMM, even if some of them end the client.
 
-use super::tunable_op::ResultsFile;
+use anyhow::Result;
+
+use super::override_file::{self, Entry, VARIABLE};
+use super::{TuneHipblaslt, goal, released};
 use crate::engine::Step;
 use crate::goals::replay::{Pending, Replay};
-use crate::goals::selection::{Gemm, Length, Library, Survey, Times};
+use crate::goals::selection::{Choice, Decision, Gemm, Length, Library, Survey, Surveyed, Times};
 use crate::problem::matmul::AlgoMethod;
-use crate::store::{Purpose, Record};
+use crate::store::{History, Purpose, Record, Run};
+use crate::suite::Job;
 use crate::text::counted;
 
+/// About how many solutions hipBLASLt has for a 16-bit GEMM.
+const USUAL_SOLUTIONS: usize = 2000;
 /// None at all, and what PyTorch used to allow.
 const SMALL_WORKSPACES: [u64; 2] = [0, (32 << 20) - 1];
 /// After a broken pass, the solutions that go into one process. Where each needs a process of its
@@ -15,17 +21,18 @@ const SMALL_WORKSPACES: [u64; 2] = [0, (32 << 20) - 1];
 const AT_A_TIME: usize = 200;
 
 pub struct Solutions<'a> {
-    pub pytorch: Option<&'a ResultsFile>,
+    pub goal: &'a TuneHipblaslt,
+    pub run: &'a Run,
 }
 
 impl Library for Solutions<'_> {
-    fn survey(&self, replay: &mut Replay, gemms: &[Gemm]) -> Pending<Vec<Result<Survey, String>>> {
+    fn survey(&self, replay: &mut Replay, gemms: &[Gemm]) -> Pending<Vec<Surveyed>> {
         // Found out here, after one short launch, and not after hours of tuning.
-        if let (Some(pytorch), Some(gemm)) = (self.pytorch, gemms.first())
+        if let (Some(pytorch), Some(gemm)) = (&self.goal.pytorch, gemms.first())
             && let Some(version) = &gemm.default.version
             && pytorch.check_version(version).is_err()
         {
-            let refusal = || Err("PyTorch has another hipBLASLt".to_owned());
+            let refusal = || Err(Decision::Failed("PyTorch has another hipBLASLt".to_owned()));
             return Ok(gemms.iter().map(|_| refusal()).collect());
         }
         let passes = gemms.iter().map(|gemm| over_all(gemm, Purpose::Screen, Length::SURVEY));
@@ -36,10 +43,35 @@ impl Library for Solutions<'_> {
                 let times = candidates(pass);
                 surveys.push(Ok(Survey { times, is_repeatable: true, remarks: Vec::new() }));
             } else {
-                surveys.push(finish_broken_pass(replay, gemm, pass)?);
+                surveys.push(finish_broken_pass(replay, gemm, pass)?.map_err(Decision::Failed));
             }
         }
         Ok(surveys)
+    }
+
+    fn usual_solutions(&self) -> usize {
+        USUAL_SOLUTIONS
+    }
+
+    fn variable(&self) -> &'static str {
+        VARIABLE
+    }
+
+    fn file_of_entry(&self, group: &[Job], choice: &Choice) -> Result<String, String> {
+        let entry = Entry::of(self.run, group, choice).ok_or(released::UNNAMED)?;
+        Ok(override_file::text(self.run, &entry.git_version, &entry.lines))
+    }
+
+    fn whole_file(&self, history: &History, choices: &[Vec<Choice>]) -> Result<Option<String>> {
+        let Some(git) = goal::version(history)?.and_then(|version| version.git) else {
+            return Ok(None);
+        };
+        Ok(Some(self.goal.merged(self.run, &git, choices)?.text))
+    }
+
+    fn released<'r>(&self, group: &[Job], records: &'r [Record]) -> (Option<Choice>, &'r [Record]) {
+        let (old, new) = released::split(records);
+        (Some(released::read(group, &self.goal.settings.rule, old)), new)
     }
 
     fn small_workspaces(&self) -> &[u64] {
@@ -91,14 +123,9 @@ fn finish_broken_pass(
     }
     let mut failed = 0;
     for indices in rest.chunks(AT_A_TIME) {
-        let step_of = |index: &i32| gemm.step(Purpose::Screen, Some(*index), Length::SURVEY);
-        let records = replay.launch_all(indices.iter().map(step_of).collect())?;
-        for (index, record) in indices.iter().zip(records) {
-            match record.time_ns() {
-                Some(ns) => drop(times.insert(*index, ns)),
-                None => failed += 1,
-            }
-        }
+        let timed = gemm.time_each(replay, indices, Length::SURVEY)?;
+        failed += indices.len() - timed.len();
+        times.extend(timed);
     }
     if times.is_empty() {
         return Ok(Err("no solution ran when it was chosen by its index".to_owned()));

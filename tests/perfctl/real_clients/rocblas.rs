@@ -1,6 +1,6 @@
 //! The real `rocblas-bench` and its library.
 
-use crate::support::{NullGpu, Ran};
+use crate::support::{Launches, NullGpu, Ran};
 
 const BENCH: &str = "rocblas/rocblas-bench";
 
@@ -80,4 +80,62 @@ fn needs_nullgpu_to_find_rocblas_with_its_library_and_kernels() {
     let loads = client["loads"].to_string();
     assert!(loads.contains("/librocblas.so") && loads.contains("/library\""), "{loads}");
     gpu.perfctl("doctor --build-dir rocblas --bundle bundle.txt").exits(0).says("4 of 4");
+}
+
+/// The kernel that an application's call launches, and its true time.
+fn launched(gpu: &NullGpu, call: &str, file: Option<&str>) -> Launches {
+    gpu.take_log();
+    let mut application = gpu.client(BENCH, &format!("{call} -i 1 -j 0"));
+    application.envs(file.map(|file| ("ROCBLAS_TENSILE_GEMM_OVERRIDE_PATH", file)));
+    Ran::from(&mut application).exits(0).never_says("warning");
+    gpu.take_log().gemms().remove(0)
+}
+
+#[test]
+#[ignore = "needs the null GPU"]
+fn needs_nullgpu_to_tune_rocblas_from_its_log_to_the_kernels_that_it_then_launches() {
+    let single = "-r s -m 256 -n 96 -k 128 --beta 0.5";
+    let batch = "-f gemm_strided_batched_ex -r h --compute_type s --transposeA T -m 96 -n 32 -k 512 \
+                 --lda 520 --batch_count 3 --stride_a 65536";
+    let gpu = NullGpu::new("gfx942");
+    let mut log = String::new();
+    for call in [&format!("-f gemm {single}"), batch] {
+        let mut application = gpu.client(BENCH, &format!("{call} -i 2 -j 1"));
+        log += &Ran::from(application.env("ROCBLAS_LAYER", "4")).exits(0).stderr;
+    }
+    gpu.write("app.log", log);
+    let ran = gpu.perfctl("tune rocblas app.log -o override.csv --build-dir rocblas --format json");
+    let ran = ran.exits(0);
+    assert_eq!(ran.column("best", "outcome"), ["override"; 2], "{ran}");
+
+    // Each function has other strides, by which the library looks a row up.
+    let strides = "--stride_a 32768 --stride_b 12288 --stride_c 24576 --stride_d 24576";
+    let calls = [
+        (256, format!("-f gemm {single}")),
+        (256, format!("-f gemm_ex {single}")),
+        (256, format!("-f gemm_strided_batched_ex {single} {strides}")),
+        (96, batch.to_owned()),
+    ];
+    for (m, call) in calls {
+        let row = ran.list("best").into_iter().find(|row| row["fields"]["m"] == m).unwrap();
+        let tuned = launched(&gpu, &call, Some("override.csv"));
+        assert!(tuned.solution.ends_with(row["solution_name"].as_str().unwrap()), "{call}");
+        if call.contains("_ex") {
+            let change = tuned.ns / launched(&gpu, &call, None).ns - 1.0;
+            assert!((change - row["change"].as_f64().unwrap()).abs() < 0.02, "{change} {row}");
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs the null GPU"]
+fn needs_nullgpu_to_tune_rocblas_with_the_solutions_in_the_tuners_log() {
+    let gpu = NullGpu::new("gfx942").with("NULLGPU_SILENT_TUNER", "1");
+    let call = "-f gemm_ex -r h --compute_type s -m 256 -n 96 -k 128";
+    gpu.write("app.sh", format!("rocblas-bench {call}"));
+    let default = launched(&gpu, call, None);
+    let gpu = gpu.with("NULLGPU_SLOW", &default.solution).with("NULLGPU_SLOW_BY", "4");
+    let tune = "tune rocblas app.sh -o override.csv --build-dir rocblas --candidates 2 --warm";
+    gpu.perfctl(tune).exits(0).says("1 of 1 GEMM tuned").says("named no winner");
+    assert_ne!(launched(&gpu, call, Some("override.csv")).solution, default.solution);
 }

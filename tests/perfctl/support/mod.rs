@@ -11,6 +11,7 @@ mod shell_gate;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
+pub use kernel_log::Launches;
 pub use null_gpu::NullGpu;
 pub use ran::{Ran, Running, kill};
 pub use sandbox::Sandbox;

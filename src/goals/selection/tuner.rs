@@ -4,21 +4,16 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
-use super::override_file::{self, Entry, VARIABLE};
-use super::solutions::Solutions;
-use super::{TuneHipblaslt, released};
+use super::{Choice, Decision, Length, Library, Selector, Settings, Tuning};
 use crate::engine::{Next, Step, Strategy, Turn};
 use crate::goals::replay::{Pending, Replay};
-use crate::goals::selection::{Choice, Decision, Length, Selector};
+use crate::process::shell_quote;
 use crate::store::{History, Purpose, Record, Run};
 
-/// About how many solutions hipBLASLt has for a 16-bit GEMM.
-const USUAL_SOLUTIONS: usize = 2000;
-
 pub struct Tuner<'a> {
-    goal: &'a TuneHipblaslt,
+    goal: &'a Settings,
     run: &'a Run,
-    solutions: Solutions<'a>,
+    library: Box<dyn Library + 'a>,
     /// The launches that replay the whole file, once every group is decided.
     replays: Vec<Step>,
 }
@@ -31,16 +26,22 @@ pub struct Choices {
     pub awaits_replay: bool,
 }
 
+impl Choices {
+    /// Whether some GEMM is decided.
+    pub fn has_news(&self) -> bool {
+        self.of_groups.iter().flatten().any(Choice::is_settled)
+    }
+}
+
 impl<'a> Tuner<'a> {
-    pub fn new(goal: &'a TuneHipblaslt, run: &'a Run) -> Self {
-        let solutions = Solutions { pytorch: goal.pytorch.as_ref() };
-        Self { goal, run, solutions, replays: Vec::new() }
+    pub fn new(goal: &'a Settings, run: &'a Run, library: impl Library + 'a) -> Self {
+        Self { goal, run, library: Box::new(library), replays: Vec::new() }
     }
 
     fn selector(&self) -> Selector<'_> {
         Selector {
             manifest: &self.run.manifest,
-            library: &self.solutions,
+            library: &*self.library,
             rule: self.goal.rule,
             conditions: self.goal.conditions,
         }
@@ -52,23 +53,24 @@ impl<'a> Tuner<'a> {
     }
 
     fn decide(&self, job: usize, records: &[Record]) -> Pending<Vec<Choice>> {
-        let (old, records) = released::split(records);
-        let choice = released::read(&self.goal.groups[job], &self.goal.rule, old);
-        if !matches!(choice.decision, Decision::Unfinished) {
+        let (released, records) = self.library.released(&self.goal.groups[job], records);
+        if let Some(choice) = released.filter(|it| !matches!(it.decision, Decision::Unfinished)) {
             return Ok(vec![choice]);
         }
         let mut replay = Replay::new(records);
         let mut choices = self.selector().select(job, &self.goal.groups[job], &mut replay)?;
         for choice in choices.iter_mut().filter(|choice| choice.winner().is_some()) {
-            let Some(entry) = Entry::of(self.run, &self.goal.groups[job], choice) else {
-                choice.decision = Decision::Failed(released::UNNAMED.to_owned());
-                continue;
+            let text = match self.library.file_of_entry(&self.goal.groups[job], choice) {
+                Ok(text) => text,
+                Err(why) => {
+                    choice.decision = Decision::Failed(why);
+                    continue;
+                }
             };
             if self.goal.replays_each_entry {
-                let text = override_file::text(self.run, &entry.git_version, &entry.lines);
                 let steps = self.replay_steps(job, choice, Some(&text));
                 let steps = steps.into_iter().map(|step| Step { turn: Turn::AtOnce, ..step });
-                fail_unless_used(choice, &replay.launch_all(steps.collect())?);
+                choice.fail_unless_used(&replay.launch_all(steps.collect())?);
             }
         }
         Ok(choices)
@@ -79,7 +81,7 @@ impl<'a> Tuner<'a> {
         let gemms = self.selector().gemms(&self.goal.groups[job]);
         let mut steps = Vec::new();
         for member in choice.members.iter().filter(|_| choice.winner().is_some()) {
-            let input = file.map(|text| (VARIABLE, text.into()));
+            let input = file.map(|text| (self.library.variable(), text.into()));
             steps.push(Step { input, ..gemms[*member].step(Purpose::Replay, None, Length::ONCE) });
         }
         steps
@@ -91,9 +93,9 @@ impl<'a> Tuner<'a> {
             return Ok(stored);
         }
         let (group, records) = (&self.goal.groups[job], history.of(job)?);
-        Ok(match (self.decide(job, &records), released::split(&records)) {
+        Ok(match (self.decide(job, &records), self.library.released(group, &records)) {
             (Ok(choices), _) => choices,
-            (Err(_), (old, [])) => vec![released::read(group, &self.goal.rule, old)],
+            (Err(_), (Some(released), [])) => vec![released],
             (Err(_), (_, new)) => vec![self.selector().unfinished(group, new)],
         })
     }
@@ -110,7 +112,7 @@ impl<'a> Tuner<'a> {
             let mut choices = self.choices_of(job, history)?;
             for choice in &mut choices {
                 match replay.launch_all(self.replay_steps(job, choice, None)) {
-                    Ok(records) => fail_unless_used(choice, &records),
+                    Ok(records) => choice.fail_unless_used(&records),
                     Err(_) => all.awaits_replay = self.replay_job().is_some(),
                 }
             }
@@ -118,20 +120,24 @@ impl<'a> Tuner<'a> {
         }
         Ok(all)
     }
-}
 
-/// Takes back a winner that one of these replays did not run.
-pub fn fail_unless_used(choice: &mut Choice, replays: &[&Record]) {
-    let Some(index) = choice.winner().map(|winner| winner.index) else { return };
-    for record in replays {
-        let why = match &record.measurement.reason {
-            Some(reason) => format!("with an entry for solution {index}, {reason}"),
-            None if record.facts().and_then(|facts| facts.solution_index) == Some(index) => {
-                continue;
-            }
-            None => format!("the library did not use solution {index} when given the entry"),
-        };
-        choice.decision = Decision::Failed(format!("{why}, so it is left out"));
+    pub fn report(&self, choices: Choices) -> Tuning<'a> {
+        let Choices { of_groups, awaits_replay } = choices;
+        let has_entries = of_groups.iter().flatten().any(|choice| choice.winner().is_some());
+        let mut tuning = Tuning::new(&self.goal.groups, of_groups, self.goal.conditions);
+        if awaits_replay && self.goal.replays_each_entry {
+            let what =
+                "Each entry was replayed alone, and the replay of the whole file is incomplete.";
+            tuning.warnings.push(what.to_owned());
+        } else if awaits_replay {
+            let why = "The replay of the file is incomplete, so its entries may not apply.";
+            tuning.doubt = Some(why.to_owned());
+        }
+        if has_entries {
+            let file = shell_quote(&self.goal.file.to_string_lossy());
+            tuning.notes.push(format!("To use it: export {}={file}", self.library.variable()));
+        }
+        tuning
     }
 }
 
@@ -146,14 +152,12 @@ impl Strategy for Tuner<'_> {
         for job in groups {
             choices.push(self.choices_of(job, history)?);
         }
-        let Some(version) = super::goal::version(history)?.and_then(|version| version.git) else {
-            return Ok(());
-        };
-        let file: Arc<str> = self.goal.merged(self.run, &version, &choices)?.text.into();
+        let Some(file) = self.library.whole_file(history, &choices)? else { return Ok(()) };
+        let (variable, file) = (self.library.variable(), Arc::<str>::from(file));
         for (job, choices) in choices.iter().enumerate() {
             for choice in choices {
                 for step in self.replay_steps(job, choice, None) {
-                    self.replays.push(Step { input: Some((VARIABLE, file.clone())), ..step });
+                    self.replays.push(Step { input: Some((variable, file.clone())), ..step });
                 }
             }
         }
@@ -179,7 +183,7 @@ impl Strategy for Tuner<'_> {
 
     fn job_seconds(&self, job: usize) -> Option<f64> {
         let group = self.goal.groups.get(job)?;
-        Some(self.selector().estimated_seconds(job, group, USUAL_SOLUTIONS))
+        Some(self.selector().estimated_seconds(job, group))
     }
 
     /// A candidate that fails is a finding. Only a group that failed is tuned again.

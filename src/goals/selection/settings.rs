@@ -1,0 +1,114 @@
+//! What every tuner of this kind stores with its run: the GEMMs, by entry, and how to judge them.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
+
+use super::{Choice, Conditions, Group};
+use crate::problem::matmul::{AlgoMethod, Matmul};
+use crate::problem::{Problem, Spec};
+use crate::stats::Rule;
+use crate::suite::{Job, Plan};
+use crate::text::counted;
+
+#[derive(Serialize, Deserialize)]
+pub struct Settings {
+    pub groups: Vec<Group>,
+    pub rule: Rule,
+    /// The override file to write.
+    pub file: PathBuf,
+    #[serde(default)]
+    pub conditions: Conditions,
+    /// A run with a budget may never get to replay the whole file, so it also replays each entry
+    /// as soon as it has it. Version 0.1.0 always did.
+    #[serde(default = "as_released")]
+    pub replays_each_entry: bool,
+}
+
+fn as_released() -> bool {
+    true
+}
+
+/// An override file with this run's entries, and with those that it had for other GEMMs.
+pub struct Merged {
+    pub text: String,
+    /// The GEMMs whose entries were already there.
+    pub kept: usize,
+    /// The file that is there is no override file of this build, so nothing of it is kept.
+    pub is_foreign: bool,
+}
+
+impl Settings {
+    /// Writes the override file, and says what became of the one that was there.
+    pub fn write(&self, merged: &Merged) -> Result<()> {
+        let file = self.file.display();
+        if merged.is_foreign {
+            tracing::warn!("{file} is no tuning file of this build, so none of it is kept");
+        }
+        crate::files::replace(&self.file, merged.text.as_bytes())?;
+        match merged.kept {
+            0 => tracing::info!("wrote {file}"),
+            kept => {
+                let kept = counted(kept, "other GEMM");
+                tracing::info!("wrote {file}, keeping what it had for {kept}");
+            }
+        }
+        Ok(())
+    }
+
+    /// A job for each group, and a last one that replays the whole file.
+    pub fn plan(&self) -> Plan {
+        let groups = self.groups.iter().chain(self.groups.first());
+        Plan { jobs: groups.map(|group| group[0].clone()).collect() }
+    }
+
+    /// A GEMM of each group whose old entry these choices replace or remove.
+    pub fn settled(&self, choices: &[Vec<Choice>]) -> Vec<&Matmul> {
+        let mut settled = Vec::new();
+        for (group, choices) in self.groups.iter().zip(choices) {
+            let has_winner = choices.iter().any(|choice| choice.winner().is_some());
+            if (has_winner || choices.iter().all(Choice::is_settled))
+                && let Spec::Matmul(matmul) = &group[0].problem.spec
+            {
+                settled.push(&**matmul);
+            }
+        }
+        settled
+    }
+}
+
+/// The plan's GEMMs at the library's default, by the entry that would apply to them, with the most
+/// work first.
+pub fn groups(plan: Plan, key: impl Fn(&Matmul) -> String) -> Result<Vec<Group>> {
+    let mut by_key: IndexMap<String, IndexMap<_, Job>> = IndexMap::new();
+    for job in plan.jobs {
+        let (Spec::Matmul(matmul), args) = job.problem.as_run() else { continue };
+        let default = Matmul {
+            algo_method: AlgoMethod::Heuristic,
+            solution_index: None,
+            requested_solution: 1,
+            verify: false,
+            ..*matmul
+        };
+        let group = by_key.entry(key(&default)).or_default();
+        let problem = Problem::new(default, args)?;
+        let merged = group.entry(problem.key).or_insert(Job::new(problem, Some(0)));
+        merged.calls = Some(merged.calls.unwrap_or(0).saturating_add(job.calls.unwrap_or(1)));
+    }
+    let mut groups = Vec::new();
+    for group in by_key.into_values() {
+        groups.push(Group::from_iter(group.into_values()));
+    }
+    groups.sort_by(|a, b| flops(b).total_cmp(&flops(a)));
+    Ok(groups)
+}
+
+fn flops(group: &Group) -> f64 {
+    let mut flops = 0.0;
+    for job in group {
+        flops += job.calls.unwrap_or(1) as f64 * job.problem.work().map_or(0.0, |work| work.flops);
+    }
+    flops
+}
