@@ -42,6 +42,10 @@ impl Run {
         dir.join(MANIFEST).is_file()
     }
 
+    pub fn has_concluded(dir: &Path) -> bool {
+        dir.join(CONCLUSION).is_file()
+    }
+
     pub fn create(parent: &Path, manifest: Manifest) -> Result<Self> {
         let create = || {
             fs::create_dir_all(parent)?;

@@ -285,6 +285,32 @@ fn needs_real_tensile_to_build_a_library_that_proves_its_logic() {
     assert_eq!([sizes_in("proven"), sizes_in("theirs")], [1, 2]);
 }
 
+#[test]
+#[ignore = "needs an installed Tensile, and the null GPU"]
+fn needs_real_tensile_to_build_a_library_that_rocblas_proves() {
+    let machine = NullGpu::new("gfx942");
+    link_rocm(&machine, "gfx942");
+    let planted = r#"[ -z "$ROCBLAS_TENSILE_LIBPATH" ] || export NULLGPU_SCALE=0.2
+exec "$HOME/rocblas/rocblas-bench" "$@""#;
+    machine.script("planted/rocblas-bench", planted);
+    machine.install(&["client/tensile-client"], Script::default());
+    let size = "--size 128x96x128 --type f16 --transpose TN --dialect classic";
+    machine.perfctl(&format!("tune config {size} --candidates 2 -o config.yaml")).exits(0);
+    machine.write("shipped/README.md", "");
+    let run = |options: &str| {
+        let run = format!(
+            "tune run config.yaml --tensile {} --build-dir planted --prove --launches 2 {options} --format json -- --library-format yaml --prebuilt-client {}",
+            quoted(&required_path("PERFCTL_TENSILE")),
+            quoted(&machine.path("client/tensile-client"))
+        );
+        with_tools(&machine, machine.command(&run))
+    };
+    run("").exits(2).says("--merge-into");
+    let ran = run("--merge-into shipped -o merged").exits(0);
+    assert_eq!(ran.column("entries", "result"), ["kept"], "{ran}");
+    assert_eq!(entries(&machine.path("merged"), ".yaml").len(), 1);
+}
+
 /// Classic's launcher for its tool fails at start-up in 4.44, so the function is called.
 const MERGE: &str = "
 import os, sys

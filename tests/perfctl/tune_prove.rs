@@ -174,3 +174,77 @@ fn tuning_goes_on_to_its_proof_also_after_a_failure() {
     assert_eq!(machine.calls().len(), launches);
     assert_eq!(entries(&machine.path("perfctl-runs"), "").len(), 3, "two runs and the libraries");
 }
+
+#[test]
+fn old_trial_libraries_are_removed_unless_an_unfinished_proof_needs_them() {
+    let machine = machine(&of_sizes(&[100]), [Rule::slowdown("", 0.5)]);
+    machine.perfctl(&format!("{PROVE} --launch-budget 1 --label first")).exits(2);
+    let libraries = || entries(&machine.path("perfctl-runs/trial-libraries"), "").len();
+    let prove = |m: u64| {
+        machine.write(format!("new/{NAME}"), of_sizes(&[m]).mapping());
+        machine.perfctl(PROVE).exits(0);
+        libraries()
+    };
+    assert_eq!([200, 300, 400, 500].map(prove), [2, 3, 4, 4]);
+    machine.perfctl("resume first").exits(0);
+    assert_eq!(prove(600), 3);
+    machine.perfctl("show first").exits(0).says("kept 1 of 1");
+}
+
+/// The same logic as classic Tensile writes it for rocBLAS, which takes the nearest entry.
+pub fn classic(logic: &LogicFile) -> String {
+    logic.list().replace("UseBias", "ZeroPadA").replace("- Equality\n", "")
+}
+
+pub const ON_ROCBLAS: &str = "tune prove new --library rocblas --tensile classic --build-dir both \
+                              --shipped-logic shipped -o proven --format json";
+pub const CLASSIC_NAME: &str = "aquavanjaram942_Cijk_Alik_Bljk_HHS_BH.yaml";
+
+fn rocblas_machine(new: &LogicFile, rules: impl IntoIterator<Item = Rule>) -> Sandbox {
+    let machine = Sandbox::with_gpus(&["gfx942"]);
+    machine.write(format!("new/{CLASSIC_NAME}"), classic(new));
+    let shipped = LogicFile::new(&[64], &[(128, 0), (512, 0), (1024, 0)]);
+    machine.write(format!("shipped/{CLASSIC_NAME}"), classic(&shipped));
+    machine.write("classic/Tensile/__init__.py", "__version__ = \"4.44.0\"");
+    let build = r#"mkdir -p "$2/library"; touch "$2/library/TensileLibrary_lazy_gfx942.dat""#;
+    machine.script("classic/Tensile/bin/TensileCreateLibrary", build);
+    machine.install(&["stock/rocblas-bench"], Script::default());
+    machine.install(&["trial/rocblas-bench"], Script::with(rules));
+    let choose = r#"side=stock; [ -e "$ROCBLAS_TENSILE_LIBPATH/TensileLibrary_lazy_gfx942.dat" ] && side=trial
+exec "$HOME/$side/rocblas-bench" "$@""#;
+    machine.script("both/rocblas-bench", choose);
+    machine
+}
+
+#[test]
+fn an_entry_for_rocblas_must_also_do_no_harm_to_the_sizes_nearest_to_it() {
+    let rules = [
+        Rule::slowdown("", 0.8),
+        Rule::slowdown("-m 43 -n 300 ", 2.0),
+        Rule::fault("-m 9000 ", Fault::WrongAnswer),
+    ];
+    let machine = rocblas_machine(&of_sizes(&[300, 700, 9000]), rules);
+    let ran = machine.perfctl(ON_ROCBLAS).exits(1).says("wrong answer");
+    assert_eq!(results(&ran), ["dropped", "kept", "failed"], "{ran}");
+    assert_eq!(kept(&machine, &format!("proven/{CLASSIC_NAME}")), [700]);
+}
+
+#[test]
+fn a_proof_on_rocblas_needs_its_own_solution_its_own_tensile_and_the_shipped_logic() {
+    let new = LogicFile::new(&[32, 16], &[(60, 0), (3000, 1)]);
+    let machine = rocblas_machine(&new, [Rule::slowdown("", 0.5)]);
+    let ran = machine.perfctl(ON_ROCBLAS).exits(2).says("ran another solution");
+    assert_eq!(results(&ran), ["kept", "undecided"], "{ran}");
+    let ran = machine.perfctl(&format!("{ON_ROCBLAS} --env ROCBLAS_USE_HIPBLASLT=1")).exits(2);
+    assert_eq!(results(&ran.says("named no Tensile solution")), ["undecided"; 2]);
+
+    machine.write("lite.yaml", new.list());
+    for (old, new, complaint) in [
+        ("--library rocblas", "--library hipblaslt", "builds kernels for rocBLAS"),
+        ("--shipped-logic shipped", "", "give --shipped-logic"),
+        ("new", "lite.yaml", "TensileLite's logic"),
+        ("-o", "--env ROCBLAS_TENSILE_GEMM_OVERRIDE_PATH=x -o", "unset it"),
+    ] {
+        machine.perfctl(&ON_ROCBLAS.replace(old, new)).exits(2).says(complaint);
+    }
+}

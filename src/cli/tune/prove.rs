@@ -17,13 +17,14 @@ use crate::stats::Rule;
 Examples:
   perfctl tune prove logic --tensile hipblaslt --build-dir hipblaslt/build/release -o proven
   perfctl tune prove logic --tensile hipblaslt --merge-into Logic/asm_full/gfx950/gfx950 -o merged -- --jobs 32
+  perfctl tune prove logic --library rocblas --tensile Tensile --shipped-logic Logic/asm_full/aquavanjaram942
 
 Arguments after -- go to TensileCreateLibrary. Exits with 1 if a new kernel fails, and with 2 if an entry is undecided.")]
 pub struct Args {
     /// New logic files, or folders of them
     #[arg(value_name = "LOGIC", required = true)]
     logic: Vec<PathBuf>,
-    /// The logic that the shipped library was built from, which GridBased entries need
+    /// The logic that the shipped library was built from, which GridBased entries and rocBLAS's need
     #[arg(long, value_name = "DIR", conflicts_with = "merge_into")]
     shipped_logic: Option<PathBuf>,
     /// The same, and write a copy of it with the proven entries merged in; DIR stays as it is

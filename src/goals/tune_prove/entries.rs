@@ -6,10 +6,11 @@ use anyhow::{Context, Result, bail, ensure};
 use indexmap::{IndexMap, IndexSet};
 use serde::{Deserialize, Serialize};
 
+use crate::clients::Family;
 use crate::clients::tensile::Size;
-use crate::clients::tensile::logic::grid::{Grid, Key};
+use crate::clients::tensile::logic::grid::{Grid, Key, Lookup};
 use crate::clients::tensile::logic::library::{self, Named};
-use crate::clients::tensile::logic::{self, EQUALITY, GRID_BASED, Logic};
+use crate::clients::tensile::logic::{self, EQUALITY, GRID_BASED, Logic, NEAREST};
 use crate::engine::Setup;
 use crate::problem::Problem;
 use crate::problem::matmul::Matmul;
@@ -72,7 +73,7 @@ fn keys(logic: &Logic) -> impl Iterator<Item = Key> {
 }
 
 impl NewLogic {
-    pub fn read(paths: &[PathBuf]) -> Result<Self> {
+    pub fn read(paths: &[PathBuf], family: Family) -> Result<Self> {
         let mut by_type: IndexMap<String, Vec<Named>> = IndexMap::new();
         let mut archs = IndexSet::new();
         for path in paths {
@@ -81,13 +82,19 @@ impl NewLogic {
             for file in found {
                 let (named, path) = (Named::read(&file.path)?, file.path.display());
                 let kind = named.logic.library_type().to_owned();
+                match (named.logic.is_lite(), family == Family::HipBlasLt) {
+                    (false, true) => bail!(
+                        "{path} is classic Tensile's logic, for rocBLAS; give --tensile a checkout of classic Tensile"
+                    ),
+                    (true, false) => bail!(
+                        "{path} is TensileLite's logic, for hipBLASLt; give --tensile a checkout of hipBLASLt"
+                    ),
+                    _ => {}
+                }
+                let other = if named.logic.is_lite() { GRID_BASED } else { NEAREST };
                 ensure!(
-                    named.logic.is_lite(),
-                    "{path} is classic Tensile's logic, for rocBLAS; only hipBLASLt's can be proven"
-                );
-                ensure!(
-                    [EQUALITY, GRID_BASED].contains(&kind.as_str()),
-                    "{path} is {kind} logic; only {EQUALITY} and {GRID_BASED} can be proven"
+                    [EQUALITY, other].contains(&kind.as_str()),
+                    "{path} is {kind} logic; only {EQUALITY} and {other} can be proven"
                 );
                 archs.insert(file.arch);
                 named.join(by_type.entry(kind).or_default());
@@ -151,11 +158,11 @@ impl NewLogic {
 
 impl Shipped {
     fn of(library: Option<&Path>, new: &Named) -> Result<Self> {
-        let is_grid = new.logic.library_type() == GRID_BASED;
+        let kind = new.logic.library_type();
         let Some(library) = library else {
             ensure!(
-                !is_grid,
-                "{} is {GRID_BASED}, so its entries capture other sizes too, and only the shipped logic says which; give --shipped-logic or --merge-into",
+                Lookup::of(kind).is_none(),
+                "{} is {kind} logic, so its entries capture other sizes too, and only the shipped logic says which; give --shipped-logic or --merge-into",
                 new.name
             );
             return Ok(Self::default());
@@ -163,19 +170,35 @@ impl Shipped {
         let partner = library::partner(library, new)?.map(|(_, logic)| logic);
         let mut exact = IndexSet::new();
         let equality = Named { name: new.name.clone(), logic: new.logic.empty_equality() };
-        if is_grid && let Some((_, logic)) = library::partner(library, &equality)? {
+        if Lookup::of(kind).is_some()
+            && let Some((_, logic)) = library::partner(library, &equality)?
+        {
             exact.extend(keys(&logic));
         }
         Ok(Self { partner, exact })
     }
 
-    fn grid(&self) -> Grid {
-        Grid::of(self.partner.iter().flat_map(keys))
+    /// `None` if each entry serves only its own size.
+    fn grid(&self, new: &Logic) -> Option<Grid> {
+        Some(Grid::of(Lookup::of(new.library_type())?, self.partner.iter().flat_map(keys)))
     }
 
-    fn grid_with(&self, new: &Logic) -> Grid {
-        Grid::of(self.partner.iter().flat_map(keys).chain(keys(new)))
+    fn grid_with(&self, new: &Logic) -> Option<Grid> {
+        let all = self.partner.iter().flat_map(keys).chain(keys(new));
+        Some(Grid::of(Lookup::of(new.library_type())?, all))
     }
+}
+
+/// The GEMM that times the logic's entries, but for its sizes.
+fn kind_of(logic: &Logic) -> Result<Matmul> {
+    let kind = logic.problem_type();
+    if !logic.is_lite() {
+        let has_pointers = kind.0.contains_key("StridedBatched") && !kind.is_on("StridedBatched");
+        ensure!(!has_pointers, "perfctl cannot time a batch of pointers");
+        let conjugates = kind.is_on("ComplexConjugateA") || kind.is_on("ComplexConjugateB");
+        ensure!(!conjugates, "perfctl cannot time logic for conjugates");
+    }
+    kind.matmul()
 }
 
 impl Entries {
@@ -184,7 +207,7 @@ impl Entries {
         if let Some(partner) = &shipped.partner {
             old.extend(partner.entries.iter().map(|it| (it.size.key(), (partner, it.solution))));
         }
-        let (kind, is_grid) = (logic.problem_type().matmul(), logic.library_type() == GRID_BASED);
+        let kind = kind_of(logic);
         let (grid, mut seen) = (shipped.grid_with(logic), IndexSet::new());
         let mut is_tried = Vec::new();
         for entry in &logic.entries {
@@ -199,8 +222,10 @@ impl Entries {
                 Err(reason) => Some(reason.to_string()),
                 _ if size.contains(&0) => Some("it is no GEMM".to_owned()),
                 _ if !seen.insert(size) => Some("an earlier entry has its size".to_owned()),
-                _ if is_grid => grid_fault(size, &solution, &grid, shipped).map(str::to_owned),
-                _ => None,
+                _ => grid
+                    .as_ref()
+                    .and_then(|grid| grid_fault(size, &solution, grid, shipped))
+                    .map(str::to_owned),
             };
             is_tried.push(reason.is_none());
             if let Some(reason) = reason {
@@ -218,7 +243,7 @@ impl Entries {
         shipped: &Shipped,
         problems: &mut IndexSet<Problem>,
     ) -> Result<()> {
-        let kind = logic.problem_type().matmul()?;
+        let kind = kind_of(logic)?;
         let kind = Matmul { iters: CALLS, cold_iters: CALLS, rotating: ROTATING_MIB, ..kind };
         let mut job_of = |size: Key| -> Result<usize> {
             let matmul = Size::of_key(size).matmul(&kind);
@@ -227,16 +252,17 @@ impl Entries {
             Ok(problems.insert_full(problem).0)
         };
         let (first, sizes) = (self.tried.len(), Vec::from_iter(keys(logic)));
-        let (mut old, merged) = (shipped.grid(), shipped.grid_with(logic));
+        let (mut old, merged) = (shipped.grid(logic), shipped.grid_with(logic));
         for entry in &logic.entries {
             let size = entry.size.key();
             let job = job_of(size)?;
             let (mut neighbours, mut bounded_by) = (Vec::new(), Vec::new());
-            if logic.library_type() == GRID_BASED {
-                for edge in merged.edges(size) {
+            if let (Some(old), Some(merged)) = (&mut old, &merged) {
+                let multiples = logic.solution(entry.solution).multiples();
+                for edge in merged.edges_in_multiples(size, multiples) {
                     neighbours.push(job_of(edge)?);
                 }
-                let bounds = bounds_of(size, &sizes, &mut old, &merged);
+                let bounds = bounds_of(size, &sizes, old, merged);
                 bounded_by.extend(bounds.iter().map(|position| first + position));
             }
             let (solution, kernel) = (entry.solution, logic.solution(entry.solution).shape());
@@ -255,6 +281,9 @@ fn grid_fault(
 ) -> Option<&'static str> {
     if shipped.exact.contains(&size) {
         Some("a shipped Equality entry for its size goes first")
+    } else if merged.lookup == Lookup::Nearest {
+        let why = "another entry has the same M, N and K, and rocBLAS does not look up the batch";
+        (merged.serving(size) != Some(size)).then_some(why)
     } else if !solution.takes_any_size() {
         Some("its kernel takes only multiples, and a grid needs one that takes any size")
     } else if merged.serving(size) != Some(size) {

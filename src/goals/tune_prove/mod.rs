@@ -3,6 +3,7 @@
 
 mod entries;
 mod files;
+mod old_trials;
 mod report;
 mod strategy;
 mod trial;
@@ -15,7 +16,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Goal;
 use super::gate::Gate;
-use crate::clients::hipblaslt::bench;
+use crate::clients::{Family, Library};
 use crate::engine::{Setup, Strategy, builds};
 use crate::outcome::Conclusion;
 use crate::report::Document;
@@ -26,9 +27,6 @@ use entries::{Entries, NewLogic};
 use report::ProofReport;
 use strategy::Staged;
 use trial::Trial;
-
-const LIBRARY_VARIABLE: &str = "HIPBLASLT_TENSILE_LIBPATH";
-const OVERRIDE_VARIABLE: &str = "HIPBLASLT_TUNING_OVERRIDE_FILE";
 
 /// What the user asks for. Its paths are absolute.
 #[derive(Clone, Serialize, Deserialize)]
@@ -53,35 +51,56 @@ pub struct TuneProve {
     pub tuning: Option<Conclusion>,
 }
 
-/// Refuses what would stop a proof, before hours go into tuning for it or building for it.
-pub fn check_programs(setup: &Setup) -> Result<()> {
-    trial::checkout(&setup.build)?;
-    if !setup.dry_run && builds::locate(&bench::PROGRAM, &setup.build).is_none() {
-        bail!("a proof needs {}; {}", bench::PROGRAM.name, builds::remedy(&bench::PROGRAM));
+/// The library that the checkout's kernels are for. It refuses what would stop a proof, before
+/// hours go into tuning for it or building for it.
+pub fn check_programs(setup: &Setup) -> Result<Family> {
+    let checkout = trial::checkout(&setup.build)?;
+    let family = if checkout.dialect.is_lite() { Family::HipBlasLt } else { Family::RocBlas };
+    let about = family.about();
+    if let Some(Library::Named(asked)) = setup.build.library {
+        let (package, asked) = (checkout.package.display(), asked.about().title);
+        ensure!(
+            asked == about.title,
+            "{package} builds kernels for {}, not {asked}; give --tensile the Tensile that {asked} was built with",
+            about.title
+        );
     }
-    let inherited = std::env::var_os(OVERRIDE_VARIABLE).is_some_and(|file| !file.is_empty());
-    ensure!(
-        !inherited && setup.build.env.iter().all(|(name, _)| name != OVERRIDE_VARIABLE),
-        "{OVERRIDE_VARIABLE} would replace the solutions that are to be compared; unset it"
-    );
-    Ok(())
+    let client = about.programs[0];
+    if !setup.dry_run && builds::locate(client, &setup.build).is_none() {
+        bail!("a proof needs {}; {}", client.name, builds::remedy(client));
+    }
+    if let Some(variable) = about.shared_library.as_ref().and_then(|it| it.override_variable) {
+        let inherited = std::env::var_os(variable).is_some_and(|file| !file.is_empty());
+        ensure!(
+            !inherited && setup.build.env.iter().all(|(name, _)| name != variable),
+            "{variable} would replace the solutions that are to be compared; unset it"
+        );
+    }
+    Ok(family)
+}
+
+/// Whether the proof is of rocBLAS's logic, and not of hipBLASLt's.
+fn is_on_rocblas(run: &Run) -> bool {
+    run.manifest.build.library == Some(Library::Named(Family::RocBlas))
 }
 
 impl TuneProve {
     /// Builds the trial library, and makes it the new side of `setup`.
     pub fn plan(settings: Settings, logic: &[PathBuf], setup: &mut Setup) -> Result<(Plan, Self)> {
-        check_programs(setup)?;
-        let mut new = NewLogic::read(logic)?;
+        let family = check_programs(setup)?;
+        setup.build.library = (family != Library::USUAL).then_some(Library::Named(family));
+        let mut new = NewLogic::read(logic, family)?;
         new.ensure_fits_gpu(setup)?;
         let (entries, plan) = new.entries(settings.shipped_logic.as_deref())?;
         let trial = Trial::build(&new, setup, &settings.build_args)?;
-        setup.baseline = Some(setup.build.clone());
         if !setup.dry_run {
-            setup.build.env.retain(|(name, _)| name != LIBRARY_VARIABLE);
-            setup
-                .build
-                .env
-                .push((LIBRARY_VARIABLE.to_owned(), trial.library.display().to_string()));
+            old_trials::remove(&setup.rundir);
+        }
+        setup.baseline = Some(setup.build.clone());
+        let variable = family.about().shared_library.as_ref().and_then(|it| it.kernels_variable);
+        if let Some(variable) = variable.filter(|_| !setup.dry_run) {
+            setup.build.env.retain(|(name, _)| name != variable);
+            setup.build.env.push((variable.to_owned(), trial.library.display().to_string()));
         }
         let gate = Gate::without_explanations(settings.rule);
         Ok((plan, Self { settings, gate, entries, trial, tuning: None }))

@@ -8,7 +8,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::verdicts::{Evidence, Fate, Finding, Timed, shown};
-use super::{Staged, TuneProve, files};
+use super::{Staged, TuneProve, files, is_on_rocblas};
 use crate::engine;
 use crate::goals::gate::sameness;
 use crate::outcome::{Conclusion, Outcome};
@@ -116,7 +116,10 @@ impl<'a> ProofReport<'a> {
             ));
         }
         if self.count(Fate::Failed) == self.proof.entries.tried.len() {
-            notes.push("No entry ran. hipBLASLt loads only a library that its own version of TensileLite built, so check --tensile.".to_owned());
+            let library = if is_on_rocblas(self.run) { "rocBLAS" } else { "hipBLASLt" };
+            notes.push(format!(
+                "No entry ran. {library} loads only a library that its own version of Tensile built, so check --tensile."
+            ));
         }
         notes
     }

@@ -3,8 +3,8 @@
 
 use anyhow::Result;
 
-use super::TuneProve;
 use super::verdicts::Evidence;
+use super::{TuneProve, is_on_rocblas};
 use crate::clients::Status;
 use crate::engine::{BatchLimit, Next, Retry, Step, Strategy};
 use crate::goals::Goal;
@@ -27,6 +27,11 @@ pub struct Staged<'a> {
 
 pub fn check_of(records: &[Record], side: Side) -> Option<&Record> {
     records.iter().find(|record| record.purpose == Purpose::CheckAnswer && record.side == side)
+}
+
+/// rocBLAS names its solution only in a launch that is not timed: the answer check, or else this.
+pub fn probe_of(records: &[Record]) -> Option<&Record> {
+    records.iter().find(|record| record.purpose == Purpose::Probe)
 }
 
 impl<'a> Staged<'a> {
@@ -78,7 +83,14 @@ impl Strategy for Staged<'_> {
             return Next::Finished;
         }
         if !self.is_checked[job] {
-            return self.gate.next(job, records);
+            return match probe_of(records).map(Record::status) {
+                None if is_on_rocblas(self.run) => {
+                    let (purpose, priority) = (Purpose::Probe, CHECK_PRIORITY);
+                    Step { purpose, side: Side::New, priority, ..Step::default() }.into()
+                }
+                None | Some(Status::Ok) => self.gate.next(job, records),
+                Some(_) => Next::Finished,
+            };
         }
         match check_of(records, Side::New).map(Record::status) {
             None => self.check(job, Side::New),
@@ -100,7 +112,7 @@ impl Strategy for Staged<'_> {
     }
 
     fn first_to_retry(&self, records: &[Record]) -> Option<usize> {
-        match check_of(records, Side::New) {
+        match check_of(records, Side::New).or(probe_of(records)) {
             Some(check) if check.status().fails_run() => Some(0),
             _ => self.gate.first_to_retry(records),
         }

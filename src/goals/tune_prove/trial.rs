@@ -3,26 +3,28 @@
 use std::collections::HashMap;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use anyhow::{Context, Result, bail, ensure};
 use serde::{Deserialize, Serialize};
 
 use super::entries::{Entry, NewLogic};
-use crate::clients::Build;
 use crate::clients::tensile::checkout::Checkout;
 use crate::clients::tensile::create_library::{LAUNCHER, layout_options};
 use crate::clients::tensile::effort::Effort;
 use crate::clients::tensile::logic::match_table;
 use crate::clients::tensile::{Dialect, benchmark};
+use crate::clients::{Build, Facts};
 use crate::digest::Digest;
 use crate::engine::{Setup, builds, estimate};
 use crate::process::{End, Process};
 use crate::text::{self, counted, files_under};
 
 /// Beside the runs, since a run is planned from the library, and several may use one.
-const FOLDER: &str = "trial-libraries";
+pub const FOLDER: &str = "trial-libraries";
 const LOGIC: &str = "logic";
+/// Held during a build. Its time says when the library was last used.
+pub const LOCK: &str = "build.lock";
 /// Written last, so that it marks a whole build.
 const RECORD: &str = "trial.json";
 
@@ -30,10 +32,10 @@ const RECORD: &str = "trial.json";
 pub struct Trial {
     /// What it was built from.
     pub logic: PathBuf,
-    /// For `HIPBLASLT_TENSILE_LIBPATH`.
+    /// The folder that the library is told to load its kernels from.
     pub library: PathBuf,
     /// For each solution index of the library, the logic file and the position there. JSON
-    /// has only text for keys.
+    /// has only text for keys. Classic Tensile writes no such table.
     sources: HashMap<String, (PathBuf, usize)>,
 }
 
@@ -41,13 +43,11 @@ pub fn checkout(build: &Build) -> Result<Checkout> {
     let checkout = match (&build.tensile, builds::locate(&benchmark::PROGRAM, build)) {
         (Some(dir), _) => Checkout::find(dir)?,
         (None, Some(program)) => Checkout::of_program(&program),
-        (None, None) => bail!("a proof builds a library; give hipBLASLt's checkout with --tensile"),
+        (None, None) => bail!(
+            "a proof builds a library; give --tensile a checkout of hipBLASLt, or of Tensile for rocBLAS"
+        ),
     };
     let package = checkout.package.display();
-    ensure!(
-        checkout.dialect.is_lite(),
-        "{package} is classic Tensile, and a proof is of hipBLASLt; give --tensile its checkout"
-    );
     ensure!(checkout.package.join(LAUNCHER).is_file(), "{package} has no {LAUNCHER}");
     Ok(checkout)
 }
@@ -69,8 +69,9 @@ impl Trial {
         fs::create_dir_all(&dir)
             .with_context(|| format!("cannot create {}; choose another --rundir", dir.display()))?;
         // Another perfctl may be building the same one.
-        let lock = File::create(dir.join("build.lock"))?;
+        let lock = File::create(dir.join(LOCK))?;
         lock.lock()?;
+        lock.set_modified(SystemTime::now())?;
         let earlier = fs::read(dir.join(RECORD)).ok();
         let earlier: Option<Self> = earlier.and_then(|bytes| serde_json::from_slice(&bytes).ok());
         if let Some(trial) =
@@ -84,12 +85,12 @@ impl Trial {
         }
         let solutions = new.files.values().map(|file| file.logic.solution_count()).sum();
         run(process, &dir, solutions, setup)?;
-        let trial = Self::read(&dir, &new.arch)?;
+        let trial = Self::read(&dir, &new.arch, checkout.dialect)?;
         fs::write(dir.join(RECORD), serde_json::to_vec(&trial)?)?;
         Ok(trial)
     }
 
-    fn read(dir: &Path, arch: &str) -> Result<Self> {
+    fn read(dir: &Path, arch: &str, dialect: Dialect) -> Result<Self> {
         let log = dir.join("build.log");
         let lacks = |what: &str| {
             format!("TensileCreateLibrary exited with 0 but wrote no {what}; see {}", log.display())
@@ -100,18 +101,24 @@ impl Trial {
         };
         let found = files_under(&dir.join("build")).into_iter().find(is_table);
         let library = found.with_context(|| lacks(&format!("library for {arch}")))?;
-        let match_table = match_table::find(dir).ok().with_context(|| lacks("MatchTable.yaml"))?;
         let mut sources = HashMap::new();
-        for (index, source) in match_table::read(&match_table, |_| true)? {
-            sources.insert(index.to_string(), (source.file, source.index as usize));
+        if dialect.is_lite() {
+            let table = match_table::find(dir).ok().with_context(|| lacks("MatchTable.yaml"))?;
+            for (index, source) in match_table::read(&table, |_| true)? {
+                sources.insert(index.to_string(), (source.file, source.index as usize));
+            }
         }
         Ok(Self { logic: dir.join(LOGIC), library: library.with_file_name(""), sources })
     }
 
-    /// Whether the solution with this index in the library is the entry's.
-    pub fn is_of(&self, index: i32, entry: &Entry) -> bool {
-        let source = self.sources.get(&index.to_string());
-        source.is_some_and(|(file, at)| file.ends_with(&entry.file) && *at == entry.solution)
+    /// Whether a launch on this library ran the entry's solution, if the client says which it ran.
+    pub fn ran(&self, entry: &Entry, facts: &Facts) -> Option<bool> {
+        // A library has one file for a problem type, so rocBLAS's index into that is enough.
+        if let Some(position) = facts.logic_index {
+            return Some(position as usize == entry.solution);
+        }
+        let source = self.sources.get(&facts.solution_index?.to_string());
+        Some(source.is_some_and(|(file, at)| file.ends_with(&entry.file) && *at == entry.solution))
     }
 }
 

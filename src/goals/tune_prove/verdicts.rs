@@ -6,9 +6,9 @@ use std::path::PathBuf;
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use super::TuneProve;
 use super::entries::Entry;
-use super::strategy::check_of;
+use super::strategy::{check_of, probe_of};
+use super::{TuneProve, is_on_rocblas};
 use crate::clients::Status;
 use crate::clients::tensile::Size;
 use crate::clients::tensile::logic::grid::Key;
@@ -16,7 +16,7 @@ use crate::compare::{Comparison, Comparisons};
 use crate::problem::{Problem, Spec};
 use crate::report::units;
 use crate::stats::Verdict;
-use crate::store::{History, Record, Run, Side};
+use crate::store::{History, Purpose, Record, Run, Side};
 
 /// What the launches of one size show of an entry's kernel.
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -30,6 +30,8 @@ pub enum Standing {
     Slower,
     Inconclusive,
     Failed,
+    /// The kernel cannot run a size near its entry, so rocBLAS passes over the entry there.
+    NotCaptured,
     /// The launches are unfinished, or say nothing of this kernel.
     Unknown,
 }
@@ -155,6 +157,9 @@ impl<'a> Evidence<'a> {
             Spec::Matmul(matmul) => Size::of(matmul).key(),
             _ => entry.size,
         };
+        if job != entry.job && self.is_passed_over(entry, &records) {
+            return Ok(Timed::untimed(size, Standing::NotCaptured, "the kernel cannot run it"));
+        }
         if let Some((standing, reason)) = self.doubt(entry, &records) {
             return Ok(Timed::untimed(size, standing, &reason));
         }
@@ -169,6 +174,13 @@ impl<'a> Evidence<'a> {
             timed.reason = Some("the shipped library has no kernel for it".to_owned());
         }
         Ok(timed)
+    }
+
+    /// rocBLAS goes on to the next nearest entry when a kernel does not take a size.
+    fn is_passed_over(&self, entry: &Entry, records: &[Record]) -> bool {
+        let Some(first) = check_of(records, Side::New).or(probe_of(records)) else { return false };
+        let ran = first.facts().and_then(|facts| self.proof.trial.ran(entry, facts));
+        is_on_rocblas(self.run) && (first.status() == Status::NoSolution || ran == Some(false))
     }
 
     /// Why the timings, if there are any, say nothing good of the entry.
@@ -191,12 +203,19 @@ impl<'a> Evidence<'a> {
                 _ => return Some((Standing::Failed, reason)),
             }
         }
+        if let Some(probe) = probe_of(records).filter(|probe| probe.status().fails_run()) {
+            let reason = probe.measurement.reason.as_deref().unwrap_or_default();
+            return Some((Standing::Failed, reason.to_owned()));
+        }
         for record in records.iter().filter(|it| it.side == Side::New && it.status() == Status::Ok)
         {
-            let reason = match record.facts().and_then(|facts| facts.solution_index) {
-                Some(index) if self.proof.trial.is_of(index, entry) => continue,
-                Some(_) => "the trial library ran another solution",
-                None => "the client does not say which solution it ran",
+            let is_timed = !matches!(record.purpose, Purpose::CheckAnswer | Purpose::Probe);
+            let reason = match record.facts().and_then(|facts| self.proof.trial.ran(entry, facts)) {
+                Some(true) => continue,
+                Some(false) => "the trial library ran another solution",
+                None if !is_on_rocblas(self.run) => "the client does not say which solution it ran",
+                None if is_timed => continue,
+                None => "rocBLAS named no Tensile solution; set ROCBLAS_USE_HIPBLASLT=0 with --env",
             };
             return Some((Standing::Unknown, reason.to_owned()));
         }
@@ -226,7 +245,7 @@ impl<'a> Evidence<'a> {
             Standing::Faster | Standing::Alone => Fate::Kept,
             Standing::Same | Standing::Slower | Standing::Inconclusive => Fate::Dropped,
             Standing::Failed => Fate::Failed,
-            Standing::Unknown => Fate::Undecided,
+            Standing::Unknown | Standing::NotCaptured => Fate::Undecided,
         };
         let mut neighbours = Vec::new();
         for &job in entry.neighbours.iter().filter(|_| own.standing.wins()) {

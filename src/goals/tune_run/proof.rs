@@ -3,10 +3,10 @@
 use std::fs;
 use std::path::Path;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 
 use super::Settings;
-use crate::clients::Build;
+use crate::clients::{Build, Family};
 use crate::engine::{Setup, Start};
 use crate::goals::AnyGoal;
 use crate::goals::drive::{GoalRun, Sequel};
@@ -21,7 +21,11 @@ const LINK: &str = "proof.txt";
 const COMPILER_OPTION: &str = "--cxx-compiler";
 
 pub fn settings(tuning: &Settings, rule: Rule, setup: &Setup) -> Result<tune_prove::Settings> {
-    tune_prove::check_programs(setup)?;
+    let family = tune_prove::check_programs(setup)?;
+    ensure!(
+        family != Family::RocBlas || tuning.merge_into.is_some(),
+        "rocBLAS also uses an entry for the sizes near it, and only the shipped logic says which; give --prove together with --merge-into"
+    );
     let mut build_args = Vec::new();
     if let Some(at) = setup.client_args.iter().position(|arg| arg.starts_with(COMPILER_OPTION)) {
         let words = if setup.client_args[at] == COMPILER_OPTION { 2 } else { 1 };

@@ -1,6 +1,8 @@
 //! The real `rocblas-bench` and its library.
 
-use crate::support::{Launches, NullGpu, Ran};
+use crate::library_logic::LogicFile;
+use crate::support::{Launches, NullGpu, Ran, null_gpu, quoted};
+use crate::tune_prove::{CLASSIC_NAME, ON_ROCBLAS, classic};
 
 const BENCH: &str = "rocblas/rocblas-bench";
 
@@ -138,4 +140,37 @@ fn needs_nullgpu_to_tune_rocblas_with_the_solutions_in_the_tuners_log() {
     let tune = "tune rocblas app.sh -o override.csv --build-dir rocblas --candidates 2 --warm";
     gpu.perfctl(tune).exits(0).says("1 of 1 GEMM tuned").says("named no winner");
     assert_ne!(launched(&gpu, call, Some("override.csv")).solution, default.solution);
+}
+
+#[test]
+#[ignore = "needs the null GPU"]
+fn needs_nullgpu_to_prove_logic_on_a_library_that_rocblas_loads() {
+    let (gpu, cache) = (NullGpu::new("gfx942"), null_gpu::cache());
+    let call = "-f gemm_ex -r h --compute_type s --transposeA T -m 2049 -n 2049 -k 513";
+    let kernel = launched(&gpu, call, None).solution;
+    let name = kernel.rsplit(' ').next().unwrap();
+    let new = classic(&LogicFile::new(&[32], &[(40, 0), (90, 0)]));
+    gpu.write(format!("new/{CLASSIC_NAME}"), new.replace("Cijk_MT32x32x64", name));
+    let shipped = LogicFile::new(&[64], &[(36, 0), (44, 0), (80, 0)]);
+    gpu.write(format!("shipped/{CLASSIC_NAME}"), classic(&shipped));
+
+    let tables = cache.join("packages/new/usr/lib/x86_64-linux-gnu/rocblas/*/library");
+    let tables = glob::glob(tables.to_str().unwrap()).unwrap().next().unwrap().unwrap();
+    let builder = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/nullgpu/trial_library.py");
+    let (python, tables) = (quoted(&cache.join("python/bin/python3")), quoted(&tables));
+    gpu.write("classic/Tensile/__init__.py", "__version__ = \"4.44.0\"");
+    let build = format!("exec {python} '{builder}' {tables} \"$@\"");
+    gpu.script("classic/Tensile/bin/TensileCreateLibrary", &build);
+    // The trial library is five times as fast, and wrong for one entry.
+    let planted = r#"[ -z "$ROCBLAS_TENSILE_LIBPATH" ] || export NULLGPU_SCALE=0.2 NULLGPU_WRONG=90x90x90
+exec "$HOME/rocblas/rocblas-bench" "$@""#;
+    gpu.script("both/rocblas-bench", planted);
+
+    gpu.take_log();
+    let ran = gpu.perfctl(&format!("{ON_ROCBLAS} --launches 2")).exits(1).says("wrong answer");
+    assert_eq!(ran.column("entries", "result"), ["kept", "failed"], "{ran}");
+    let mut kernels = gpu.take_log().gemms();
+    kernels.retain(|launches| launches.sizes == "40x40x40x1");
+    assert_eq!(kernels[0].solution, kernel);
+    assert!(kernels.iter().any(|launches| launches.solution != kernel), "{kernels:?}");
 }

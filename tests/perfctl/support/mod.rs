@@ -1,7 +1,7 @@
 //! A scratch machine with stand-in GPUs and clients, on which tests run the real binary.
 
 pub mod kernel_log;
-mod null_gpu;
+pub mod null_gpu;
 mod ran;
 mod sandbox;
 #[path = "../../stand_in/script.rs"]

@@ -1,9 +1,12 @@
-//! Which entry of a `GridBased` table serves a size, and so which sizes a new entry captures.
+//! Which entry of a table serves a size, and so which sizes a new entry captures.
 //!
-//! hipBLASLt takes the next larger M of the table, then that row's next larger N, then the nearest
-//! K. An entry with a new M is alone in its row, and so captures every N and K.
+//! In `GridBased` logic, hipBLASLt takes the next larger M, then that row's next larger N, then the
+//! nearest K. An entry with a new M is alone in its row, and so captures every N and K. rocBLAS
+//! takes the entry that is nearest in M, N and K together, whatever its batch.
 
 use std::collections::BTreeMap;
+
+use super::{GRID_BASED, NEAREST};
 
 /// M, N, batch and K.
 pub type Key = [u64; 4];
@@ -13,8 +16,25 @@ const AXES: [usize; 3] = [0, 1, 3];
 /// An entry at the end of a row captures without limit. This many times its own size stands for that.
 const FARTHEST: u64 = 8;
 
-#[derive(Default)]
+#[derive(Clone, Copy, PartialEq)]
+pub enum Lookup {
+    NextLarger,
+    Nearest,
+}
+
+impl Lookup {
+    /// `None` for a library type whose entries serve only their own size.
+    pub fn of(library_type: &str) -> Option<Self> {
+        match library_type {
+            GRID_BASED => Some(Self::NextLarger),
+            NEAREST => Some(Self::Nearest),
+            _ => None,
+        }
+    }
+}
+
 pub struct Grid {
+    pub lookup: Lookup,
     /// By M, and then by N.
     rows: BTreeMap<u64, BTreeMap<u64, Vec<Key>>>,
 }
@@ -24,8 +44,8 @@ fn next_larger<T>(sorted: &BTreeMap<u64, T>, length: u64) -> Option<&T> {
 }
 
 impl Grid {
-    pub fn of(keys: impl IntoIterator<Item = Key>) -> Self {
-        let mut grid = Self::default();
+    pub fn of(lookup: Lookup, keys: impl IntoIterator<Item = Key>) -> Self {
+        let mut grid = Self { lookup, rows: BTreeMap::new() };
         for key in keys {
             grid.insert(key);
         }
@@ -51,7 +71,28 @@ impl Grid {
         }
     }
 
-    pub fn serving(&self, [m, n, batch, k]: Key) -> Option<Key> {
+    pub fn serving(&self, size: Key) -> Option<Key> {
+        match self.lookup {
+            Lookup::NextLarger => self.next_larger(size),
+            Lookup::Nearest => self.nearest(size),
+        }
+    }
+
+    /// `None` for a tie, which the library settles by speeds that other machines stored.
+    fn nearest(&self, size: Key) -> Option<Key> {
+        let (mut least, mut nearest) = (f64::INFINITY, None);
+        for key in self.rows.values().flat_map(BTreeMap::values).flatten() {
+            let squares = AXES.map(|axis| (key[axis].abs_diff(size[axis]) as f64).powi(2));
+            let distance: f64 = squares.iter().sum();
+            if distance <= least {
+                nearest = (distance < least).then_some(*key);
+                least = distance;
+            }
+        }
+        nearest
+    }
+
+    fn next_larger(&self, [m, n, batch, k]: Key) -> Option<Key> {
         // A batch counts as more of the longer side.
         let (m, n) =
             if m > n { (m.saturating_mul(batch), n) } else { (m, n.saturating_mul(batch)) };
@@ -67,7 +108,9 @@ impl Grid {
     pub fn edges(&self, entry: Key) -> Vec<Key> {
         let (mut edges, mut corner) = (Vec::new(), entry);
         for axis in AXES {
-            let least = self.farthest(entry, axis, 1);
+            // rocBLAS may give a GEMM with one row or column to a kernel that is not Tensile's.
+            let limit = if self.lookup == Lookup::Nearest { entry[axis].min(2) } else { 1 };
+            let least = self.farthest(entry, axis, limit);
             corner[axis] = least[axis];
             edges.extend([least, self.farthest(entry, axis, entry[axis].saturating_mul(FARTHEST))]);
         }
@@ -75,6 +118,22 @@ impl Grid {
             edges.push(corner);
         }
         edges.retain(|edge| *edge != entry);
+        edges
+    }
+
+    /// The same for a kernel that takes only multiples: each moves toward the entry until it is one.
+    pub fn edges_in_multiples(&self, entry: Key, multiples: [u64; 4]) -> Vec<Key> {
+        let mut edges = Vec::new();
+        for mut edge in self.edges(entry) {
+            for axis in AXES {
+                let gap = edge[axis].abs_diff(entry[axis]) / multiples[axis] * multiples[axis];
+                edge[axis] =
+                    if edge[axis] < entry[axis] { entry[axis] - gap } else { entry[axis] + gap };
+            }
+            if edge != entry && !edges.contains(&edge) && self.serving(edge) == Some(entry) {
+                edges.push(edge);
+            }
+        }
         edges
     }
 
@@ -107,7 +166,7 @@ mod tests {
     use super::*;
 
     fn with(entry: Key) -> Grid {
-        let mut grid = Grid::of([entry]);
+        let mut grid = Grid::of(Lookup::NextLarger, [entry]);
         for m in [128, 256] {
             for n in [128, 256] {
                 grid.insert([m, n, 1, 100]);
@@ -129,6 +188,19 @@ mod tests {
             [129, 1, 1],
         ];
         assert_eq!(with(entry).edges(entry), edges.map(|[m, n, k]| [m, n, 1, k]));
+    }
+
+    #[test]
+    fn the_nearest_entry_serves_up_to_half_way_and_whatever_the_batch() {
+        let entry = [256, 64, 1, 64];
+        let mut grid = Grid::of(Lookup::Nearest, [entry, [128, 64, 1, 64], [512, 64, 1, 64]]);
+        assert_eq!(grid.edges(entry)[..2], [[193, 64, 1, 64], [383, 64, 1, 64]]);
+        let edges = grid.edges_in_multiples(entry, [8, 1, 1, 64]);
+        let expected = [[200, 64, 64], [376, 64, 64], [256, 2, 64], [256, 512, 64], [256, 64, 512]];
+        assert_eq!(edges[..5], expected.map(|[m, n, k]| [m, n, 1, k]));
+        assert_eq!(grid.serving([256, 64, 9, 64]), Some(entry));
+        grid.insert([256, 64, 9, 64]);
+        assert_eq!(grid.serving(entry), None);
     }
 
     #[test]

@@ -31,7 +31,7 @@ pub const FOLDERS: [&str; 6] = [EQUALITY, GRID_BASED, "FreeSize", "Range", "Orig
 /// The library types that choose a solution with no table of sizes.
 const WITHOUT_SIZES: [&str; 4] = ["FreeSize", "Range", "Prediction", "DecisionTree"];
 /// Classic's way to match a size, where a file names none.
-const NEAREST: &str = "Euclidean";
+pub const NEAREST: &str = "Euclidean";
 
 /// A part of the file, by its position in a list and its key in a mapping.
 struct Section(usize, &'static str);
@@ -43,6 +43,8 @@ const INDEX_ORDER: Section = Section(6, "IndexOrder");
 const ENTRIES: Section = Section(7, "ExactLogic");
 const RANGES: Section = Section(8, "RangeLogic");
 const LIBRARY_TYPE: Section = Section(11, "LibraryType");
+/// Classic's list has a way of rounding in that place, and its way to match a size after it.
+const CLASSIC_DISTANCE: usize = 12;
 
 #[derive(Clone)]
 pub struct Entry {
@@ -172,6 +174,7 @@ impl Logic {
     pub fn library_type(&self) -> &str {
         let early = self.header["Library"]["distance"].as_str();
         let named = early.or(LIBRARY_TYPE.of(&self.header).as_str());
+        let named = named.or(self.header[CLASSIC_DISTANCE].as_str());
         named.filter(|name| *name != "Matching").unwrap_or(NEAREST)
     }
 

@@ -60,10 +60,14 @@ impl Solution {
         Some(format!("{m}x{n}x{depth}"))
     }
 
-    /// Otherwise it needs M, N or K to be a multiple of something.
+    /// What M, N, the batch and K must be multiples of.
+    pub fn multiples(&self) -> [u64; 4] {
+        let multiple = |of| self.number(&format!("Assert{of}ElementMultiple")).unwrap_or(1).max(1);
+        [multiple("Free0"), multiple("Free1"), 1, multiple("Summation")].map(u64::from)
+    }
+
     pub fn takes_any_size(&self) -> bool {
-        let multiple = |of| self.number(&format!("Assert{of}ElementMultiple")).unwrap_or(1);
-        ["Free0", "Free1", "Summation"].into_iter().all(|of| multiple(of) == 1)
+        self.multiples() == [1; 4]
     }
 
     /// Whether it is assembly that someone wrote, rather than generated.
