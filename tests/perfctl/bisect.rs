@@ -150,3 +150,24 @@ fn its_steps_measure_by_time_as_the_first_gate_does() {
     let plans: Vec<_> = steps.map(|path| read_json(&path.unwrap())["plan"].take()).collect();
     assert!(plans.len() >= 3 && plans.iter().all(|plan| plan[0]["by_time"] == true), "{plans:?}");
 }
+
+#[test]
+fn a_suite_that_chooses_rocblas_runs_on_it_at_every_step() {
+    let machine = Sandbox::with_gpus(&["gfx942"]);
+    machine.install(&["fast/rocblas-bench"], Script::default());
+    machine.install(&["slow/rocblas-bench"], Script::with([Rule::slowdown("", 1.5)]));
+    machine.write("repo/version", "");
+    git(&machine, "init -q");
+    let mut hashes = Vec::new();
+    for version in ["fast", "fast", "slow", "slow"] {
+        machine.write("repo/version", version);
+        git(&machine, "add version");
+        git(&machine, "commit -q --allow-empty -m change");
+        hashes.push(git(&machine, "rev-parse HEAD"));
+    }
+    for suite in ["rocblas/all", "all"] {
+        let options = OPTIONS.replace("sizes.yaml", &format!("{suite} --filter m=64"));
+        let ran = machine.perfctl(&format!("bisect {} HEAD {options}", hashes[0])).exits(3);
+        assert_eq!(ran.never_says("hipBLASLt").column("culprits", "commit"), [hashes[2].as_str()]);
+    }
+}

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, bail, ensure};
 
 use super::{Commit, Settings, short};
+use crate::clients::Library;
 use crate::compare::Comparisons;
 use crate::digest::Digest;
 use crate::engine::{Setup, Start, Stop};
@@ -23,6 +24,8 @@ pub struct Steps<'a> {
     dir: PathBuf,
     /// Oldest first. Each serves once, because a confirmation needs fresh launches.
     earlier: Vec<GoalRun>,
+    /// The suite may choose the library, and the later steps run only some of its problems.
+    library: Option<Library>,
 }
 
 pub struct GateStep {
@@ -41,7 +44,7 @@ impl<'a> Steps<'a> {
         for run in store::runs_in(&dir)? {
             earlier.push(GoalRun::open(&run)?);
         }
-        Ok(Self { settings, dir, earlier })
+        Ok(Self { settings, dir, earlier, library: None })
     }
 
     /// `None` if the commit does not build.
@@ -50,6 +53,7 @@ impl<'a> Steps<'a> {
         let mut setup = (self.settings.setup_in)(&tree)?;
         // The label names the bisection.
         setup.options.label = None;
+        setup.build.library = setup.build.library.or(self.library);
         Ok(Some(setup))
     }
 
@@ -72,6 +76,7 @@ impl<'a> Steps<'a> {
             Some(plan) => plan,
             None => (self.settings.plan)(&mut setup)?,
         };
+        self.library = setup.build.library;
         let step = self.finish(setup, plan, AnyGoal::Gate(Gate::new(rule, strict)))?;
         let comparisons = comparisons_of(&step)?;
         Ok(Some(GateStep { name: name_of(&step.run), plan: step.run.manifest.plan, comparisons }))
