@@ -70,11 +70,13 @@ static struct arguments read_arguments(hipFunction_t kernel, void** extra) {
 }
 
 static double peak_flops(const char* name) {
-    bool is_wide = strstr(name, "_S_B") || strstr(name, "_SB_") || strstr(name, "_D_B") ||
-                   strstr(name, "_DB_");
+    bool is_complex = strstr(name, "_CB_") || strstr(name, "_ZB_");
+    bool is_wide = is_complex || strstr(name, "_S_B") || strstr(name, "_SB_") ||
+                   strstr(name, "_D_B") || strstr(name, "_DB_");
     // A Radeon has no matrix instructions for f32 and f64.
     double wide_cost = gpu()->wavefront == 32 ? 64 : 8;
-    return gpu()->f16_teraflops * 1e12 / (is_wide ? wide_cost : 1);
+    // A complex product is four real ones.
+    return gpu()->f16_teraflops * 1e12 / (is_wide ? wide_cost : 1) / (is_complex ? 4 : 1);
 }
 
 // From 0.3 to 0.9 of the peak. Most solutions are poor, and which are good depends on the sizes.
