@@ -9,6 +9,7 @@ import shutil
 from pathlib import Path
 
 import msgpack
+
 import yaml
 
 TABLES = "TensileLibrary_Type_HH_HPA_Contraction_l_Alik_Bljk_Cijk_Dijk*gfx942.dat"

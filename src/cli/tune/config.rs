@@ -38,7 +38,7 @@ pub struct Args {
     /// The GPU, as gfx942 or by its schedule, such as vega20, mi25 or hip [default: this machine's]
     #[arg(long, alias = "library-logic", value_name = "GFX")]
     arch: Option<Target>,
-    /// Design for this many compute units [default: those of the usual product]
+    /// The number of compute units to design for [default: that of the most common GPU of --arch]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     compute_units: Option<u32>,
     /// The Tensile to write for [default: that of --tensile, or else the oldest that builds hipBLASLt for the GPU]
@@ -69,7 +69,7 @@ pub struct Args {
     /// Their transposes [default: NT]
     #[arg(long, alias = "trans", value_name = "AB", value_parser = ["NN", "NT", "TN", "TT"], ignore_case = true, help_heading = "Sizes")]
     transpose: Option<String>,
-    /// Keep only the N heaviest GEMMs of the inputs, by time or work, times calls
+    /// Keep only the N GEMMs that take the most time in total, or that do the most work if no time is known
     #[arg(long, value_name = "N", help_heading = "Sizes")]
     top: Option<usize>,
     /// Split each problem type into N configs of about equal work
@@ -78,17 +78,17 @@ pub struct Args {
     /// Keep only sizes whose M and K are multiples of 64, N of 128, and K at least 128
     #[arg(long, help_heading = "Sizes")]
     aligned_only: bool,
-    /// In place of each aligned size, tune one less and one more in M, N and K
+    /// Instead of each aligned size, tune the sizes that are one smaller and one larger in M, N and K
     #[arg(long, help_heading = "Sizes")]
     guard_ranges: bool,
     /// With --base, drop its own sizes instead of adding to them
     #[arg(long, requires = "base", help_heading = "Sizes")]
     replace_sizes: bool,
 
-    /// Where the header and the candidates come from
+    /// Use candidates that are designed for these sizes, or a fixed basic list
     #[arg(long, value_enum, default_value = "designed", help_heading = "Contents")]
     scheme: Scheme,
-    /// Who searches the candidates
+    /// Time every candidate with Tensile, or use Ductile's genetic search
     #[arg(
         long,
         value_enum,
@@ -124,7 +124,7 @@ pub struct Args {
     /// A candidate for WorkGroup, such as 16,16,1; repeatable
     #[arg(long, value_name = "NUMBERS", value_parser = value, help_heading = "Contents")]
     work_group: Vec<Value>,
-    /// Set TileAwareSelection, with which classic runs none of the sizes
+    /// Set TileAwareSelection; classic Tensile then runs none of the sizes
     #[arg(long, help_heading = "Contents")]
     tile_aware: bool,
     /// Add LibraryClient, which builds and runs the winners again

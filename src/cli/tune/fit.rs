@@ -9,7 +9,7 @@ use crate::cli::output::{FormatOnly, Output};
 use crate::files;
 use crate::goals::tune_config::fit;
 
-/// Fit the score that ranks `tune config`'s candidates to the winners in logic files
+/// Learn from existing logic files which candidates `tune config` should prefer
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:

@@ -20,7 +20,7 @@ use crate::quantity;
 /// The GPUs of a node that cannot be seen from here.
 const USUAL_GPUS: usize = 8;
 
-/// Pick hipBLASLt's best solutions for a workload, and write an override file
+/// Find hipBLASLt's fastest solution for each GEMM, and write an override file
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
@@ -31,19 +31,19 @@ Examples:
   perfctl tune hipblaslt tunableop_untuned0.csv -o tuning.txt \\
       --tunableop tuned.csv --validators tunableop_results0.csv")]
 pub struct Args {
-    /// Logs, scripts, size lists, suites, or a tuning file of another build
+    /// The GEMMs to tune: logs, scripts, size lists, suites, or the override file of another build
     #[arg(value_name = "WORKLOAD", required = true)]
     names: Vec<String>,
-    /// The file for HIPBLASLT_TUNING_OVERRIDE_FILE; its entries for other GEMMs are kept
+    /// The file to write, for HIPBLASLT_TUNING_OVERRIDE_FILE; its entries for other GEMMs are kept
     #[arg(short, long, value_name = "FILE")]
     output: PathBuf,
-    /// The application's workspace, such as 32M [default: PyTorch's for TunableOp]
+    /// The workspace that the application gives hipBLASLt, such as 32M [default: PyTorch's for TunableOp, else 128M]
     #[arg(long, value_name = "SIZE", value_parser = quantity::bytes)]
     workspace: Option<u64>,
-    /// Also write PyTorch's results file, as PYTORCH_TUNABLEOP_FILENAME names it
+    /// Also write a TunableOp results file for PyTorch, for PYTORCH_TUNABLEOP_FILENAME
     #[arg(long, value_name = "FILE")]
     tunableop: Option<PathBuf>,
-    /// A results file that your PyTorch wrote [default: the one at --tunableop, or in the workload]
+    /// Copy the validators from this results file, which your PyTorch wrote [default: the one at --tunableop, or in the workload]
     #[arg(long, value_name = "FILE", requires = "tunableop")]
     validators: Option<PathBuf>,
     #[command(flatten)]

@@ -10,7 +10,7 @@ use crate::cli::selection::Selection;
 use crate::goals::tune_logic::TuneLogic;
 use crate::problem::Arch;
 
-/// Turn the winners of `tune hipblaslt` into library logic, which outlives a rebuild
+/// Turn the winners of `tune hipblaslt` into library logic, which stays valid after a rebuild
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
@@ -25,7 +25,7 @@ pub struct Args {
     /// MatchTable.yaml of the build that was tuned, or its build folder
     #[arg(long, value_name = "FILE|DIR")]
     match_table: PathBuf,
-    /// The logic that the library was built from [default: where the table says]
+    /// The logic that the library was built from [default: the paths in MatchTable.yaml]
     #[arg(long, value_name = "DIR")]
     shipped_logic: Option<PathBuf>,
     /// Where the logic files go

@@ -15,7 +15,7 @@ use anyhow::Result;
 
 use super::Exit;
 
-/// Write, check and run Tensile configs; prove logic; pick hipBLASLt solutions; search a sweep
+/// Make GEMMs faster: choose among existing solutions, or generate new kernels with Tensile
 #[derive(clap::Subcommand)]
 #[command(after_help = "\
 Examples:

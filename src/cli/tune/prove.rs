@@ -11,7 +11,7 @@ use crate::goals::AnyGoal;
 use crate::goals::tune_prove::{Settings, TuneProve};
 use crate::stats::Rule;
 
-/// Time new library logic against the shipped library, and keep the entries that win
+/// Compare new library logic with the shipped library, and keep the entries that are faster
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
@@ -24,10 +24,10 @@ pub struct Args {
     /// New logic files, or folders of them
     #[arg(value_name = "LOGIC", required = true)]
     logic: Vec<PathBuf>,
-    /// The logic that the shipped library was built from, which GridBased entries and rocBLAS's need
+    /// The logic that the shipped library was built from; needed for rocBLAS and for GridBased logic
     #[arg(long, value_name = "DIR", conflicts_with = "merge_into")]
     shipped_logic: Option<PathBuf>,
-    /// The same, and write a copy of it with the proven entries merged in; DIR stays as it is
+    /// Like --shipped-logic, and also write a copy of DIR with the faster entries merged in
     #[arg(long, value_name = "DIR")]
     merge_into: Option<PathBuf>,
     /// Where the proven logic goes, or the merged library [default: proven, or merged, in the run directory]
@@ -45,13 +45,13 @@ pub struct Args {
 #[group(id = "thresholds", multiple = true)]
 #[command(next_help_heading = "Proving")]
 pub struct Thresholds {
-    /// The smallest gain that is worth an entry
+    /// An entry must be at least this much faster to be kept
     #[arg(long, value_name = "PERCENT", default_value = "1%", value_parser = gate::share)]
     min_change: f64,
-    /// A size that an entry captures must be shown to be less than this much slower
+    /// How much slower a nearby size may get when the library uses the new entry for it
     #[arg(long, value_name = "PERCENT", default_value = "3%", value_parser = gate::share)]
     tolerance: f64,
-    /// The most launches a side for one size
+    /// The most launches of each library for one size
     #[arg(long, value_name = "N", default_value_t = 40, value_parser = clap::value_parser!(u32).range(2..=100_000))]
     launches: u32,
 }

@@ -31,10 +31,10 @@ pub struct Args {
     /// Run configs that `tune check` finds errors in
     #[arg(long)]
     no_check: bool,
-    /// How many configs run on each GPU at once, taking turns to time [default: up to 4, by the cores]
+    /// How many configs run on each GPU at once; only one of them measures at a time [default: up to 4, depending on the CPU cores]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=64))]
     per_gpu: Option<u32>,
-    /// Go on to `tune prove`, so that only entries that beat the shipped library are written or merged
+    /// Then run `tune prove`, and keep only the entries that are faster than the shipped library
     #[arg(long)]
     prove: bool,
     #[command(flatten)]

@@ -13,7 +13,7 @@ use crate::goals::tune_search::space::{self, Space};
 use crate::stats::Rule;
 use crate::suite::{Job, Plan};
 
-/// Find the best point of a sweep without running all of it
+/// Find the fastest settings in a sweep without running every combination
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
@@ -22,13 +22,13 @@ Examples:
 
 -o with a .yaml file writes the winners as a suite; they are always in the run directory too.")]
 pub struct Args {
-    /// Suites of gemm or command problems, whose swept solution fields are the space
+    /// Suites of gemm or command problems; the search tries the solution fields that they sweep
     #[arg(value_name = "SUITE", required = true)]
     names: Vec<String>,
     /// The distinct candidates to try for each problem, failed ones included
     #[arg(long, value_name = "N", default_value_t = 100, value_parser = clap::value_parser!(u32).range(1..=100_000))]
     budget: u32,
-    /// The most launches a side in each gate between finalists
+    /// The most launches of each side when the best candidates are compared
     #[arg(long, value_name = "N", default_value_t = 15, value_parser = clap::value_parser!(u32).range(2..=100_000))]
     launches: u32,
     #[command(flatten)]

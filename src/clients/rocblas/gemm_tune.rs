@@ -64,7 +64,7 @@ pub(super) fn record(matmul: &Matmul, request: &Request) -> String {
     format!("- {{ {} }}\n", fields.join(", "))
 }
 
-/// It names no solution at all in the releases that number Tensile's below zero, until 2026.
+/// Some releases give Tensile's solutions negative indices but print only a positive one, and so none.
 pub(super) fn read(request: &Request, finished: &Finished) -> Measurement {
     if let Some(failure) = Measurement::of_bad_end(finished) {
         return failure;

@@ -75,7 +75,9 @@ impl Row<'_> {
         }
         let sharers = self.choice.members.len();
         if sharers > 1 {
-            remarks.push(format!("one of {sharers} that share an entry, judged by their total"));
+            remarks.push(format!(
+                "{sharers} GEMMs share this entry, which was chosen by their total time"
+            ));
         }
         remarks.extend(self.choice.remarks.iter().cloned());
         remarks.join("; ")

@@ -45,7 +45,7 @@ impl Settings {
     pub fn write(&self, merged: &Merged) -> Result<()> {
         let file = self.file.display();
         if merged.is_foreign {
-            tracing::warn!("{file} is no tuning file of this build, so none of it is kept");
+            tracing::warn!("{file} is not an override file for this build, so none of it is kept");
         }
         crate::files::replace(&self.file, merged.text.as_bytes())?;
         match merged.kept {

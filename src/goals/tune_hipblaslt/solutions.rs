@@ -115,7 +115,7 @@ fn finish_broken_pass(
     let mut remarks = Vec::new();
     if !gemm.shares_process && rest.len() > AT_A_TIME {
         remarks.push(format!(
-            "the pass over all solutions broke off, and {} of {} were not tried",
+            "the client stopped before it had timed all solutions, and {} of {} were not tried",
             rest.len() - AT_A_TIME,
             listed.len()
         ));

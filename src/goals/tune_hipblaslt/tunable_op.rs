@@ -262,7 +262,10 @@ impl ResultsFile {
     fn merged(&self, path: &Path, ours: &IndexMap<Key, Vec<String>>) -> Result<Contents> {
         let mut there = if path.exists() { Contents::read(path)? } else { Contents::default() };
         if there.validators != self.own.validators && !there.rows.is_empty() {
-            tracing::warn!("the rows in {} are another PyTorch's, and are dropped", path.display());
+            tracing::warn!(
+                "the rows in {} are for another PyTorch, so they are dropped",
+                path.display()
+            );
             there.rows.clear();
         }
         let mut rows = IndexMap::new();

@@ -162,7 +162,7 @@ impl Shipped {
         let Some(library) = library else {
             ensure!(
                 Lookup::of(kind).is_none(),
-                "{} is {kind} logic, so its entries capture other sizes too, and only the shipped logic says which; give --shipped-logic or --merge-into",
+                "{} is {kind} logic, so its entries also apply to nearby sizes, and finding those needs the shipped logic; give --shipped-logic or --merge-into",
                 new.name
             );
             return Ok(Self::default());
@@ -220,7 +220,7 @@ impl Entries {
             }
             let reason = match &kind {
                 Err(reason) => Some(reason.to_string()),
-                _ if size.contains(&0) => Some("it is no GEMM".to_owned()),
+                _ if size.contains(&0) => Some("one of its sizes is zero".to_owned()),
                 _ if !seen.insert(size) => Some("an earlier entry has its size".to_owned()),
                 _ => grid
                     .as_ref()
@@ -280,12 +280,14 @@ fn grid_fault(
     shipped: &Shipped,
 ) -> Option<&'static str> {
     if shipped.exact.contains(&size) {
-        Some("a shipped Equality entry for its size goes first")
+        Some("a shipped Equality entry for its size takes priority")
     } else if merged.lookup == Lookup::Nearest {
         let why = "another entry has the same M, N and K, and rocBLAS does not look up the batch";
         (merged.serving(size) != Some(size)).then_some(why)
     } else if !solution.takes_any_size() {
-        Some("its kernel takes only multiples, and a grid needs one that takes any size")
+        Some(
+            "its kernel runs only sizes that are multiples of some number, and GridBased logic needs one that runs any size",
+        )
     } else if merged.serving(size) != Some(size) {
         Some("the grid gives its size to another entry")
     } else {
