@@ -317,6 +317,31 @@ impl Matmul {
         })
     }
 
+    /// The client raises what is too small without a word. A 0 asks for the smallest value.
+    fn warn_of_raised_values(&self, leading: [u64; 5], strides: [u64; 5]) {
+        // A log can hold thousands of GEMMs with the same mistake.
+        static WARNED: std::sync::Once = std::sync::Once::new();
+        let mut values = vec![("ld", [self.lda, self.ldb, self.ldc, self.ldd, self.lde], leading)];
+        if self.batch_count > 1 {
+            let given = [self.stride_a, self.stride_b, self.stride_c, self.stride_d, self.stride_e];
+            values.push(("stride_", given, strides));
+        }
+        for (prefix, given, used) in values {
+            for (matrix, letter) in "abcde".chars().enumerate() {
+                let (given, used) = (given[matrix].unwrap_or(0), used[matrix]);
+                if given > 0 && given < used {
+                    WARNED.call_once(|| {
+                        tracing::warn!(
+                            "{prefix}{letter}={given} is too small for {}, so {used} is used, as the client \
+                             would. The same goes for any other leading dimension or stride that is too small",
+                            self.title()
+                        );
+                    });
+                }
+            }
+        }
+    }
+
     /// Unsets the leading dimensions and strides that the client would choose anyway.
     pub(super) fn settle_layout(&mut self) {
         if !self.use_e {
@@ -325,6 +350,7 @@ impl Matmul {
         let (leading, shapes) = (self.leading_dimensions(), self.shapes());
         let smallest = self.smallest_strides();
         let strides = if self.batch_count > 1 { self.strides() } else { smallest };
+        self.warn_of_raised_values(leading, strides);
         self.any_stride = strides.iter().zip(smallest).any(|(stride, least)| *stride < least);
         [self.lda, self.ldb, self.ldc, self.ldd, self.lde] =
             std::array::from_fn(|matrix| Some(leading[matrix]).filter(|ld| *ld > shapes[matrix].0));

@@ -87,3 +87,18 @@ fn a_number_that_the_client_would_wrap_or_round_is_refused() {
         Sandbox::bare().perfctl(&format!("run matmul {fields} --dry-run")).exits(2).says(message);
     }
 }
+
+#[test]
+fn a_layout_that_the_client_would_raise_is_warned_of() {
+    let run = |fields: &str| {
+        Sandbox::bare().perfctl(&format!("run --dry-run --arch gfx942 matmul {fields}")).exits(0)
+    };
+    run("256x64x64 lda=100").says("lda=100 is too small").says("so 256 is used");
+    run("64x64x64 batch_count=4 stride_d=10").says("stride_d=10 is too small");
+    for fine in
+        ["256x64x64 lda=0 stride_d=10", "64x64x64 batch_count=4 stride_d=10 any_stride=true"]
+    {
+        run(fine).never_says("too small");
+    }
+    Sandbox::bare().perfctl("suite all --dry-run --arch gfx942").exits(0).never_says("too small");
+}
