@@ -29,10 +29,33 @@ pub struct Pattern {
     pub of: usize,
 }
 
+#[derive(Clone, Copy, PartialEq)]
+enum Finding {
+    Slower,
+    /// It may yet prove slower, so it speaks neither for a condition nor against it.
+    Suspect,
+    Healthy,
+}
+
+impl Finding {
+    /// `None` for a row that was not compared.
+    fn of(row: &Comparison) -> Option<Self> {
+        const SUSPECT_CHANGE: f64 = 0.03;
+        match row.verdict {
+            Verdict::Slower => Some(Self::Slower),
+            Verdict::Same | Verdict::Faster | Verdict::Unchanged => Some(Self::Healthy),
+            Verdict::Inconclusive if row.judgement.is_none() => None,
+            Verdict::Inconclusive if row.change() < SUSPECT_CHANGE => Some(Self::Healthy),
+            Verdict::Inconclusive => Some(Self::Suspect),
+            Verdict::Failed | Verdict::Missing | Verdict::New => None,
+        }
+    }
+}
+
 /// A problem that was compared.
 struct Case {
     values: Vec<Setting>,
-    is_slower: bool,
+    finding: Finding,
     /// It is slower, and no pattern so far covers it.
     is_wanted: bool,
 }
@@ -60,31 +83,26 @@ enum Test {
 }
 
 pub fn find(rows: &[Comparison]) -> Vec<Pattern> {
-    let mut slower: IndexMap<&Problem, bool> = IndexMap::new();
+    let mut findings: IndexMap<&Problem, Finding> = IndexMap::new();
     for row in rows.iter().filter(|row| row.accepted.is_none()) {
-        // One that may yet prove slower speaks neither for a condition nor against it.
-        if matches!(
-            row.verdict,
-            Verdict::Slower | Verdict::Same | Verdict::Faster | Verdict::Unchanged
-        ) || row.verdict == Verdict::Inconclusive
-            && row.judgement.is_some()
-            && row.change() < 0.03
-        {
-            *slower.entry(&row.subject.problem).or_default() |= row.verdict == Verdict::Slower;
+        let Some(finding) = Finding::of(row) else { continue };
+        let worst = findings.entry(&row.subject.problem).or_insert(finding);
+        if finding == Finding::Slower || *worst == Finding::Healthy {
+            *worst = finding;
         }
     }
-    if slower.values().filter(|is_slower| **is_slower).count() < FEWEST_SLOWER {
+    if findings.values().filter(|finding| **finding == Finding::Slower).count() < FEWEST_SLOWER {
         return Vec::new();
     }
     let (mut cases, mut known) = (Vec::new(), HashSet::<Setting>::new());
-    for (problem, is_slower) in slower {
+    for (problem, finding) in findings {
         let mut values = Vec::new();
         for setting in values_of(problem) {
             let shared = known.get(&setting).cloned().unwrap_or_else(|| Rc::new(setting));
             known.insert(Rc::clone(&shared));
             values.push(shared);
         }
-        cases.push(Case { values, is_slower, is_wanted: is_slower });
+        cases.push(Case { values, finding, is_wanted: finding == Finding::Slower });
     }
     let mut patterns = Vec::new();
     while patterns.len() < MOST_PATTERNS
@@ -115,7 +133,7 @@ fn next_pattern(cases: &mut [Case]) -> Option<Pattern> {
     if terms.is_empty() || wanted < FEWEST_SLOWER || wanted < healthy {
         return None;
     }
-    let slower = members.iter().filter(|member| cases[**member].is_slower).count();
+    let slower = members.iter().filter(|member| cases[**member].finding == Finding::Slower).count();
     for member in &members {
         cases[*member].is_wanted = false;
     }
@@ -133,7 +151,7 @@ fn tally(cases: &[Case], members: &[usize]) -> Tally {
 impl Tally {
     fn add(&mut self, case: &Case) {
         self.wanted += usize::from(case.is_wanted);
-        self.healthy += usize::from(!case.is_slower);
+        self.healthy += usize::from(case.finding == Finding::Healthy);
     }
 
     fn plus(self, other: Self) -> Self {
