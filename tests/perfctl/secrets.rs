@@ -93,3 +93,14 @@ fn a_slurm_task_inherits_it() {
     Ran::from(direct.args(["-c", &client]).env("HF_TOKEN", VALUE)).exits(0);
     assert_eq!((machine.read("seen").lines().count(), tokens_seen(&machine)), (6, 1));
 }
+
+#[test]
+fn one_that_is_written_into_a_problem_is_warned_of() {
+    let machine = machine();
+    let run = |argument: &str| {
+        let mut command = machine.command(&format!("run command 'command=./client {argument}'"));
+        Ran::from(command.env("HF_TOKEN", VALUE)).exits(0)
+    };
+    run(VALUE).says("have the program read the variable itself");
+    run("1").never_says("secret");
+}
