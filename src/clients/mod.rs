@@ -21,7 +21,9 @@ pub use build::{Build, Installed, Loaded, Program};
 pub use family::{About, InAll, Search, SharedLibrary};
 pub use help::Help;
 pub use library::Library;
-pub use measurement::{Facts, Measurement, Part, Per, Resources, Status, Version};
+pub use measurement::{
+    Facts, Measurement, Part, Per, Resources, Status, Version, is_same_solution,
+};
 
 use crate::problem::{Arch, Spec};
 use crate::process::{Finished, Process};

@@ -79,7 +79,9 @@ impl Client for Matmul {
         let mut measurement = output::outcome(finished, |printed| match request.wanted_solution {
             None if request.lists_solutions => listed(printed),
             None => judge(printed, &printed.rows),
-            Some(name) => match printed.rows.iter().find(|row| row.solution_name == Some(name)) {
+            Some(name) => match printed.rows.iter().find(|row| {
+                row.solution_name.is_some_and(|own| crate::clients::is_same_solution(own, name))
+            }) {
                 Some(row) => judge(printed, std::slice::from_ref(row)),
                 None => Measurement::because(Status::Skipped, "this build lacks the solution"),
             },

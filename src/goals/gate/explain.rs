@@ -2,7 +2,7 @@
 
 use super::reach::solution_name;
 use super::strategy::timed;
-use crate::clients::{Build, Solution, Status};
+use crate::clients::{Build, Solution, Status, is_same_solution};
 use crate::engine::{Retry, Step};
 use crate::problem::Problem;
 use crate::report::units;
@@ -30,7 +30,7 @@ fn explain(build: &Build, problem: &Problem, records: &[Record]) -> Option<Expla
     let side = |side| timed(records).filter(move |record| record.side == side);
     let base = side(Side::Base).next()?;
     let name = solution_name(base)?;
-    if name == solution_name(side(Side::New).next()?)? {
+    if is_same_solution(name, solution_name(side(Side::New).next()?)?) {
         return None;
     }
     let step = |purpose, solution| {

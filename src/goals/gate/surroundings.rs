@@ -94,7 +94,7 @@ impl Surroundings {
         }
         if self.unchecked > 0 {
             all.notes.push(format!(
-                "The answer was not checked for {}, where a check is slow or not known to work.",
+                "The answer was not checked for {}. A gate checks only small, plain ones; set verify=true to check others.",
                 counted(self.unchecked, "GEMM")
             ));
         }

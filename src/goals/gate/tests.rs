@@ -46,6 +46,22 @@ fn a_tight_budget_goes_to_the_suspects() {
 }
 
 #[test]
+fn a_pattern_counts_the_problems_that_are_not_yet_decided() {
+    let measure = |made: Made| {
+        let factor = match made.job {
+            ..16 => 1.0,
+            18 => 1.1 + 1.5_f64.powi(made.process as i32),
+            _ => 2.0,
+        };
+        timed(if made.side == Side::New { 100.0 * factor } else { 100.0 })
+    };
+    let gate = Gate::new(Rule { max_launches: 4, ..Rule::for_gate() }, false);
+    let (_, judged) = launch(&gate, &FakeRun::new(20, 1), None, measure);
+    let pattern = &judged.patterns[0];
+    assert_eq!((pattern.condition.as_str(), pattern.slower, pattern.of), ("n>=16", 3, 4));
+}
+
+#[test]
 fn the_halves_of_a_pair_are_in_neighbouring_processes() {
     let (ended, _) =
         launch(&usual_gate(), &FakeRun::new(20, 1), None, |made| timed(noisy(made, 1.0)));

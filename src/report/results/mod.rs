@@ -149,7 +149,10 @@ pub fn conclusion_of(statuses: impl Iterator<Item = Status>, unfinished: usize) 
     };
     let mut headline = counts.join(", ");
     if unfinished > 0 {
-        headline += &format!("; incomplete: {} still to finish", counted(unfinished, "problem"));
+        headline += &format!(
+            "; incomplete: launches are still to be made for {}",
+            counted(unfinished, "problem")
+        );
     }
     Conclusion::new(outcome, unfinished == 0, headline)
 }
