@@ -200,8 +200,9 @@ impl<'a> Launch<'a> {
         let is_calibration = self.step.purpose == Purpose::Calibrate;
         let planned = counts::kernel_seconds(self.manifest, self.job, &self.spec);
         let own = planned.filter(|_| is_calibration).unwrap_or_else(|| self.own_seconds());
+        let problems = limit.problems.min(self.manifest.plan.jobs.len());
         let share = match self.batch_key() {
-            Some(_) => (own / limit.seconds).clamp(1.0 / limit.problems as f64, 1.0),
+            Some(_) => (own / limit.seconds).clamp(1.0 / problems as f64, 1.0),
             None => 1.0,
         };
         own + share * self.start_seconds()

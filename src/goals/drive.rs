@@ -7,7 +7,7 @@ use anyhow::Result;
 use super::AnyGoal;
 use crate::engine::{self, Budget, Session, Setup, Start, Stop};
 use crate::outcome::Outcome;
-use crate::report::{Document, OfRun, Report};
+use crate::report::{self, Document, InContext, Report};
 use crate::store::{Concluded, History, Results, ResultsReader, Run};
 use crate::suite::Plan;
 use crate::text::counted;
@@ -59,7 +59,8 @@ impl GoalRun {
     /// A finished run says what it concluded then, whatever this version would conclude.
     pub fn report<'a>(&'a self, history: &'a History) -> Result<Report<'a>> {
         let document = self.goal.document(&self.run, history)?;
-        let document = Box::new(OfRun { document, run: &self.run });
+        let document =
+            Box::new(InContext { document, context: report::Context::of_run(&self.run) });
         if let Some(stored) = history.concluded.as_ref().filter(|_| history.is_concluded()) {
             return Ok(Report { document, conclusion: Some(stored.conclusion.clone()) });
         }

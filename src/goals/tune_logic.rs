@@ -16,7 +16,8 @@ use crate::clients::tensile::logic::{self, Logic};
 use crate::outcome::{Conclusion, Outcome};
 use crate::problem::matmul::Matmul;
 use crate::problem::{Kind, Spec};
-use crate::report::{self, Cell, Document, Summary, Table};
+use crate::process::shell_quote;
+use crate::report::{self, Cell, Document, NextCommand, Summary, Table};
 use crate::suite::Plan;
 use crate::text::counted;
 
@@ -160,7 +161,7 @@ impl Converted {
 impl Document for Converted {
     fn conclusion(&self) -> Option<Conclusion> {
         let headline = format!(
-            "{} of {} are in {}",
+            "wrote {} of {} to {}",
             self.winners.len() - self.left_out(),
             counted(self.winners.len(), "winner"),
             counted(self.files.len(), "logic file")
@@ -188,13 +189,12 @@ impl Document for Converted {
                 winner.reason.as_deref().into(),
             ]);
         }
-        let mut notes = Vec::new();
+        let mut commands = Vec::new();
         if !self.files.is_empty() {
-            notes.push(format!(
-                "The kernels have not been built from this logic. To do so, and to time them: perfctl tune prove {} --tensile DIR",
-                crate::process::shell_quote(&self.output.to_string_lossy())
-            ));
+            let logic = shell_quote(&self.output.to_string_lossy());
+            let line = format!("perfctl tune prove {logic} --tensile CHECKOUT --build-dir BUILD");
+            commands.push(NextCommand::new("To build this logic's kernels and time them", line));
         }
-        Summary { tables: vec![table.without_empty_columns()], notes, ..Summary::default() }
+        Summary { tables: vec![table.without_empty_columns()], commands, ..Summary::default() }
     }
 }

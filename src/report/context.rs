@@ -35,9 +35,11 @@ impl Context {
     pub fn new<'a>(
         new: &Origin,
         base: Option<&Origin>,
-        mut problems: impl Iterator<Item = &'a Problem>,
+        problems: impl Iterator<Item = &'a Problem>,
     ) -> Self {
-        let on_host = problems.all(|problem| matches!(problem.spec, Spec::Cpu(_)));
+        let mut problems = problems.peekable();
+        let on_host = problems.peek().is_some()
+            && problems.all(|problem| matches!(problem.spec, Spec::Cpu(_)));
         let names_gpu = |origin: &&Origin| origin.arch.is_some() || origin.device_name.is_some();
         let gpu = [new].into_iter().chain(base).find(names_gpu).map(Origin::device);
         Self {
@@ -73,16 +75,16 @@ fn build_of(origin: &Origin) -> Option<String> {
     }
 }
 
-/// A goal's document, which gets its run's context unless it has one of its own.
-pub struct OfRun<'a> {
+/// A goal's document, which gets this context unless it has one of its own.
+pub struct InContext<'a> {
     pub document: Box<dyn Document + 'a>,
-    pub run: &'a Run,
+    pub context: Context,
 }
 
-impl Document for OfRun<'_> {
+impl Document for InContext<'_> {
     fn context(&self) -> Context {
         let own = self.document.context();
-        if own.facts().is_empty() { Context::of_run(self.run) } else { own }
+        if own.facts().is_empty() { self.context.clone() } else { own }
     }
 
     fn conclusion(&self) -> Option<Conclusion> {

@@ -25,9 +25,10 @@ use std::io::Write;
 use anyhow::Result;
 
 pub use columns::{Columns, Extent};
-pub use context::{Context, OfRun};
+pub use context::{Context, InContext};
 pub use csv::Records;
 pub use plot::{Axis, Mark, Plot, Point, Series, Style, Unit};
+pub use rerun::perfctl_command;
 use summary::Page;
 pub use summary::{Case, CaseResult, NextCommand, Summary};
 pub use table::{Cell, Chart, Column, Highlights, Shown, Table};

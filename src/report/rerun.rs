@@ -48,27 +48,37 @@ pub fn id_filter<'a>(rows: impl Iterator<Item = &'a Measured>) -> Option<String>
 
 /// A run's own command line.
 pub fn as_typed(arguments: &[String]) -> String {
-    let words = ["perfctl"].into_iter().chain(arguments.iter().map(String::as_str));
-    words.map(shell_quote).collect::<Vec<_>>().join(" ")
+    perfctl_command(arguments.iter().map(String::as_str))
+}
+
+/// After a program's name, `n=16` is no assignment and needs no quotes.
+pub fn perfctl_command<'a>(arguments: impl IntoIterator<Item = &'a str>) -> String {
+    let mut line = "perfctl".to_owned();
+    for word in arguments {
+        let plain = word.replace('=', "");
+        let is_plain = !word.starts_with('=') && shell_quote(&plain) == plain;
+        line += &format!(" {}", if is_plain { word.to_owned() } else { shell_quote(word) });
+    }
+    line
 }
 
 /// A run's own command line, with these options in place of what narrowed it.
 pub fn command(arguments: &[String], choosing: &[&str]) -> String {
     let end = arguments.iter().position(|word| word == "--").unwrap_or(arguments.len());
     let (own, for_client) = arguments.split_at(end);
-    let mut words = vec!["perfctl"];
+    let mut words = Vec::new();
     let mut own = own.iter();
     while let Some(word) = own.next() {
         let option = word.split('=').next().unwrap_or_default();
         if word == "--changed-only" {
             continue;
         } else if !NARROWING.contains(&option) {
-            words.push(word);
+            words.push(word.as_str());
         } else if option == word {
             own.next();
         }
     }
     words.extend(choosing);
     words.extend(for_client.iter().map(String::as_str));
-    words.into_iter().map(shell_quote).collect::<Vec<_>>().join(" ")
+    perfctl_command(words)
 }

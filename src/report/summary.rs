@@ -24,7 +24,7 @@ pub struct Summary {
 /// A command line that every format leaves fit to paste.
 #[derive(Clone, Debug)]
 pub struct NextCommand {
-    /// Such as "To run just those again".
+    /// Such as "To find the commit".
     pub purpose: String,
     pub line: String,
 }

@@ -1,5 +1,8 @@
 //! `history`, and `compare --history`.
 
+use serde_json::json;
+
+use crate::reports::browser::read_page;
 use crate::support::{Ran, Rule, Sandbox, Script};
 
 #[test]
@@ -123,7 +126,7 @@ fn a_slowdown_is_new_from_the_night_that_shows_it_until_it_is_old_or_undone() {
     let bad = nightly.git("rev-parse --short=10 HEAD");
     nightly.judge("1", 2).says("may be a spike");
     nightly.measure(1, [100.0, 120.0], "");
-    nightly.judge("1", 3);
+    nightly.judge("1", 3).says("in the last run;").says(&format!("perfctl bisect {good} {bad} "));
     nightly.measure(1, [100.0, 120.0], "");
     nightly.judge("3", 3);
     nightly.judge("2", 0);
@@ -188,4 +191,22 @@ fn runs_on_two_models_and_of_unlike_lengths_are_told_apart() {
     let ran = machine.perfctl("history --format json").exits(0).says("very different lengths");
     let trends = ran.list("trends");
     assert_eq!([0, 1].map(|trend| trends[trend]["points"].as_array().unwrap().len()), [2, 1]);
+}
+
+#[test]
+#[ignore = "needs PERFCTL_CHROMIUM"]
+fn needs_chromium_to_open_a_problems_chart_with_its_step_and_command() {
+    let mut nightly = Nightly::after_steady_nights(7);
+    let good = nightly.git("rev-parse --short=10 HEAD");
+    nightly.measure(3, [100.0, 120.0], "");
+    nightly.machine.perfctl("history -o report.html").exits(0);
+    let steps = "click('.label', 'p=2');
+        return [dotsIn('.opened'), texts('.opened')[0], overflows()];";
+    for width in [1440, 500] {
+        let seen = read_page(&nightly.machine, width, steps);
+        assert_eq!([&seen[0], &seen[2]], [&json!([10]), &json!(false)], "at {width} pixels");
+        let text = seen[1].as_str().unwrap();
+        assert!(text.contains(&format!("step in {good}..")), "{text}");
+        assert!(text.contains(&format!("perfctl bisect {good} ")), "{text}");
+    }
 }

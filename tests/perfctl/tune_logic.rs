@@ -38,7 +38,7 @@ fn winners_become_one_equality_file_with_only_their_solutions() {
         (300, "--solution_index 71 --splitk 4"),
         (400, "--solution_index 71"),
     ]);
-    machine.perfctl(LOGIC).exits(0).says("4 of 4 winners are in 1 logic file");
+    machine.perfctl(LOGIC).exits(0).says("wrote 4 of 4 winners to 1 logic file");
     let text = machine.read(format!("new/{NAME}"));
     assert_eq!(tiles_by_size(&text), [(100, 64), (300, 64), (400, 64), (200, 128)]);
     let logic = read_yaml(&text);

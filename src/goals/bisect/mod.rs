@@ -21,8 +21,8 @@ use crate::engine::{Repeat, Setup, Strategy};
 use crate::machine::lock::Lock;
 use crate::outcome::{Conclusion, Outcome};
 use crate::problem::Problem;
-use crate::process::{shell_quote, signals};
-use crate::report::Document;
+use crate::process::signals;
+use crate::report::{self, Document, InContext};
 use crate::stats::Rule;
 use crate::store::{self, Concluded, History, Options, Run};
 use crate::suite::Plan;
@@ -75,18 +75,28 @@ impl Goal for Bisect {
         history: &'a History,
     ) -> Result<Box<dyn Document + 'a>> {
         match &history.concluded {
-            Some(stored) => Answer::deserialize(&stored.findings)?.into_document(run),
+            Some(stored) => {
+                let document = Answer::deserialize(&stored.findings)?.into_document(run)?;
+                Ok(Box::new(InContext { document, context: context_of(run)? }))
+            }
             None => Ok(Box::new(Conclusion::new(Outcome::Undecided, false, how_to_go_on(run)))),
         }
     }
 }
 
+/// Only its steps ran on a device.
+fn context_of(run: &Run) -> Result<report::Context> {
+    let mut context = report::Context::of_run(run);
+    if let Some(step) = store::runs_in(&run.dir.join(steps::FOLDER))?.first() {
+        let of_step = report::Context::of_run(&GoalRun::open(step)?.run);
+        (context.gpu, context.cpu) = (of_step.gpu, of_step.cpu);
+    }
+    Ok(context)
+}
+
 fn how_to_go_on(run: &Run) -> String {
-    let words: Vec<_> = run.manifest.command.iter().map(|word| shell_quote(word)).collect();
-    format!(
-        "the bisection is not finished; its own command goes on with it: perfctl {}",
-        words.join(" ")
-    )
+    let command = report::perfctl_command(run.manifest.command.iter().map(String::as_str));
+    format!("the bisection is not finished; to continue, run its command again: {command}")
 }
 
 /// Searches to the end, or goes on with the same command's search. Returns the finished run.

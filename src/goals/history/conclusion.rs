@@ -21,7 +21,10 @@ impl TroubleKind {
 impl Timeline {
     /// `None` unless the newest runs are to be judged.
     pub(super) fn judged(&self) -> Option<Conclusion> {
-        let newest = counted(self.fail_on_new?.min(self.runs.len()), "run");
+        let newest = match self.fail_on_new?.min(self.runs.len()) {
+            1 => "run".to_owned(),
+            runs => format!("{runs} runs"),
+        };
         let new = match self.troubles(true).as_slice() {
             [] => "nothing new".to_owned(),
             counts => counts.join(", "),

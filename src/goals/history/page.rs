@@ -3,7 +3,8 @@
 use super::{Timeline, Trend};
 use crate::goals::bisect::short;
 use crate::report::{
-    Axis, Cell, Mark, NextCommand, Plot, Point, Series, Style, Summary, Table, Unit, units,
+    Axis, Cell, Column, Highlights, Mark, NextCommand, Plot, Point, Series, Style, Summary, Table,
+    Unit, units,
 };
 use crate::stats;
 
@@ -19,8 +20,25 @@ impl Timeline {
             tables: vec![self.trend_table(), self.run_table()],
             plots: vec![self.overall_plot()],
             notes,
+            commands: Vec::from_iter(self.next_command()),
             ..Summary::default()
         }
+    }
+
+    /// The bisection of the worst slowdown that still stands.
+    fn next_command(&self) -> Option<NextCommand> {
+        for trend in self.trends.iter().filter(|trend| trend.open_trouble().is_some()) {
+            let id = trend.subject.problem.id.short();
+            for change in trend.changes.iter().rev() {
+                if let Some(line) = self.bisect_command(change, Some(&id)) {
+                    return Some(NextCommand::new(
+                        "To find the commit behind the worst step",
+                        line,
+                    ));
+                }
+            }
+        }
+        None
     }
 
     /// Those that no conclusion carries.
@@ -37,26 +55,31 @@ impl Timeline {
     }
 
     fn trend_table(&self) -> Table {
-        let mut table = Table::new([
-            "id",
-            "problem",
-            "device",
-            "runs",
-            "latest",
-            "since first",
-            "trend",
-            "steps",
+        let mut table = Table::of([
+            Column::new("id"),
+            Column::new("problem"),
+            Column::new("device").category(),
+            Column::new("latest").help("Its time in the newest run."),
+            Column::new("since first").help("The latest time against the first. + is slower."),
+            Column::new("trend").if_room(),
+            Column::new("runs").if_room().help("The runs that measured it."),
+            Column::new("events").help("Its failures, steps and drifts."),
         ]);
+        let troubled = self.trends.iter().take_while(|trend| trend.open_trouble().is_some());
+        table.highlights = Some(Highlights {
+            title: "The worst".to_owned(),
+            rows: (0..troubled.count()).collect(),
+        });
         for (trend, name) in self.named() {
             let latest = trend.latest_ns();
             table.rows.push(vec![
                 trend.subject.problem.id.short().into(),
                 name.into(),
                 self.device_cell(trend.device),
-                Cell::count(trend.points.len()),
                 Cell::number(latest, units::time),
                 Cell::number(latest.map(|ns| ns / trend.points[0].ns - 1.0), units::change),
                 (!trend.points.is_empty()).then(|| self.trend_plot(trend)).into(),
+                Cell::count(trend.points.len()),
                 self.describe(trend).into(),
             ]);
         }

@@ -7,10 +7,11 @@ use super::trend::{LevelChange, Trend, TroubleKind};
 use super::{Entry, Timeline};
 use crate::goals::bisect::short;
 use crate::outcome::{Conclusion, Outcome};
-use crate::process::shell_quote;
 use crate::report::json::{Streamed, Writer};
 use crate::report::subject::{identity, names_of};
-use crate::report::{Case, CaseResult, Cell, Document, Records, Summary, Table, units};
+use crate::report::{
+    Case, CaseResult, Cell, Document, Records, Summary, Table, perfctl_command, units,
+};
 use crate::text::counted;
 
 impl Entry {
@@ -39,14 +40,14 @@ impl Timeline {
     /// For a slower step. Only the user knows how to build a commit.
     pub(super) fn bisect_command(&self, change: &LevelChange, ids: Option<&str>) -> Option<String> {
         let [good, bad] = self.commits_of(change).filter(|_| change.is_slower_step())?;
-        let mut words = vec!["perfctl", "bisect", good, bad, "--build", "BUILD_COMMAND"];
+        let mut words = vec!["bisect", good, bad, "--build", "BUILD_COMMAND"];
         for suite in &self.runs[change.after].suites {
             words.extend(["--suite", suite]);
         }
         if let Some(ids) = ids {
             words.extend(["--filter", ids]);
         }
-        Some(words.into_iter().map(shell_quote).collect::<Vec<_>>().join(" "))
+        Some(perfctl_command(words))
     }
 
     pub(super) fn describe_change(&self, change: &LevelChange) -> String {

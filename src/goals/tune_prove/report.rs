@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use anyhow::Result;
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -12,6 +12,8 @@ use super::{Staged, TuneProve, files, is_on_rocblas};
 use crate::engine;
 use crate::goals::gate::sameness;
 use crate::outcome::{Conclusion, Outcome};
+use crate::problem::Spec;
+use crate::problem::matmul::Activation;
 use crate::process::shell_quote;
 use crate::report::{self, Case, CaseResult, Cell, Document, Records, Summary, Table, units};
 use crate::store::{History, Origin, Run, Side};
@@ -84,6 +86,7 @@ impl<'a> ProofReport<'a> {
         let mut notes = vec![
             "A trial library of these entries and the shipped library took turns on one GPU, and the answer of each entry was checked. A negative change is a gain. An interval's upper end holds with 97.5% confidence, and its lower end with 90%.".to_owned(),
         ];
+        notes.extend(self.epilogue_note());
         let unchanged = self.proof.entries.unchanged;
         if unchanged > 0 {
             let sizes = counted(unchanged, "size");
@@ -94,6 +97,29 @@ impl<'a> ProofReport<'a> {
         let device = Origin::of_run(self.run, Side::Base).device();
         let title = format!("New logic against the shipped library, on {device}");
         Summary { title, tables, notes, ..Summary::default() }
+    }
+
+    /// The user may have tuned plain GEMMs, and would wonder at other times.
+    fn epilogue_note(&self) -> Option<String> {
+        let mut features = IndexSet::new();
+        for problem in self.run.manifest.plan.problems() {
+            let Spec::Matmul(matmul) = &problem.spec else { continue };
+            if matmul.bias {
+                features.insert("a bias");
+            }
+            if matmul.activation != Activation::None {
+                features.insert("an activation");
+            }
+            if matmul.scale_alpha_vector {
+                features.insert("an alpha vector");
+            }
+        }
+        let features = Vec::from_iter(features).join(", ");
+        (!features.is_empty()).then(|| {
+            format!(
+                "Both sides were timed with the epilogue of the logic's problem type: {features}."
+            )
+        })
     }
 
     fn next_steps(&self) -> Vec<String> {

@@ -14,6 +14,7 @@ use crate::report::Document;
 use crate::stats::Rule;
 use crate::store::{History, Run};
 use crate::suite::{Sweep, write};
+use crate::text::as_typed;
 
 const WINNERS: &str = "winners.yaml";
 
@@ -67,8 +68,9 @@ impl Goal for TuneSearch {
         history: &'a History,
     ) -> Result<Box<dyn Document + 'a>> {
         let mut report = SearchReport::of(&self.search(run), history)?;
-        let path = run.shown().join(WINNERS);
-        if path.exists() {
+        let copy = run.shown().join(WINNERS);
+        if copy.exists() {
+            let path = as_typed(self.winners.first().unwrap_or(&copy));
             report.notes.push(format!("The winners as a suite: {}", path.display()));
         }
         Ok(Box::new(report))

@@ -93,8 +93,8 @@ impl SearchedProblem {
                 "the winner is confirmed {} faster than the runner-up",
                 units::percent(-lead.change)
             ),
-            Some(_) => "the gate could not tell the winner from the runner-up".to_owned(),
-            None => "the winner had no rival".to_owned(),
+            Some(_) => "the winner is not measurably faster than the runner-up".to_owned(),
+            None => "only the winner worked".to_owned(),
         };
         let (tried, size, failed) = (self.trials.len(), self.space_size, self.failed());
         format!("tried {tried} of {size}, of which {failed} failed; {proof}")
@@ -164,7 +164,7 @@ impl Document for SearchReport {
         }
         let all = counted(self.searches.len(), "problem");
         let incomplete = if self.is_complete() { "" } else { "; incomplete" };
-        let headline = format!("Found the best for {found} of {all}{incomplete}");
+        let headline = format!("chose a winner for {found} of {all}{incomplete}");
         Some(Conclusion::new(outcome, self.is_complete(), headline))
     }
 

@@ -59,8 +59,11 @@ impl ComparisonReport {
             all.whole.overall
             && all.rows.len() > 1
         {
+            // The interval is less strict than the test that can fail a gate.
+            let is_unproven = verdict == Verdict::Inconclusive && (low > 0.0 || high < 0.0);
+            let word = if is_unproven { "too few processes to be sure" } else { verdict.word() };
             let [change, low, high] = [change, low, high].map(units::change);
-            lines.push(format!("As a whole: {change} ({low} to {high}), {}.", verdict.word()));
+            lines.push(format!("As a whole: {change} ({low} to {high}), {word}."));
         }
         lines
     }
@@ -139,7 +142,9 @@ impl ComparisonReport {
             ..Summary::default()
         };
         if let Some(line) = self.rerun_command() {
-            summary.commands.push(NextCommand::new("To run just those again", line));
+            summary
+                .commands
+                .push(NextCommand::new("To run only the slower and failed problems again", line));
         }
         if extent == Extent::Whole {
             summary.plots.extend(plot::change_against_size(&rows, all.rule.tolerance));

@@ -15,7 +15,7 @@ const overflows = () => document.documentElement.scrollWidth > innerWidth || all
 ";
 
 /// What `steps` returns, in a window of this width. An error in any script fails the test.
-fn read_page(machine: &Sandbox, width: u32, steps: &str) -> Value {
+pub fn read_page(machine: &Sandbox, width: u32, steps: &str) -> Value {
     let watch =
         "<head><script>const errors = []; onerror = message => errors.push(message);</script>";
     let page = machine.read("report.html").replacen("<head>", watch, 1);

@@ -1,6 +1,6 @@
 //! What every format says, and that it stays readable however many problems there are.
 
-mod browser;
+pub mod browser;
 mod snapshots;
 
 use crate::support::{Fault, Ran, Rule, Sandbox, Script};
