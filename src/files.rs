@@ -48,7 +48,7 @@ pub fn save(path: &Path, text: &str) -> Result<()> {
 }
 
 /// Whole or not at all, so that a full disk cannot destroy the file that is there.
-fn write_whole(path: &Path, bytes: &[u8]) -> Result<()> {
+pub fn write_whole(path: &Path, bytes: &[u8]) -> Result<()> {
     let write = || {
         // A device, a pipe or a link is written through, not replaced.
         if path.symlink_metadata().is_ok_and(|there| !there.is_file()) {
@@ -56,6 +56,8 @@ fn write_whole(path: &Path, bytes: &[u8]) -> Result<()> {
         }
         let partial = path.with_added_extension("partial");
         std::fs::write(&partial, bytes)
+            // Without this, a power cut can leave an empty file under the final name.
+            .and_then(|()| std::fs::File::open(&partial)?.sync_all())
             .and_then(|()| std::fs::rename(&partial, path))
             .inspect_err(|_| drop(std::fs::remove_file(&partial)))
     };

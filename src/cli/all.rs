@@ -3,7 +3,7 @@
 use anyhow::{Result, anyhow};
 
 use crate::clients::{Family, InAll, Library};
-use crate::engine::{Setup, builds};
+use crate::engine::{IfMissing, Setup, builds};
 
 /// A machine that should have a GPU never falls back to the host, or a broken CI host would turn green.
 pub fn suites(setup: &mut Setup) -> Result<Vec<String>> {
@@ -28,7 +28,7 @@ pub fn suites(setup: &mut Setup) -> Result<Vec<String>> {
     } else {
         return Err(no_client(&[wanted, spare].concat(), setup));
     }
-    setup.skips_missing_clients = true;
+    setup.if_missing = IfMissing::SkipClient;
     Ok(found.into_iter().map(suite_of).collect())
 }
 

@@ -22,7 +22,7 @@ pub struct Args {
     /// A run directory, a label, `latest` or `previous`
     #[arg(default_value = "latest")]
     run: PathBuf,
-    /// Also repeat what failed
+    /// Also repeat what failed, except a problem that gave a wrong answer
     #[arg(long)]
     retry_failed: bool,
     /// The GPUs to use [default: as the run was started]

@@ -70,7 +70,7 @@ impl Comparison {
                 (Verdict::Missing, new_fault.or(Some("measured only in the baseline".to_owned())))
             }
             ([None, Some(_)], _) => {
-                (Verdict::New, base_fault.map(|fault| format!("the baseline is {fault}")))
+                (Verdict::New, base_fault.map(|fault| format!("on the baseline: {fault}")))
             }
             _ => return None,
         };
@@ -133,11 +133,13 @@ impl Comparison {
 }
 
 fn fault(row: &Measured) -> Option<String> {
-    (row.status != Status::Ok)
-        .then(|| format!("{}: {}", row.status.word(), row.reason.as_deref().unwrap_or_default()))
+    let (status, reason) = (row.status.word(), row.reason.as_deref().unwrap_or_default());
+    let says_status = reason.starts_with(status);
+    let fault = if says_status { reason.to_owned() } else { format!("{status}: {reason}") };
+    (row.status != Status::Ok).then_some(fault)
 }
 
 fn what_would_decide(judgement: Judgement) -> Option<String> {
     let needed = judgement.needed.filter(|_| judgement.verdict == Verdict::Inconclusive)?;
-    Some(format!("about {needed} launches a side would decide it"))
+    Some(format!("needs about {needed} launches of each build"))
 }

@@ -68,7 +68,7 @@ pub fn pair_up(base: Vec<Measured>, new: Vec<Measured>, unrecorded: &[&str]) -> 
         by_key.entry(subject_of(row, unrecorded)).or_default().push(index);
     }
     let mut taken = vec![false; base.len()];
-    // A problem that failed has no parts, so its one row answers for all of the baseline's.
+    // A problem that failed has no parts, so its one row answers for all of the other side's.
     let mut answered: HashSet<Digest> = HashSet::new();
     let mut pairs = Vec::new();
     for row in new {
@@ -78,7 +78,12 @@ pub fn pair_up(base: Vec<Measured>, new: Vec<Measured>, unrecorded: &[&str]) -> 
         }
         // Rows can share a key, differing only in iteration counts; the very same problem is the best match.
         let rank = |index: &&usize| (taken[**index], base[**index].problem.id != row.problem.id);
-        let partner = by_key.get(&key).and_then(|indices| indices.iter().min_by_key(rank)).copied();
+        let base_failure = || {
+            let whole = by_key.get(&(key.0, None));
+            whole.filter(|indices| indices.iter().all(|index| base[*index].status.fails_run()))
+        };
+        let candidates = by_key.get(&key).or_else(base_failure);
+        let partner = candidates.and_then(|indices| indices.iter().min_by_key(rank)).copied();
         partner.inspect(|index| taken[*index] = true);
         pairs.push((partner.map(|index| base[index].clone()), Some(row)));
     }

@@ -15,6 +15,9 @@ use crate::stats::Verdict;
 use crate::store::Measured;
 use crate::suite::Filter;
 
+/// The share of a problem's time below which a floor does not put it under the rule.
+const NEGLIGIBLE_FLOOR: f64 = 0.01;
+
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Policy {
     pub rules: Vec<PolicyRule>,
@@ -49,7 +52,7 @@ pub trait Ruled {
     /// The reason of the rule that accepts it.
     fn acceptance(&mut self) -> &mut Option<Arc<str>>;
     /// Tells it that a rule matches it, whether or not that rule accepts it.
-    fn put_under_rule(&mut self) {}
+    fn put_under_rule(&mut self, _accepts: Accepts) {}
 }
 
 pub struct Slowdown {
@@ -144,9 +147,9 @@ impl PolicyRule {
             rows.iter_mut().filter(|row| filter.keeps(&row.subject().problem)).collect();
         let is_one_problem =
             matched.iter().all(|row| row.subject().problem == matched[0].subject().problem);
-        let names_problem = filter.has_ids() || is_one_problem && self.matching.contains('=');
+        let names_problem = filter.has_ids() || is_one_problem && filter.has_only_equalities();
         for row in matched {
-            row.put_under_rule();
+            row.put_under_rule(self.accepts);
             (used.state, used.matched) = (RuleState::Applied, used.matched + 1);
             if row.acceptance().is_none() && self.accepts(row, names_problem) {
                 *row.acceptance() = Some(Arc::clone(&self.reason));
@@ -197,8 +200,12 @@ impl Ruled for Comparison {
         &mut self.accepted
     }
 
-    fn put_under_rule(&mut self) {
-        self.is_under_rule = true;
+    fn put_under_rule(&mut self, accepts: Accepts) {
+        // A floor for the whole suite is meant for its shortest problems, and must not hide the rest.
+        self.is_under_rule |= match (accepts, &self.base) {
+            (Accepts::Nanoseconds(most), Some(base)) => most >= NEGLIGIBLE_FLOOR * base.median_ns,
+            _ => true,
+        };
     }
 }
 
@@ -224,10 +231,10 @@ impl WrittenRule {
     }
 }
 
-/// A bare 0.08 could be 8% or 0.08%, so the sign is needed.
+/// A bare 0.08 could be 8% or 0.08%, so the % is needed.
 fn percentage(value: &toml::Value) -> Result<f64> {
     let share = value.as_str().and_then(quantity::percentage).filter(|share| *share >= 0.0);
-    share.context("`allow` takes a percentage with its sign, such as \"8%\"")
+    share.context("`allow` takes a percentage with a % sign, such as \"8%\"")
 }
 
 fn nanoseconds(value: &toml::Value) -> Result<f64> {

@@ -156,5 +156,5 @@ fn chosen<T: Copy>(
 
 fn share(text: &str) -> Result<f64> {
     crate::quantity::percentage(text)
-        .context("`change` takes a percentage with its sign, such as change>5%")
+        .context("`change` takes a percentage with a % sign, such as change>5%")
 }

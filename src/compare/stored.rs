@@ -99,12 +99,12 @@ pub fn compare(
     let mut warnings = Vec::new();
     if blind > 0 {
         warnings.push(format!(
-            "For {} there is one launch a side and no history, which shows nothing of the noise. Only gross changes are called, and the rest proves little: use --history, or interleave the builds with --against.",
+            "Each run has only one launch of {}, so the noise is unknown and only very large changes can be found. Use --history, or run a gate with --against.",
             counted(blind, "problem")
         ));
     } else if comparisons.count(Verdict::Inconclusive) > 0 {
-        let history = if learnt == 0 { "learn the drift with --history, or " } else { "" };
-        warnings.push(format!("Machines drift between runs, which hides small changes. To decide the inconclusive ones, {history}interleave the builds with --against."));
+        let history = if learnt == 0 { "use --history, or " } else { "" };
+        warnings.push(format!("A machine's speed changes between runs, which hides small changes. To decide the inconclusive problems, {history}run a gate with --against."));
     }
     if unlike > 0 {
         warnings.push(format!(

@@ -122,11 +122,14 @@ fn batch_support(program: &Program, path: &Path, build: &Build) -> BatchSupport 
 }
 
 /// What to do when a problem's program is not found.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Default, PartialEq)]
 pub enum IfMissing {
+    #[default]
     Refuse,
-    /// Skip its problems.
-    Skip,
+    /// Skip its problems, if it is a library's client.
+    SkipClient,
+    /// Skip its problems, even if it is the user's own program.
+    SkipAny,
     /// Print its usual name: nothing will be launched.
     Assume,
 }
@@ -159,7 +162,9 @@ pub fn equip<'a>(
                 build.programs.insert(name, installed);
             }
             (None, IfMissing::Assume) => {}
-            (None, IfMissing::Skip) if program.family != Family::User => {
+            (None, IfMissing::SkipClient | IfMissing::SkipAny)
+                if program.family != Family::User || if_missing == IfMissing::SkipAny =>
+            {
                 tracing::warn!("{name} was not found, so its problems are skipped");
                 build.absent.push(name);
             }

@@ -140,8 +140,8 @@ impl<'a> Launch<'a> {
         let (client, build) = (self.client(), self.manifest.build_of(self.step.side));
         if self.manifest.options.generate_only && !client.can_generate_only() {
             Some(format!("{} problems have no kernel to generate", self.problem.kind()))
-        } else if build.absent.iter().any(|name| name == client.program().name) {
-            Some(format!("{} is not installed", client.program().name))
+        } else if !build.absent.is_empty() && build.absent.contains(&client.program_name(build)) {
+            Some(format!("{} is not installed", client.program_name(build)))
         } else {
             self.spec.unsupported_on(self.manifest.arch.as_ref()?)
         }

@@ -26,11 +26,12 @@ mod tests;
 mod worker;
 
 pub use budget::Budget;
+pub use builds::IfMissing;
 pub use dispatch::Stop;
 pub use launch::Launch;
 pub use session::{Session, Start};
 pub use setup::Setup;
 pub use shard::Part;
 pub use strategy::{
-    BatchLimit, Next, Repeat, Retry, Step, Strategy, Turn, first_launches, unfinished,
+    BatchLimit, Next, Repeat, Retry, Step, Strategy, Turn, first_launches, may_retry, unfinished,
 };

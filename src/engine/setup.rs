@@ -26,8 +26,7 @@ pub struct Setup {
     pub rundir: PathBuf,
     pub budget: Budget,
     pub shard: Option<Part>,
-    /// The plan came from `all`, which does without a client that is not installed.
-    pub skips_missing_clients: bool,
+    pub if_missing: IfMissing,
     /// A suite chose problems by architecture.
     pub consulted_arch: bool,
     /// The architecture that the user named.
@@ -111,11 +110,7 @@ impl Setup {
 
     /// Finds and fingerprints the programs of each build.
     fn equip_builds(&mut self, plan: &Plan) -> Result<()> {
-        let if_missing = match (self.dry_run, self.skips_missing_clients) {
-            (true, _) => IfMissing::Assume,
-            (_, true) => IfMissing::Skip,
-            _ => IfMissing::Refuse,
-        };
+        let if_missing = if self.dry_run { IfMissing::Assume } else { self.if_missing };
         let generate_only = self.options.generate_only;
         let launched = plan
             .problems()
@@ -173,8 +168,8 @@ impl Setup {
             goal: serde_json::Value::Null,
             plan,
         };
-        check_arguments_for_secrets(&manifest)?;
         manifest.hide_secrets();
+        check_arguments_for_secrets(&manifest)?;
         if !self.dry_run {
             manifest.ensure_secrets_are_known()?;
         }
@@ -184,17 +179,23 @@ impl Setup {
 
 /// These are stored as they are, because a run cannot go on without them.
 fn check_arguments_for_secrets(manifest: &Manifest) -> Result<()> {
-    let holds_secret = |text: &str| secret::hide_assignments(text) != text;
-    let remedy = "sets a variable that may be a secret, and would be stored with the run; give the variable with --env instead";
+    let sets_secret = |text: &str| secret::hide_assignments(text) != text;
     let sbatch = manifest.options.slurm.as_ref().map(|options| options["sbatch"].to_string());
-    ensure!(!sbatch.is_some_and(|options| holds_secret(&options)), "--sbatch {remedy}");
+    ensure!(
+        !sbatch.is_some_and(|options| sets_secret(&options)),
+        "--sbatch sets a variable that may be a secret, and would be stored with the run; give the variable with --env instead"
+    );
     for problem in manifest.plan.problems() {
-        let is_command = matches!(problem.spec, Spec::Command(_));
-        let command = if is_command { problem.spec.get("command") } else { None };
-        let command = command.unwrap_or_default();
-        let mut texts = problem.args.iter().map(String::as_str).chain(command.as_str());
-        if texts.any(holds_secret) {
-            tracing::warn!("a problem's command {remedy}");
+        let mut texts = problem.args.clone();
+        if let Spec::Command(_) = problem.spec {
+            for value in problem.spec.fields().values() {
+                texts.push(value.as_str().map_or_else(|| value.to_string(), str::to_owned));
+            }
+        }
+        if texts.iter().any(|text| sets_secret(text) || secret::masked(text) != *text) {
+            tracing::warn!(
+                "a problem's command holds what may be a secret, and is stored with the run; give the variable with --env, and have the program read the variable itself"
+            );
             break;
         }
     }

@@ -116,13 +116,18 @@ pub trait Strategy {
 
     /// The first of a job's launches that `--retry-failed` should make again.
     fn first_to_retry(&self, records: &[Record]) -> Option<usize> {
-        records.iter().position(|record| record.status().fails_run())
+        records.iter().position(|record| record.status().fails_run()).filter(|_| may_retry(records))
     }
 
     /// How many of an unfinished job's launches still count when it must go on on another GPU.
     fn kept_on_another_gpu(&self, records: &[Record]) -> usize {
         records.len()
     }
+}
+
+/// An answer that is wrong only now and then is a race, which a second try would hide.
+pub fn may_retry(records: &[Record]) -> bool {
+    records.iter().all(|record| record.status() != Status::Wrong)
 }
 
 /// The run's jobs that still have launches to make.

@@ -127,7 +127,7 @@ impl Listing {
                 continue;
             }
             let mut run = Listed::read(dir);
-            match run.protected.or(is_named.then_some("its label names it")) {
+            match run.protected.or(is_named.then_some("it is the newest run with its label")) {
                 Some(why) => notes.push(format!("Keeping {}, because {why}.", run.name())),
                 None => {
                     run.bytes = Some(bytes_in(dir));

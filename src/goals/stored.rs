@@ -1,5 +1,6 @@
 //! Reports on stored runs: one or several, whole or filtered, under their own policy or another.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
@@ -35,7 +36,10 @@ pub struct StoredRuns {
 }
 
 impl StoredRuns {
-    pub fn open(paths: Vec<PathBuf>) -> Result<Self> {
+    pub fn open(mut paths: Vec<PathBuf>) -> Result<Self> {
+        // Globs can overlap.
+        let mut seen = HashSet::new();
+        paths.retain(|path| seen.insert(path.canonicalize().unwrap_or_else(|_| path.clone())));
         let mut runs = Vec::new();
         for path in paths.iter().filter(|path| Run::is_at(path)) {
             let stored = GoalRun::open(path)?;
@@ -61,7 +65,7 @@ impl StoredRuns {
             _ => self.timings(view)?,
         };
         if let Some(conclusion) = &mut report.conclusion {
-            for gap in gate::missing_shards(self.runs.iter().map(|run| &run.stored.run))? {
+            for gap in gate::shard_gaps(self.runs.iter().map(|run| &run.stored.run))? {
                 conclusion.complete = false;
                 conclusion.worsen(Outcome::Undecided, gap);
             }
@@ -91,8 +95,8 @@ impl StoredRuns {
             other.check(comparisons.rows.iter().map(|row| &row.subject.problem))?;
             (policy, day) = (other, chrono::Utc::now().date_naive());
         }
-        if self.runs.len() > 1 {
-            comparisons.notes.retain(|note| !note.starts_with(gate::SHARD_NOTE));
+        if self.runs.len() == 1 {
+            comparisons.notes.extend(gate::shard_note(&first.run.manifest));
         }
         comparisons.judge_filtered(&view.filter, policy, day)?;
         let command = first.run.manifest.is_of_suite_or_run() && self.runs.len() == 1;
@@ -108,7 +112,7 @@ impl StoredRuns {
     fn timings(&self, view: &View) -> Result<Report<'_>> {
         ensure!(
             view.timings || view.policy.is_none() || self.has_no_gate(),
-            "a policy is for gates; show them apart from other runs"
+            "--policy applies only to gates; give only runs of gates"
         );
         let reader = ResultsReader::default();
         let mut all: Option<Results> = None;
@@ -141,7 +145,7 @@ impl StoredRuns {
             let Some(own) = stored.report(history)?.conclusion else { continue };
             if shown.worse(own.outcome) != shown {
                 let run = stored.run.shown().display();
-                let why = format!("The whole of {run} is {}.", own.verdict_line());
+                let why = format!("The verdict of {run} itself was \"{}\".", own.verdict_line());
                 conclusion.worsen(if counts { own.outcome } else { shown }, why);
             }
         }

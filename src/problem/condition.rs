@@ -40,6 +40,18 @@ enum Operator {
     Arithmetic(fn(f64, f64) -> f64),
 }
 
+impl Node {
+    fn has_only_equalities(&self) -> bool {
+        match self {
+            Self::Binary(left, Operator::And, right) => {
+                left.has_only_equalities() && right.has_only_equalities()
+            }
+            Self::Binary(left, Operator::Equal, _) => matches!(**left, Self::Word(_)),
+            _ => false,
+        }
+    }
+}
+
 const COMPARISON: u8 = 3;
 
 /// The operator spelt `symbol`, and how tightly it binds.
@@ -159,6 +171,11 @@ impl From<Condition> for String {
 }
 
 impl Condition {
+    /// Such as `m=64 and n=16`.
+    pub fn has_only_equalities(&self) -> bool {
+        self.root.has_only_equalities()
+    }
+
     /// For a sweep, whose problems all have the same fields: any unknown word is an error.
     pub fn holds(&self, spec: &Spec) -> Result<bool> {
         for comparison in self.root.comparisons() {

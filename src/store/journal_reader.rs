@@ -90,7 +90,7 @@ impl Reader {
         };
         read().with_context(|| {
             format!(
-                "cannot read the launch at byte {} of {} again; nothing else may change a journal in use",
+                "cannot read the launch at byte {} of {} again; another program changed this file while perfctl was reading it",
                 place.offset,
                 self.paths[place.file as usize].display()
             )
@@ -102,7 +102,9 @@ impl Reader {
         let line = self.line(place).with_context(|| format!("cannot read {path} again"))?;
         match serde_json::from_slice::<Entry<Record>>(&line) {
             Ok(Entry::Decision(decision)) => Ok(decision),
-            _ => bail!("{path} has changed; nothing else may change a journal in use"),
+            _ => bail!(
+                "{path} has changed; another program changed this file while perfctl was reading it"
+            ),
         }
     }
 

@@ -50,7 +50,9 @@ pub fn started(dir: &Path) -> Result<Option<chrono::DateTime<chrono::Utc>>> {
     if let Some(started) = rrperf::started(dir) {
         return Ok(Some(started));
     }
-    let unreadable = || format!("cannot read the run {}; mend it, or move it away", dir.display());
+    let unreadable = || {
+        format!("cannot read the run {}; repair it, or move it out of the folder", dir.display())
+    };
     if Run::is_at(dir) {
         return Run::started(dir).map(Some).with_context(unreadable);
     }

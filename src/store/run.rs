@@ -120,15 +120,14 @@ impl Run {
             return Ok(None);
         }
         let concluded = serde_json::from_str(&crate::text::read(&path)?);
-        concluded.with_context(|| format!("cannot read {}", path.display()))
+        concluded.with_context(|| {
+            let (path, resume) = (path.display(), self.resume_command());
+            format!("cannot read {path}; delete it, and `{resume}` writes it again")
+        })
     }
 
     pub fn conclude(&self, concluded: &Concluded) -> Result<()> {
-        let path = self.dir.join(CONCLUSION);
-        let partial = path.with_added_extension("partial");
-        fs::write(&partial, serde_json::to_vec(concluded)?)
-            .and_then(|()| fs::rename(&partial, &path))
-            .with_context(|| format!("cannot write {}", path.display()))
+        crate::files::write_whole(&self.dir.join(CONCLUSION), &serde_json::to_vec(concluded)?)
     }
 
     /// For a finished run that is about to make more launches.

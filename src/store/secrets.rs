@@ -1,10 +1,8 @@
 //! What a run leaves out of its manifest because it may be a secret, and how it gets that back.
 
 use anyhow::{Result, bail};
-use serde_json::Value;
 
 use super::{Manifest, Side};
-use crate::problem::{Problem, Spec};
 use crate::secret::{self, HIDDEN, HIDDEN_FOR_BASELINE};
 
 impl Manifest {
@@ -19,12 +17,6 @@ impl Manifest {
             }
         }
         self.command = without_secrets(&self.command);
-        if self.plan.problems().any(holds_a_secret) {
-            tracing::warn!(
-                "a problem's own command or arguments hold the value of a variable that may be a secret, and \
-                 they are stored as written; have the program read the variable itself, and delete this run"
-            );
-        }
     }
 
     /// Takes a hidden value that the user has given again. Returns whether the run has use for it.
@@ -60,14 +52,6 @@ impl Manifest {
         }
         Ok(())
     }
-}
-
-fn holds_a_secret(problem: &Problem) -> bool {
-    let mut text = problem.args.join(" ");
-    if let Spec::Command(_) = problem.spec {
-        text += &Value::from(problem.spec.fields()).to_string();
-    }
-    !text.is_empty() && secret::masked(&text) != text
 }
 
 fn without_secrets(command: &[String]) -> Vec<String> {

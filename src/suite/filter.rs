@@ -72,6 +72,10 @@ impl Filter {
         !self.wanted.id_prefixes.is_empty()
     }
 
+    pub fn has_only_equalities(&self) -> bool {
+        !self.conditions.is_empty() && self.conditions.iter().all(Condition::has_only_equalities)
+    }
+
     /// Refuses a condition with a word that none of these problems knows.
     pub fn check<'a>(&self, problems: impl Iterator<Item = &'a Problem>) -> Result<()> {
         let specs: Vec<&Spec> = problems.map(|problem| &problem.spec).collect();

@@ -117,7 +117,16 @@ fn a_crash_at_the_bad_end_outranks_the_slowdown() {
     let machine = machine_with_clients(&["t 10000", "[ $1 = 1 ] && exit 1; t 13000"]);
     let ran = machine.perfctl(&format!("{BISECT} --build true --format json")).exits(1);
     assert_eq!((ran.list("culprits").len(), ran.list("failing").len()), (1, 1));
-    machine.perfctl("show latest").exits(1).says("1 problem failed at the bad end");
+    machine.perfctl("show latest").exits(1).says("1 problem failed at the bad commit");
+}
+
+#[test]
+fn a_commit_without_the_users_program_is_skipped() {
+    let machine = machine_with_clients(&["t 10000", "t 10000 # lost", "t 13000"]);
+    machine.script("build.sh", "! grep -q lost bench || rm bench");
+    let build = machine.path("build.sh").display().to_string();
+    let ran = machine.perfctl(&format!("{BISECT} --build {build} --format json")).exits(3);
+    assert_eq!(ran.list("skipped").len(), 1);
 }
 
 #[test]

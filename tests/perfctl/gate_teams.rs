@@ -40,12 +40,23 @@ fn problems_under_a_rule_stay_out_of_the_whole() {
 }
 
 #[test]
+fn a_floor_takes_only_short_problems_out_of_the_whole() {
+    let machine = shell_builds("[ $n != 1 ] && ns=1000000", "[ $n != 1 ] && ns=1050000");
+    write_policy(&machine, &["match = 'command'\nfloor = '0.5us'"]);
+    let gate = format!("{GATE} --policy policy.toml");
+    machine.perfctl(&gate).exits(3).says("leaves 1 result out").says("As a whole: +5.0%");
+}
+
+#[test]
 fn a_wrong_answer_needs_a_rule_of_its_own() {
     let machine =
         shell_builds("", r#"[ $n = 2 ] && more=', "correct": false'; [ $n = 3 ] && exit 1"#);
     let (gate, broad) = (format!("{GATE} --policy policy.toml"), "match = 'n>1'\nexpect = 'fail'");
     write_policy(&machine, &[broad]);
     machine.perfctl(&gate).exits(1).says("1 failed");
+    machine.perfctl(&format!("{gate} --filter n<3")).exits(1);
+    write_policy(&machine, &["match = 'n>=2'\nexpect = 'fail'"]);
+    machine.perfctl(&format!("{gate} --filter n<3")).exits(1);
     write_policy(&machine, &[broad, "match = 'n=2'\nexpect = 'fail'"]);
     machine.perfctl(&gate).exits(0).says("2 accepted");
 }
@@ -64,7 +75,12 @@ fn shards_split_a_plan_and_a_missing_one_leaves_it_undecided() {
     assert_eq!(ids.len(), 4);
     machine.perfctl("show previous latest").exits(0).says("PASS: 4 same");
     machine.perfctl("show latest").exits(2).says("missing: 1/2");
-    machine.perfctl("show latest latest").exits(2).says("second run of shard 2");
+    machine.perfctl("show previous latest latest").exits(0).says("PASS: 4 same");
+    machine.script("new/client", "echo '{\"ns\": [1000]}'");
+    machine.perfctl(&format!("{GATE} --shard 1/2")).exits(0);
+    machine.perfctl("show previous latest").exits(2).says("ran other builds");
+    machine.perfctl(&format!("{GATE} --shard 1/2")).exits(0);
+    machine.perfctl("show previous latest").exits(2).says("second run of shard 1");
     machine.perfctl(&format!("{GATE} --shard 3/2")).exits(2);
 }
 

@@ -144,3 +144,28 @@ fn a_dry_run_shows_both_sides_and_an_estimate() {
     let ran = shell_builds("", "").perfctl(&format!("{GATE} --dry-run --launch-budget 30"));
     ran.exits(0).says("old/client 4").says("new/client 4").says("estimated time").says("15 pairs");
 }
+
+#[test]
+fn an_answer_that_is_wrong_once_is_not_retried_away() {
+    let once = r#"[ -e seen ] || { touch seen; more=', "correct": false'; }"#;
+    for command in [GATE, "suite sizes.yaml --build-dir new"] {
+        let machine = shell_builds("", once);
+        machine.perfctl(command).exits(1).never_says("--retry-failed");
+        machine.perfctl("resume --retry-failed").exits(1);
+    }
+}
+
+#[test]
+fn a_baseline_that_fails_leaves_a_problem_with_parts_undecided() {
+    let part = r#"more=', "part": "a"'"#;
+    let machine = shell_builds(&format!("[ $n = 2 ] && exit 1; {part}"), part);
+    machine.perfctl(GATE).exits(2).says("UNDECIDED");
+}
+
+#[test]
+fn a_variable_that_differs_reaches_every_problem() {
+    let client = r#"more=", \"kernel\": \"k$n\""; [ $n = 4 ] && [ -z "$OLD" ] && ns=2000"#;
+    let machine = shell_builds("", client);
+    let gate = "suite sizes.yaml --build-dir new --against-env OLD=1 --changed-only";
+    machine.perfctl(gate).exits(3).says("1 slower, 3 same").says("variables differ");
+}

@@ -50,7 +50,7 @@ pub struct Options {
     /// The most tasks to share the problems among
     #[arg(long, value_name = "N", default_value_t = 16, value_parser = clap::value_parser!(u32).range(1..), hide_short_help = true)]
     tasks: u32,
-    /// Submit and exit; `perfctl resume` picks the run up
+    /// Submit and exit; `perfctl resume` gets the results later
     #[arg(long, requires = "slurm", hide_short_help = true)]
     no_wait: bool,
 }

@@ -122,7 +122,7 @@ impl Bisection {
         };
         if !self.failing.is_empty() {
             headline +=
-                &format!("; {} failed at the bad end", counted(self.failing.len(), "problem"));
+                &format!("; {} failed at the bad commit", counted(self.failing.len(), "problem"));
         }
         let outcome = match (self.failing.is_empty(), self.culprits.is_empty()) {
             (false, _) => Outcome::Failed,
@@ -132,7 +132,7 @@ impl Bisection {
         let mut conclusion = Conclusion::new(outcome, self.complete, headline);
         if !self.unexplained.is_empty() {
             conclusion.warnings.push(format!(
-                "For {} the bad end is slower, but no single commit is. The change may be gradual: try a lower --min-change, or --each.",
+                "For {} the bad commit is slower, but no single commit is. The change may be gradual: try a lower --min-change, or --each.",
                 counted(self.unexplained.len(), "problem")
             ));
         }
@@ -158,7 +158,7 @@ impl Bisection {
         let mut notes = Vec::new();
         for failing in &self.failing {
             let (id, title) = (failing.problem.id.short(), failing.problem.title());
-            notes.push(format!("At the bad end, {id} {title} {}", failing.reason));
+            notes.push(format!("At the bad commit, {id} {title} {}", failing.reason));
         }
         for culprit in self.culprits.iter().filter(|culprit| !culprit.untested.is_empty()) {
             let untested: Vec<_> = culprit.untested.iter().map(|one| short(&one.hash)).collect();
@@ -170,7 +170,7 @@ impl Bisection {
         }
         if !self.skipped.is_empty() {
             let skipped = counted(self.skipped.len(), "commit");
-            notes.push(format!("Skipped {skipped} that did not build or run."));
+            notes.push(format!("Skipped {skipped} that could not be built or measured."));
         }
         notes
     }

@@ -13,7 +13,7 @@ use crate::machine::lock::{self, Attempt, Lock};
 use crate::machine::worktree::{self, Worktree};
 use crate::process::{End, Process, signals};
 
-const INTERRUPTED: &str = "interrupted; the same command goes on from here";
+const INTERRUPTED: &str = "interrupted; run the same command again to continue";
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Commit {

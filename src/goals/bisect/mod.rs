@@ -65,7 +65,11 @@ impl Goal for Bisect {
     }
 
     fn ensure_resumable(&self, run: &Run) -> Result<()> {
-        ensure!(run.concluded()?.is_some(), "{}", how_to_go_on(run));
+        let stored = run.concluded()?.with_context(|| how_to_go_on(run))?;
+        ensure!(
+            stored.conclusion.complete,
+            "the budget ended before the bisection did; run it again with a larger budget"
+        );
         Ok(())
     }
 
@@ -158,9 +162,11 @@ fn bisect(steps: &mut Steps, commits: &[Commit], rule: Rule, strict: bool) -> Re
     let ends = steps.gate(good, bad, None, rule, strict)?.with_context(|| unbuilt(bad))?;
     if search::slowed(&ends.comparisons).is_empty() {
         let (good, bad) = (short(&good.hash), short(&bad.hash));
-        tracing::warn!(
-            "no problem is slower at {bad} than at {good}, so there is nothing to bisect"
-        );
+        let next = match ends.comparisons.unfinished {
+            0 => "there is nothing to bisect",
+            _ => "run it again with a larger budget",
+        };
+        tracing::warn!("no problem was shown to be slower at {bad} than at {good}, so {next}");
         return Ok(Answer::NothingSlower { step: ends.name });
     }
     let mut gate = |base: &Commit, new: &Commit, problems: &HashSet<Problem>| {

@@ -8,7 +8,7 @@ use super::{Commit, Settings, short};
 use crate::clients::Library;
 use crate::compare::Comparisons;
 use crate::digest::Digest;
-use crate::engine::{Setup, Start, Stop};
+use crate::engine::{IfMissing, Setup, Start, Stop};
 use crate::goals::AnyGoal;
 use crate::goals::drive::GoalRun;
 use crate::goals::gate::Gate;
@@ -71,7 +71,9 @@ impl<'a> Steps<'a> {
         tracing::info!("judging {} against {}", short(&new.hash), short(&base.hash));
         setup.baseline = Some(baseline.build);
         // A commit between the two ends may lack a client, and is then skipped.
-        setup.skips_missing_clients = plan.is_some();
+        if plan.is_some() {
+            setup.if_missing = IfMissing::SkipAny;
+        }
         let plan = match plan {
             Some(plan) => plan,
             None => (self.settings.plan)(&mut setup)?,
@@ -102,7 +104,7 @@ impl<'a> Steps<'a> {
         let launched = step.launch(start, budget)?;
         ensure!(
             matches!(launched.stop, Stop::Finished | Stop::BudgetSpent),
-            "the search stopped; the same command goes on from here"
+            "the search stopped; run the same command again to continue"
         );
         launched.conclude()?;
         drop(launched);

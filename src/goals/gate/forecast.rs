@@ -56,7 +56,7 @@ pub fn of_budget(gate: &Gate, manifest: &Manifest, budget: Budget) -> Option<Str
         None => 0,
     };
     Some(format!(
-        "{start}: at usual noise, enough to prove slowdowns of 50% in up to {} of them, of 10% in {}, or of 5% in {}",
+        "{start}: with typical noise, that can prove a 50% slowdown in up to {} of them, a 10% slowdown in {}, or a 5% slowdown in {}",
         provable(0.5),
         provable(0.1),
         provable(0.05)

@@ -23,7 +23,7 @@ use crate::report::comparisons::ComparisonReport;
 use crate::stats::Rule;
 use crate::store::{History, Manifest, Run};
 use reach::Reach;
-pub use shards::{SHARD_NOTE, missing_shards};
+pub use shards::{shard_gaps, shard_note};
 use strategy::Interleave;
 
 #[derive(Serialize, Deserialize)]

@@ -1,11 +1,12 @@
 //! Which problems a change can reach: those that get another solution, or whose code differs.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use crate::clients::{Client, Family, Installed, Status};
+use super::sameness;
+use crate::clients::{Build, Client, Family, Installed, Status};
 use crate::digest::Digest;
 use crate::engine::{Step, estimate};
 use crate::store::{Manifest, Purpose, Record, Side};
@@ -24,6 +25,9 @@ pub struct Reach {
     /// Kernels differ that cannot be tied to their solutions.
     all_kernels: bool,
     pub host_library: bool,
+    /// A variable differs, which can change how any kernel is launched.
+    #[serde(default)]
+    pub variables: bool,
 }
 
 pub enum Probed {
@@ -43,7 +47,9 @@ pub fn can_probe(client: &dyn Client) -> bool {
 
 impl Reach {
     pub fn of(manifest: &Manifest) -> Self {
-        let mut reach = Self::default();
+        let variables =
+            variables_of(manifest.build_of(Side::Base)) != variables_of(&manifest.build);
+        let mut reach = Self { variables, ..Self::default() };
         let mut folders = BTreeSet::new();
         for (name, new) in &manifest.build.programs {
             let Some(base) = manifest.build_of(Side::Base).programs.get(name) else { continue };
@@ -83,7 +89,9 @@ impl Reach {
     pub fn of_job(&self, manifest: &Manifest, job: usize, records: &[Record]) -> Probed {
         let spec = &manifest.plan.jobs[job].problem.spec;
         let client = manifest.build.client(spec);
-        if client.program() != manifest.build_of(Side::Base).client(spec).program() {
+        if self.variables
+            || client.program() != manifest.build_of(Side::Base).client(spec).program()
+        {
             return Probed::Reached;
         }
         if !can_probe(client) {
@@ -116,6 +124,14 @@ impl Probed {
     fn reached_if(is_reached: bool) -> Self {
         if is_reached { Self::Reached } else { Self::OutOfReach }
     }
+}
+
+/// An override file only picks solutions, which a probe sees.
+fn variables_of(build: &Build) -> BTreeMap<&str, &str> {
+    let mut variables = sameness::settings(build);
+    variables
+        .retain(|name, _| !name.contains("_OVERRIDE_FILE") && !name.contains("_OVERRIDE_PATH"));
+    variables
 }
 
 pub fn solution_name(record: &Record) -> Option<&str> {

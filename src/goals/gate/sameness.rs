@@ -33,7 +33,7 @@ pub fn warnings(manifest: &Manifest) -> Vec<String> {
 }
 
 /// A variable that does not pick a library may still change what the same code does.
-fn settings(build: &Build) -> BTreeMap<&str, &str> {
+pub(super) fn settings(build: &Build) -> BTreeMap<&str, &str> {
     let mut settings = BTreeMap::new();
     for (name, value) in &build.env {
         if !name.starts_with("LD_") && !name.ends_with("_TENSILE_LIBPATH") {

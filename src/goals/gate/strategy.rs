@@ -10,7 +10,7 @@ use super::explain::{self, Explaining};
 use super::reach::{self, Probed};
 use super::sample::Sample;
 use crate::clients::Status;
-use crate::engine::{BatchLimit, Next, Retry, Step, Strategy};
+use crate::engine::{BatchLimit, Next, Retry, Step, Strategy, may_retry};
 use crate::goals::pairs;
 use crate::stats::{self, Arm, Judgement, Verdict};
 use crate::store::{History, Manifest, Measured, Purpose, Record, Run, Side};
@@ -171,7 +171,7 @@ impl Strategy for Interleave<'_> {
         let failed = records
             .iter()
             .position(|record| record.purpose == Purpose::Time && record.status().fails_run())?;
-        Some(whole_pairs(&records[..failed]))
+        may_retry(records).then(|| whole_pairs(&records[..failed]))
     }
 
     /// A pair's ratio holds on any GPU of the model, but not between two.

@@ -5,7 +5,7 @@ use serde::Deserialize;
 
 use super::strategy::{Decision, Evidence, Interleave, JudgedPart, timed};
 use super::surroundings::Surroundings;
-use super::{Gate, SHARD_NOTE, sameness};
+use super::{Gate, sameness, shard_note};
 use crate::compare::{self, Comparison, Comparisons, Method, Whole};
 use crate::engine::{self, Launch, Strategy};
 use crate::stats::Verdict;
@@ -16,6 +16,7 @@ impl Gate {
     /// The comparisons under the gate's own policy, as of the day that it began.
     pub fn judged(&self, run: &Run, history: &History) -> Result<Comparisons> {
         let mut comparisons = self.comparisons(run, history)?;
+        comparisons.notes.extend(shard_note(&run.manifest));
         comparisons.judge(&self.policy, run.manifest.started.date_naive());
         if let Some(stored) = history.concluded.as_ref().filter(|_| history.is_concluded()) {
             comparisons.whole = Whole::deserialize(&stored.findings)?;
@@ -48,9 +49,12 @@ impl Gate {
                     Decision { parts: Evidence::of(self, run, records).parts, explanation: None }
                 }
             };
+            let first = all.rows.len();
             add_rows(&mut all, run, records, &decision.parts);
-            if let Some((row, explanation)) = all.rows.last_mut().zip(decision.explanation) {
-                row.reason = Some(explanation.into());
+            for row in &mut all.rows[first..] {
+                if row.verdict == Verdict::Slower {
+                    row.reason = decision.explanation.as_deref().map(Into::into);
+                }
             }
         }
         surroundings.describe(&mut all);
@@ -59,10 +63,6 @@ impl Gate {
         if let Some(shard) = run.manifest.options.shard {
             // Each shard tests its own whole, and `show` tests them all together.
             all.shards = shard.of + 1;
-            all.notes.push(format!(
-                "{SHARD_NOTE} {} of {}. `perfctl show` of all their runs gives the whole verdict.",
-                shard.number, shard.of
-            ));
         }
         Ok(all)
     }
@@ -72,17 +72,19 @@ impl Gate {
             return;
         };
         let (unchanged, size) = (all.count(Verdict::Unchanged), sample.members.len());
-        if sample.has_moved {
+        if reach.variables {
+            all.notes.push("The builds' variables differ, so every problem is timed.".to_owned());
+        } else if sample.has_moved {
             all.warnings.push(
-                "The sample of problems that the change seemed not to reach has moved, so every problem is timed.".to_owned(),
+                "Some problems that looked unchanged had a different speed or failed, so every problem is timed.".to_owned(),
             );
         } else if unchanged > 0 && all.unfinished > 0 {
             all.gaps.push(
-                "The gate stopped early, so its sample cannot vouch for the problems that were not timed.".to_owned(),
+                "The gate stopped early, so it cannot tell whether the problems that it did not time are unchanged.".to_owned(),
             );
         } else if unchanged > 0 {
             all.notes.push(format!(
-                "The same code runs on both sides for {}, which were not timed. A random sample of {size} more like them was timed, and did not move.",
+                "The same code runs on both sides for {}, which were not timed. A random sample of {size} more like them was timed, and its speed did not change.",
                 counted(unchanged, "problem")
             ));
         }
@@ -109,7 +111,7 @@ fn add_untimed(all: &mut Comparisons, run: &Run, job: usize, is_finished: bool) 
     let planned = &run.manifest.plan.jobs[job];
     let subject = Measured { calls: planned.calls, ..Measured::unlaunched(&planned.problem) };
     if is_finished {
-        let reason = "the change does not reach it";
+        let reason = "both builds run the same kernel";
         all.rows.push(Comparison::untimed(subject, Verdict::Unchanged, reason));
     } else if Launch::preview(&run.manifest, job).is_impossible_here() {
         all.skipped += 1;

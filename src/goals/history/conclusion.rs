@@ -121,9 +121,9 @@ impl Timeline {
             format!("fewer than {FEWEST_RUNS} runs, in which a step can hardly be told from noise");
         match (short, long) {
             (0, 0) => self.gaps.push("The newest runs measured none of these problems.".to_owned()),
-            (_, 0) => {
-                self.gaps.push(format!("Each problem has {why}; `perfctl compare` judges two."))
-            }
+            (_, 0) => self.gaps.push(format!(
+                "Each problem has {why}. To compare two runs, use `perfctl compare`."
+            )),
             (0, _) => {}
             _ => self.warnings.push(format!("For {} there are {why}.", counted(short, "problem"))),
         }

@@ -127,7 +127,7 @@ impl Timeline {
         if self.trends.is_empty() {
             match gathered.filter_error {
                 Some(error) => return Err(error),
-                None if self.runs.is_empty() => bail!("it holds no run with timings"),
+                None if self.runs.is_empty() => bail!("the folder has no run with timings"),
                 None => bail!("no run measured a problem"),
             }
         }

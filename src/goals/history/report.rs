@@ -74,7 +74,7 @@ impl Timeline {
                 TroubleKind::Suspect
                     if trend.length_changes.iter().any(|run| *run >= trouble.since) =>
                 {
-                    parts.push("slower since it is measured for another length".to_owned());
+                    parts.push("slower since its iteration count changed greatly".to_owned());
                 }
                 TroubleKind::Suspect => parts.push(format!(
                     "{} in {since} alone, which may be a spike",

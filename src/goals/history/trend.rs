@@ -232,7 +232,10 @@ impl Trend {
         if old == self.points.len() {
             return false;
         }
-        let known = if change.is_drift() { old } else { self.points.len() - 1 };
+        // A large step was reported as suspect in its first run. A small one was not reported at all.
+        let was_suspect = stats::last_jump(&self.times()[..old], search.false_alarms)
+            .is_some_and(|share| share >= LOOKS_SLOWER.max(search.min_change));
+        let known = if was_suspect && !change.is_drift() { self.points.len() - 1 } else { old };
         let earlier =
             stats::changes(&self.times()[..known], search.min_change, search.false_alarms);
         // One more run can move the place of a change a little.

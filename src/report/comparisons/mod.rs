@@ -20,7 +20,7 @@ use crate::compare::{Comparison, Comparisons, Method, Pattern};
 use crate::outcome::{Conclusion, Outcome};
 use crate::stats::{Judgement, Verdict};
 use crate::store::Measured;
-use crate::text::as_typed;
+use crate::text::{as_typed, counted};
 use columns::{Row, columns};
 
 pub struct ComparisonReport {
@@ -77,6 +77,11 @@ impl ComparisonReport {
     fn notes(&self, rows: &[Row]) -> Vec<String> {
         let all = &self.comparisons;
         let mut notes: Vec<_> = all.rules.iter().map(ToString::to_string).collect();
+        let ruled = all.rows.iter().filter(|row| row.is_under_rule).count();
+        if ruled > 0 && all.method == Method::Interleaved {
+            let ruled = counted(ruled, "result");
+            notes.push(format!("The policy leaves {ruled} out of the test of the whole suite."));
+        }
         notes.extend(all.notes.iter().cloned());
         let mut failures = Vec::new();
         for row in rows {

@@ -100,8 +100,10 @@ impl ResultsReport<'_> {
         if failures.is_empty() {
             return;
         }
-        let retry = format!("{} --retry-failed", run.resume_command());
-        summary.commands.push(NextCommand::new("To retry what failed in this run", retry));
+        if failures.iter().any(|failure| failure.row.status != Status::Wrong) {
+            let retry = format!("{} --retry-failed", run.resume_command());
+            summary.commands.push(NextCommand::new("To retry what failed in this run", retry));
+        }
         if let Some(ids) = rerun::id_filter(failures.iter().map(|failure| failure.row))
             && run.manifest.is_of_suite_or_run()
         {
