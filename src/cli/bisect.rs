@@ -18,11 +18,14 @@ use crate::store::History;
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
-  perfctl bisect v1.2 main --build 'cmake -B build && cmake --build build' --suite rocroller/hgemm
-  perfctl bisect --each v1.1 v1.2 main --build ./install.sh --suite hipblaslt/matmul_set_3 -o commits.html
+  perfctl bisect v1.2 main --build 'cmake -B build && cmake --build build' \\
+      --suite rocroller/hgemm
+  perfctl bisect --each v1.1 v1.2 main --build ./install.sh \\
+      --suite hipblaslt/matmul_set_3 -o commits.html
 
-Here --build-dir is a folder within each commit's worktree. It exits with 3 when it names
-a commit, and with 2 when problems are slower but no single commit is.")]
+Here --build-dir is a folder within each commit's checkout. It exits with 3 if
+it finds the commit, and with 2 if problems are slower but no single commit is
+the cause.")]
 pub struct Args {
     /// GOOD and BAD; with --each, any number of commits
     #[arg(value_name = "COMMIT", required = true)]
@@ -45,7 +48,7 @@ pub struct Args {
     /// The limit for one build
     #[arg(long, value_name = "TIME", default_value = "12h", value_parser = setup::duration)]
     build_timeout: Duration,
-    /// The most launches a side at each step [default: 80]; with --each, the launches [default: 5]
+    /// The most measurements of a problem on each commit [default: 80]; with --each, the exact number [default: 5]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=100_000))]
     launches: Option<u32>,
     #[command(flatten)]

@@ -13,18 +13,20 @@ use crate::report::comparisons::ComparisonReport;
 use crate::stats::Rule;
 use crate::store::{self, Results, ResultsReader};
 
-/// Judge one stored run against another
+/// Compare two saved runs
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
   perfctl compare previous latest
-  perfctl compare nightly/2026-03-01-1a2b3c4d-000 latest --history nightly -o comment.md -o report.html
+  perfctl compare nightly/2026-03-01-1a2b3c4d-000 latest --history nightly \\
+      -o comment.md -o report.html
 
-Runs made at different times drift apart. To see small changes, interleave: perfctl suite NAME --against DIR")]
+A GPU's speed varies between runs, so this finds only large changes. For small
+ones, use: perfctl suite NAME --against DIR")]
 pub struct Args {
     /// The baseline: a run of perfctl, rrperf or hipblaslt-perf, a label, `latest` or `previous`
     base: PathBuf,
-    /// The run to judge
+    /// The new run
     new: PathBuf,
     /// Learn each problem's run-to-run noise from the runs in DIR
     #[arg(long, value_name = "DIR")]
@@ -67,9 +69,11 @@ pub fn run(args: Args) -> Result<Exit> {
     // The run being judged must not teach the noise that it is judged by.
     earlier.retain(|run| run.canonicalize().ok() != new.origin.path.canonicalize().ok());
     earlier.drain(..earlier.len().saturating_sub(MOST_HISTORY));
+    let mut read_runs = 0;
     let readable = |run: &PathBuf| {
         reader
             .read(run)
+            .inspect(|_| read_runs += 1)
             .inspect_err(|error| tracing::warn!("left out of the history: {error:#}"))
             .ok()
     };
@@ -79,7 +83,7 @@ pub fn run(args: Args) -> Result<Exit> {
         earlier.iter().filter_map(readable),
         args.thresholds.applied_to(Rule::default()),
     )?;
-    if args.history.is_some() && earlier.len() < crate::stats::RunNoise::MIN_RUNS {
+    if args.history.is_some() && read_runs < crate::stats::RunNoise::MIN_RUNS {
         let least = crate::stats::RunNoise::MIN_RUNS;
         comparisons.warnings.push(format!(
             "The history has fewer than {least} other runs, too few to learn the noise from."

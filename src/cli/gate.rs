@@ -10,20 +10,23 @@ use crate::compare::Policy;
 use crate::goals::gate::Gate;
 use crate::stats::Rule;
 
+/// The options that give a baseline, and so make a gate.
+pub const BASELINES: [&str; 3] = ["against", "against-env", "against-library"];
+
 #[derive(Clone, clap::Args)]
 #[group(skip)]
 #[command(next_help_heading = "Comparing")]
 pub struct Args {
-    /// Interleave with the baseline build in DIR and judge; repeat if it has several folders
+    /// Compare with the baseline build in DIR, running the two builds in turn; repeat if it has several folders
     #[arg(long, value_name = "DIR")]
     pub against: Vec<PathBuf>,
-    /// Interleave with a baseline that has this variable in place of those of --env
+    /// Compare with a baseline that has this environment variable; the baseline then gets none of those of --env
     #[arg(long, value_name = "K=V", value_parser = setup::variable)]
     pub against_env: Vec<(String, String)>,
-    /// Interleave with a baseline that runs matmul problems on this library
+    /// Compare with a baseline that runs the matmul problems on this library
     #[arg(long, value_name = "NAME", ignore_case = true, value_parser = setup::library())]
     pub against_library: Option<Library>,
-    /// Time only the problems that the change can reach, and a random sample of the rest
+    /// Time only the problems whose kernel differs between the builds, and a random sample of the rest
     #[arg(long)]
     changed_only: bool,
     #[command(flatten)]
@@ -36,7 +39,7 @@ pub struct Args {
 #[group(skip)]
 #[command(next_help_heading = "Comparing")]
 pub struct PolicyFile {
-    /// A TOML file of accepted slowdowns, floors and known failures
+    /// A TOML file of accepted slowdowns, time differences to ignore, and expected failures
     #[arg(long, value_name = "FILE")]
     policy: Option<PathBuf>,
 }
@@ -54,7 +57,7 @@ pub struct Thresholds {
     /// The smallest change that is called slower or faster
     #[arg(long, value_name = "PERCENT", default_value = "1%", value_parser = share)]
     pub min_change: f64,
-    /// `same` means shown to be within this
+    /// Call a problem `same` only if its change is shown to be smaller than this
     #[arg(long, value_name = "PERCENT", default_value = "3%", value_parser = share)]
     pub tolerance: f64,
     /// Exit with 3 when a problem is inconclusive, too
@@ -94,7 +97,7 @@ impl Thresholds {
         rule.max_launches = cap.map_or(rule.max_launches, |cap| cap as usize);
         ensure!(
             rule.max_launches > 1,
-            "one launch a side cannot decide anything; give --launches 3 or more, or leave it out"
+            "a comparison needs several launches of each build; give --launches 3 or more, or leave it out"
         );
         Ok(Gate::new(rule, self.fail_inconclusive))
     }
@@ -110,6 +113,11 @@ impl Args {
         }
         if !self.against_env.is_empty() {
             base.env.clone_from(&self.against_env);
+            for (name, _) in &new.env {
+                if base.env.iter().all(|(own, _)| own != name) {
+                    tracing::info!("the baseline runs without {name}, which only --env sets");
+                }
+            }
         }
         base.library = self.against_library.or(new.library);
         let is_gate = !self.against.is_empty()

@@ -11,7 +11,7 @@ use crate::goals::history::{Settings, Timeline};
 use crate::store;
 use crate::suite::Filter;
 
-/// Plot each problem over the stored runs, and find its steps, drifts and failures
+/// Plot each problem over the saved runs, and find sudden changes, gradual changes and failures
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
@@ -29,7 +29,7 @@ pub struct Args {
     /// Follow only problems with this id prefix, of this kind, or that meet a condition like 'M>=4096'
     #[arg(long, value_name = "FILTER")]
     filter: Vec<String>,
-    /// The smallest step or drift to report
+    /// The smallest change to report
     #[arg(long, value_name = "PERCENT", default_value = "2%", value_parser = gate::share)]
     min_change: f64,
     /// Exit with 3 for a slowdown, and with 1 for a failure, that began in the last N runs

@@ -39,18 +39,18 @@ pub fn finish(run: &GoalRun, start: Start, budget: Budget, output: &Output) -> R
         Stop::Finished => {}
         Stop::BudgetSpent => {
             let what = if budget.launches.is_some() { "budget" } else { "time budget" };
-            tracing::warn!("the {what} is spent; `{resume}` does the rest");
+            tracing::warn!("the {what} is used up; to continue, run `{resume}`");
         }
         Stop::NoGpuLeft => tracing::error!(
-            "no working GPU is left; once one is, `{resume} --retry-failed` does the rest"
+            "no working GPU is left; when one works again, run `{resume} --retry-failed`"
         ),
         Stop::Cancelled => {
-            tracing::error!("the Slurm jobs were cancelled; `{resume}` does the rest")
+            tracing::error!("the Slurm jobs were cancelled; to continue, run `{resume}`")
         }
         Stop::Submitted => return output.write(&Submitted(&run.run)),
         Stop::Interrupted(signal) => {
             tracing::warn!(
-                "interrupted, with every finished launch saved; `{resume}` does the rest"
+                "interrupted, with every finished launch saved; to continue, run `{resume}`"
             );
             return Ok(Exit::Interrupted(signal));
         }
@@ -59,7 +59,7 @@ pub fn finish(run: &GoalRun, start: Start, budget: Budget, output: &Output) -> R
     if launched.stop == Stop::Finished
         && let Some(sequel) = run.goal.sequel(&run.run, launched.history())?
     {
-        tracing::info!("going on in {}", sequel.run.run.shown().display());
+        tracing::info!("continuing in {}", sequel.run.run.shown().display());
         let time = budget.time.map(|time| time.saturating_sub(began.elapsed()));
         return finish(&sequel.run, sequel.start, Budget { time, ..budget }, output);
     }

@@ -18,19 +18,19 @@ use crate::suite::{Plan, Sweep};
 #[group(skip)]
 #[command(next_help_heading = "Measuring")]
 pub struct Args {
-    /// Launches of each problem [default: 5]; with a baseline, the most for each side [default: 80]
+    /// How many times to measure each problem [default: 5]; with a baseline, the most times for each build [default: 80]
     #[arg(long, alias = "samples", value_name = "N", value_parser = clap::value_parser!(u32).range(1..=100_000))]
     pub launches: Option<u32>,
-    /// One launch each, with at most a second of kernel time
+    /// Measure each problem once, with at most 1 s of kernel time; with a baseline, only the time limit applies
     #[arg(long)]
     pub quick: bool,
     /// Only generate rocRoller's kernels, for --arch; needs no GPU
     #[arg(long, conflicts_with_all = ["against", "against_env", "against_library"])]
     pub generate_only: bool,
-    /// Run only the I-th of N parts of the plan, which take about the same time
+    /// Split the problems into N parts of about equal time, and run only part I, counted from 1
     #[arg(long, value_name = "I/N")]
     shard: Option<Part>,
-    /// The run whose results a filter such as verdict=slower is about [default: latest]
+    /// The run that a filter such as verdict=slower reads its results from [default: latest]
     #[arg(long, value_name = "RUN", hide_short_help = true)]
     results_of: Option<PathBuf>,
     #[command(flatten)]
@@ -46,6 +46,7 @@ pub struct Args {
 impl Args {
     /// `is_old_form` says that the problems were named as rrperf or hipblaslt-perf names them.
     pub fn setup(&self, inputs: &[String], is_old_form: bool) -> Result<Setup> {
+        self.output.check_outside(inputs)?;
         self.output.claim(inputs)?;
         let mut setup = self.setup.setup()?;
         setup.shard = self.shard;

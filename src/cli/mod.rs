@@ -35,15 +35,27 @@ use crate::problem::{Problem, Spec};
 
 const EXAMPLES: &str = "\
 Examples:
-  perfctl suite all                                  Measure every routine benchmark for this GPU
-  perfctl suite all --build-dir NEW --against OLD    Gate a change
-  perfctl compare previous latest                    Judge two stored runs
-  perfctl tune hipblaslt app.log -o tuning.txt       Tune an application's GEMMs
-  perfctl doctor                                     See what was found on this machine
+  perfctl suite all                                Measure the usual benchmarks
+  perfctl suite all --build-dir NEW --against OLD  Check that NEW is not slower
+  perfctl compare previous latest                  Compare the last two runs
+  perfctl tune hipblaslt app.log -o tuning.txt     Tune an application's GEMMs
+  perfctl doctor                                   List the GPUs and clients
 
-Exit codes: 0 success, 1 a problem failed, 2 undecided or bad usage, 3 a regression, 128+N interrupted";
+Terms:
+  problem  One thing to time, such as a GEMM with all its settings
+  client   A library's benchmark program, such as hipblaslt-bench
+  launch   One measurement of one problem, which calls its kernel many times
+  run      The saved results of one command
+  gate     A comparison that fails if a new build is slower than a baseline
 
-/// Benchmark, gate, tune and profile AMD's GEMM libraries: rocRoller, hipBLASLt and Tensile
+Exit codes:
+  0      Success
+  1      A problem failed
+  2      Undecided, or a mistake in the command
+  3      Something is slower
+  128+N  Interrupted by signal N";
+
+/// Benchmark, gate, tune and profile AMD's GEMM libraries: hipBLASLt, rocBLAS, rocRoller and Tensile
 #[derive(Parser)]
 #[command(name = "perfctl", version, after_help = EXAMPLES, max_term_width = 110, args_override_self = true)]
 struct Cli {
@@ -145,6 +157,9 @@ mod tests {
             command.get_after_help().is_some_and(|help| help.to_string().starts_with("Examples:")),
             "{path} has no examples"
         );
+        // clap would wrap a longer line, which then cannot be pasted.
+        let help = command.get_after_help().map(ToString::to_string).unwrap_or_default();
+        assert!(help.lines().all(|line| line.len() <= 80), "{path} has a long example");
         let inner = command.get_subcommands().filter(|inner| !inner.is_hide_set());
         let inner =
             inner.flat_map(|inner| spellings(inner, &format!("{path} {}", inner.get_name())));

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use indexmap::IndexMap;
 
 use crate::goals::measure::Exports;
@@ -21,22 +21,22 @@ pub struct Args {
     /// Write hipblaslt-perf's CSV files under DIR [default with its other flags: hipBLASLt_benchmark]
     #[arg(short, long, value_name = "DIR", hide_short_help = true)]
     workspace: Option<PathBuf>,
-    /// The subfolder for those files
+    /// The subfolder for hipblaslt-perf's CSV files
     #[arg(long, hide_short_help = true)]
     tag: Option<String>,
-    /// Write those files
+    /// Write hipblaslt-perf's CSV files
     #[arg(long, hide_short_help = true)]
     csv: bool,
-    /// Write the commit and the machine's specs beside them
+    /// Also write the commit and the machine's specs beside the CSV files
     #[arg(long, hide_short_help = true)]
     pts: bool,
     /// Run each client line of a script once, and write bench_output_csv/STEM.csv
     #[arg(long = "run_sh", alias = "run-sh", value_name = "FILE", hide_short_help = true)]
     pub run_sh: Option<String>,
-    /// The STEM of that file [default: the script's]
+    /// The name of the CSV file of --run_sh, without .csv [default: the script's name]
     #[arg(long, value_name = "STEM", requires = "run_sh", hide_short_help = true)]
     csvfile: Option<String>,
-    /// Make `all` the problem files in DIR
+    /// Make `all` mean the problem files in DIR
     #[arg(
         long = "problems_dir",
         alias = "problems-dir",
@@ -84,6 +84,13 @@ impl Args {
     pub fn exports(&self, names: &[String], sweeps: &[Sweep], plan: &Plan) -> Result<Exports> {
         let stem =
             |name: &str| Path::new(name).file_stem().unwrap_or_default().display().to_string();
+        if let Some(dir) = self.workspace.as_ref().filter(|dir| !dir.is_dir()) {
+            let text = dir.to_string_lossy();
+            ensure!(
+                text.parse::<u64>().is_ok() || crate::quantity::bytes(&text).is_err(),
+                "here --workspace is hipblaslt-perf's output folder, not a size; for the GEMM's workspace, set the field `workspace`, and for a folder write ./{text}"
+            );
+        }
         let workspace = || {
             let dir = std::path::absolute(
                 self.workspace.as_deref().unwrap_or(Path::new("hipBLASLt_benchmark")),

@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 
 use super::Exit;
 use crate::files;
@@ -73,6 +73,22 @@ impl Output {
     pub fn check(&self, inputs: &[impl AsRef<Path>]) -> Result<()> {
         for file in self.files()? {
             files::destination(&file.path, inputs)?;
+        }
+        Ok(())
+    }
+
+    /// Refuses to replace a file that would be read as a part of a folder of workloads.
+    pub fn check_outside(&self, workloads: &[String]) -> Result<()> {
+        let is_readable = |file: &&ReportFile| !matches!(file.format, Format::Html | Format::Junit);
+        for file in self.files()?.iter().filter(is_readable).filter(|file| file.path.is_file()) {
+            let folder = file.path.parent().and_then(|folder| folder.canonicalize().ok());
+            for name in workloads {
+                ensure!(
+                    Path::new(name).canonicalize().ok() != folder,
+                    "{} is in the input folder {name}; write to another folder",
+                    file.path.display()
+                );
+            }
         }
         Ok(())
     }

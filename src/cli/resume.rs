@@ -17,7 +17,8 @@ use crate::store::{self, Side};
 #[command(after_help = "\
 Examples:
   perfctl resume latest
-  perfctl resume perfctl-runs/2026-03-02-1a2b3c4d-000 --retry-failed --timeout 1h")]
+  perfctl resume perfctl-runs/2026-03-02-1a2b3c4d-000 --retry-failed \\
+      --timeout 1h")]
 pub struct Args {
     /// A run directory, a label, `latest` or `previous`
     #[arg(default_value = "latest")]
@@ -28,13 +29,13 @@ pub struct Args {
     /// The GPUs to use [default: as the run was started]
     #[arg(long, value_name = "all|0,1")]
     devices: Option<Devices>,
-    /// The limit for one launch [default: as the run was started]
-    #[arg(long, value_name = "SECONDS", value_parser = setup::duration)]
+    /// Stop a launch that takes longer than this [default: as the run was started]
+    #[arg(long, value_name = "TIME", value_parser = setup::duration)]
     timeout: Option<Duration>,
     /// Give again a variable whose value was not stored, because it may be a secret
     #[arg(long, value_name = "K=V", value_parser = setup::variable)]
     env: Vec<(String, String)>,
-    /// The same for a gate's baseline
+    /// Like --env, for the baseline build
     #[arg(long, value_name = "K=V", value_parser = setup::variable, hide_short_help = true)]
     against_env: Vec<(String, String)>,
     #[command(flatten)]

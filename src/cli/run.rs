@@ -22,7 +22,7 @@ pub struct Args {
     /// gemm, codegen, tensile, matmul, amax, api-overhead or cpu
     #[arg(required_unless_present_any = ["token", "suite"])]
     kind: Option<String>,
-    /// Fields by the client's own names; `--dry-run --format json` shows them all
+    /// Settings such as m=4096, or the sizes as MxNxK; `--dry-run --format json` shows every field
     #[arg(value_name = "FIELD=VALUE")]
     fields: Vec<String>,
     /// A problem as rrperf or `--dry-run --format json` prints it
@@ -70,11 +70,19 @@ pub fn sweeps(
 
 pub fn spec_of(kind: &str, fields: &[String]) -> Result<Spec> {
     let mut spec = Spec::of_kind(kind)?;
-    let mut given = Vec::new();
+    let mut given: Vec<(&str, serde_json::Value)> = Vec::new();
+    // Only a command's own fields have a letter case.
+    let has_case = matches!(spec, Spec::Command(_));
+    let differ = |name: &str, other: &str| {
+        if has_case { name != other } else { !name.eq_ignore_ascii_case(other) }
+    };
     for field in fields {
         if let Some(sizes) = crate::quantity::product(field) {
             for (name, size) in ["m", "n", "k"].into_iter().zip(sizes) {
-                ensure!(given.iter().all(|(other, _)| name != *other), "`{name}` is given twice");
+                ensure!(
+                    given.iter().all(|(other, _)| differ(name, other)),
+                    "`{name}` is given twice"
+                );
                 given.push((name, size.into()));
             }
             continue;
@@ -83,7 +91,7 @@ pub fn spec_of(kind: &str, fields: &[String]) -> Result<Spec> {
             .split_once('=')
             .with_context(|| format!("expected FIELD=VALUE or MxNxK, found `{field}`"))?;
         ensure!(
-            given.iter().all(|(other, _)| name != *other),
+            given.iter().all(|(other, _)| differ(name, other)),
             "`{name}` is given twice; to try several values, write a suite with a `sweep`"
         );
         // A command's own fields have no declared type, so a number is taken for one, as in a suite file.

@@ -16,7 +16,8 @@ Examples:
   perfctl runs --prune --keep 20 --older-than 30d
   perfctl runs --prune --keep 20 --older-than 30d --yes
 
-Pruning never deletes a run that is in use, the newest run of a label, or a run of rrperf.")]
+Pruning never deletes a run that is in use, the newest run of a label, or a run
+of rrperf.")]
 pub struct Args {
     /// List only the newest N runs
     #[arg(long, value_name = "N", conflicts_with = "prune")]

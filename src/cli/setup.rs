@@ -20,10 +20,10 @@ use crate::store::{self, KernelTime, Options};
 pub struct Args {
     #[command(flatten)]
     pub clients: Clients,
-    /// What runs matmul problems; `logged` is the library that each line names [default: hipblaslt]
+    /// The library that runs matmul problems; `logged` runs each on the library that its line names [default: hipblaslt]
     #[arg(long, value_name = "NAME", ignore_case = true, value_parser = library())]
     pub library: Option<Library>,
-    /// Set a variable for the client
+    /// Set an environment variable for the client
     #[arg(long, value_name = "K=V", value_parser = variable)]
     pub env: Vec<(String, String)>,
     /// Choose suites for this architecture [default: the GPU's]
@@ -34,18 +34,18 @@ pub struct Args {
     pub devices: Option<Devices>,
     #[command(flatten)]
     pub clocks: clocks::Options,
-    /// The limit for one launch [default: 10 min, plus 10 times the estimate]
-    #[arg(long, value_name = "SECONDS", value_parser = duration)]
+    /// Stop a launch that takes longer than this [default: 10 min, plus 10 times the estimate]
+    #[arg(long, value_name = "TIME", value_parser = duration)]
     pub timeout: Option<Duration>,
     #[command(flatten)]
     pub budget: BudgetArgs,
     /// The most kernel time for one launch, warm-up included [default: 200ms for built-in suites and logs]
-    #[arg(long, value_name = "TIME", value_parser = duration)]
+    #[arg(long, value_name = "TIME", value_parser = kernel_time)]
     pub kernel_time: Option<Duration>,
-    /// Make every problem's iteration counts as they are written
+    /// Use each problem's full iteration counts, with no limit on kernel time
     #[arg(long, conflicts_with = "kernel_time")]
     pub full: bool,
-    /// The most problems in one client process; 1 is a process for each [default: by their time]
+    /// The most problems in one client process; 1 gives each its own process [default: chosen from their estimated time]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     pub batch_size: Option<u32>,
     /// Makes every random choice repeatable [default: random]
@@ -142,10 +142,10 @@ impl Args {
 #[derive(Clone, Default, clap::Args)]
 #[group(skip)]
 pub struct BudgetArgs {
-    /// Start no launch that would end after this long, such as 90s, 20m or 2h
+    /// Stop after about this long, such as 90s, 20m or 2h; `perfctl resume` continues the run
     #[arg(long, value_name = "TIME", value_parser = duration)]
     pub time_budget: Option<Duration>,
-    /// Make at most this many launches; unlike a time, this gives a result that can be repeated
+    /// Stop after this many launches; unlike --time-budget, it always stops at the same point
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     pub launch_budget: Option<u32>,
 }
@@ -154,4 +154,10 @@ impl BudgetArgs {
     pub fn budget(&self) -> Budget {
         Budget { time: self.time_budget, launches: self.launch_budget.map(|count| count as usize) }
     }
+}
+
+/// Elsewhere a bare number is seconds, but here a user is as likely to mean milliseconds.
+fn kernel_time(text: &str) -> Result<Duration> {
+    ensure!(text.trim().parse::<f64>().is_err(), "give the unit too, as in 200ms or 2s");
+    duration(text)
 }

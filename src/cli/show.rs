@@ -17,7 +17,8 @@ use crate::store;
 Examples:
   perfctl show latest
   perfctl show previous --filter 'm>=4096' -o large.csv
-  perfctl show rrperf-runs/2025-09-05-d7917613-000 bench-output.txt --format json")]
+  perfctl show rrperf-runs/2025-09-05-d7917613-000 bench-output.txt \\
+      --format json")]
 pub struct Args {
     /// Run directories, result files, labels, `latest` or `previous`
     #[arg(value_name = "RUN|FILE", default_value = "latest")]

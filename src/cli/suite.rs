@@ -22,7 +22,8 @@ use crate::suite::{Loader, builtin, write};
 #[command(after_help = "\
 Examples:
   perfctl suite all --quick
-  perfctl suite rocroller/sgemm hipblaslt/matmul_set_3 --filter 'M>=4096' --devices all
+  perfctl suite rocroller/sgemm hipblaslt/matmul_set_3 --filter 'M>=4096' \\
+      --devices all
   perfctl suite app.log -o report.html
   perfctl suite all --build-dir new/build --against old/build
   perfctl suite --list")]
@@ -30,7 +31,7 @@ pub struct Args {
     /// `all`, a built-in suite, a file, a folder of files, or - for standard input
     #[arg(value_name = "NAME|FILE|DIR", required_unless_present_any = ["list", "suite", "run_sh"])]
     names: Vec<String>,
-    /// The same, as hipblaslt-perf takes it
+    /// A suite, in hipblaslt-perf's form; implies --full
     #[arg(long, value_name = "NAME", hide_short_help = true)]
     suite: Vec<String>,
     /// List the built-in suites, or the problems of the suites named
@@ -39,7 +40,7 @@ pub struct Args {
     /// Write the problems to FILE as an editable suite, and run nothing
     #[arg(long, value_name = "FILE", conflicts_with = "list")]
     write_suite: Option<PathBuf>,
-    /// Give GEMMs that have no rotating buffers 512 MiB of them, so that they do not run from the cache
+    /// Measure matmul problems with a cold cache: use 512 MiB of rotating buffers, unless a problem sets its own
     #[arg(long)]
     cold: bool,
     #[command(flatten)]
@@ -62,6 +63,11 @@ pub fn run(args: Args) -> Result<Exit> {
     }
     let plan = args.measure.plan(&args.selection, &sweeps, &setup)?;
     if let Some(path) = &args.write_suite {
+        if plan.jobs.iter().any(|job| job.by_time) {
+            tracing::info!(
+                "a suite file's iteration counts are used in full; run it with --kernel-time 200ms to measure as the original does"
+            );
+        }
         let description = format!("The problems of {}", names.join(", "));
         crate::files::save(
             &crate::files::destination(path, &names)?,

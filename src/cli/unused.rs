@@ -4,6 +4,7 @@ use anyhow::{Result, bail};
 use clap::ArgMatches;
 use clap::parser::ValueSource;
 
+use super::gate::BASELINES;
 use super::project::Parsed;
 
 const FOR_GATES: &[&str] = &["min_change", "tolerance", "fail_inconclusive", "policy"];
@@ -20,7 +21,7 @@ pub fn check(parsed: &Parsed) -> Result<()> {
         return Ok(());
     };
     let mut unused = vec![];
-    if is_set(merged, "against") || is_set(merged, "against_env") {
+    if BASELINES.iter().any(|option| is_set(merged, &option.replace('-', "_"))) {
         unused.push((NOT_FOR_GATES, "in a gate; leave out one of the two"));
     } else {
         unused.push((FOR_GATES, "without a baseline; give --against or --against-env"));

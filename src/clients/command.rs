@@ -159,7 +159,7 @@ pub fn outcome(finished: &Finished) -> Measurement {
         return outcome;
     }
     let mut parts: Vec<Part> = Vec::new();
-    let (mut checked, mut wrong) = (false, false);
+    let (mut checked, mut wrong, mut skipped) = (false, false, None);
     for text in finished.stdout.lines().map(str::trim).filter(|line| is_of_protocol(line)) {
         let line: Line = match serde_json::from_str(text) {
             Ok(line) => line,
@@ -168,12 +168,10 @@ pub fn outcome(finished: &Finished) -> Measurement {
                 return Measurement::failed(format!("bad timing line `{text}`: {error}"));
             }
         };
-        if let Some(reason) = line.skipped {
-            return Measurement::because(Status::Skipped, excerpt(&reason, 300));
-        }
         checked |= line.correct.is_some();
         wrong |= line.correct == Some(false);
-        if line.ns.is_empty() && line.correct.is_some() {
+        skipped = skipped.or(line.skipped);
+        if skipped.is_some() || line.ns.is_empty() && line.correct.is_some() {
             continue;
         }
         match parts.iter_mut().find(|part| part.name.as_deref() == line.part.as_deref()) {
@@ -194,6 +192,9 @@ pub fn outcome(finished: &Finished) -> Measurement {
     }
     if wrong {
         return Measurement::measured(parts).into_wrong("wrong answer, by the program's own check");
+    }
+    if let Some(reason) = skipped {
+        return Measurement::because(Status::Skipped, excerpt(&reason, 300));
     }
     if parts.is_empty() {
         return Measurement::failed(

@@ -141,5 +141,5 @@ fn fault(row: &Measured) -> Option<String> {
 
 fn what_would_decide(judgement: Judgement) -> Option<String> {
     let needed = judgement.needed.filter(|_| judgement.verdict == Verdict::Inconclusive)?;
-    Some(format!("needs about {needed} launches of each build"))
+    Some(format!("about {needed} launches a side would decide it"))
 }

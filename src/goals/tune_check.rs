@@ -32,6 +32,10 @@ pub fn findings_in(
     target: Option<Target>,
 ) -> Vec<Finding> {
     let (dialect, mut findings) = check::check(&config.value, dialect, target);
+    if findings.len() > MOST_FINDINGS {
+        let (path, count) = (path.display(), findings.len());
+        tracing::warn!("{path}: only the first {MOST_FINDINGS} of {count} findings are listed");
+    }
     findings.sort_by_key(|finding| !finding.is_error);
     let placed = |finding: check::Finding| Finding {
         file: path.display().to_string(),

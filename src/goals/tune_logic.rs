@@ -14,7 +14,7 @@ use crate::clients::tensile::logic::library::{self, Named};
 use crate::clients::tensile::logic::match_table::{self, Source};
 use crate::clients::tensile::logic::{self, Logic};
 use crate::outcome::{Conclusion, Outcome};
-use crate::problem::matmul::Matmul;
+use crate::problem::matmul::{Activation, Matmul};
 use crate::problem::{Kind, Spec};
 use crate::process::shell_quote;
 use crate::report::{self, Cell, Document, NextCommand, Summary, Table};
@@ -49,10 +49,6 @@ impl TuneLogic {
         let mut gemms: Vec<(&Matmul, i32)> = Vec::new();
         for problem in plan.problems() {
             if let Spec::Matmul(matmul) = &problem.spec {
-                if matmul.group.is_some() {
-                    tracing::warn!("left out {}: logic has no entry for a group", problem.title());
-                    continue;
-                }
                 gemms.extend(matmul.solution_index.map(|index| (&**matmul, index)));
             }
         }
@@ -69,10 +65,16 @@ impl TuneLogic {
         let mut by_file: IndexMap<&Path, Vec<(usize, &Source)>> = IndexMap::new();
         for (position, (matmul, index)) in gemms.iter().enumerate() {
             let source = u64::try_from(*index).ok().and_then(|index| sources.get(&index));
+            let source = source.filter(|_| matmul.group.is_none());
             if let Some(source) = source {
                 by_file.entry(&source.file).or_default().push((position, source));
             }
-            let missing = "the table lacks its index, as it does those of rocRoller's kernels";
+            let missing = match matmul.group {
+                Some(_) => "library logic cannot hold a grouped GEMM",
+                None => {
+                    "its index is not in MatchTable.yaml, so it is rocRoller's or from another build"
+                }
+            };
             winners.push(Winner {
                 gemm: matmul.title(),
                 solution_index: *index,
@@ -81,20 +83,27 @@ impl TuneLogic {
             });
         }
         // One file at a time, since each may take a gigabyte of memory.
-        let mut files = Vec::new();
+        let (mut files, mut taken) = (Vec::new(), HashMap::new());
         for (path, own) in by_file {
-            let shipped = Named::read(&self.locate(path)?)?;
+            let path = self.locate(path)?;
+            for input in self.shipped_logic.iter().chain([&path]) {
+                library::ensure_outside(&self.output, input)?;
+            }
+            let shipped = Named::read(&path)?;
             let mut new = Named { name: shipped.name, logic: shipped.logic.empty_equality() };
-            let mut taken = HashMap::new();
             for (position, source) in own {
                 let matmul = gemms[position].0;
-                let earlier = *taken.entry(Size::of(matmul).key()).or_insert(position);
+                // Files of one name are joined, whichever folder they come from.
+                let entry = (new.name.clone(), Size::of(matmul).key());
+                let earlier = *taken.entry(entry).or_insert(position);
                 winners[position].reason = if earlier == position {
                     add(&mut new.logic, &shipped.logic, source.index, matmul)?;
                     None
                 } else {
                     let repeats = gemms[earlier].1 == gemms[position].1;
-                    (!repeats).then(|| "an earlier GEMM has this size's one entry".to_owned())
+                    (!repeats).then(|| {
+                        "logic has one entry for a size, and an earlier GEMM took it".to_owned()
+                    })
                 };
             }
             new.join(&mut files);
@@ -126,7 +135,7 @@ impl TuneLogic {
 fn add(new: &mut Logic, shipped: &Logic, index: u64, matmul: &Matmul) -> Result<()> {
     let other_build = || {
         format!(
-            "solution {} is no solution for {}; the tuning file, MatchTable.yaml and the logic must be of one build",
+            "solution {} cannot run {}; the tuning file, MatchTable.yaml and the logic must come from the same build",
             matmul.solution_index.unwrap_or_default(),
             matmul.title()
         )
@@ -149,7 +158,10 @@ fn serves(kind: &Matmul, matmul: &Matmul) -> bool {
         let types = [gemm.a_type, gemm.b_type, gemm.d_type];
         (gemm.trans_a, gemm.trans_b, types.map(|data| data.word().replace("_fnuz", "")))
     };
+    let has_activation = |gemm: &Matmul| gemm.activation != Activation::None;
     core(kind) == core(matmul)
+        && (kind.bias || !matmul.bias)
+        && (has_activation(kind) || !has_activation(matmul))
 }
 
 impl Converted {

@@ -96,7 +96,7 @@ fn fill(word: &str, mut value_of: impl FnMut(&str) -> Result<String>) -> Result<
     let is_name =
         |name: &&str| !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || c == '_');
     let mut filled = String::new();
-    let mut rest = word;
+    let (mut rest, mut open) = (word, 0);
     while let Some(at) = rest.find(['{', '}']) {
         let (brace, after) = rest[at..].split_at(1);
         filled.push_str(&rest[..at]);
@@ -108,7 +108,12 @@ fn fill(word: &str, mut value_of: impl FnMut(&str) -> Result<String>) -> Result<
             }
             None => {
                 filled.push_str(brace);
-                rest = after.strip_prefix(brace).unwrap_or(after);
+                // The end of nested JSON is `}}` too, and closes two single braces.
+                let doubled = after.strip_prefix(brace).filter(|_| brace == "{" || open == 0);
+                if doubled.is_none() {
+                    open = if brace == "{" { open + 1 } else { (open - 1).max(0) };
+                }
+                rest = doubled.unwrap_or(after);
             }
         }
     }

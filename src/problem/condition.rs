@@ -224,6 +224,20 @@ pub fn is_id_prefix(word: &str) -> bool {
     !word.is_empty() && word.bytes().all(|byte| byte.is_ascii_hexdigit())
 }
 
+/// A leading dimension or a stride that is left out still has a value.
+fn value_in_use(spec: &Spec, name: &str) -> Option<Value> {
+    if let Spec::Matmul(matmul) = spec {
+        let place = |names: [&str; 5]| names.iter().position(|own| own.eq_ignore_ascii_case(name));
+        if let Some(matrix) = place(["lda", "ldb", "ldc", "ldd", "lde"]) {
+            return Some(matmul.leading_dimensions()[matrix].into());
+        }
+        if let Some(matrix) = place(["stride_a", "stride_b", "stride_c", "stride_d", "stride_e"]) {
+            return Some(matmul.strides()[matrix].into());
+        }
+    }
+    spec.get(name)
+}
+
 fn number_in(word: &str) -> Option<f64> {
     let size = crate::quantity::count(word).map(|size| size as f64);
     size.or(word.parse().ok()).filter(|number| number.is_finite())
@@ -326,7 +340,7 @@ impl Node {
             Self::Word(word) if word == "kind" => Ok(spec.kind().into()),
             Self::Word(word) => match number_in(word) {
                 Some(number) => Ok(number.into()),
-                None => spec.get(word).ok_or_else(|| unknown_field(word, &[spec])),
+                None => value_in_use(spec, word).ok_or_else(|| unknown_field(word, &[spec])),
             },
             Self::Binary(left, Operator::Arithmetic(apply), right) => {
                 Ok(apply(left.number(spec)?, right.number(spec)?).into())

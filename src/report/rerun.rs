@@ -2,6 +2,7 @@
 
 use indexmap::IndexSet;
 
+use crate::problem::is_id_prefix;
 use crate::process::shell_quote;
 use crate::store::Measured;
 
@@ -9,9 +10,9 @@ use crate::store::Measured;
 const MOST_NOTED: usize = 20;
 /// More ids than this make a command too long to paste.
 const MOST_IDS: usize = 100;
-/// The options that chose problems or cut the run short. Each takes a value.
-const NARROWING: [&str; 5] =
-    ["--filter", "--results-of", "--shard", "--time-budget", "--launch-budget"];
+/// The options that chose problems, cut the run short or named it. Each takes a value.
+const NARROWING: [&str; 6] =
+    ["--filter", "--results-of", "--shard", "--time-budget", "--launch-budget", "--label"];
 
 pub struct Failure<'a> {
     pub row: &'a Measured,
@@ -67,11 +68,13 @@ pub fn command(arguments: &[String], choosing: &[&str]) -> String {
     let end = arguments.iter().position(|word| word == "--").unwrap_or(arguments.len());
     let (own, for_client) = arguments.split_at(end);
     let mut words = Vec::new();
-    let mut own = own.iter();
+    let mut own = own.iter().peekable();
     while let Some(word) = own.next() {
         let option = word.split('=').next().unwrap_or_default();
         if word == "--changed-only" {
             continue;
+        } else if option == "--id-filter" {
+            while own.next_if(|word| is_id_prefix(word)).is_some() {}
         } else if !NARROWING.contains(&option) {
             words.push(word.as_str());
         } else if option == word {

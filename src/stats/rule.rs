@@ -49,7 +49,7 @@ impl Verdict {
 pub struct Rule {
     /// A smaller change is never called slower or faster. 0.01 is 1%.
     pub min_change: f64,
-    /// `same` means shown to be within this.
+    /// Call a problem `same` only if its change is shown to be smaller than this.
     pub tolerance: f64,
     /// The chance that anything is called slower when nothing changed. As much again goes to `faster`.
     pub false_alarms: f64,

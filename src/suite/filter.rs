@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result, bail};
 
-use crate::problem::{Condition, Problem, Spec, is_id_prefix, label};
+use crate::problem::{Condition, Problem, Spec, is_id_prefix, label, type_name};
 use crate::text::counted;
 
 const HINT: &str = "--filter takes an id prefix, a kind, or a condition such as 'M>=4096'";
@@ -24,7 +24,12 @@ struct Names {
 
 impl Names {
     fn add(&mut self, word: &str) -> Result<()> {
-        if is_id_prefix(word) {
+        // `f8` and `bf16` are hexadecimal too.
+        if let Some(standard) = type_name::standard(word) {
+            bail!(
+                "`{word}` is a data type; write a_type={standard}, or type_A={word} for rocRoller. If it is an id, give more of it"
+            );
+        } else if is_id_prefix(word) {
             self.id_prefixes.push(word.to_lowercase());
         } else {
             self.kinds.push(Spec::of_kind(word).context(HINT)?.kind());

@@ -4,7 +4,7 @@ use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::problem::{Condition, Problem, Spec};
+use crate::problem::{Condition, Problem, Spec, type_name};
 
 /// Fields to set, in order.
 pub type Patch = Vec<(String, Value)>;
@@ -46,6 +46,23 @@ impl Sweep {
 
     pub fn of_problem(problem: &Problem, calls: Option<u64>, origin: impl Into<String>) -> Self {
         Self { args: problem.args.clone(), calls, ..Self::single(problem.spec.clone(), origin) }
+    }
+
+    /// Takes these fields out of the axes, which would otherwise overwrite them.
+    pub fn stop_varying(&mut self, patch: &Patch) {
+        let is_set = |field: &str| {
+            patch.iter().any(|(name, _)| {
+                name.eq_ignore_ascii_case(field) || type_name::fields_of(name).contains(&field)
+            })
+        };
+        for axis in &mut self.axes {
+            if axis.choices.iter().flatten().any(|(field, _)| is_set(field)) {
+                for choice in &mut axis.choices {
+                    choice.retain(|(field, _)| !is_set(field));
+                }
+                axis.choices.dedup();
+            }
+        }
     }
 
     /// The number of points, before the conditions.

@@ -51,3 +51,21 @@ fn the_pytorch_example_is_a_valid_suite() {
     let example = concat!(env!("CARGO_MANIFEST_DIR"), "/examples/pytorch/gemm.yaml");
     assert_eq!(Sandbox::bare().plan(&format!("suite '{example}'"))[3]["argv"][9], "bfloat16");
 }
+
+#[test]
+fn a_skipped_part_does_not_hide_a_wrong_answer() {
+    let machine = machine_with(
+        r#"echo '{"ns": [5], "correct": false}'; echo '{"part": "b", "skipped": "no fp8"}'"#,
+    );
+    machine.perfctl("suite mine/suite.yaml").exits(1).says("wrong answer");
+}
+
+#[test]
+fn nested_json_keeps_its_braces() {
+    let machine = Sandbox::bare();
+    let command = ["echo", r#"{"a":{"b":{n}}}"#, "{{n}}"];
+    let problem = json!({"kind": "command", "command": command, "fields": {"n": 1}});
+    machine.write("s.yaml", json!({"problems": [problem]}).to_string());
+    let argv = &machine.plan("suite s.yaml")[0]["argv"];
+    assert_eq!([&argv[1], &argv[2]], [r#"{"a":{"b":1}}"#, "{n}"]);
+}

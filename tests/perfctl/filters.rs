@@ -61,3 +61,17 @@ fn ids_and_kinds_can_be_excluded() {
     assert_eq!(kept(&machine, &format!("gemm, not {id}")), [0]);
     assert_eq!(kept(&machine, &format!("id={id} or kind=amax")), [1, 3]);
 }
+
+#[test]
+fn a_type_is_not_taken_for_an_id() {
+    for filter in ["f8", "bf16", "!f16"] {
+        let list = format!("suite mixed.yaml --list --filter '{filter}'");
+        machine().perfctl(&list).exits(2).says("is a data type");
+    }
+}
+
+#[test]
+fn a_leading_dimension_that_is_left_out_has_its_usual_value() {
+    assert_eq!(kept(&machine(), "lda=64"), [2]);
+    assert_eq!(kept(&machine(), "kind=amax or kind=matmul and lda % 8 != 0"), [3]);
+}

@@ -68,7 +68,7 @@ fn a_broken_baseline_is_named_and_leaves_the_gate_undecided() {
     let ran = machine.perfctl(&format!("{GATE} --format json")).exits(2);
     let row = ran.list("comparisons").iter().find(|row| row["verdict"] == "new").cloned().unwrap();
     assert!(row["base_ns"].is_null() && row["new_ns"].is_number());
-    ran.says("the baseline is wrong: wrong answer").says("The baseline failed on 1 problem");
+    ran.says("on the baseline: wrong answer").says("The baseline failed on 1 problem");
 }
 
 #[test]

@@ -108,3 +108,17 @@ fn run_refuses_an_option_that_it_would_ignore() {
     assert!(machine.calls().is_empty());
     machine.perfctl("suite sgemm --dry-run --fail-inconclusive").exits(0).says("has no effect");
 }
+
+#[test]
+fn a_key_at_the_top_does_not_change_what_it_was_not_meant_for() {
+    let machine = machine_with("workspace = '32M'\n[gate]\npolicy = 'absent.toml'");
+    machine.perfctl("run matmul --launches 1").exits(0);
+    assert!(!machine.path("32M").exists());
+    machine.perfctl("run matmul --workspace 32M").exits(2).says("not a size");
+    machine.perfctl("run matmul --against-library rocblas --dry-run").exits(2).says("absent.toml");
+
+    machine.write("perfctl.toml", "timeout = '1ms'");
+    machine.script("slow", r#"sleep 0.2; echo '{"ns": [5]}'"#);
+    machine.perfctl("run command command=./slow --timeout 1h --launch-budget 1").exits(2);
+    machine.perfctl("resume").exits(0);
+}

@@ -56,3 +56,33 @@ fn filters_take_ids_kinds_and_conditions() {
     assert!(large.iter().all(|problem| problem["fields"]["m"].as_u64().unwrap() >= 28000));
     assert_eq!(plan(&large[0]["id"].as_str().unwrap()[..8]), large[..1]);
 }
+
+#[test]
+fn an_entrys_fields_and_sweep_win_over_the_sweep_that_it_includes() {
+    let machine = Sandbox::bare();
+    machine.write("inner.yaml", "problems: [{kind: matmul, sweep: {m: [64, 128]}}]");
+    for (own, expected) in [("fields: {m: 999}", vec![999]), ("sweep: {M: [7, 9]}", vec![7, 9])] {
+        machine.write("outer.yaml", format!("problems: [{{include: inner.yaml, {own}}}]"));
+        let plan = machine.plan("suite outer.yaml --arch gfx942");
+        let sizes: Vec<_> = plan.iter().map(|job| job["fields"]["m"].clone()).collect();
+        assert_eq!(sizes, expected);
+    }
+}
+
+#[test]
+fn a_slip_that_would_change_what_is_measured_is_refused() {
+    let machine = Sandbox::bare();
+    machine.write("s.yaml", "problems: [{kind: matmul}, {kind: amax, arch: gxf942}]");
+    machine.write("tables/a.csv", "m,n,k,epilogue_name\n64,64,64,gelu\n");
+    for (command, cause) in [
+        ("suite s.yaml --list", "gxf942"),
+        ("suite hipblaslt/all --since-logic tables --list", "built-in"),
+        ("suite tables/a.csv --list", "epilogue_name"),
+        ("suite tables -o tables/a.csv --list", "input folder"),
+        ("run matmul 64x64x64 M=32 --dry-run", "twice"),
+        ("run matmul --kernel-time 200 --dry-run", "unit"),
+    ] {
+        machine.perfctl(command).exits(2).says(cause);
+    }
+    assert!(machine.read("tables/a.csv").contains("gelu"));
+}

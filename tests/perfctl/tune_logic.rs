@@ -51,12 +51,24 @@ fn winners_become_one_equality_file_with_only_their_solutions() {
 #[test]
 fn an_index_of_no_logic_or_of_another_build_is_not_passed_over() {
     let unknown = machine(&[(100, "--solution_index 71"), (200, "--solution_index 9")]);
-    unknown.perfctl(LOGIC).exits(1).says("1 of 2 winners").says("the table lacks its index");
+    unknown
+        .perfctl(LOGIC)
+        .exits(1)
+        .says("1 of 2 winners")
+        .says("its index is not in MatchTable.yaml");
     let moved = LOGIC.replace("--shipped-logic Logic", "");
     unknown.perfctl(&moved).exits(2).says("--shipped-logic");
 
     let other = machine(&[(100, "--solution_index 71 -r bf16_r")]);
-    other.perfctl(LOGIC).exits(2).says("must be of one build");
+    other.perfctl(LOGIC).exits(2).says("must come from the same build");
     assert!(!other.path("new").exists());
     machine(&[(100, "")]).perfctl(LOGIC).exits(2).says("no GEMM has a solution index");
+}
+
+#[test]
+fn no_winner_is_lost_in_silence_and_the_shipped_logic_stays() {
+    let twice = machine(&[(100, "--solution_index 71"), (100, "--solution_index 80 --beta 1")]);
+    twice.perfctl(LOGIC).exits(1).says("1 of 2 winners");
+    twice.perfctl(&LOGIC.replace("-o new", "-o Logic/new")).exits(2).says("must not change");
+    machine(&[(100, "--solution_index 71 --bias_vector")]).perfctl(LOGIC).exits(2);
 }

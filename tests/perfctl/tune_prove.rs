@@ -103,7 +103,7 @@ fn a_grid_entry_is_dropped_for_a_size_that_it_captures() {
     machine.perfctl(PROVE).exits(2).says("--shipped-logic");
     let ran = machine.perfctl(&format!("{PROVE} --merge-into shipped --format json")).exits(0);
     assert_eq!(results(&ran), ["dropped", "kept", "dropped"]);
-    ran.says("and slows it by 60.0%").says("it captures 129x");
+    ran.says("and slow that by 60.0%").says("also use it for 129x");
     assert_eq!(kept(&machine, &format!("proven/GridBased/{NAME}")), [128, 512, 1024, 800]);
     let has_m = |m| machine.calls().iter().any(|call| call.option("-m") == Some(m));
     assert!(has_m("513") && !has_m("1025"), "only a winner's neighbours are timed");
@@ -247,4 +247,29 @@ fn a_proof_on_rocblas_needs_its_own_solution_its_own_tensile_and_the_shipped_log
     ] {
         machine.perfctl(&ON_ROCBLAS.replace(old, new)).exits(2).says(complaint);
     }
+}
+
+#[test]
+fn a_merged_folder_holds_only_what_the_last_proof_kept() {
+    let machine = machine(&of_sizes(&[100]), [Rule::slowdown("", 0.5)]);
+    machine.write(format!("shipped/GridBased/{NAME}"), grid(of_sizes(&[128])).list());
+    let (prove, added) =
+        (format!("{PROVE} --merge-into shipped"), format!("proven/Equality/{NAME}"));
+    machine.perfctl(&prove).exits(0);
+    assert_eq!(kept(&machine, &added), [100]);
+    machine.build("trial", Script::with([Rule::fault("", Fault::WrongAnswer)]));
+    machine.perfctl(&prove).exits(1).never_says("No entry ran");
+    assert!(!machine.path(added).exists());
+}
+
+#[test]
+fn a_renamed_file_finds_its_shipped_file_and_a_resumed_merge_leaves_no_backup() {
+    let machine = machine(&of_sizes(&[100, 200]), [Rule::slowdown("", 0.5)]);
+    std::fs::rename(machine.path(format!("new/{NAME}")), machine.path("new/mine.yaml")).unwrap();
+    machine.write(format!("shipped/Equality/{NAME}"), of_sizes(&[128]).list());
+    machine.perfctl("tune prove new/mine.yaml --tensile lite -o new").exits(2).says("the input");
+    machine.perfctl(&format!("{PROVE} --merge-into shipped --launch-budget 4")).exits(2);
+    machine.perfctl("resume").exits(0);
+    assert_eq!(kept(&machine, &format!("proven/Equality/{NAME}")), [128, 100, 200]);
+    assert_eq!(entries(&machine.path("proven/Equality"), "").len(), 1);
 }

@@ -22,8 +22,10 @@ use crate::suite::{Filter, Plan, Sweep};
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
-  perfctl profile build --tensile ~/Tensile --logic logic --arch gfx90a --jobs 8,16,32 --memory 64G
-  REGISTRY_IMAGE=rocm/dev-ubuntu-22.04 perfctl profile build --tags 6.3,6.4 --branch develop")]
+  perfctl profile build --tensile ~/Tensile --logic logic --arch gfx90a \\
+      --jobs 8,16,32 --memory 64G
+  REGISTRY_IMAGE=rocm/dev-ubuntu-22.04 perfctl profile build --tags 6.3,6.4 \\
+      --branch develop")]
 pub struct Args {
     /// The tags of the image to build in [default: build on the host]
     #[arg(long, value_name = "TAG,...", value_delimiter = ',')]
@@ -49,10 +51,10 @@ pub struct Args {
     /// The folder of logic files [default: the Logic/asm_full near the working directory]
     #[arg(long, value_name = "DIR")]
     logic: Option<PathBuf>,
-    /// The builds of each cell
+    /// How many times to build each combination of tag and job count
     #[arg(long, alias = "repeat", value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..))]
     launches: u32,
-    /// Recommend the job count that fits in this much, such as 64G [default: the limit, or this machine's]
+    /// Recommend the job count that fits in this much, such as 64G [default: --memory-limit, or this machine's memory]
     #[arg(long, value_name = "SIZE", value_parser = crate::quantity::bytes)]
     memory: Option<u64>,
     /// Give each container at most this much memory
@@ -71,7 +73,7 @@ pub struct Args {
     #[arg(long, value_name = "K=V", value_parser = setup::variable)]
     env: Vec<(String, String)>,
     /// The limit for one build [default: 10 h]
-    #[arg(long, value_name = "SECONDS", value_parser = setup::duration)]
+    #[arg(long, value_name = "TIME", value_parser = setup::duration)]
     timeout: Option<Duration>,
     /// Name the run; commands that take a RUN then accept this name
     #[arg(long, value_name = "TEXT", value_parser = crate::store::check_label)]

@@ -9,6 +9,7 @@ use clap::parser::ValueSource;
 use clap::{Arg, ArgAction, ArgMatches, Command, Id};
 
 use super::settings::{GATE, Setting, Settings, name_of};
+use crate::cli::gate::BASELINES;
 
 /// The settings of one table, and its name. That of the file's top is empty.
 struct Layer<'a> {
@@ -53,7 +54,7 @@ pub fn merge(
             };
             let owner = if arg.is_global_set() { &common } else { &*command };
             let is_replaced = taken[..outranking].iter().any(|other| excludes(owner, arg, other));
-            if is_replaced || means_something_else(name, &layer.table, path[0], is_gate) {
+            if is_replaced || means_something_else(name, &layer.table, setting, path[0], is_gate) {
                 continue;
             }
             // To `bisect` it is a folder within each commit's checkout.
@@ -77,7 +78,7 @@ impl Layer<'_> {
         if self.table.is_empty() {
             let command = path.join(" ");
             format!(
-                "`{name}` does not suit `{command}`; correct it, or move it under a command's table"
+                "`{name}` is not valid for `{command}`; correct it, or move it under a command's table"
             )
         } else {
             format!("`{name}` in [{}]", self.table)
@@ -100,7 +101,7 @@ fn has_baseline(options: &[Arg], given: &[&Arg], layers: &[Layer]) -> bool {
             || layers.iter().any(|layer| layer.settings.options.contains_key(name))
     };
     let can_gate = options.iter().any(|arg| arg.get_long() == Some("against"));
-    can_gate && (is_set("against") || is_set("against-env"))
+    can_gate && BASELINES.into_iter().any(is_set)
 }
 
 /// Whether they are the same option, or two that cannot go together.
@@ -114,15 +115,24 @@ fn excludes(command: &Command, arg: &Arg, other: &Arg) -> bool {
 }
 
 /// A few options share a name and not a meaning. Only the command's own table sets those.
-fn means_something_else(name: &str, table: &str, command: &str, is_gate: bool) -> bool {
+fn means_something_else(
+    name: &str,
+    table: &str,
+    setting: &Setting,
+    command: &str,
+    is_gate: bool,
+) -> bool {
+    let is_size = matches!(setting, Setting::One(text) if crate::quantity::bytes(text).is_ok());
     match name {
         // To a gate, a bisection or a tuner it is a limit, which would cut their tests short.
         "launches" if is_gate => table != GATE,
         "launches" => table.is_empty() && !["suite", "run"].contains(&command),
         // A run has stored its own, and `show --policy` judges it anew.
         "policy" => table.is_empty() && command == "show",
-        // `resume` takes these only for secrets, which a shared file should not hold.
-        "env" | "against-env" => table.is_empty() && command == "resume",
+        // A run keeps what it was started with, and a shared file should hold no secret.
+        "env" | "against-env" | "timeout" | "devices" => table.is_empty() && command == "resume",
+        // A size is the tuner's workspace, and anything else is hipblaslt-perf's folder.
+        "workspace" => table.is_empty() && is_size != (command == "tune"),
         _ => false,
     }
 }

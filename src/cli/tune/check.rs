@@ -28,7 +28,7 @@ pub struct Args {
     /// A checkout of Tensile or hipBLASLt, to take the dialect from
     #[arg(long, value_name = "DIR")]
     tensile: Option<PathBuf>,
-    /// The GPU whose instructions to check for [default: that of LibraryLogic]
+    /// The GPU whose instructions to check for [default: the ArchitectureName in the config's LibraryLogic]
     #[arg(long, value_name = "GFX")]
     arch: Option<Target>,
     /// Exit with 1 for warnings too
@@ -39,6 +39,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<Exit> {
+    args.output.check(&args.configs)?;
     let checkout = args.tensile.as_deref().map(Checkout::find).transpose()?;
     let dialect = args.dialect.or(checkout.map(|checkout| checkout.dialect));
     let mut findings = Findings::of(&args.configs, dialect, args.arch)?;

@@ -24,10 +24,13 @@ use crate::yaml::{self, Reading};
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
-  perfctl tune config app.log --arch gfx942 --dialect lite4 --top 20 --shards 8 -o configs
-  perfctl tune config --size 4096x1024x512 --type bf16 --transpose TN --arch gfx90a --dialect classic -o one.yaml
+  perfctl tune config app.log --arch gfx942 --dialect lite4 --top 20 \\
+      --shards 8 -o configs
+  perfctl tune config --size 4096x1024x512 --type bf16 --transpose TN \\
+      --arch gfx90a --dialect classic -o one.yaml
   perfctl tune config app.log --arch gfx950 --backend ductile -o configs
-  perfctl tune config --base old.yaml --exact 512,512,8,64 --fork 'DepthU=[32,64]' -o new.yaml")]
+  perfctl tune config --base old.yaml --exact 512,512,8,64 \\
+      --fork 'DepthU=[32,64]' -o new.yaml")]
 pub struct Args {
     /// Logs, scripts, size lists, suites or runs
     #[arg(value_name = "INPUT")]
@@ -57,16 +60,16 @@ pub struct Args {
     /// A size in Tensile's own order; repeatable
     #[arg(long, value_name = "M,N,BATCH,K[,LDD,LDC,LDA,LDB]", value_parser = Size::parse_exact, help_heading = "Sizes")]
     exact: Vec<Size>,
-    /// The input type of those sizes [default: f32]
+    /// The input type for --size and --exact [default: f32]
     #[arg(long = "type", alias = "precision", value_name = "TYPE", help_heading = "Sizes")]
     input_type: Option<DataType>,
-    /// Their output type [default: the input's; i32 for i8]
+    /// The output type for --size and --exact [default: the input's; i32 for i8]
     #[arg(long, value_name = "TYPE", help_heading = "Sizes")]
     output_type: Option<DataType>,
-    /// Their compute type [default: f32; f64 for f64, i32 for i8]
+    /// The compute type for --size and --exact [default: f32; f64 for f64, i32 for i8]
     #[arg(long, value_name = "TYPE", help_heading = "Sizes")]
     compute_type: Option<ComputeType>,
-    /// Their transposes [default: NT]
+    /// The transposes for --size and --exact [default: NT]
     #[arg(long, alias = "trans", value_name = "AB", value_parser = ["NN", "NT", "TN", "TT"], ignore_case = true, help_heading = "Sizes")]
     transpose: Option<String>,
     /// Keep only the N GEMMs that take the most time in total, or that do the most work if no time is known

@@ -15,7 +15,8 @@ use crate::problem::Arch;
 #[command(after_help = "\
 Examples:
   perfctl tune logic tuning.txt --match-table hipblaslt/build/release -o logic
-  perfctl tune prove logic --tensile hipblaslt --build-dir hipblaslt/build/release -o proven
+  perfctl tune prove logic --tensile hipblaslt \\
+      --build-dir hipblaslt/build/release -o proven
 
 Exits with 1 if a winner was left out.")]
 pub struct Args {

@@ -22,7 +22,8 @@ Examples:
   perfctl tune hipblaslt app.log -o tuning.txt
   perfctl tune rocblas app.log -o override.csv
   perfctl tune config app.log --arch gfx942 --dialect lite4 -o configs
-  perfctl tune run configs/*.yaml --tensile ~/hipBLASLt/tensilelite --devices all
+  perfctl tune run configs/*.yaml --tensile ~/hipBLASLt/tensilelite \\
+      --devices all
   perfctl tune search tiles.yaml --budget 100")]
 pub enum Command {
     Config(Box<config::Args>),

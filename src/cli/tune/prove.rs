@@ -15,11 +15,15 @@ use crate::stats::Rule;
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
-  perfctl tune prove logic --tensile hipblaslt --build-dir hipblaslt/build/release -o proven
-  perfctl tune prove logic --tensile hipblaslt --merge-into Logic/asm_full/gfx950/gfx950 -o merged -- --jobs 32
-  perfctl tune prove logic --library rocblas --tensile Tensile --shipped-logic Logic/asm_full/aquavanjaram942
+  perfctl tune prove logic --tensile hipblaslt \\
+      --build-dir hipblaslt/build/release -o proven
+  perfctl tune prove logic --tensile hipblaslt \\
+      --merge-into Logic/asm_full/gfx950/gfx950 -o merged -- --jobs 32
+  perfctl tune prove logic --library rocblas --tensile Tensile \\
+      --shipped-logic Logic/asm_full/aquavanjaram942
 
-Arguments after -- go to TensileCreateLibrary. Exits with 1 if a new kernel fails, and with 2 if an entry is undecided.")]
+Arguments after -- go to TensileCreateLibrary. Exits with 1 if a new kernel
+fails, and with 2 if an entry is undecided.")]
 pub struct Args {
     /// New logic files, or folders of them
     #[arg(value_name = "LOGIC", required = true)]

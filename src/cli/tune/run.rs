@@ -16,8 +16,10 @@ use crate::goals::tune_run::{Settings, TuneRun};
 #[command(after_help = "\
 Examples:
   perfctl tune run configs --tensile ~/hipBLASLt/tensilelite --devices all
-  perfctl tune run configs --tensile hipblaslt --build-dir hipblaslt/build/release --prove -o proven
-  perfctl tune run configs/*.yaml --tensile ~/Tensile --merge-into Logic/aldebaran -o merged -- --prebuilt-client client")]
+  perfctl tune run configs --tensile hipblaslt \\
+      --build-dir hipblaslt/build/release --prove -o proven
+  perfctl tune run configs/*.yaml --tensile ~/Tensile \\
+      --merge-into Logic/aldebaran -o merged -- --prebuilt-client client")]
 pub struct Args {
     /// Tuning configs, or folders of them
     #[arg(value_name = "CONFIG", required = true)]

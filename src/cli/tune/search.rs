@@ -20,15 +20,16 @@ Examples:
   perfctl tune search tiles.yaml --budget 100 -o winners.yaml
   perfctl tune search rocroller/fp4_target_sweep_wgms --budget 98
 
--o with a .yaml file writes the winners as a suite; they are always in the run directory too.")]
+-o with a .yaml file writes the winners as a suite; they are always in the run
+directory too.")]
 pub struct Args {
-    /// Suites of gemm or command problems; the search tries the solution fields that they sweep
+    /// Suites of gemm or command problems; the search tries the kernel settings under their `sweep`
     #[arg(value_name = "SUITE", required = true)]
     names: Vec<String>,
     /// The distinct candidates to try for each problem, failed ones included
     #[arg(long, value_name = "N", default_value_t = 100, value_parser = clap::value_parser!(u32).range(1..=100_000))]
     budget: u32,
-    /// The most launches of each side when the best candidates are compared
+    /// The most launches of each candidate when the best candidates are compared
     #[arg(long, value_name = "N", default_value_t = 15, value_parser = clap::value_parser!(u32).range(2..=100_000))]
     launches: u32,
     #[command(flatten)]

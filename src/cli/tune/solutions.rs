@@ -24,7 +24,7 @@ pub struct Options {
     /// A solution must be at least this much faster than the default to get an entry
     #[arg(long, value_name = "PERCENT", default_value = "1%", value_parser = gate::share)]
     min_change: f64,
-    /// The most launches of each side when the best solution is compared with the default
+    /// The most launches of each candidate when the best solution is compared with the default
     #[arg(long, value_name = "N", default_value_t = 40, value_parser = clap::value_parser!(u32).range(2..=100_000))]
     launches: u32,
 }

@@ -149,6 +149,7 @@ fn is_wrong(matmul: &Matmul, norm_error: f64) -> bool {
     let limit = if is_coarse { 0.1 } else { 0.01 };
     // The reference of a product that is skipped can be all zeros, whose norm divides to NaN.
     let has_no_norm = matmul.alpha == 0.0 && matmul.beta == 0.0;
-    // The client adds up the errors of a batch's matrices.
-    norm_error > limit * matmul.batch_count as f64 || norm_error.is_nan() && !has_no_norm
+    // The client adds up the errors of a batch's matrices, so each further one adds its rounding.
+    let limit = limit * (1.0 + (matmul.batch_count - 1) as f64 / 5.0);
+    norm_error > limit || norm_error.is_nan() && !has_no_norm
 }

@@ -142,7 +142,7 @@ impl Checker {
             return self.add(
                 true,
                 root,
-                "this is no tuning config; expected a mapping with BenchmarkProblems",
+                "this is not a tuning config; expected a mapping with BenchmarkProblems",
             );
         }
         if root.value.get("ProblemType").is_some() {
@@ -303,6 +303,9 @@ impl Checker {
                     &values,
                     format!("{name} needs a list of candidates, such as [{}]", values.value),
                 ),
+                _ if values.value.as_array().is_some_and(Vec::is_empty) => {
+                    self.add(false, &values, format!("{name} has no values; give at least one"));
+                }
                 _ => self.parameter(name, &values, &values.items(), kind),
             }
         }
@@ -430,7 +433,15 @@ impl Checker {
         } else {
             (3, "[M, N, K], as the type is not Batched")
         };
+        for item in sizes.items().iter().filter(|item| item.value.is_array()) {
+            self.add(true, item, format!("a size needs its form; write `- Exact: {order}`"));
+        }
         for (form, size) in sizes.items().iter().flat_map(Place::entries) {
+            let is_numbers =
+                size.value.as_array().is_some_and(|all| all.iter().all(Value::is_number));
+            if form == "Exact" && !is_numbers && !size.value.is_object() {
+                self.add(true, &size, format!("the size is not a list of numbers; write {order}"));
+            }
             self.unknown(true, &size, form, &|dialect| {
                 ["Exact", "Range", "MinStride"]
                     .into_iter()

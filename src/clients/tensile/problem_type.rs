@@ -293,7 +293,7 @@ impl ProblemType {
         }
         let is_gemm = self.0.get("OperationType").is_none_or(|operation| operation == "GEMM");
         let is_fused = self.0.get("FusedA2A").is_some_and(|mode| mode != "Disabled");
-        ensure!(is_gemm && !is_fused, "it is no plain GEMM");
+        ensure!(is_gemm && !is_fused, "it is not a plain GEMM");
         let unknown = "it has a data type that perfctl does not know";
         let single = |letter: &str| Some(data_types(letter)?[0]);
         let [a_type, b_type] = self.stored_types().context(unknown)?;

@@ -103,7 +103,7 @@ fn rows(text: &str) -> Result<Vec<Row>> {
         let mut winner: Option<Winner> = None;
         for (name, cell) in names.iter().zip(&values?) {
             if name.starts_with("Size") {
-                size.push(cell.parse().with_context(|| format!("{name} is no size"))?);
+                size.push(cell.parse().with_context(|| format!("{name} is not a number"))?);
             } else if name == "TotalFlops" {
                 flops = cell.parse().ok();
             } else if name.contains('_') {

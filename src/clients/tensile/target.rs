@@ -50,6 +50,10 @@ const TARGETS: &[Target] = &[
     target("gfx1250", "gfx1250", 256, &["73f0"]),
 ];
 
+/// Products with fewer compute units than their architecture's usual one.
+const SMALLER_PRODUCTS: [(&str, u32); 4] =
+    [("mi210", 104), ("mi250", 104), ("mi300a", 228), ("mi308x", 80)];
+
 impl std::str::FromStr for Target {
     type Err = anyhow::Error;
 
@@ -61,7 +65,8 @@ impl std::str::FromStr for Target {
             let arch = text.parse::<Arch>().ok()?;
             TARGETS.iter().find(|target| target.arch == arch.name())
         });
-        found.copied().ok_or_else(|| {
+        let smaller = SMALLER_PRODUCTS.iter().find(|(product, _)| name.ends_with(product));
+        found.map(|target| target.with_units(smaller.map(|(_, units)| *units))).ok_or_else(|| {
             spelling::unknown("architecture", text, TARGETS.iter().map(|target| target.arch))
         })
     }

@@ -98,7 +98,7 @@ impl<'a> CheckedLaunch<'a> {
         let help = self.run.manifest.build.help_of(self.program());
         self.assume("lists its options", help.is_known(), "none");
         let reason = measurement.reason.as_deref().unwrap_or(measurement.status.word());
-        self.assume("gives a plausible result", !measurement.status.fails_run(), reason);
+        self.assume("gives a plausible result", measurement.status == Status::Ok, reason);
         let (Status::Ok, Some(part)) = (measurement.status, measurement.parts.first()) else {
             return;
         };

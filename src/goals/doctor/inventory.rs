@@ -86,7 +86,7 @@ fn batching_note(client: &str, why: &str) -> String {
     let start = clients::hipblaslt::bench::START_SECONDS;
     let minutes = 1000.0 * start / 60.0;
     format!(
-        "{client} needs a process for each problem, because {why}. Mending that would save about \
+        "{client} needs a process for each problem, because {why}. Fixing that would save about \
          {start} s a launch, or {minutes:.0} min in 1,000 launches."
     )
 }

@@ -196,6 +196,9 @@ impl Document for BuildReport<'_> {
                 .collect();
             let (place, memory) = (place(tag), units::bytes(self.memory as f64));
             summary.notes.extend((!points.is_empty()).then(|| match self.recommended(builds) {
+                Some(build) if build.peak_bytes().is_none() => {
+                    format!("{place}: use --jobs={}; its memory was not measured.", build.jobs)
+                }
                 Some(build) => format!("{place}: use --jobs={} within {memory}.", build.jobs),
                 None => {
                     format!("{place}: no job count that was tried fits in {memory}; try fewer.")

@@ -103,7 +103,8 @@ impl Document for KernelReport {
             });
         }
         Summary {
-            title: "These times are the profiler's, and enter no comparison".to_owned(),
+            title: "These times are the profiler's; do not compare them with those of other runs"
+                .to_owned(),
             tables: vec![table.without_empty_columns()],
             notes,
             ..Summary::default()

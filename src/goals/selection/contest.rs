@@ -41,6 +41,13 @@ impl<'a> Contest<'a> {
     }
 
     pub fn decide(&self, replay: &mut Replay, survey: Survey) -> Pending<Choice> {
+        let is_partial = survey.is_partial;
+        let mut choice = self.choose(replay, survey)?;
+        choice.efficiency.take_if(|_| is_partial);
+        Ok(choice)
+    }
+
+    fn choose(&self, replay: &mut Replay, survey: Survey) -> Pending<Choice> {
         let min_change = self.selector.rule.min_change;
         let mut screen = self.screen(replay, &survey)?;
         let mut choice = Choice::of(self.gemms, Decision::keep("no solution looks faster"));
@@ -250,8 +257,10 @@ impl<'a> Contest<'a> {
             choice.efficiency = Interval::efficiency(judgement);
         }
         choice.decision = match gated.judgement {
-            Err(Arm::Base) => Decision::Failed("the default failed in the gate".to_owned()),
-            Err(Arm::New) => Decision::keep("the best candidate failed in the gate"),
+            Err(Arm::Base) => {
+                Decision::Failed("the default failed in the final comparison".to_owned())
+            }
+            Err(Arm::New) => Decision::keep("the best candidate failed in the final comparison"),
             Ok(judgement) if judgement.verdict != Verdict::Faster => {
                 Decision::keep("the best candidate was not shown to be faster")
             }

@@ -73,6 +73,8 @@ pub struct Survey {
     pub times: Times,
     /// One more launch would time them all again.
     pub is_repeatable: bool,
+    /// Some solutions were not tried, so the best one is unknown.
+    pub is_partial: bool,
     /// What the report should say of it.
     pub remarks: Vec<String>,
 }
@@ -196,8 +198,7 @@ impl Selector<'_> {
         let seed = self.manifest.options.seed.wrapping_add(job as u64);
         for Part { gemms, survey } in parts(surveyed) {
             if choices.iter().any(|choice| choice.winner().is_some()) {
-                let why =
-                    "it shares its entry with a GEMM that takes more time and has other solutions";
+                let why = "the override file cannot tell it from another GEMM, which takes more time and got the entry";
                 choices.push(Choice::of(&gemms, Decision::keep(why)));
             } else {
                 choices.push(Contest::new(self, &gemms, seed).decide(replay, survey)?);
@@ -226,6 +227,7 @@ fn parts(surveyed: Vec<(Gemm, Survey)>) -> Vec<Part> {
         };
         part.survey.times = add_times(&part.survey.times, gemm, &own.times);
         part.survey.is_repeatable &= own.is_repeatable;
+        part.survey.is_partial |= own.is_partial;
         part.survey.remarks.extend(own.remarks.iter().cloned());
         part.gemms.push(gemm.clone());
     }

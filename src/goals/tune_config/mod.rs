@@ -89,7 +89,7 @@ pub fn dialect(
     let usual = if backend == Backend::Ductile { Dialect::Lite5 } else { target.dialect() };
     let dialect = given.unwrap_or(usual);
     if backend == Backend::Ductile && dialect != Dialect::Lite5 {
-        bail!("{} has no Ductile, which came to lite5 in 2026", dialect.name());
+        bail!("{} has no Ductile, which needs the lite5 dialect", dialect.name());
     }
     let is_gfx12 = matches!(target.generation(), Generation::Rdna4 | Generation::Gfx1250);
     if is_gfx12 && dialect == Dialect::Classic {
@@ -100,7 +100,10 @@ pub fn dialect(
     }
     if target.dialect() == Dialect::Lite5 && dialect != Dialect::Lite5 {
         let name = dialect.name();
-        tracing::warn!("{name} knows no {} in the version that perfctl follows", target.arch);
+        tracing::warn!(
+            "{name} may not support {}, going by the version that perfctl follows",
+            target.arch
+        );
     }
     Ok(dialect)
 }
@@ -141,7 +144,7 @@ impl TuneConfig {
         if self.scheme == Scheme::Basic {
             ensure!(self.backend == Backend::Tensile, "the basic scheme is too small for Ductile");
             tracing::warn!(
-                "the basic header tunes on zeros and checks no answer; --global DataInitTypeAB=3 --global NumElementsToValidate=256 changes that"
+                "the basic scheme fills the matrices with zeros and does not check answers; --global DataInitTypeAB=3 --global NumElementsToValidate=256 changes that"
             );
         }
         let mut drafts = Vec::new();

@@ -87,7 +87,10 @@ impl TuneConfig {
             let is_input = path.canonicalize().is_ok_and(|path| inputs.contains(&path));
             if !is_input && drafts.iter().any(|draft| type_of(&draft.name) == type_of(&name)) {
                 let copy = files::set_aside(&path)?;
-                tracing::warn!("{name} is of an earlier split, and is now {}", copy.display());
+                tracing::warn!(
+                    "{name} is left over from an earlier `tune config`, and is now {}",
+                    copy.display()
+                );
             } else {
                 others.push(name);
             }

@@ -71,7 +71,7 @@ impl Model {
     pub fn read(path: &Path) -> Result<Self> {
         Self::parse(&crate::text::read(path)?).with_context(|| {
             format!(
-                "{} is no model of this version; write one with `perfctl tune fit`",
+                "{} is not a weights file for this version of perfctl; make one with `perfctl tune fit`",
                 path.display()
             )
         })

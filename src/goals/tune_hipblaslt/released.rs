@@ -138,9 +138,11 @@ impl<'a> Reader<'a> {
         let judgement = match gated.judgement {
             Ok(judgement) => judgement,
             Err(Arm::Base) => {
-                return Some(Decision::Failed("the default failed in the gate".into()));
+                return Some(Decision::Failed("the default failed in the final comparison".into()));
             }
-            Err(Arm::New) => return Some(Decision::keep("the best candidate failed in the gate")),
+            Err(Arm::New) => {
+                return Some(Decision::keep("the best candidate failed in the final comparison"));
+            }
         };
         let [default_ns, ns] = [gated.base, gated.new]
             .map(|arm| Vec::from_iter(arm.iter().map(|records| median(&replay::times(records)))));

@@ -32,7 +32,9 @@ impl Library for Solutions<'_> {
             && let Some(version) = &gemm.default.version
             && pytorch.check_version(version).is_err()
         {
-            let refusal = || Err(Decision::Failed("PyTorch has another hipBLASLt".to_owned()));
+            let refusal = || {
+                Err(Decision::Failed("PyTorch uses a different version of hipBLASLt".to_owned()))
+            };
             return Ok(gemms.iter().map(|_| refusal()).collect());
         }
         let passes = gemms.iter().map(|gemm| over_all(gemm, Purpose::Screen, Length::SURVEY));
@@ -41,7 +43,12 @@ impl Library for Solutions<'_> {
             let is_whole = pass.facts().is_some_and(|facts| facts.unlisted_candidates == 0);
             if pass.time_ns().is_some() && is_whole {
                 let times = candidates(pass);
-                surveys.push(Ok(Survey { times, is_repeatable: true, remarks: Vec::new() }));
+                surveys.push(Ok(Survey {
+                    times,
+                    is_repeatable: true,
+                    is_partial: false,
+                    remarks: Vec::new(),
+                }));
             } else {
                 surveys.push(finish_broken_pass(replay, gemm, pass)?.map_err(Decision::Failed));
             }
@@ -113,7 +120,8 @@ fn finish_broken_pass(
     // Neighbours share a kernel, and so would fail in a row and be a poor sample.
     fastrand::Rng::with_seed(0).shuffle(&mut rest);
     let mut remarks = Vec::new();
-    if !gemm.shares_process && rest.len() > AT_A_TIME {
+    let is_partial = !gemm.shares_process && rest.len() > AT_A_TIME;
+    if is_partial {
         remarks.push(format!(
             "the client stopped before it had timed all solutions, and {} of {} were not tried",
             rest.len() - AT_A_TIME,
@@ -133,5 +141,5 @@ fn finish_broken_pass(
     if failed > 0 {
         remarks.push(format!("{} failed to run", counted(failed, "solution")));
     }
-    Ok(Ok(Survey { times, is_repeatable: false, remarks }))
+    Ok(Ok(Survey { times, is_repeatable: false, is_partial, remarks }))
 }

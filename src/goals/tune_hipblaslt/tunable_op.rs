@@ -179,7 +179,7 @@ impl ResultsFile {
         ensure!(
             [format!("{number}-{git}"), format!("{dotted}-{git}")].contains(named),
             "nothing was written: PyTorch has hipBLASLt {named}, and the client has {number}-{git}. \
-             An index of one raises an error in the other, so give --build-dir a hipblaslt-bench \
+             Solution indices differ between versions, and a wrong one makes PyTorch raise an error. Give --build-dir a hipblaslt-bench \
              that runs on PyTorch's own library"
         );
         Ok(())

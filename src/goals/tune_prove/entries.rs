@@ -146,7 +146,10 @@ impl NewLogic {
         if entries.tried.is_empty() {
             match entries.unfit.first() {
                 Some(Unfit { file, size, reason, .. }) => {
-                    bail!("no entry can be proven; of {size:?} in {}: {reason}", file.display())
+                    bail!(
+                        "no entry can be proven; for example, {size:?} in {}: {reason}",
+                        file.display()
+                    )
                 }
                 None => bail!("there is nothing to prove: the logic has no new entry"),
             }

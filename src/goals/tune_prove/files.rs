@@ -31,6 +31,9 @@ pub fn write(proof: &TuneProve, run: &Run, report: &ProofReport) -> Result<()> {
         Some(shipped) => {
             write_logic(&kept, &run.dir.join("proven"))?;
             let mut kept = Vec::from_iter(kept.into_values());
+            for file in kept.iter().filter(|file| file.logic.entries.is_empty()) {
+                set_aside_earlier(&output.join(library::free_place(shipped, file)), file)?;
+            }
             kept.retain(|file| !file.logic.entries.is_empty());
             for placed in library::merge_into(shipped, &kept, Replace::Always, &output)? {
                 placed.announce();
@@ -84,14 +87,19 @@ fn write_logic(logic: &IndexMap<PathBuf, Named>, dir: &Path) -> Result<()> {
         let path = if folders.len() > 1 { dir.join(within) } else { dir.join(&file.name) };
         if !file.logic.entries.is_empty() {
             files::replace(&path, file.logic.to_yaml().as_bytes())?;
-        } else if path.is_file() {
-            let copy = files::set_aside(&path)?;
-            tracing::warn!(
-                "this proof keeps no entry of {}; what was there is now {}",
-                file.name,
-                copy.display()
-            );
+        } else {
+            set_aside_earlier(&path, file)?;
         }
+    }
+    Ok(())
+}
+
+/// What an earlier proof kept must not pass for this one's.
+fn set_aside_earlier(path: &Path, file: &Named) -> Result<()> {
+    if path.is_file() {
+        let copy = files::set_aside(path)?;
+        let (name, copy) = (&file.name, copy.display());
+        tracing::warn!("this proof keeps no entry of {name}; what was there is now {copy}");
     }
     Ok(())
 }

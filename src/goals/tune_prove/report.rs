@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 
 use super::verdicts::{Evidence, Fate, Finding, Timed, shown};
 use super::{Staged, TuneProve, files, is_on_rocblas};
+use crate::clients::Status;
 use crate::engine;
 use crate::goals::gate::sameness;
 use crate::outcome::{Conclusion, Outcome};
@@ -24,6 +25,7 @@ pub struct ProofReport<'a> {
     run: &'a Run,
     pub findings: Vec<Finding>,
     unfinished: usize,
+    has_wrong_answer: bool,
     /// The gate's, on what went on around the launches.
     warnings: Vec<String>,
 }
@@ -43,7 +45,11 @@ impl<'a> ProofReport<'a> {
         let (mut warnings, expected) =
             (evidence.comparisons.warnings, sameness::warnings(&run.manifest));
         warnings.retain(|warning| !expected.contains(warning));
-        Ok(Self { proof, run, findings, unfinished, warnings })
+        let mut has_wrong_answer = false;
+        for record in history.records() {
+            has_wrong_answer |= record?.status() == Status::Wrong;
+        }
+        Ok(Self { proof, run, findings, unfinished, has_wrong_answer, warnings })
     }
 
     pub fn count(&self, fate: Fate) -> usize {
@@ -141,7 +147,7 @@ impl<'a> ProofReport<'a> {
                 "The entries that won are in {folder}. Give that folder to `perfctl tune prove`."
             ));
         }
-        if self.count(Fate::Failed) == self.proof.entries.tried.len() {
+        if self.count(Fate::Failed) == self.proof.entries.tried.len() && !self.has_wrong_answer {
             let library = if is_on_rocblas(self.run) { "rocBLAS" } else { "hipBLASLt" };
             notes.push(format!(
                 "No entry ran. {library} loads only a library that its own version of Tensile built, so check --tensile."
@@ -180,8 +186,8 @@ fn entry_table(file: &Path, findings: &[&Finding]) -> Table {
 
 fn neighbour_table(findings: &[&Finding]) -> Table {
     let mut table =
-        Table::new(["entry", "captures", "shipped", "new", "change", "interval", "verdict"]);
-    table.title = Some("The farthest sizes that its winners capture".to_owned());
+        Table::new(["entry", "also serves", "shipped", "new", "change", "interval", "verdict"]);
+    table.title = Some("The farthest other sizes that the new entries would serve".to_owned());
     for finding in findings {
         for timed in &finding.neighbours {
             let mut row = vec![shown(finding.own.size).into(), shown(timed.size).into()];
@@ -213,7 +219,7 @@ impl Document for ProofReport<'_> {
         let mut conclusion = Conclusion::new(outcome, self.unfinished == 0, self.headline());
         conclusion.warnings.extend(self.warnings.iter().cloned());
         if let Some(tuning) = self.proof.tuning.as_ref().filter(|it| it.outcome != Outcome::Pass) {
-            let why = format!("The tuning before this proof came to {}.", tuning.verdict_line());
+            let why = format!("The tuning before this proof ended with {}.", tuning.verdict_line());
             conclusion.worsen(tuning.outcome, why);
         }
         Some(conclusion)

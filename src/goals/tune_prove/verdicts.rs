@@ -273,17 +273,23 @@ fn harm(neighbours: &[Timed]) -> Option<(Fate, String)> {
         Some((shown(worst.size), worst.reason.as_deref().unwrap_or_default(), change(worst)))
     };
     if let Some((size, reason, _)) = worst(Standing::Failed) {
-        return Some((Fate::Failed, format!("it captures {size}: {reason}")));
+        return Some((Fate::Failed, format!("the library would also use it for {size}: {reason}")));
     }
     if let Some((size, _, change)) = worst(Standing::Slower) {
         let percent = units::percent(change);
-        return Some((Fate::Dropped, format!("it captures {size}, and slows it by {percent}")));
+        return Some((
+            Fate::Dropped,
+            format!("the library would also use it for {size}, and slow that by {percent}"),
+        ));
     }
     if let Some((size, ..)) = worst(Standing::Inconclusive) {
-        return Some((Fate::Dropped, format!("it captures {size}, and may slow it")));
+        return Some((
+            Fate::Dropped,
+            format!("the library would also use it for {size}, which may get slower"),
+        ));
     }
     let (size, reason, _) = worst(Standing::Unknown)?;
-    Some((Fate::Undecided, format!("it captures {size}: {reason}")))
+    Some((Fate::Undecided, format!("the library would also use it for {size}: {reason}")))
 }
 
 /// An entry that is held back may in turn have bounded others.
@@ -295,8 +301,9 @@ fn hold_back_unbounded(entries: &[Entry], findings: &mut [Finding]) {
             if let Some(gone) = gone.filter(|_| findings[position].fate == Fate::Kept) {
                 let size = shown(entries[*gone].size);
                 findings[position].fate = Fate::ToProveAgain;
-                findings[position].own.reason =
-                    Some(format!("without the entry for {size} it captures more than was timed"));
+                findings[position].own.reason = Some(format!(
+                    "the entry for {size} was not kept, so this one would also serve sizes that were not timed"
+                ));
                 has_changed = true;
             }
         }

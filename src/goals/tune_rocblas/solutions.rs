@@ -89,7 +89,7 @@ fn survey_of(
     if times.is_empty() {
         return Ok(Err(Decision::Failed("no candidate ran in rocblas-bench".to_owned())));
     }
-    let mut survey = Survey { times, is_repeatable: false, remarks };
+    let mut survey = Survey { times, is_repeatable: false, is_partial: false, remarks };
     let failed = indices.len() - survey.times.len();
     if failed > 0 {
         survey.remarks.push(format!("{} failed to run", counted(failed, "solution")));

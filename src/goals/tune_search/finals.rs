@@ -4,7 +4,7 @@
 //! Version 0.1.0 stored no decision, so its finished searches are read through `hold` too. A change
 //! to the order of these gates needs a copy of this one for them.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, VecDeque};
 
 use super::choice::Trial;
 use crate::engine::{Step, Turn};
@@ -32,10 +32,10 @@ pub fn hold(replay: &mut Replay, trials: &[Trial], rule: &Rule, seed: u64) -> Pe
         (0..trials.len()).filter(|trial| trials[*trial].ns.is_some()).collect();
     waiting.sort_by(|a, b| trials[*a].ns.unwrap_or(0.0).total_cmp(&trials[*b].ns.unwrap_or(0.0)));
     let mut finals = Finals::default();
-    for (place, challenger) in waiting.into_iter().enumerate() {
-        if place >= FINALISTS + finals.failed.len() {
-            break;
-        }
+    let (mut waiting, mut beaten) = (VecDeque::from(waiting), Vec::new());
+    while beaten.len() + 1 < FINALISTS
+        && let Some(challenger) = waiting.pop_front()
+    {
         let Some(ns) = replay.launch(checked(&trials[challenger]))?.time_ns() else {
             finals.failed.push(challenger);
             continue;
@@ -51,10 +51,12 @@ pub fn hold(replay: &mut Replay, trials: &[Trial], rule: &Rule, seed: u64) -> Pe
         finals.times.entry(challenger).or_default().extend(replay::times(&gated.new[0]));
         match gated.judgement {
             Ok(judgement) if judgement.change < 0.0 => {
+                beaten.push(champion);
                 finals.winner = Some(challenger);
                 finals.lead = Some(judgement);
             }
             Ok(judgement) => {
+                beaten.push(challenger);
                 let lead = judgement.reversed();
                 if finals.lead.is_none_or(|held| held.change <= lead.change) {
                     finals.lead = Some(lead);
@@ -65,6 +67,10 @@ pub fn hold(replay: &mut Replay, trials: &[Trial], rule: &Rule, seed: u64) -> Pe
                 finals.failed.push(champion);
                 finals.winner = Some(challenger);
                 finals.lead = None;
+                // Losing to a candidate that then failed says nothing against them.
+                while let Some(earlier) = beaten.pop() {
+                    waiting.push_front(earlier);
+                }
             }
         }
     }

@@ -58,7 +58,7 @@ pub fn by_problem(sweeps: Vec<Sweep>) -> Result<Vec<Vec<Sweep>>> {
             command.tunable.0 =
                 swept.into_iter().filter(|name| !command.effort.0.contains(name)).collect();
             tracing::warn!(
-                "{origin}: searching over every swept field; if some say what is computed, list the others under `tunable`"
+                "{origin}: searching over every swept field; if some of them define the problem, such as sizes, list only the fields to tune under `tunable`"
             );
         }
         let says_how = |axis: &Axis| {

@@ -150,7 +150,7 @@ pub fn conclusion_of(statuses: impl Iterator<Item = Status>, unfinished: usize) 
     let mut headline = counts.join(", ");
     if unfinished > 0 {
         headline += &format!(
-            "; incomplete: launches are still to be made for {}",
+            "; incomplete: more launches are needed for {}",
             counted(unfinished, "problem")
         );
     }

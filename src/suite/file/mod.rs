@@ -70,6 +70,10 @@ impl<'a> Loader<'a> {
             "there is no file or folder {name}"
         );
         let source = self.source(Origin::Builtin(builtin?))?;
+        ensure!(
+            self.workloads.since_logic.is_none(),
+            "--since-logic needs library logic, and {name} is a built-in suite"
+        );
         self.sweeps_of(&source)
     }
 
@@ -165,8 +169,12 @@ impl<'a> Loader<'a> {
                 command.blame(sweep.base.set("command", command.value))?;
             }
             settings.apply(&mut sweep.base)?;
+            sweep.stop_varying(&settings.patch());
             if let Some(axes) = &axes {
                 let mut axes = axes::read(axes, presets, &sweep.base)?;
+                for patch in axes.iter().filter_map(|axis| axis.choices.first()) {
+                    sweep.stop_varying(patch);
+                }
                 if matches!(sweep.base, Spec::Matmul(_)) {
                     axes::keep_given_types(&mut axes, &settings);
                 }
@@ -207,8 +215,10 @@ impl<'a> Loader<'a> {
                 text.strip_prefix('!').map_or((false, text.as_str()), |pattern| (true, pattern));
             let product = pattern.parse::<Arch>();
             let pattern = product.as_ref().map_or(pattern, Arch::name);
-            let pattern =
-                glob::Pattern::new(pattern).ok().filter(|_| pattern.starts_with(['g', '*']));
+            let has_wildcard = pattern.contains(['*', '?', '[']);
+            let is_valid = product.is_ok()
+                || has_wildcard && (pattern.starts_with("gfx") || pattern.starts_with('*'));
+            let pattern = glob::Pattern::new(pattern).ok().filter(|_| is_valid);
             let pattern = pattern.ok_or_else(|| {
                 node.error(format_args!(
                     "`{text}` is not an architecture or a pattern such as gfx94*"

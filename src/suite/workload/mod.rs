@@ -43,13 +43,13 @@ pub struct Options {
     /// How to read the files, where the guess from their content is wrong
     #[arg(long, value_name = "FORMAT", hide_short_help = true)]
     pub input_format: Option<Format>,
-    /// A column, key or option of the files that perfctl does not know and that changes no GEMM
+    /// Ignore this unknown column, key or option in the input files
     #[arg(long, value_name = "NAME", hide_short_help = true)]
     pub ignore: Vec<String>,
-    /// Keep the solution indices in logs and tuning files, which hold for one build only
+    /// Use the solution indices in logs and tuning files; they are valid only for the build that wrote them
     #[arg(long)]
     pub keep_solution_index: bool,
-    /// Of library logic, take only the sizes whose solution differs from that in this older logic
+    /// When the input is library logic, keep only the sizes whose solution changed since this older logic
     #[arg(long, value_name = "FILE|DIR")]
     pub since_logic: Option<std::path::PathBuf>,
     /// No line of another library will run on hipBLASLt, so it can keep what hipBLASLt lacks.

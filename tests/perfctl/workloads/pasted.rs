@@ -49,8 +49,9 @@ fn variables_and_loops_work_in_a_terminal_and_in_a_code_block() {
     assert_eq!(described(&read(session).exits(0), "m k"), ["1 3", "2 3", "4 3"]);
     let issue = "It's these:\n```bash\nfor m in 5 6; do\n  hipblaslt-bench -m $m\ndone\n```\n\
                  Not `hipblaslt-bench -m 7` or `hipblaslt-bench -m $M`.\n";
-    let ran =
-        read_as("issue.md", issue, "").exits(0).says("issue.md:7: what follows -m is not constant");
+    let ran = read_as("issue.md", issue, "")
+        .exits(0)
+        .says("issue.md:7: what follows -m is not known without running the script");
     assert_eq!(described(&ran, "m"), ["5", "6", "7"]);
 }
 

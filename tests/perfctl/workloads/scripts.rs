@@ -28,10 +28,10 @@ $BENCH -m 5",
         described(&ran, "verify a_type b_type")[..2],
         ["true f16_r f16_r", "false f32_r bf16_r"]
     );
-    ran.says("input:6: the client is only mentioned")
+    ran.says("input:6: the script names the client here, but does not run it")
         .says("input:7: unknown option")
         .says("input:8: axpy is not a GEMM")
-        .says("input:9: the program's name is not constant")
+        .says("input:9: the program's name is not known without running the script")
         .says("a size that is not given is 128");
 }
 

@@ -101,9 +101,12 @@ fn unused_name(name: &str, is_taken: impl Fn(&str) -> bool) -> String {
     unused
 }
 
-/// `Cijk_Alik_Bljk_HHS`, with which every version's name for a problem type starts.
-fn core_of(name: &str) -> Vec<&str> {
-    name[name.find("Cij").unwrap_or(0)..].split(['_', '.']).take(4).collect()
+/// Every version's name for a problem type starts like `Cijk_Alik_Bljk_HHS`. A user's name may not.
+fn name_other_types(one: &str, other: &str) -> bool {
+    fn core_of(name: &str) -> Option<Vec<&str>> {
+        Some(name[name.find("Cij")?..].split(['_', '.']).take(4).collect())
+    }
+    core_of(one).zip(core_of(other)).is_some_and(|(one, other)| one != other)
 }
 
 /// The file of `library` that `new` belongs in. Names change between versions, so its content decides.
@@ -117,7 +120,7 @@ pub fn partner(library: &Path, new: &Named) -> Result<Option<(PathBuf, Logic)>> 
         });
         if found.arch != new.logic.arch()
             || is_in_other_folder
-            || core_of(&name) != core_of(&new.name)
+            || name_other_types(&name, &new.name)
         {
             continue;
         }
@@ -156,9 +159,12 @@ pub fn ensure_outside(output: &Path, library: &Path) -> Result<()> {
     let real = output.ancestors().find_map(|dir| dir.canonicalize().ok()).unwrap_or_default();
     ensure!(
         !library.canonicalize().is_ok_and(|library| real.starts_with(library)),
-        "-o is within {}, which is to stay as it is; choose another folder",
+        "-o is inside {}, which perfctl must not change; choose another folder",
         library.display()
     );
+    let holds_input = library.is_file()
+        && library.canonicalize()?.parent() == output.canonicalize().ok().as_deref();
+    ensure!(!holds_input, "-o holds the input {}; choose another folder", library.display());
     Ok(())
 }
 
@@ -197,14 +203,28 @@ pub fn merge_into(
             crate::files::replace(&dir.join(within), &bytes)?;
         }
     }
-    for (within, logic) in changed {
-        crate::files::replace(&dir.join(within), logic.to_yaml().as_bytes())?;
+    for (within, logic) in &changed {
+        let (path, text) = (dir.join(within), logic.to_yaml());
+        // A plain copy of the shipped file, from a merge that kept nothing, needs no backup.
+        match (std::fs::read(&path), std::fs::read(library.join(within))) {
+            (Ok(old), Ok(shipped)) if old == shipped => {
+                crate::files::write_whole(&path, text.as_bytes())?;
+            }
+            _ => crate::files::replace(&path, text.as_bytes())?,
+        }
+    }
+    for found in files_in(dir) {
+        let within = found.path.strip_prefix(dir)?;
+        if !changed.contains_key(within) && !library.join(within).exists() {
+            let path = found.path.display();
+            tracing::warn!("{path} is not from this merge; remove it before you use the folder");
+        }
     }
     Ok(placed)
 }
 
 /// In the folder of its library type, and never over a shipped file of another problem type.
-fn free_place(library: &Path, new: &Named) -> PathBuf {
+pub fn free_place(library: &Path, new: &Named) -> PathBuf {
     let has_folders = FOLDERS.iter().any(|folder| library.join(folder).is_dir());
     let folder = Path::new(if has_folders { new.logic.library_type() } else { "" });
     folder.join(unused_name(&new.name, |name| library.join(folder).join(name).exists()))
@@ -226,7 +246,7 @@ impl std::fmt::Display for Placed {
         if !self.has_partner {
             return write!(
                 f,
-                "{} has no partner: the library has no file for its GPU, problem type and library type, so it was added as {path}",
+                "{}: the library has no file for its GPU, problem type and library type, so it was added as {path}",
                 self.name
             );
         }

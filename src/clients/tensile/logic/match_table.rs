@@ -27,7 +27,7 @@ pub fn find(path: &Path) -> Result<PathBuf> {
     places.extend(PLACES.map(|place| path.join(place).join("MatchTable.yaml")));
     places.into_iter().find(|place| place.is_file()).with_context(|| {
         format!(
-            "there is no MatchTable.yaml in {}; give the folder that hipBLASLt was built in, since an installed one lacks it",
+            "there is not a MatchTable.yaml.yaml in {}; give the folder that hipBLASLt was built in, since an installed one lacks it",
             path.display()
         )
     })
@@ -50,7 +50,7 @@ pub fn read(path: &Path, wanted: impl Fn(u64) -> bool) -> Result<HashMap<u64, So
         }
     }
     let expected = "expected lines like `7: [logic.yaml, 0]`";
-    anyhow::ensure!(has_entries, "{} is no MatchTable; {expected}", path.display());
+    anyhow::ensure!(has_entries, "{} is not a MatchTable.yaml; {expected}", path.display());
     let table = yaml::document(&text, Reading::PyYaml).with_context(unreadable)?;
     let mut sources = HashMap::new();
     for (key, source) in table.as_object().into_iter().flatten() {

@@ -86,7 +86,7 @@ impl Logic {
     pub fn read(path: &Path) -> Result<Self> {
         let document = yaml::large_document(path, Reading::PyYaml)?;
         let logic = Self::of(document)
-            .with_context(|| format!("{} is no usable logic file", path.display()))?;
+            .with_context(|| format!("{} is not a valid logic file", path.display()))?;
         Ok(Self { comments: find::first_comments(path), ..logic })
     }
 
@@ -102,7 +102,7 @@ impl Logic {
             Self { comments: String::new(), header, solutions: Vec::new(), entries: Vec::new() };
         for (position, solution) in listed.into_iter().enumerate() {
             let Value::Object(solution) = solution else {
-                bail!("solution {position} is no mapping");
+                bail!("solution {position} is not a mapping");
             };
             logic.solutions.push(solution);
         }

@@ -1,4 +1,4 @@
-//! `$((...))`. `None` is a number that is not constant.
+//! `$((...))`. `None` is a number that is not known without running the script.
 
 use anyhow::Result;
 use brush_parser::ast::{

@@ -103,7 +103,7 @@ impl Outcome {
         }
         if self.assumes_client {
             found.note(
-                "a program whose name is not constant is taken for the client that has its options",
+                "a program whose name is not known without running the script is taken for the client that has its options",
             );
         }
         if self.sources_other_files {
@@ -111,7 +111,7 @@ impl Outcome {
         }
         for line in &self.undecided_lines {
             found.note(format!(
-                "the condition at line {line} is not constant, so every command that may run is read"
+                "the condition at line {line} is not known without running the script, so every command that may run is read"
             ));
         }
     }
@@ -174,7 +174,10 @@ impl Shell {
                     .next_back()
                     .is_some_and(|args| options.starts_with(args));
             if !was_run {
-                self.outcome.left_out.insert((line, "the client is only mentioned".to_owned()));
+                self.outcome.left_out.insert((
+                    line,
+                    "the script names the client here, but does not run it".to_owned(),
+                ));
             }
         }
         for (line, text) in (first_line..).zip(text.lines()) {

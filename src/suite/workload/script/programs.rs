@@ -101,7 +101,7 @@ impl Shell {
                 || has("-n") && has("-k") && words[..at].iter().any(is_unnamed)
         });
         if may_be_client {
-            self.leave_out("the program's name is not constant; write the client's name out");
+            self.leave_out("the program's name is not known without running the script; write the client's name out");
         } else if words[0].starts_with('-') && words[0].len() > 1 && self.commands_run > 0 {
             self.leave_out("it starts with an option; the line above may lack its `\\`");
         } else if command::has_gemm_options(&line) {
@@ -123,7 +123,7 @@ impl Shell {
     }
 }
 
-/// The client behind a program whose name is not constant, where only one takes such options.
+/// The client behind a program whose name is not known without running the script, where only one takes such options.
 fn client_by_options(words: &[String]) -> Option<Client> {
     if !words[0].ends_with(UNKNOWN) || !words.get(1)?.starts_with('-') {
         return None;
@@ -145,5 +145,7 @@ fn not_constant(args: &[String]) -> Option<String> {
         Some(option) => format!("what follows {option}"),
         None => "one of its options".to_owned(),
     };
-    Some(format!("{what} is not constant; set the variable in the file, or write the value out"))
+    Some(format!(
+        "{what} is not known without running the script; set the variable in the file, or write the value out"
+    ))
 }

@@ -59,7 +59,8 @@ const HARMLESS_WORDS: &[&str] = &[
 #[rustfmt::skip]
 const TELLING_WORDS: &[&str] = &[
     "type", "dtype", "precision", "batch", "trans", "transpose", "layout", "major", "bias", "scale",
-    "stride", "activation", "calls", "count",
+    "stride", "activation", "calls", "count", "epilogue", "sparsity", "sparse", "groups", "experts",
+    "alpha", "beta", "quant",
 ];
 
 /// Without capitals, spaces, marks of emphasis or a remark in brackets.
