@@ -39,7 +39,7 @@ pub fn finish(run: &GoalRun, start: Start, budget: Budget, output: &Output) -> R
         Stop::Finished => {}
         Stop::BudgetSpent => {
             let what = if budget.launches.is_some() { "budget" } else { "time budget" };
-            tracing::warn!("the {what} is used up; to continue, run `{resume}`");
+            tracing::warn!("the {what} is spent; to continue, run `{resume}`");
         }
         Stop::NoGpuLeft => tracing::error!(
             "no working GPU is left; when one works again, run `{resume} --retry-failed`"

@@ -15,7 +15,8 @@ use crate::suite::{self, Sweep};
 #[command(after_help = "\
 Examples:
   perfctl run matmul m=4096 n=4096 k=8192 precision=bf16_r transA=T
-  perfctl run gemm M=3072 N=4096 K=4096 mac_m=64 mac_n=64 mac_k=64 type_A=half type_B=half
+  perfctl run gemm M=3072 N=4096 K=4096 mac_m=64 mac_n=64 mac_k=64 \\
+      type_A=half type_B=half
   perfctl run --token 'GEMM(M=1024, mac_m=64, mac_n=64, mac_k=64)'
   perfctl run cpu m=512 n=512 k=512 type=f64")]
 pub struct Args {

@@ -42,7 +42,7 @@ fn a_value_is_checked_only_by_the_commands_that_use_it() {
         [1]
     );
     assert_eq!(machine.perfctl("history --format json").exits(0).list("runs").len(), 1);
-    machine.perfctl("tune config --size 8x8x8 -o c.yaml").exits(2).says("`arch` does not suit");
+    machine.perfctl("tune config --size 8x8x8 -o c.yaml").exits(2).says("`arch` is not valid for");
     machine.write("perfctl.toml", "not toml");
     machine.perfctl("suite --help").exits(0);
 }
@@ -119,6 +119,6 @@ fn a_key_at_the_top_does_not_change_what_it_was_not_meant_for() {
 
     machine.write("perfctl.toml", "timeout = '1ms'");
     machine.script("slow", r#"sleep 0.2; echo '{"ns": [5]}'"#);
-    machine.perfctl("run command command=./slow --timeout 1h --launch-budget 1").exits(2);
+    machine.perfctl("run command command=./slow --timeout 1h --launch-budget 1").says("incomplete");
     machine.perfctl("resume").exits(0);
 }

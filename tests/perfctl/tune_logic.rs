@@ -69,6 +69,6 @@ fn an_index_of_no_logic_or_of_another_build_is_not_passed_over() {
 fn no_winner_is_lost_in_silence_and_the_shipped_logic_stays() {
     let twice = machine(&[(100, "--solution_index 71"), (100, "--solution_index 80 --beta 1")]);
     twice.perfctl(LOGIC).exits(1).says("1 of 2 winners");
-    twice.perfctl(&LOGIC.replace("-o new", "-o Logic/new")).exits(2).says("must not change");
+    twice.perfctl(&LOGIC.replace("-o new", "-o Logic/new")).exits(2).says("stay as it is");
     machine(&[(100, "--solution_index 71 --bias_vector")]).perfctl(LOGIC).exits(2);
 }

@@ -38,7 +38,7 @@ pub struct Args {
     /// A folder, for a config per problem type; or one FILE.yaml
     #[arg(short, long, value_name = "DIR|FILE")]
     output: PathBuf,
-    /// The GPU, as gfx942 or by its schedule, such as vega20, mi25 or hip [default: this machine's]
+    /// The GPU, as gfx942 or by Tensile's ScheduleName, such as vega20, mi25 or hip [default: this machine's]
     #[arg(long, alias = "library-logic", value_name = "GFX")]
     arch: Option<Target>,
     /// The number of compute units to design for [default: that of the most common GPU of --arch]

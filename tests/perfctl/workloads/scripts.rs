@@ -92,7 +92,7 @@ fn what_is_not_constant_is_left_out() {
     ];
     for body in cases {
         let ran =
-            script(&format!("{body}\n$B -m 1")).exits(0).says("run.sh:2: ").says("not constant");
+            script(&format!("{body}\n$B -m 1")).exits(0).says("run.sh:2: ").says("without running");
         assert_eq!(described(&ran, "m"), ["1"], "{body}");
     }
     script("unused() {\n  hipblaslt-bench -m 2\n}\n$B -m 1")

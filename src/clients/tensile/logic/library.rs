@@ -159,7 +159,7 @@ pub fn ensure_outside(output: &Path, library: &Path) -> Result<()> {
     let real = output.ancestors().find_map(|dir| dir.canonicalize().ok()).unwrap_or_default();
     ensure!(
         !library.canonicalize().is_ok_and(|library| real.starts_with(library)),
-        "-o is inside {}, which perfctl must not change; choose another folder",
+        "-o is inside {}, which must stay as it is; choose another folder",
         library.display()
     );
     let holds_input = library.is_file()
@@ -246,7 +246,7 @@ impl std::fmt::Display for Placed {
         if !self.has_partner {
             return write!(
                 f,
-                "{}: the library has no file for its GPU, problem type and library type, so it was added as {path}",
+                "{} has no partner: the library has no file for its GPU, problem type and library type, so it was added as {path}",
                 self.name
             );
         }
