@@ -47,12 +47,13 @@ fn instant_launches(board: &mut Scoreboard) {
     board.at_most("time over the script's", perfctl.seconds / script.seconds, 2.0);
 }
 
-/// Of the kind with the most fields, at the default launches.
+/// At the default launches. Problems share processes, without which this would take over an hour.
 fn many_problems(board: &mut Scoreboard) {
     let machine = Sandbox::with_gpus(&["gfx942"]);
+    machine.build_with_yaml("build", Script::default());
     let [few, many] = [10_000, 100_000].map(|count| {
         machine
-            .write("suite.yaml", format!("problems: [{{kind: gemm, sweep: {{M: 1..{count}}}}}]"));
+            .write("suite.yaml", format!("problems: [{{kind: matmul, sweep: {{m: 1..{count}}}}}]"));
         once(&mut machine.command("suite suite.yaml --build-dir build"))
     });
     board.note("10,000 problems", few);

@@ -33,5 +33,6 @@ pub use session::{Session, Start};
 pub use setup::Setup;
 pub use shard::Part;
 pub use strategy::{
-    BatchLimit, Next, Repeat, Retry, Step, Strategy, Turn, first_launches, may_retry, unfinished,
+    BatchLimit, FinalCheck, Next, Repeat, Retry, Step, Strategy, Turn, first_launches, may_retry,
+    unfinished,
 };

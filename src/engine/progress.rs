@@ -62,9 +62,10 @@ impl<'a> Progress<'a> {
         strategy: &dyn Strategy,
         workers: usize,
     ) -> Result<Self> {
+        let check = strategy.final_check().filter(|check| jobs == [check.job]);
         let mut progress = Self {
             run,
-            usual_launches: strategy.usual_launches(),
+            usual_launches: check.map_or(strategy.usual_launches(), |check| check.launches),
             limit: strategy.batch_limit(),
             workers: workers.min(jobs.len()).max(1),
             jobs: vec![Outlook::default(); run.manifest.plan.jobs.len()],
@@ -93,10 +94,13 @@ impl<'a> Progress<'a> {
         let hint = if is_long { "; --quick or --filter would shorten it" } else { "" };
         let (problems, launches) =
             (counted(jobs.len(), "problem"), counted(progress.left, "launch"));
-        tracing::info!(
-            "{problems}{skipped}, about {launches}, estimated time {}{hint}",
-            duration(progress.eta())
-        );
+        let time = duration(progress.eta());
+        match check {
+            Some(_) => tracing::info!("checking the whole result with {launches}"),
+            None => {
+                tracing::info!("{problems}{skipped}, about {launches}, estimated time {time}{hint}")
+            }
+        }
         if std::io::stderr().is_terminal() && tracing::enabled!(tracing::Level::INFO) {
             let style = ProgressStyle::with_template("{bar:20} {pos}/{len} {prefix} {wide_msg}");
             progress.bar =

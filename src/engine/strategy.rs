@@ -92,6 +92,14 @@ impl Default for BatchLimit {
     }
 }
 
+/// A last job that checks what the others found, and is no problem of the user's.
+#[derive(Clone, Copy)]
+pub struct FinalCheck {
+    pub job: usize,
+    /// Known once the other jobs are decided.
+    pub launches: usize,
+}
+
 /// Its choices must depend only on the journal and the manifest. That is what lets any run be
 /// resumed, or split over GPUs and machines.
 pub trait Strategy {
@@ -107,6 +115,10 @@ pub trait Strategy {
 
     /// About how long a job takes in all, where its launches are unlike its problem's own.
     fn job_seconds(&self, _job: usize) -> Option<f64> {
+        None
+    }
+
+    fn final_check(&self) -> Option<FinalCheck> {
         None
     }
 

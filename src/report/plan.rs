@@ -27,10 +27,8 @@ impl<'a> PlanReport<'a> {
     }
 
     fn jobs(&self) -> std::ops::Range<usize> {
-        let count = self.run.manifest.plan.jobs.len();
-        // A last job that only checks what the others found is no problem of the user's.
-        let only_checks = count > 1 && self.first_launches(count - 1).is_empty();
-        0..count - usize::from(only_checks)
+        let check = self.strategy.borrow().final_check();
+        0..check.map_or(self.run.manifest.plan.jobs.len(), |check| check.job)
     }
 
     fn first_launches(&self, job: usize) -> Vec<Launch<'a>> {

@@ -23,7 +23,7 @@ pub fn whole_percent(share: f64) -> String {
 
 /// With its sign: `+5.0%`.
 pub fn change(share: f64) -> String {
-    format!("{:+.1}%", share * 100.0)
+    format!("{:+.1}%", share * 100.0).replace("-0.0%", "+0.0%")
 }
 
 pub fn bytes(count: f64) -> String {

@@ -126,6 +126,7 @@ fn a_commit_without_the_users_program_is_skipped() {
     machine.script("build.sh", "! grep -q lost bench || rm bench");
     let build = machine.path("build.sh").display().to_string();
     let ran = machine.perfctl(&format!("{BISECT} --build {build} --format json")).exits(3);
+    assert!(ran.json()["context"]["cpu"].is_null());
     assert_eq!(ran.list("skipped").len(), 1);
 }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use anyhow::Result;
 
 use super::{Choice, Decision, Length, Library, Selector, Settings, Tuning};
-use crate::engine::{Next, Step, Strategy, Turn};
+use crate::engine::{FinalCheck, Next, Step, Strategy, Turn};
 use crate::goals::replay::{Pending, Replay};
 use crate::process::shell_quote;
 use crate::store::{History, Purpose, Record, Run};
@@ -179,6 +179,10 @@ impl Strategy for Tuner<'_> {
 
     fn usual_launches(&self) -> usize {
         self.selector().usual_launches()
+    }
+
+    fn final_check(&self) -> Option<FinalCheck> {
+        Some(FinalCheck { job: self.replay_job()?, launches: self.replays.len() })
     }
 
     fn job_seconds(&self, job: usize) -> Option<f64> {

@@ -54,7 +54,7 @@ impl ResultsReport<'_> {
         if gains.len() > FIRST {
             finding += &format!(", and {} in the first {FIRST} problems", share(&gains[..FIRST]));
         }
-        Some(finding + ". Real kernels reach less.")
+        Some(finding + ". Real kernels save less.")
     }
 
     fn title(&self) -> String {
