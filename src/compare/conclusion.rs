@@ -2,11 +2,8 @@
 
 use super::{Comparison, Comparisons};
 use crate::outcome::{Conclusion, Outcome};
-use crate::stats::Verdict;
+use crate::stats::{LOOKS_SLOWER, Verdict};
 use crate::text::counted;
-
-/// An undecided problem that looks this much slower cannot be waved through.
-const LOOKS_SLOWER: f64 = 0.1;
 
 impl Comparison {
     /// What this problem alone makes of the whole. With `strict`, it must be shown not to be slower.

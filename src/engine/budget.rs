@@ -44,6 +44,14 @@ impl Spending {
             && self.budget.launches.is_none_or(|most| self.launches + launches <= most)
     }
 
+    /// The end of a time budget that optional launches leave. The last of them can raise a doubt,
+    /// and without time to settle it an unchanged build would be undecided.
+    pub fn reserve_seconds(&self) -> f64 {
+        const SHARE: f64 = 0.1;
+        const MOST_SECONDS: f64 = 60.0;
+        self.budget.time.map_or(0.0, |time| (SHARE * time.as_secs_f64()).min(MOST_SECONDS))
+    }
+
     pub fn spend(&mut self, launches: usize) {
         self.launches += launches;
     }

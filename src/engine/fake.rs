@@ -30,6 +30,9 @@ type Measure<'a> = dyn Fn(Made) -> Measurement + Sync + 'a;
 /// A run on simulated GPUs. Its problems can share a process, and each has its job's number as `n`.
 pub struct FakeRun {
     pub run: Run,
+    pub time_budget: Option<std::time::Duration>,
+    /// What each record says that its launch took. No time passes.
+    pub launch_seconds: f32,
     _dir: TempDir,
 }
 
@@ -61,7 +64,8 @@ impl FakeRun {
         let gpu = |index| Gpu { index, identity: format!("fake {index}"), ..model.clone() };
         manifest.gpus = (0..gpus).map(gpu).collect();
         let dir = tempfile::tempdir().unwrap();
-        Self { run: Run::create(dir.path(), manifest).unwrap(), _dir: dir }
+        let run = Run::create(dir.path(), manifest).unwrap();
+        Self { run, time_budget: None, launch_seconds: 0.0, _dir: dir }
     }
 
     /// Starts the run, or goes on with it.
@@ -71,12 +75,14 @@ impl FakeRun {
         launches: Option<usize>,
         measure: &Measure,
     ) -> Ended {
-        let executor = FakeExecutor { measure, made: Mutex::default() };
+        let executor =
+            FakeExecutor { measure, wall_s: self.launch_seconds, made: Mutex::default() };
         let site = Site { executor: &executor, gpus: &self.run.manifest.gpus, host: None };
         let jobs = Vec::from_iter(0..self.run.manifest.plan.jobs.len());
         let mut session = Session::open(&self.run).unwrap();
-        let stop =
-            session.launch_at(site, &jobs, strategy, Budget { launches, time: None }).unwrap();
+        let stop = session
+            .launch_at(site, &jobs, strategy, Budget { launches, time: self.time_budget })
+            .unwrap();
         let history = History::load(&self.run).unwrap();
         Ended { stop, history, made: executor.made.into_inner().unwrap() }
     }
@@ -84,6 +90,7 @@ impl FakeRun {
 
 struct FakeExecutor<'a> {
     measure: &'a Measure<'a>,
+    wall_s: f32,
     made: Mutex<Vec<Made>>,
 }
 
@@ -100,7 +107,7 @@ impl Executor for FakeExecutor<'_> {
             let made = Made { job: launch.job, side: launch.step.side, gpu: index, process };
             all.push(made);
             let record = launch.record(gpu, (self.measure)(made));
-            done(Record { shared_process: Some(process as u32), ..record });
+            done(Record { shared_process: Some(process as u32), wall_s: self.wall_s, ..record });
         }
         Ok(())
     }

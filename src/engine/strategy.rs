@@ -29,6 +29,8 @@ pub struct Step {
     pub retry: Retry,
     /// Among the jobs that wait for one GPU, the highest goes first. Equal ones take turns.
     pub priority: f64,
+    /// The run can pass without it, so it leaves the end of a time budget to the steps that it cannot.
+    pub is_optional: bool,
 }
 
 /// When a step runs.

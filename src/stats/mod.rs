@@ -20,3 +20,6 @@ pub use overall::{Paired, Sample, Stalls, overall, stalls};
 pub use rule::{Judgement, Rule, Verdict};
 pub use sample::{launch_time, mean, median, spread, variance};
 pub use stored::RunNoise;
+
+/// A problem that looks this much slower does not pass, even without proof.
+pub const LOOKS_SLOWER: f64 = 0.1;

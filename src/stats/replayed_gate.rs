@@ -107,7 +107,8 @@ fn judge(problems: &[Problem], rule: &Rule, pairs: usize) -> Replayed {
     let (mut verdicts, mut paired, mut is_undecided) = (Vec::new(), Vec::new(), false);
     for Problem { base, new, .. } in problems {
         let judgement = rule.judge_pairs(&times(base), &times(new)).expect("a first pair");
-        is_undecided |= judgement.verdict == Verdict::Inconclusive && judgement.change >= 0.1;
+        is_undecided |=
+            judgement.verdict == Verdict::Inconclusive && judgement.change >= super::LOOKS_SLOWER;
         verdicts.push(judgement.verdict);
         paired.push(Paired { base, new });
     }

@@ -149,7 +149,9 @@ impl<'a> Dispatcher<'a, '_> {
         if launches > 0 && self.spending.has_time_limit() {
             let each = self.progress.expected_seconds(&next.launches[0], &earlier);
             batch.budgeted_seconds += each * launches as f64;
-            if !self.spending.allows(launches, batch.budgeted_seconds) {
+            let is_optional = next.first_step().is_optional;
+            let reserve = if is_optional { self.spending.reserve_seconds() } else { 0.0 };
+            if !self.spending.allows(launches, batch.budgeted_seconds + reserve) {
                 batch.budgeted_seconds -= each * launches as f64;
                 self.ran_short = true;
                 return Ok(());

@@ -146,7 +146,13 @@ impl Strategy for Interleave<'_> {
         }
         let Evidence { parts, suspicion } = Evidence::of(self.gate, self.run, records);
         if let Some(suspicion) = suspicion.filter(|_| launches < 2 * self.gate.rule.max_launches) {
-            return self.pair(job, records, suspicion);
+            let is_optional = !self.gate.strict
+                && parts.iter().all(|part| part.judgement.change < stats::LOOKS_SLOWER);
+            let mut next = self.pair(job, records, suspicion);
+            if let Next::Launch(steps) = &mut next {
+                steps[0].is_optional = is_optional;
+            }
+            return next;
         }
         let is_slower = parts.iter().any(|part| part.judgement.verdict == Verdict::Slower);
         let mut explanation = None;

@@ -86,6 +86,22 @@ fn a_gate_that_did_not_look_is_undecided_until_it_is_resumed() {
 }
 
 #[test]
+fn the_end_of_a_time_budget_goes_only_to_what_would_leave_the_gate_undecided() {
+    let mut fake = FakeRun::new(2, 1);
+    fake.launch_seconds = 275.0;
+    launch(&usual_gate(), &fake, Some(4), |made| match (made.job, made.side) {
+        (1, Side::New) => timed(115.0),
+        _ => timed(100.0),
+    });
+    // A pair then fits in the budget, but not in what is left of it without the reserve.
+    fake.time_budget = Some(std::time::Duration::from_secs(600));
+    let (ended, judged) = launch(&usual_gate(), &fake, None, |_| timed(100.0));
+    let launches_of = |job| ended.made.iter().filter(|made| made.job == job).count();
+    assert_eq!((launches_of(0), launches_of(1)), (0, 2));
+    assert_eq!(judged.conclusion().outcome, Outcome::Pass);
+}
+
+#[test]
 fn a_small_slowdown_of_everything_fails() {
     let (_, judged) =
         launch(&usual_gate(), &FakeRun::new(40, 1), Some(240), |made| timed(noisy(made, 1.015)));

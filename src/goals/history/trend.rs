@@ -6,11 +6,8 @@ use std::sync::Arc;
 use crate::compare::stored::differ_in_length;
 use crate::compare::{Ruled, Slowdown};
 use crate::outcome::Outcome;
-use crate::stats::{self, Change};
+use crate::stats::{self, Change, LOOKS_SLOWER};
 use crate::store::Measured;
-
-/// A newest run that is this much slower cannot be waved through, though it may be a spike.
-const LOOKS_SLOWER: f64 = 0.1;
 
 pub struct Trend {
     /// With the status, reason and log of the last failure, while it is failing.

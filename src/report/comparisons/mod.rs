@@ -61,7 +61,7 @@ impl ComparisonReport {
         {
             // The interval is less strict than the test that can fail a gate.
             let is_unproven = verdict == Verdict::Inconclusive && (low > 0.0 || high < 0.0);
-            let word = if is_unproven { "too few processes to be sure" } else { verdict.word() };
+            let word = if is_unproven { "which is not proven" } else { verdict.word() };
             let [change, low, high] = [change, low, high].map(units::change);
             lines.push(format!("As a whole: {change} ({low} to {high}), {word}."));
         }
