@@ -35,7 +35,7 @@ function frameOf(plot, points, width, height) {
   const ys = rangeOf(plot.y, points.map(([, y]) => y).concat(band), true);
   const [top, bottom] = [24, height - 40];
   const yTicks = ticksOf(plot.y, ys, Math.floor((bottom - top) / 30));
-  const [left, right] = [12 + 7 * Math.max(2, ...yTicks.map(({ text }) => text.length)), width - 12];
+  const [left, right] = [12 + 8.5 * Math.max(2, ...yTicks.map(({ text }) => text.length)), width - 12];
   const [x, y] = [scaleOf(plot.x, xs, left, right), scaleOf(plot.y, ys, bottom, top)];
 
   const picture = svg("svg", { width, height, role: "img", "aria-label": plot.title });

@@ -97,6 +97,10 @@ impl Comparisons {
                 self.warnings.push(warning);
             }
         }
+        // A user's own client may run on a GPU that perfctl does not detect, and say which.
+        if self.new.device_name.is_none() {
+            self.new.device_name = new.as_ref().and_then(|row| row.facts()?.device_name.clone());
+        }
         match Comparison::new(base, new, judge) {
             Some(row) => self.rows.push(row),
             None => self.skipped += 1,

@@ -3,7 +3,7 @@
 pub mod browser;
 mod snapshots;
 
-use crate::support::{Fault, Ran, Rule, Sandbox, Script};
+use crate::support::{Fault, Ran, Rule, SHELL_GATE, Sandbox, Script, shell_builds};
 
 const HOSTILE: &str = "=1+1 <script>alert(1)</script> | [x](http://y) @team `z` &amp; \u{1b}[31m";
 
@@ -212,4 +212,10 @@ fn a_command_can_be_pasted_and_junit_is_valid_whatever_a_client_prints() {
     machine.perfctl("suite noisy.yaml -o junit.xml").exits(1);
     let junit = machine.read("junit.xml");
     assert!(junit.contains("here") && !junit.contains('\u{ffff}'));
+}
+
+#[test]
+fn a_gate_names_the_device_that_a_users_program_reports() {
+    let device = r#"more=', "device": "NVIDIA H200"'"#;
+    shell_builds(device, device).perfctl(SHELL_GATE).exits(0).says("GPU: NVIDIA H200");
 }
