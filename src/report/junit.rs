@@ -19,8 +19,8 @@ pub fn write(
     if let Some(conclusion) = conclusion {
         agree(&mut cases, conclusion);
     }
-    let mut suites: IndexMap<&str, TestSuite> = IndexMap::new();
-    for case in &cases {
+    let mut suites: IndexMap<String, TestSuite> = IndexMap::new();
+    for case in cases {
         let mut status = match case.result {
             CaseResult::Passed => TestCaseStatus::success(),
             CaseResult::Failed => TestCaseStatus::non_success(NonSuccessKind::Failure),
@@ -31,8 +31,8 @@ pub fn write(
         test.set_classname(format!("perfctl.{}", case.group))
             .set_system_out(printable(&case.message));
         suites
-            .entry(&case.group)
-            .or_insert_with(|| TestSuite::new(&case.group))
+            .entry(case.group)
+            .or_insert_with_key(|group| TestSuite::new(group))
             .add_test_case(test);
     }
     let mut report = Report::new("perfctl");
@@ -49,7 +49,7 @@ pub fn write(
         }
         report.add_test_suite(suite);
     }
-    Ok(out.write_all(report.to_string()?.as_bytes())?)
+    Ok(report.serialize(out)?)
 }
 
 /// A CI system reads only the cases, so one fails exactly when the outcome is not a pass.

@@ -115,6 +115,7 @@ impl Table {
         fn keep<T>(items: &mut Vec<T>, used: &[bool]) {
             let mut used = used.iter();
             items.retain(|_| used.next() == Some(&true));
+            items.shrink_to_fit();
         }
         keep(&mut self.columns, &used);
         self.rows.iter_mut().for_each(|row| keep(row, &used));

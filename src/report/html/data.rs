@@ -1,25 +1,32 @@
 //! The tables and charts as JSON for the page's script. It is terse, since rows can be very many.
 
+use std::cell::RefCell;
+use std::io::{self, Write};
+
 use anyhow::Result;
 use indexmap::IndexSet;
 use serde::Serialize;
 use serde_json::{Value, json};
 
+use crate::report::json::Streamed;
 use crate::report::{Axis, Cell, Chart, Plot, Shown, Style, Summary, Table};
 
+/// The points' labels. A history repeats each for every problem.
+type Labels<'a> = RefCell<IndexSet<&'a str>>;
+
 #[derive(Serialize)]
-struct Data<'a> {
-    tables: Vec<TableData<'a>>,
+struct Data<'a, 'l, T> {
+    tables: T,
     plots: Vec<PlotData<'a>>,
-    /// The points' labels. A history repeats each for every problem.
-    labels: IndexSet<&'a str>,
+    /// Last, because writing the rows adds to them.
+    labels: &'l Labels<'a>,
 }
 
 #[derive(Serialize)]
-struct TableData<'a> {
+struct TableData<'a, R> {
     columns: Vec<ColumnData<'a>>,
     label: Option<usize>,
-    rows: Vec<Vec<CellData<'a>>>,
+    rows: R,
 }
 
 #[derive(Serialize)]
@@ -63,15 +70,29 @@ struct SeriesData<'a> {
     points: Vec<(f64, f32, usize, Option<usize>)>,
 }
 
-/// Safe inside a `<script>` element, which only a `<` could end.
-pub fn of(summary: &Summary) -> Result<String> {
-    let mut labels = IndexSet::new();
-    let tables = summary.tables_with_rows().map(|table| table_data(table, &mut labels)).collect();
-    let plots = summary.plots.iter().map(|plot| plot_data(plot, &mut labels)).collect();
-    Ok(serde_json::to_string(&Data { tables, plots, labels })?.replace('<', "\\u003c"))
+/// Writes a row at a time.
+pub fn write(summary: &Summary, out: &mut dyn Write) -> Result<()> {
+    let labels = &Labels::default();
+    let tables = Vec::from_iter(summary.tables_with_rows().map(|table| table_data(table, labels)));
+    let plots = summary.plots.iter().map(|plot| plot_data(plot, labels)).collect();
+    let mut serializer = serde_json::Serializer::with_formatter(out, InScript);
+    Ok(Data { tables, plots, labels }.serialize(&mut serializer).map_err(io::Error::from)?)
 }
 
-fn table_data<'a>(table: &'a Table, labels: &mut IndexSet<&'a str>) -> TableData<'a> {
+/// JSON that is safe inside a `<script>` element, which only a `<` could end.
+struct InScript;
+
+impl serde_json::ser::Formatter for InScript {
+    fn write_string_fragment<W: Write + ?Sized>(
+        &mut self,
+        out: &mut W,
+        text: &str,
+    ) -> io::Result<()> {
+        out.write_all(text.replace('<', "\\u003c").as_bytes())
+    }
+}
+
+fn table_data<'a>(table: &'a Table, labels: &Labels<'a>) -> TableData<'a, impl Serialize> {
     let mut columns = Vec::new();
     for (index, column) in table.columns.iter().enumerate() {
         columns.push(ColumnData {
@@ -82,14 +103,12 @@ fn table_data<'a>(table: &'a Table, labels: &mut IndexSet<&'a str>) -> TableData
             is_numeric: table.is_numeric(index),
         });
     }
-    let mut rows = Vec::new();
-    for row in &table.rows {
-        rows.push(row.iter().map(|cell| cell_data(cell, labels)).collect());
-    }
+    let cells = |row: &'a Vec<Cell>| Vec::from_iter(row.iter().map(|cell| cell_data(cell, labels)));
+    let rows = Streamed::new(table.rows.iter().map(cells));
     TableData { columns, label: table.label_column(), rows }
 }
 
-fn cell_data<'a>(cell: &'a Cell, labels: &mut IndexSet<&'a str>) -> CellData<'a> {
+fn cell_data<'a>(cell: &'a Cell, labels: &Labels<'a>) -> CellData<'a> {
     let short = |values: &[f64]| Vec::from_iter(values.iter().map(|value| *value as f32));
     match cell {
         Cell::Empty => CellData::Empty,
@@ -108,12 +127,17 @@ fn cell_data<'a>(cell: &'a Cell, labels: &mut IndexSet<&'a str>) -> CellData<'a>
     }
 }
 
-fn plot_data<'a>(plot: &'a Plot, labels: &mut IndexSet<&'a str>) -> PlotData<'a> {
+fn plot_data<'a>(plot: &'a Plot, labels: &Labels<'a>) -> PlotData<'a> {
     let mut series = Vec::new();
     for own in &plot.series {
         let mut points = Vec::new();
         for point in &own.points {
-            points.push((point.x, point.y as f32, labels.insert_full(&point.label).0, point.row));
+            points.push((
+                point.x,
+                point.y as f32,
+                labels.borrow_mut().insert_full(&point.label).0,
+                point.row,
+            ));
         }
         series.push(SeriesData { name: &own.name, style: own.style, points });
     }

@@ -5,7 +5,7 @@ mod data;
 
 use std::io::Write;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use askama::Template;
 
 use super::context::Fact;
@@ -14,6 +14,7 @@ use crate::outcome::Outcome;
 
 /// The rows of a table that a browser without scripts shows.
 const PLAIN_ROWS: usize = 200;
+const DATA_START: &str = r#"<script type="application/json" id="data">"#;
 
 #[derive(Template)]
 #[template(path = "report.html")]
@@ -25,7 +26,6 @@ struct Html<'a> {
     subtitle: &'a str,
     facts: Vec<Fact<'a>>,
     tables: Vec<PlainTable<'a>>,
-    data: String,
 }
 
 struct PlainTable<'a> {
@@ -48,8 +48,12 @@ pub(super) fn write(page: &Page, out: &mut dyn Write) -> Result<()> {
         let rows = table.first_rows(PLAIN_ROWS);
         tables.push(PlainTable { table, columns: table.text_columns(&rows), rows });
     }
-    let (facts, data) = (page.facts(), data::of(summary)?);
-    Ok(Html { summary, badge, heading, subtitle, facts, tables, data }.write_into(out)?)
+    let html = Html { summary, badge, heading, subtitle, facts: page.facts(), tables }.render()?;
+    // The data can be far larger than the rest, so it does not go through the template.
+    let (before, after) = html.split_once(DATA_START).context("the page has no place for data")?;
+    write!(out, "{before}{DATA_START}")?;
+    data::write(summary, out)?;
+    Ok(out.write_all(after.as_bytes())?)
 }
 
 fn tone(outcome: Outcome) -> &'static str {
