@@ -61,7 +61,8 @@ pub fn finish(run: &GoalRun, start: Start, budget: Budget, output: &Output) -> R
     {
         tracing::info!("continuing in {}", sequel.run.run.shown().display());
         let time = budget.time.map(|time| time.saturating_sub(began.elapsed()));
-        return finish(&sequel.run, sequel.start, Budget { time, ..budget }, output);
+        let launches = budget.launches.map(|most| most.saturating_sub(launched.new_launches));
+        return finish(&sequel.run, sequel.start, Budget { time, launches }, output);
     }
     output.write_report(&report)
 }

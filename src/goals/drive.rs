@@ -47,8 +47,10 @@ impl GoalRun {
     /// Makes the launches that are missing, as far as it can.
     pub fn launch(&self, start: Start, budget: Budget) -> Result<Launched<'_>> {
         let mut session = Session::open(&self.run)?;
+        let earlier = session.history.launches();
         let stop = session.launch(&mut *self.goal.strategy(&self.run)?, start, budget)?;
-        Ok(Launched { of: self, session, stop })
+        let new_launches = session.history.launches().saturating_sub(earlier);
+        Ok(Launched { of: self, session, stop, new_launches })
     }
 
     /// How many problems still have launches to make.
@@ -81,6 +83,7 @@ pub struct Launched<'a> {
     of: &'a GoalRun,
     session: Session<'a>,
     pub stop: Stop,
+    pub new_launches: usize,
 }
 
 impl Launched<'_> {

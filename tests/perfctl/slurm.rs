@@ -1,5 +1,6 @@
 //! Runs through a real Slurm: the cluster of `.ci/slurm`, which these tests disturb.
 
+use std::collections::HashSet;
 use std::process::Command;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
@@ -71,6 +72,19 @@ fn needs_slurm_to_share_a_suite_within_the_array_limit() {
     assert!(calls.len() == 36 && calls.iter().all(|call| call.gpu.as_deref() == Some("0")));
     assert!(calls.iter().any(|call| call.env["ROCR_VISIBLE_DEVICES"] == "1"));
     cluster.perfctl("show latest").exits(0).says("MI300X");
+}
+
+#[test]
+#[ignore = "needs SLURM_CONF"]
+fn needs_slurm_to_gate_with_problems_that_share_processes() {
+    let cluster = Cluster::with_launches_of(0);
+    cluster.machine.build_with_yaml("old", Script::default());
+    cluster.machine.build_with_yaml("new", Script::with([Rule::slowdown("-m 7 ", 1.5)]));
+    let gate = "suite sizes.yaml --build-dir new --against old --slurm --arch gfx942 --tasks 2";
+    cluster.perfctl(gate).exits(3).says("1 slower, 11 same");
+    let calls = cluster.machine.calls();
+    let processes: HashSet<_> = calls.iter().map(|call| call.pid).collect();
+    assert!(processes.len() < calls.len(), "{} processes", processes.len());
 }
 
 #[test]

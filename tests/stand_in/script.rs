@@ -45,6 +45,7 @@ pub struct Script {
 /// A library's solutions. Their indices count up from that of the default, and rocBLAS's are
 /// the same below zero.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Library {
     /// Each one's time over the default's, without a bias and with one.
     pub factors: Vec<[f64; 2]>,

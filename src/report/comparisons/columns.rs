@@ -12,17 +12,12 @@ use crate::store::Measured;
 pub struct Row<'a> {
     pub comparison: &'a Comparison,
     label: String,
-    /// Of the new side.
-    efficiency: Option<Efficiency>,
-    method: Method,
+    all: &'a Comparisons,
 }
 
 impl<'a> Row<'a> {
-    pub fn new(all: &Comparisons, comparison: &'a Comparison, label: String) -> Self {
-        let efficiency = comparison.new.as_ref().and_then(|new| {
-            roofline::efficiency(&comparison.subject.problem, new.median_ns, all.new.gpu.as_ref())
-        });
-        Self { comparison, label, efficiency, method: all.method }
+    pub fn new(all: &'a Comparisons, comparison: &'a Comparison, label: String) -> Self {
+        Self { comparison, label, all }
     }
 
     pub fn change(&self) -> Option<f64> {
@@ -40,7 +35,7 @@ impl<'a> Row<'a> {
     /// The geometric mean of the launches that the verdict rests on. The change is the ratio of
     /// the two sides' means, which their medians can contradict.
     fn mean_ns(&self, side: &Option<Times>) -> Option<f64> {
-        let judged = self.launches().filter(|_| self.method == Method::Interleaved);
+        let judged = self.launches().filter(|_| self.all.method == Method::Interleaved);
         let samples = side.as_ref()?.samples.iter().take(judged.unwrap_or(usize::MAX));
         Some(stats::mean(&Vec::from_iter(samples.map(|sample| sample.ns.ln()))).exp())
     }
@@ -85,8 +80,10 @@ impl Subject for Row<'_> {
         &self.label
     }
 
+    /// Of the new side.
     fn efficiency(&self) -> Option<Efficiency> {
-        self.efficiency
+        let ns = self.comparison.new.as_ref()?.median_ns;
+        roofline::efficiency(&self.comparison.subject.problem, ns, self.all.new.gpu.as_ref())
     }
 }
 
