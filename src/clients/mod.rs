@@ -64,6 +64,19 @@ pub fn of(spec: &Spec) -> &dyn Client {
 /// The ending of the file that a launch may be given to read.
 pub const INPUT: &str = "input";
 
+/// What a launch is to find out.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Asked {
+    Time,
+    /// Which code the problem runs.
+    Code,
+    /// Whether an answer or an override file is right. It may print more at the cost of speed.
+    Check,
+    /// The problem's fastest solution, with no time.
+    FastestSolution,
+    AllSolutions,
+}
+
 /// Everything about a launch but the problem's fields.
 pub struct Request<'a> {
     pub build: &'a Build,
@@ -75,14 +88,7 @@ pub struct Request<'a> {
     pub generate_only: bool,
     /// This build's answer to this problem was checked by an earlier launch.
     pub checked_before: bool,
-    /// The launch is to say which code the problem runs.
-    pub is_probe: bool,
-    /// The launch checks an answer or an override file, so it may print more at the cost of speed.
-    pub is_check: bool,
-    /// The launch is to name the problem's fastest solution, and gives no time.
-    pub nominates: bool,
-    /// The launch is to name all of the problem's solutions.
-    pub lists_solutions: bool,
+    pub asked: Asked,
     /// Of the solutions that the client tries, the result is this one's, not the fastest one's.
     pub wanted_solution: Option<&'a str>,
 }

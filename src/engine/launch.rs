@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::{BatchLimit, Step, counts, estimate};
-use crate::clients::{Batching, Client, INPUT, Measurement, Request, Status, Unsupported};
+use crate::clients::{Asked, Batching, Client, INPUT, Measurement, Request, Status, Unsupported};
 use crate::digest::Digest;
 use crate::machine::{Gpu, peak};
 use crate::problem::{Problem, Spec};
@@ -85,22 +85,22 @@ impl<'a> Launch<'a> {
     }
 
     pub(super) fn request(&self) -> Request<'_> {
-        let is_probe = self.step.purpose == Purpose::Probe;
+        let asked = match self.step.purpose {
+            Purpose::Probe => Asked::Code,
+            Purpose::CheckAnswer | Purpose::Verify | Purpose::Replay => Asked::Check,
+            Purpose::Nominate => Asked::FastestSolution,
+            Purpose::ListSolutions => Asked::AllSolutions,
+            _ => Asked::Time,
+        };
         Request {
             build: self.manifest.build_of(self.step.side),
             args: &self.args,
             stem: &self.stem,
             arch: self.manifest.arch.as_ref(),
             generate_only: self.manifest.options.generate_only
-                || is_probe && self.client().can_generate_only(),
+                || asked == Asked::Code && self.client().can_generate_only(),
             checked_before: self.checked_before,
-            is_probe,
-            is_check: matches!(
-                self.step.purpose,
-                Purpose::CheckAnswer | Purpose::Verify | Purpose::Replay
-            ),
-            nominates: self.step.purpose == Purpose::Nominate,
-            lists_solutions: self.step.purpose == Purpose::ListSolutions,
+            asked,
             wanted_solution: self.step.wanted_solution.as_deref(),
         }
     }

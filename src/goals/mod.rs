@@ -1,6 +1,7 @@
 //! What a user wants from a run. Each goal has its settings, its strategy and its conclusion.
 
 pub mod bisect;
+pub mod compare;
 pub mod doctor;
 pub mod drive;
 pub mod gate;

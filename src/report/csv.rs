@@ -6,9 +6,9 @@ use std::io::Write;
 use anyhow::Result;
 use indexmap::IndexSet;
 
-use super::{Cell, Context, Table, names};
+use super::{Cell, Context, Table};
 use crate::outcome::Conclusion;
-use crate::problem::Problem;
+use crate::problem::{Problem, label};
 
 /// A table whose rows are built as they are written, so that a long one takes no memory.
 pub struct Records<'a> {
@@ -27,7 +27,7 @@ impl<'a> Records<'a> {
     /// Adds a column for each field that any row's problem has, so that a spreadsheet can sort and
     /// pivot on them.
     pub fn with_fields(self, problems: impl Iterator<Item = &'a Problem> + Clone + 'a) -> Self {
-        let fields = |problem: &Problem| names::flat_fields(problem.spec.fields());
+        let fields = |problem: &Problem| label::flat_fields(problem.spec.fields());
         let added: IndexSet<String> =
             problems.clone().flat_map(fields).map(|(name, _)| name).collect();
         let heading = |name: &String| {

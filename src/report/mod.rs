@@ -8,7 +8,6 @@ mod html;
 pub mod json;
 mod junit;
 mod markdown;
-pub mod names;
 pub mod old_tools;
 pub mod plan;
 mod plot;

@@ -7,10 +7,10 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::json::{self, Streamed};
-use super::{Cell, Document, Summary, Table, names, terminal};
+use super::{Cell, Document, Summary, Table, terminal};
 use crate::engine::{self, Launch, Strategy, estimate};
 use crate::outcome::Conclusion;
-use crate::problem::Spec;
+use crate::problem::{Spec, label};
 use crate::store::{Run, Side};
 use crate::text::{self, counted};
 
@@ -132,7 +132,7 @@ impl Document for PlanReport<'_> {
 
     fn summary(&self) -> Summary {
         let manifest = &self.run.manifest;
-        let names = names::of(manifest.plan.problems().map(|problem| (problem, None)));
+        let names = label::of(manifest.plan.problems().map(|problem| (problem, None)));
         let mut table = Table::new(["id", "problem", "calls", "skipped"]);
         for (job, name) in self.jobs().zip(names) {
             let planned = &manifest.plan.jobs[job];

@@ -8,7 +8,9 @@ use std::path::Path;
 use serde_json::Value;
 
 use super::{bench, output};
-use crate::clients::{BatchRequirements, BatchSupport, Batching, Request, Splitter, is_shell_safe};
+use crate::clients::{
+    Asked, BatchRequirements, BatchSupport, Batching, Request, Splitter, is_shell_safe,
+};
 use crate::problem::field::scalar_text;
 use crate::problem::matmul::{
     Activation, AlgoMethod, ApiMethod, BiasSource, DataType, Matmul, Scale,
@@ -191,7 +193,7 @@ impl Batching for Matmul {
             return None;
         };
         let needs_bias_stride = self.bias_source != BiasSource::D && words.contains("bias_stride");
-        if !request.args.is_empty() || needs_bias_stride || request.lists_solutions {
+        if !request.args.is_empty() || needs_bias_stride || request.asked == Asked::AllSolutions {
             return None;
         }
         // The client runs equal problems once, so each gets a name.

@@ -3,8 +3,8 @@
 use super::options;
 use super::output::{self, Printed, Row};
 use crate::clients::{
-    Batching, Client, Facts, Family, Measurement, Part, Program, Request, Solution, Status, Timer,
-    Unsupported,
+    Asked, Batching, Client, Facts, Family, Measurement, Part, Program, Request, Solution, Status,
+    Timer, Unsupported,
 };
 use crate::problem::matmul::{AlgoMethod, ApiMethod, Matmul};
 use crate::problem::{Kind, Spec};
@@ -62,8 +62,11 @@ impl Client for Matmul {
         let help = request.build.help_of(&PROGRAM);
         let names_kernel = !help.lacks("print_kernel_info");
         // With no calls, the client still prints a row for each solution.
-        let listing =
-            request.lists_solutions.then(|| Self { iters: 0, cold_iters: 0, ..self.clone() });
+        let listing = (request.asked == Asked::AllSolutions).then(|| Self {
+            iters: 0,
+            cold_iters: 0,
+            ..self.clone()
+        });
         let options = options::of(listing.as_ref().unwrap_or(self), request)?;
         let mut process = started(&PROGRAM, request).args(options);
         if self.algo_method == AlgoMethod::All || self.requested_solution != 1 {
@@ -77,7 +80,7 @@ impl Client for Matmul {
             return failure;
         }
         let mut measurement = output::outcome(finished, |printed| match request.wanted_solution {
-            None if request.lists_solutions => listed(printed),
+            None if request.asked == Asked::AllSolutions => listed(printed),
             None => judge(printed, &printed.rows),
             Some(name) => match printed.rows.iter().find(|row| {
                 row.solution_name.is_some_and(|own| crate::clients::is_same_solution(own, name))

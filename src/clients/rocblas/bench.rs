@@ -3,7 +3,7 @@
 use super::output::{self, Printed};
 use super::{gemm_tune, options};
 use crate::clients::{
-    Client, Facts, Family, Measurement, Part, Program, Request, Solution, Status, Timer,
+    Asked, Client, Facts, Family, Measurement, Part, Program, Request, Solution, Status, Timer,
     Unsupported, Version,
 };
 use crate::problem::matmul::{AlgoMethod, ComputeType, DataType, Matmul};
@@ -50,7 +50,7 @@ impl Client for Bench {
         }
         let options = options::of(&self.0, request.build.help_of(&PROGRAM))?;
         let process = started(&PROGRAM, request).args(options).args(request.args);
-        let names_kernel = request.is_probe || request.is_check;
+        let names_kernel = request.asked == Asked::Code || request.asked == Asked::Check;
         Ok(if names_kernel { process.env("TENSILE_DB", NAME_KERNELS) } else { process })
     }
 

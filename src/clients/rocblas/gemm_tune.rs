@@ -4,7 +4,7 @@
 use indexmap::IndexSet;
 
 use super::{bench, options, output, override_row};
-use crate::clients::{Family, INPUT, Measurement, Program, Request, is_shell_safe};
+use crate::clients::{Asked, Family, INPUT, Measurement, Program, Request, is_shell_safe};
 use crate::problem::matmul::{ComputeType, Initialization, Matmul};
 use crate::process::{Finished, Process};
 
@@ -15,13 +15,13 @@ pub const PROGRAM: Program =
 const LOG_CALLS: &str = "2";
 
 pub(super) fn is_asked(request: &Request) -> bool {
-    request.nominates || request.lists_solutions
+    request.asked == Asked::FastestSolution || request.asked == Asked::AllSolutions
 }
 
 pub(super) fn process(request: &Request) -> Process {
     // An override file can name only Tensile's solutions.
     let mut process = bench::started(&PROGRAM, request).env("ROCBLAS_USE_HIPBLASLT", "0");
-    if request.lists_solutions {
+    if request.asked == Asked::AllSolutions {
         process = process.env("ROCBLAS_LAYER", LOG_CALLS);
         process = process.without_env("ROCBLAS_LOG_PATH").without_env("ROCBLAS_LOG_BENCH_PATH");
     }
@@ -41,7 +41,7 @@ pub(super) fn record(matmul: &Matmul, request: &Request) -> String {
     let compute_type = options::compute_type(matmul).unwrap_or(*a_type);
     let data = options::initialization(matmul).unwrap_or(Initialization::Hpl);
     let [lda, ldb, ldc, ..] = matmul.leading_dimensions();
-    let cold_iters = if request.lists_solutions { 0 } else { matmul.cold_iters };
+    let cold_iters = if request.asked == Asked::AllSolutions { 0 } else { matmul.cold_iters };
     let mut fields = vec![
         format!("rocblas_function: 'rocblas_{}'", options::function(matmul)),
         format!("transA: '{trans_a}', transB: '{trans_b}', M: {m}, N: {n}, K: {k}"),
@@ -73,7 +73,7 @@ pub(super) fn read(request: &Request, finished: &Finished) -> Measurement {
         return Measurement::failed(format!("the client reported: {error}"));
     }
     let mut indices = IndexSet::new();
-    if request.lists_solutions {
+    if request.asked == Asked::AllSolutions {
         indices.extend(finished.stderr.lines().filter_map(index_in_call));
     } else {
         indices.extend(finished.stdout.lines().filter_map(override_row::index_in));

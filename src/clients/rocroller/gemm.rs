@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::options;
 use super::result;
-use crate::clients::{Client, Family, Measurement, Program, Request, Status, Unsupported};
+use crate::clients::{Asked, Client, Family, Measurement, Program, Request, Status, Unsupported};
 
 use crate::digest::Digest;
 use crate::problem::Kind;
@@ -55,7 +55,7 @@ impl Client for Gemm {
         }
         let options = options.into_iter().map(|(name, value)| format!("--{name}={value}"));
         let process = started(&PROGRAM, request).args(options).args(request.args);
-        if request.is_probe {
+        if request.asked == Asked::Code {
             return Ok(process.args(["generate".into(), "--asm".into(), request.file(ASSEMBLY)]));
         }
         Ok(process.args(request.generate_only.then_some("generate")))

@@ -10,8 +10,8 @@ use super::kernels::Kernel;
 use super::{Profiler, counters};
 use crate::clients::Status;
 use crate::outcome::Conclusion;
-use crate::problem::Problem;
-use crate::report::{self, Cell, Document, Summary, Table, names, units};
+use crate::problem::{Problem, label};
+use crate::report::{self, Cell, Document, Summary, Table, units};
 use crate::text::{counted, excerpt};
 
 pub struct Profile {
@@ -85,7 +85,7 @@ impl Document for KernelReport {
         }
         let mut table = Table::new(headings.iter().map(String::as_str));
         let mut notes = Vec::new();
-        let names = names::of(self.profiles.iter().map(|profile| (&profile.problem, None)));
+        let names = label::of(self.profiles.iter().map(|profile| (&profile.problem, None)));
         for (profile, name) in self.profiles.iter().zip(names) {
             let total_ns = profile.kernels.iter().map(|kernel| kernel.total_ns).sum();
             for kernel in &profile.kernels {

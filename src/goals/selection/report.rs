@@ -5,7 +5,8 @@ use serde_json::{Value, json};
 
 use super::{Choice, Conditions, Decision, Group, Interval};
 use crate::outcome::{Conclusion, Outcome};
-use crate::report::{self, Case, CaseResult, Cell, Document, Summary, Table, names, units};
+use crate::problem::label;
+use crate::report::{self, Case, CaseResult, Cell, Document, Summary, Table, units};
 use crate::suite::Job;
 use crate::text::counted;
 
@@ -233,7 +234,7 @@ impl Document for Tuning<'_> {
 
     fn cases(&self) -> Vec<Case> {
         let rows = self.rows();
-        let names = names::of(rows.iter().map(|row| (&row.job.problem, None)));
+        let names = label::of(rows.iter().map(|row| (&row.job.problem, None)));
         let mut cases = Vec::new();
         for (row, name) in rows.iter().zip(names) {
             let result = match row.choice.decision {
@@ -263,7 +264,7 @@ impl Document for Tuning<'_> {
             "remarks",
             "efficiency",
         ]);
-        let names = names::of(rows.iter().map(|row| (&row.job.problem, None)));
+        let names = label::of(rows.iter().map(|row| (&row.job.problem, None)));
         for (row, name) in rows.iter().zip(names) {
             let change =
                 row.tuned_ns.zip(row.default_ns).map(|(after, before)| after / before - 1.0);

@@ -7,8 +7,8 @@ use super::Search;
 use super::choice::Trial;
 use super::ranking::{Ranked, Ranking};
 use crate::outcome::{Conclusion, Outcome};
-use crate::problem::Problem;
-use crate::report::{self, Cell, Document, Records, Summary, Table, names, units};
+use crate::problem::{Problem, label};
+use crate::report::{self, Cell, Document, Records, Summary, Table, units};
 use crate::stats::Verdict;
 use crate::store::History;
 use crate::suite::Job;
@@ -75,7 +75,7 @@ impl SearchedProblem {
     }
 
     fn searched_fields(&self, ranked: &Ranked) -> Map<String, Value> {
-        let all = names::flat_fields(self.problem(ranked).spec.fields());
+        let all = label::flat_fields(self.problem(ranked).spec.fields());
         let mut fields = Map::new();
         for (name, _) in &self.ranking.importance {
             fields.insert(name.clone(), all.get(name).cloned().unwrap_or_default());

@@ -5,8 +5,8 @@ use fastrand::Rng;
 use indexmap::IndexMap;
 use serde_json::Value;
 
+use crate::problem::label::flat_fields;
 use crate::problem::{Problem, Role, Spec};
-use crate::report::names::flat_fields;
 use crate::suite::{Axis, MAX_PROBLEMS, Sweep};
 
 /// How many points are tried against the conditions before a space counts as used up.
