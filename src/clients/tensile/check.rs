@@ -305,6 +305,7 @@ impl Checker {
                 ),
                 _ if values.value.as_array().is_some_and(Vec::is_empty) => {
                     self.add(false, &values, format!("{name} has no values; give at least one"));
+                    self.parameter(name, &values, &[], kind);
                 }
                 _ => self.parameter(name, &values, &values.items(), kind),
             }
