@@ -122,7 +122,7 @@ fn needs_nullgpu_to_tune_one_of_two_gemms_that_share_a_key_and_no_solution() {
         format!("-m 1024 -n 32 -k 1024 --transA T {types} --scaleA {scale} --scaleB {scale}")
     });
     gpu.write("app.sh", format!("hipblaslt-bench {vector}\n9 hipblaslt-bench {scalar}"));
-    let ran = tune(&gpu, "new", "app.sh").says("it shares its entry");
+    let ran = tune(&gpu, "new", "app.sh").says("cannot tell it from another GEMM");
     assert_eq!(ran.column("best", "outcome"), ["override", "default"]);
     let time = |gemm: &str, file| launched(&gpu, "new", gemm, file).1;
     assert!(time(&scalar, Some("tuning.txt")) < time(&scalar, None));
