@@ -102,9 +102,7 @@ impl Reader {
         let line = self.line(place).with_context(|| format!("cannot read {path} again"))?;
         match serde_json::from_slice::<Entry<Record>>(&line) {
             Ok(Entry::Decision(decision)) => Ok(decision),
-            _ => bail!(
-                "{path} has changed; another program changed this file while perfctl was reading it"
-            ),
+            _ => bail!("another program changed {path} while perfctl was reading it"),
         }
     }
 

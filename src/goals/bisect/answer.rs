@@ -132,7 +132,7 @@ impl Bisection {
         let mut conclusion = Conclusion::new(outcome, self.complete, headline);
         if !self.unexplained.is_empty() {
             conclusion.warnings.push(format!(
-                "For {} the bad commit is slower, but no single commit is. The change may be gradual: try a lower --min-change, or --each.",
+                "For {} the bad commit is slower than the good one, but no single commit is the cause. The change may be gradual: try a lower --min-change, or --each.",
                 counted(self.unexplained.len(), "problem")
             ));
         }

@@ -27,7 +27,7 @@ pub fn find(path: &Path) -> Result<PathBuf> {
     places.extend(PLACES.map(|place| path.join(place).join("MatchTable.yaml")));
     places.into_iter().find(|place| place.is_file()).with_context(|| {
         format!(
-            "there is not a MatchTable.yaml.yaml in {}; give the folder that hipBLASLt was built in, since an installed one lacks it",
+            "there is no MatchTable.yaml in {}; give the folder that hipBLASLt was built in, since an installed one lacks it",
             path.display()
         )
     })
