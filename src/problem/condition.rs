@@ -226,14 +226,10 @@ pub fn is_id_prefix(word: &str) -> bool {
 
 /// A leading dimension or a stride that is left out still has a value.
 fn value_in_use(spec: &Spec, name: &str) -> Option<Value> {
-    if let Spec::Matmul(matmul) = spec {
-        let place = |names: [&str; 5]| names.iter().position(|own| own.eq_ignore_ascii_case(name));
-        if let Some(matrix) = place(["lda", "ldb", "ldc", "ldd", "lde"]) {
-            return Some(matmul.leading_dimensions()[matrix].into());
-        }
-        if let Some(matrix) = place(["stride_a", "stride_b", "stride_c", "stride_d", "stride_e"]) {
-            return Some(matmul.strides()[matrix].into());
-        }
+    if let Spec::Matmul(matmul) = spec
+        && let Some(value) = matmul.layout_value(name)
+    {
+        return Some(value.into());
     }
     spec.get(name)
 }

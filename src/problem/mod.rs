@@ -17,6 +17,7 @@ pub mod legacy;
 pub mod library_build;
 pub mod matmul;
 mod matmul_bytes;
+mod matmul_layout;
 pub mod matmul_types;
 pub mod python;
 pub mod tensile;

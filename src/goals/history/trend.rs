@@ -230,11 +230,10 @@ impl Trend {
             return false;
         }
         // A large step was reported as suspect in its first run. A small one was not reported at all.
-        let was_suspect = stats::last_jump(&self.times()[..old], search.false_alarms)
-            .is_some_and(|share| share >= LOOKS_SLOWER.max(search.min_change));
+        let times = self.times();
+        let was_suspect = suspect_jump(&times[..old], search).is_some();
         let known = if was_suspect && !change.is_drift() { self.points.len() - 1 } else { old };
-        let earlier =
-            stats::changes(&self.times()[..known], search.min_change, search.false_alarms);
+        let earlier = stats::changes(&times[..known], search.min_change, search.false_alarms);
         // One more run can move the place of a change a little.
         let overlaps =
             |other: &Change| other.after + 1 >= change.before && other.before <= change.after + 1;
@@ -242,11 +241,10 @@ impl Trend {
     }
 
     fn jump(&self, search: &Search) -> Option<Trouble> {
-        let share = stats::last_jump(&self.times(), search.false_alarms)?;
+        let share = suspect_jump(&self.times(), search)?;
         let since = self.points.last()?.run;
         let is_new = since >= search.first_new_run;
-        let jump = Trouble { kind: TroubleKind::Suspect, since, share, is_new };
-        (share >= LOOKS_SLOWER.max(search.min_change)).then_some(jump)
+        Some(Trouble { kind: TroubleKind::Suspect, since, share, is_new })
     }
 
     /// The trouble that no rule accepts.
@@ -275,6 +273,12 @@ impl Trend {
         };
         rank(self).cmp(&rank(other)).then(largest(other).total_cmp(&largest(self)))
     }
+}
+
+/// How much slower the last time is, if that is too much to pass.
+fn suspect_jump(times: &[f64], search: &Search) -> Option<f64> {
+    let share = stats::last_jump(times, search.false_alarms)?;
+    (share >= LOOKS_SLOWER.max(search.min_change)).then_some(share)
 }
 
 impl Ruled for Trend {
