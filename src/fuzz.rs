@@ -10,13 +10,13 @@ use crate::clients::rocroller;
 use crate::clients::tensile::check;
 use crate::clients::tensile::effort::Effort;
 use crate::clients::tensile::logic::Logic;
-use crate::goals::tune_config::base::Base;
 use crate::machine::rocminfo;
-use crate::problem::{Arch, Problem, token};
+use crate::problem::{Arch, Problem, Sweep, token};
 use crate::quantity;
 use crate::store::ResultsReader;
-use crate::suite::workload::{self, Format, Loaded, Options};
-use crate::suite::{Filter, Loader, Plan, Sweep};
+use crate::suite::{Filter, Loader, Plan};
+use crate::tune::tensile::config::base::Base;
+use crate::workload::{self, Format, Loaded, Options};
 
 type Target = fn(&[u8]);
 

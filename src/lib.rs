@@ -27,6 +27,8 @@ mod stats;
 mod store;
 mod suite;
 mod text;
+mod tune;
+mod workload;
 mod yaml;
 
 use std::process::ExitCode;

@@ -5,9 +5,9 @@ use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};
 
 use crate::clients::{Facts, Measurement, Part};
-use crate::problem::{Problem, Spec, token};
+use crate::problem::{Axis, Problem, Spec, Sweep, token};
 use crate::store::{History, Journal, Run};
-use crate::suite::{Axis, Filter, Plan, Sweep};
+use crate::suite::{Filter, Plan};
 use crate::yaml::{self, Reading};
 
 fn problem() -> impl Strategy<Value = Problem> {

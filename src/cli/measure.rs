@@ -11,8 +11,9 @@ use super::{Exit, gate, launch, old_tools, setup};
 use crate::engine::{Part, Setup};
 use crate::goals::measure::{DEFAULT_LAUNCHES, Exports, Measure};
 use crate::goals::{AnyGoal, stored};
+use crate::problem::Sweep;
 use crate::store::{self, KernelTime};
-use crate::suite::{Plan, Sweep};
+use crate::suite::Plan;
 
 #[derive(clap::Args)]
 #[group(skip)]

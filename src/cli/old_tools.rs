@@ -8,8 +8,9 @@ use anyhow::{Context, Result, ensure};
 use indexmap::IndexMap;
 
 use crate::goals::measure::Exports;
+use crate::problem::Sweep;
 use crate::report::old_tools::hipblaslt_perf::{self, Workspace};
-use crate::suite::{Plan, Sweep};
+use crate::suite::Plan;
 
 #[derive(Clone, Default, clap::Args)]
 #[group(skip)]

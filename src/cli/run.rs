@@ -7,8 +7,8 @@ use anyhow::{Context, Result, ensure};
 use super::selection::Selection;
 use super::{Exit, measure};
 use crate::engine::Setup;
-use crate::problem::{Spec, token};
-use crate::suite::{self, Sweep};
+use crate::problem::{Spec, Sweep, token};
+use crate::suite::{self};
 
 /// Run one problem
 #[derive(clap::Args)]

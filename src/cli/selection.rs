@@ -6,8 +6,9 @@ use super::all;
 use crate::clients::Library;
 use crate::compare::ResultFilter;
 use crate::engine::Setup;
-use crate::problem::Arch;
-use crate::suite::{Filter, Loader, Plan, Sweep, builtin, workload};
+use crate::problem::{Arch, Sweep};
+use crate::suite::{Filter, Loader, Plan, builtin};
+use crate::workload;
 
 #[derive(Clone, Default, clap::Args)]
 #[group(skip)]

@@ -7,21 +7,12 @@ pub mod drive;
 pub mod gate;
 pub mod history;
 pub mod measure;
-mod pairs;
+pub mod pairs;
 pub mod profile_build;
 pub mod profile_kernel;
-mod replay;
+pub mod replay;
 pub mod runs;
-pub mod selection;
 pub mod stored;
-pub mod tune_check;
-pub mod tune_config;
-pub mod tune_hipblaslt;
-pub mod tune_logic;
-pub mod tune_prove;
-pub mod tune_rocblas;
-pub mod tune_run;
-pub mod tune_search;
 
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
@@ -29,6 +20,7 @@ use serde::{Deserialize, Serialize};
 use crate::engine::{Budget, Strategy};
 use crate::report::Document;
 use crate::store::{History, Manifest, Run};
+use crate::tune;
 
 /// A goal is stored with its run, so `resume` and `show` work on every kind.
 pub trait Goal {
@@ -98,11 +90,11 @@ goals! {
     Measure(measure::Measure),
     Gate(gate::Gate),
     Bisect(bisect::Bisect),
-    TuneRun(tune_run::TuneRun),
-    TuneProve(tune_prove::TuneProve),
-    TuneHipblaslt(tune_hipblaslt::TuneHipblaslt),
-    TuneRocblas(tune_rocblas::TuneRocblas),
-    TuneSearch(tune_search::TuneSearch),
+    TuneRun(tune::tensile::run::TuneRun),
+    TuneProve(tune::tensile::prove::TuneProve),
+    TuneHipblaslt(tune::hipblaslt::TuneHipblaslt),
+    TuneRocblas(tune::rocblas::TuneRocblas),
+    TuneSearch(tune::search::TuneSearch),
     ProfileBuild(profile_build::ProfileBuild),
     ProfileKernel(profile_kernel::ProfileKernel),
 }

@@ -20,6 +20,7 @@ mod matmul_bytes;
 mod matmul_layout;
 pub mod matmul_types;
 pub mod python;
+pub mod sweep;
 pub mod tensile;
 pub mod token;
 pub mod type_name;
@@ -36,6 +37,7 @@ pub use arch::{Arch, Generation};
 pub use condition::{Condition, is_id_prefix};
 pub use field::Role;
 pub use kind::{Kind, Precision, Work};
+pub use sweep::{Axis, MAX_PROBLEMS, Sweep};
 
 use crate::digest::Digest;
 use crate::spelling;

@@ -2,8 +2,7 @@ use std::io;
 use std::path::Path;
 use std::time::Duration;
 
-use super::listener::LINE_BYTES;
-use super::listener::Stream;
+use super::listener::{LINE_BYTES, Stream};
 use super::{End, Error, Finished, Process, Reaction};
 
 /// Detached, since a test binary cannot be its own watchdog.

@@ -6,14 +6,12 @@ use anyhow::{Context, Result, bail};
 use indexmap::IndexMap;
 
 use super::{Measured, Origin, Results};
-use crate::clients::hipblaslt::amax;
-use crate::clients::hipblaslt::api_overhead;
-use crate::clients::hipblaslt::bench;
 use crate::clients::hipblaslt::output::{self, Printed, Row};
+use crate::clients::hipblaslt::{amax, api_overhead, bench};
 use crate::clients::{Build, Library, Measurement};
 use crate::problem::group::Group;
 use crate::problem::{Problem, Role, Spec};
-use crate::suite::workload;
+use crate::workload;
 
 /// `None` if the text is not from one of these clients.
 pub fn read(path: &Path, text: &str) -> Option<Result<Results>> {

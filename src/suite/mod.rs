@@ -4,14 +4,11 @@ pub mod builtin;
 mod file;
 mod filter;
 mod plan;
-mod sweep;
-pub mod workload;
 pub mod write;
 
 pub use file::{Loader, schema};
 pub use filter::Filter;
-pub use plan::{Job, MAX_PROBLEMS, Plan};
-pub use sweep::{Axis, Sweep};
+pub use plan::{Job, Plan};
 
 use std::path::Path;
 

@@ -4,10 +4,8 @@ use anyhow::{Result, ensure};
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
-use super::{Filter, Sweep};
-use crate::problem::Problem;
-
-pub const MAX_PROBLEMS: u128 = 1_000_000;
+use super::Filter;
+use crate::problem::{MAX_PROBLEMS, Problem, Sweep};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Job {

@@ -11,12 +11,12 @@ use crate::clients::tensile::checkout::Checkout;
 use crate::clients::tensile::create_library::{SCRIPT, package_in};
 use crate::goals::AnyGoal;
 use crate::goals::bisect::Builder;
-use crate::goals::profile_build::ProfileBuild;
 use crate::goals::profile_build::container::Engine;
-use crate::goals::profile_build::inputs;
+use crate::goals::profile_build::{ProfileBuild, inputs};
 use crate::machine::git;
+use crate::problem::Sweep;
 use crate::problem::library_build::LibraryBuild;
-use crate::suite::{Filter, Plan, Sweep};
+use crate::suite::{Filter, Plan};
 
 /// Time TensileCreateLibrary across images and job counts
 #[derive(clap::Args)]

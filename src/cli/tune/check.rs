@@ -8,7 +8,7 @@ use crate::cli::Exit;
 use crate::cli::output::Output;
 use crate::clients::tensile::checkout::Checkout;
 use crate::clients::tensile::{Dialect, Target};
-use crate::goals::tune_check::Findings;
+use crate::tune::tensile::check::Findings;
 
 /// Find what Tensile would refuse or silently ignore in a config, without a GPU
 #[derive(clap::Args)]

@@ -10,14 +10,14 @@ use crate::cli::output::{FormatOnly, Output, RunDir};
 use crate::cli::selection::Selection;
 use crate::clients::tensile::checkout::Checkout;
 use crate::clients::tensile::{Dialect, Size, Target};
-use crate::goals::tune_config::base::Base;
-use crate::goals::tune_config::gemms::{Sizes, Weighed};
-use crate::goals::tune_config::recipe::{Backend, Edits, Scheme};
-use crate::goals::tune_config::score::Model;
-use crate::goals::tune_config::{self, TuneConfig};
 use crate::problem::Arch;
 use crate::problem::matmul::{ComputeType, DataType, Matmul, Transpose};
 use crate::store;
+use crate::tune::tensile::config::base::Base;
+use crate::tune::tensile::config::gemms::{Sizes, Weighed};
+use crate::tune::tensile::config::recipe::{Backend, Edits, Scheme};
+use crate::tune::tensile::config::score::Model;
+use crate::tune::tensile::config::{self, TuneConfig};
 use crate::yaml::{self, Reading};
 
 /// Write Tensile configs for a workload, or for sizes
@@ -144,7 +144,7 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<Exit> {
     let base = args.base.as_deref().map(Base::read).transpose()?;
-    let target = tune_config::target(args.arch, base.as_ref())?.with_units(args.compute_units);
+    let target = config::target(args.arch, base.as_ref())?.with_units(args.compute_units);
     let checkout = args.tensile.as_deref().map(Checkout::find).transpose()?;
     let dialect = args.dialect.or(checkout.map(|checkout| checkout.dialect));
     let arch = target.arch.parse().unwrap_or_else(|_| Arch::assumed());
@@ -153,7 +153,7 @@ pub fn run(args: Args) -> Result<Exit> {
         problems.extend(args.problems_of(name, &arch)?);
     }
     let goal = TuneConfig {
-        dialect: tune_config::dialect(dialect, &target, args.backend, base.as_ref())?,
+        dialect: config::dialect(dialect, &target, args.backend, base.as_ref())?,
         target,
         names_target: args.arch.is_some(),
         sizes: Sizes {

@@ -7,7 +7,7 @@ use anyhow::Result;
 use crate::cli::Exit;
 use crate::cli::output::{FormatOnly, Output};
 use crate::files;
-use crate::goals::tune_config::fit;
+use crate::tune::tensile::config::fit;
 
 /// Learn from existing logic files which candidates `tune config` should prefer
 #[derive(clap::Args)]

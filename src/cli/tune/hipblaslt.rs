@@ -11,11 +11,12 @@ use crate::cli::{Exit, launch, setup};
 use crate::clients::Family;
 use crate::clients::hipblaslt::bench::PROGRAM;
 use crate::engine::Setup;
-use crate::goals::tune_hipblaslt::TuneHipblaslt;
-use crate::goals::tune_hipblaslt::override_file::{Form, VARIABLE, build_of};
-use crate::goals::tune_hipblaslt::tunable_op::{Contents, ResultsFile, WORKSPACE_VARIABLE};
-use crate::goals::{AnyGoal, selection};
+use crate::goals::AnyGoal;
 use crate::quantity;
+use crate::tune::hipblaslt::TuneHipblaslt;
+use crate::tune::hipblaslt::override_file::{Form, VARIABLE, build_of};
+use crate::tune::hipblaslt::tunable_op::{Contents, ResultsFile, WORKSPACE_VARIABLE};
+use crate::tune::selection;
 
 /// The GPUs of a node that cannot be seen from here.
 const USUAL_GPUS: usize = 8;

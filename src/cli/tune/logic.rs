@@ -7,8 +7,8 @@ use anyhow::Result;
 use crate::cli::Exit;
 use crate::cli::output::{FormatOnly, Output};
 use crate::cli::selection::Selection;
-use crate::goals::tune_logic::TuneLogic;
 use crate::problem::Arch;
+use crate::tune::tensile::logic::TuneLogic;
 
 /// Turn the winners of `tune hipblaslt` into library logic, which stays valid after a rebuild
 #[derive(clap::Args)]

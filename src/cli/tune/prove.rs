@@ -8,8 +8,8 @@ use crate::cli::output::FormatOnly;
 use crate::cli::{Exit, gate, launch, setup};
 use crate::clients::tensile::logic::library;
 use crate::goals::AnyGoal;
-use crate::goals::tune_prove::{Settings, TuneProve};
 use crate::stats::Rule;
+use crate::tune::tensile::prove::{Settings, TuneProve};
 
 /// Compare new library logic with the shipped library, and keep the entries that are faster
 #[derive(clap::Args)]

@@ -11,9 +11,10 @@ use crate::cli::{Exit, launch, setup};
 use crate::clients::rocblas::{OVERRIDE_VARIABLE, bench, gemm_tune, override_row};
 use crate::clients::{Build, Family};
 use crate::engine::builds;
-use crate::goals::tune_rocblas::TuneRocblas;
-use crate::goals::{AnyGoal, selection};
+use crate::goals::AnyGoal;
 use crate::quantity;
+use crate::tune::rocblas::TuneRocblas;
+use crate::tune::selection;
 
 /// Find rocBLAS's fastest solution for each GEMM, and write an override file
 #[derive(clap::Args)]

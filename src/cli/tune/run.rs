@@ -8,7 +8,7 @@ use super::prove;
 use crate::cli::output::FormatOnly;
 use crate::cli::{Exit, launch, setup};
 use crate::goals::AnyGoal;
-use crate::goals::tune_run::{Settings, TuneRun};
+use crate::tune::tensile::run::{Settings, TuneRun};
 
 /// Run Tensile on configs, and collect the logic files
 #[derive(clap::Args)]

@@ -8,10 +8,10 @@ use crate::cli::output::Output;
 use crate::cli::selection::Selection;
 use crate::cli::{Exit, launch, setup};
 use crate::goals::AnyGoal;
-use crate::goals::tune_search::TuneSearch;
-use crate::goals::tune_search::space::{self, Space};
 use crate::stats::Rule;
 use crate::suite::{Job, Plan};
+use crate::tune::search::TuneSearch;
+use crate::tune::search::space::{self, Space};
 
 /// Find the fastest settings in a sweep without running every combination
 #[derive(clap::Args)]

@@ -9,11 +9,11 @@ use crate::cli::selection::Selection;
 use crate::clients::{Family, Library};
 use crate::engine::Setup;
 use crate::engine::builds::{self, IfMissing};
-use crate::goals::selection::{Conditions, Group, Settings};
 use crate::problem::{Spec, cache};
 use crate::stats::Rule;
 use crate::suite::Plan;
 use crate::text::counted;
+use crate::tune::selection::{Conditions, Group, Settings};
 
 #[derive(clap::Args)]
 #[group(skip)]

@@ -1,7 +1,6 @@
 //! `rocroller-codegen-stress`.
 
-use super::gemm;
-use super::result;
+use super::{gemm, result};
 use crate::clients::{Client, Family, Measurement, Per, Program, Request, Unsupported};
 use crate::problem::codegen::Codegen;
 use crate::process::{Finished, Process};

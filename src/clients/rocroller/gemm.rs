@@ -2,8 +2,7 @@
 
 use std::path::Path;
 
-use super::options;
-use super::result;
+use super::{options, result};
 use crate::clients::{Asked, Client, Family, Measurement, Program, Request, Status, Unsupported};
 
 use crate::digest::Digest;

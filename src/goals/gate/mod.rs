@@ -3,7 +3,7 @@
 mod explain;
 mod forecast;
 mod reach;
-pub(super) mod sameness;
+pub mod sameness;
 mod sample;
 mod shards;
 mod strategy;

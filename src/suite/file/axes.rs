@@ -5,10 +5,9 @@ use serde_json::Value;
 
 use super::presets::{Presets, Settings};
 use super::source::Node;
-use crate::problem::Spec;
 use crate::problem::matmul::{TYPE_FIELDS, is_precision};
-use crate::suite::Axis;
-use crate::suite::sweep::{Patch, range};
+use crate::problem::sweep::{Patch, range};
+use crate::problem::{Axis, Spec};
 
 const MAX_CHOICES: usize = 100_000;
 

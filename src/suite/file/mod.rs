@@ -15,11 +15,11 @@ use presets::{Presets, Settings};
 pub use schema::schema;
 use source::{Node, Origin, Source, items};
 
-use super::plan::MAX_PROBLEMS;
-use super::{Sweep, bind_files, builtin, workload};
+use super::{bind_files, builtin};
 use crate::problem::command::Words;
 use crate::problem::field::FieldType;
-use crate::problem::{Arch, Problem, Spec};
+use crate::problem::{Arch, MAX_PROBLEMS, Problem, Spec, Sweep};
+use crate::workload;
 
 /// How deep includes, and presets within presets, may nest.
 const MAX_DEPTH: usize = 32;
@@ -237,7 +237,7 @@ impl<'a> Loader<'a> {
 }
 
 /// Whether the base and every choice still make this many calls.
-fn keeps_calls(base: &Spec, axes: &[super::Axis], calls: u64) -> bool {
+fn keeps_calls(base: &Spec, axes: &[crate::problem::Axis], calls: u64) -> bool {
     for (name, value) in axes.iter().flat_map(|axis| &axis.choices).flatten() {
         let mut spec = base.clone();
         if spec.set(name, value).is_ok() && spec.calls_per_launch() != calls {

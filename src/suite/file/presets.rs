@@ -7,8 +7,8 @@ use anyhow::Result;
 use super::source::Node;
 use crate::problem::Spec;
 use crate::problem::matmul::is_precision;
+use crate::problem::sweep::Patch;
 use crate::spelling;
-use crate::suite::sweep::Patch;
 
 /// How many presets one `use` may pull in, directly or not.
 const MAX_USES: usize = 1000;

@@ -1,0 +1,131 @@
+//! The tuner's settings, and the files that it delivers.
+
+use anyhow::Result;
+use serde::{Deserialize, Serialize};
+
+use super::override_file::{self, Entry};
+use super::released;
+use super::solutions::Solutions;
+use super::tunable_op::ResultsFile;
+use crate::clients::Version;
+use crate::engine::{Budget, Strategy};
+use crate::goals::Goal;
+use crate::report::Document;
+use crate::store::{History, Manifest, Run};
+use crate::tune::selection::{Choice, Choices, Decision, Merged, Settings, Tuner};
+
+#[derive(Serialize, Deserialize)]
+pub struct TuneHipblaslt {
+    #[serde(flatten)]
+    pub settings: Settings,
+    /// The tuning files among the inputs, and their builds.
+    pub earlier: Vec<(String, String)>,
+    #[serde(default)]
+    pub pytorch: Option<ResultsFile>,
+}
+
+/// The library's version, as the first launch that gave one printed it.
+pub fn version(history: &History) -> Result<Option<Version>> {
+    for record in history.records() {
+        if let Some(version) = record?.facts().and_then(|facts| facts.version.as_deref()) {
+            return Ok(Some(version.clone()));
+        }
+    }
+    Ok(None)
+}
+
+impl TuneHipblaslt {
+    /// The override file with these choices, and with what it already has for other GEMMs.
+    pub(super) fn merged(&self, run: &Run, git: &str, choices: &[Vec<Choice>]) -> Result<Merged> {
+        let mut entries = String::new();
+        for (group, choices) in self.settings.groups.iter().zip(choices) {
+            for entry in choices.iter().filter_map(|choice| Entry::of(run, group, choice)) {
+                entries += &entry.lines;
+            }
+        }
+        override_file::merged(
+            run,
+            git,
+            &self.settings.file,
+            &entries,
+            &self.settings.settled(choices),
+        )
+    }
+
+    fn tuner<'a>(&'a self, run: &'a Run) -> Tuner<'a> {
+        Tuner::new(&self.settings, run, Solutions { goal: self, run })
+    }
+
+    /// Version 0.1.0 wrote its file when it finished, and left no mark that it had.
+    fn was_delivered_by_release(&self, history: &History, choices: &Choices) -> Result<bool> {
+        for job in 0..self.settings.groups.len() {
+            if !released::split(&history.of(job)?).1.is_empty() {
+                return Ok(false);
+            }
+        }
+        let is_unfinished = |choice: &Choice| matches!(choice.decision, Decision::Unfinished);
+        Ok(self.settings.file.exists() && !choices.of_groups.iter().flatten().any(is_unfinished))
+    }
+}
+
+impl Goal for TuneHipblaslt {
+    fn prepare(&mut self, manifest: &Manifest, budget: Budget) -> Result<()> {
+        self.settings.replays_each_entry = budget.is_limited();
+        match (&self.pytorch, &manifest.arch) {
+            (Some(pytorch), Some(arch)) => pytorch.check_arch(arch),
+            _ => Ok(()),
+        }
+    }
+
+    fn strategy<'a>(&'a self, run: &'a Run) -> Result<Box<dyn Strategy + 'a>> {
+        Ok(Box::new(self.tuner(run)))
+    }
+
+    fn deliver(&self, run: &Run, history: &History) -> Result<()> {
+        let Some(version) = version(history)? else { return Ok(()) };
+        if let Some(pytorch) = &self.pytorch {
+            pytorch.check_version(&version)?;
+        }
+        let choices = self.tuner(run).choices(history)?;
+        if self.was_delivered_by_release(history, &choices)? {
+            return Ok(());
+        }
+        let has_news = choices.has_news();
+        if !has_news && self.settings.file.exists() {
+            tracing::info!(
+                "no GEMM was decided, so {} is left as it was",
+                self.settings.file.display()
+            );
+        } else if let Some(git) = &version.git {
+            self.settings.write(&self.merged(run, git, &choices.of_groups)?)?;
+        }
+        match &self.pytorch {
+            Some(pytorch) if has_news => pytorch.write(&self.settings.groups, &choices.of_groups),
+            _ => Ok(()),
+        }
+    }
+
+    fn document<'a>(
+        &'a self,
+        run: &'a Run,
+        history: &'a History,
+    ) -> Result<Box<dyn Document + 'a>> {
+        let tuner = self.tuner(run);
+        let choices = tuner.choices(history)?;
+        let has_news = choices.has_news();
+        let mut tuning = tuner.report(choices);
+        match version(history)?.and_then(|version| version.git) {
+            Some(git) => tuning.warnings.extend(override_file::warnings(run, &git, &self.earlier)),
+            None if has_news => {
+                let why = "The client did not print its version, so no file could be written.";
+                tuning.doubt = Some(why.to_owned());
+            }
+            None => {}
+        }
+        if let Some(pytorch) = self.pytorch.as_ref().filter(|_| has_news) {
+            tuning.warnings.extend(pytorch.warning());
+            tuning.notes.push(format!("Or in PyTorch: export {}", pytorch.variables()));
+        }
+        Ok(Box::new(tuning))
+    }
+}

@@ -1,0 +1,145 @@
+//! Times all of hipBLASLt's solutions for a GEMM, even if some of them end the client.
+
+use anyhow::Result;
+
+use super::override_file::{self, Entry, VARIABLE};
+use super::{TuneHipblaslt, goal, released};
+use crate::engine::Step;
+use crate::goals::replay::{Pending, Replay};
+use crate::problem::matmul::AlgoMethod;
+use crate::store::{History, Purpose, Record, Run};
+use crate::suite::Job;
+use crate::text::counted;
+use crate::tune::selection::{Choice, Decision, Gemm, Length, Library, Survey, Surveyed, Times};
+
+/// About how many solutions hipBLASLt has for a 16-bit GEMM.
+const USUAL_SOLUTIONS: usize = 2000;
+/// None at all, and what PyTorch used to allow.
+const SMALL_WORKSPACES: [u64; 2] = [0, (32 << 20) - 1];
+/// After a broken pass, the solutions that go into one process. Where each needs a process of its
+/// own, only this many are tried.
+const AT_A_TIME: usize = 200;
+
+pub struct Solutions<'a> {
+    pub goal: &'a TuneHipblaslt,
+    pub run: &'a Run,
+}
+
+impl Library for Solutions<'_> {
+    fn survey(&self, replay: &mut Replay, gemms: &[Gemm]) -> Pending<Vec<Surveyed>> {
+        // Found out here, after one short launch, and not after hours of tuning.
+        if let (Some(pytorch), Some(gemm)) = (&self.goal.pytorch, gemms.first())
+            && let Some(version) = &gemm.default.version
+            && pytorch.check_version(version).is_err()
+        {
+            let refusal = || {
+                Err(Decision::Failed("PyTorch uses a different version of hipBLASLt".to_owned()))
+            };
+            return Ok(gemms.iter().map(|_| refusal()).collect());
+        }
+        let passes = gemms.iter().map(|gemm| over_all(gemm, Purpose::Screen, Length::SURVEY));
+        let mut surveys = Vec::new();
+        for (gemm, pass) in gemms.iter().zip(replay.launch_all(passes.collect())?) {
+            let is_whole = pass.facts().is_some_and(|facts| facts.unlisted_candidates == 0);
+            if pass.time_ns().is_some() && is_whole {
+                let times = candidates(pass);
+                surveys.push(Ok(Survey {
+                    times,
+                    is_repeatable: true,
+                    is_partial: false,
+                    remarks: Vec::new(),
+                }));
+            } else {
+                surveys.push(finish_broken_pass(replay, gemm, pass)?.map_err(Decision::Failed));
+            }
+        }
+        Ok(surveys)
+    }
+
+    fn usual_solutions(&self) -> usize {
+        USUAL_SOLUTIONS
+    }
+
+    fn variable(&self) -> &'static str {
+        VARIABLE
+    }
+
+    fn file_of_entry(&self, group: &[Job], choice: &Choice) -> Result<String, String> {
+        let entry = Entry::of(self.run, group, choice).ok_or(released::UNNAMED)?;
+        Ok(override_file::text(self.run, &entry.git_version, &entry.lines))
+    }
+
+    fn whole_file(&self, history: &History, choices: &[Vec<Choice>]) -> Result<Option<String>> {
+        let Some(git) = goal::version(history)?.and_then(|version| version.git) else {
+            return Ok(None);
+        };
+        Ok(Some(self.goal.merged(self.run, &git, choices)?.text))
+    }
+
+    fn released<'r>(&self, group: &[Job], records: &'r [Record]) -> (Option<Choice>, &'r [Record]) {
+        let (old, new) = released::split(records);
+        (Some(released::read(group, &self.goal.settings.rule, old)), new)
+    }
+
+    fn small_workspaces(&self) -> &[u64] {
+        &SMALL_WORKSPACES
+    }
+}
+
+fn over_all(gemm: &Gemm, purpose: Purpose, length: Length) -> Step {
+    gemm.edited_step(purpose, length, |matmul| matmul.algo_method = AlgoMethod::All)
+}
+
+/// The solutions that a launch timed. An override file cannot name an index below 1.
+pub fn candidates(record: &Record) -> Times {
+    let Some(facts) = record.facts() else { return Times::new() };
+    let mut times: Times = facts.candidates.iter().copied().collect();
+    if times.is_empty() {
+        times.extend(facts.solution_index.zip(record.time_ns()));
+    }
+    times.retain(|index, _| *index > 0);
+    times
+}
+
+/// The client cannot go on from the middle of a pass, so the solutions that it did not reach are
+/// listed and launched by index. One that fails then costs only itself.
+fn finish_broken_pass(
+    replay: &mut Replay,
+    gemm: &Gemm,
+    pass: &Record,
+) -> Pending<Result<Survey, String>> {
+    let listed = candidates(replay.launch(over_all(gemm, Purpose::ListSolutions, Length::ONCE))?);
+    if listed.is_empty() {
+        let reason = pass.measurement.reason.as_deref().unwrap_or("the client left some out");
+        return Ok(Err(format!("trying all solutions failed: {reason}")));
+    }
+    let mut times = candidates(pass);
+    times.retain(|index, _| listed.contains_key(index));
+    let mut rest: Vec<i32> = listed.keys().copied().collect();
+    rest.retain(|index| !times.contains_key(index));
+    // Neighbours share a kernel, and so would fail in a row and be a poor sample.
+    fastrand::Rng::with_seed(0).shuffle(&mut rest);
+    let mut remarks = Vec::new();
+    let is_partial = !gemm.shares_process && rest.len() > AT_A_TIME;
+    if is_partial {
+        remarks.push(format!(
+            "the client stopped before it had timed all solutions, and {} of {} were not tried",
+            rest.len() - AT_A_TIME,
+            listed.len()
+        ));
+        rest.truncate(AT_A_TIME);
+    }
+    let mut failed = 0;
+    for indices in rest.chunks(AT_A_TIME) {
+        let timed = gemm.time_each(replay, indices, Length::SURVEY)?;
+        failed += indices.len() - timed.len();
+        times.extend(timed);
+    }
+    if times.is_empty() {
+        return Ok(Err("no solution ran when it was chosen by its index".to_owned()));
+    }
+    if failed > 0 {
+        remarks.push(format!("{} failed to run", counted(failed, "solution")));
+    }
+    Ok(Ok(Survey { times, is_repeatable: false, is_partial, remarks }))
+}

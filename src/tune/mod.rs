@@ -1,0 +1,7 @@
+//! Choosing among a library's solutions, searching a kernel's settings, and tuning with Tensile.
+
+pub mod hipblaslt;
+pub mod rocblas;
+pub mod search;
+pub mod selection;
+pub mod tensile;

@@ -1,0 +1,79 @@
+//! A search's settings, and the suite of winners that it delivers.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use serde::{Deserialize, Serialize};
+
+use super::Search;
+use super::report::SearchReport;
+use super::space::Space;
+use crate::engine::Strategy;
+use crate::goals::Goal;
+use crate::problem::Sweep;
+use crate::report::Document;
+use crate::stats::Rule;
+use crate::store::{History, Run};
+use crate::suite::write;
+use crate::text::as_typed;
+
+const WINNERS: &str = "winners.yaml";
+
+#[derive(Serialize, Deserialize)]
+pub struct TuneSearch {
+    pub spaces: Vec<Vec<Sweep>>,
+    pub budget: usize,
+    pub rule: Rule,
+    pub winners: Vec<PathBuf>,
+}
+
+impl TuneSearch {
+    fn search<'a>(&'a self, run: &'a Run) -> Search<'a> {
+        let spaces = self.spaces.iter().map(|sweeps| Space::new(sweeps)).collect();
+        Search {
+            spaces,
+            budget: self.budget,
+            rule: self.rule,
+            manifest: &run.manifest,
+            remembered: Default::default(),
+        }
+    }
+}
+
+impl Goal for TuneSearch {
+    fn strategy<'a>(&'a self, run: &'a Run) -> Result<Box<dyn Strategy + 'a>> {
+        Ok(Box::new(self.search(run)))
+    }
+
+    fn deliver(&self, run: &Run, history: &History) -> Result<()> {
+        let report = SearchReport::of(&self.search(run), history)?;
+        let winners = report.winners();
+        if winners.is_empty() {
+            return Ok(());
+        }
+        let description = match report.is_complete() {
+            true => "The winners of a search",
+            false => "The leaders of an unfinished search, which are not confirmed",
+        };
+        let suite = write::to_yaml(description, &winners);
+        for path in [&run.dir.join(WINNERS)].into_iter().chain(&self.winners) {
+            crate::files::replace(path, suite.as_bytes())?;
+            tracing::info!("wrote {}", path.display());
+        }
+        Ok(())
+    }
+
+    fn document<'a>(
+        &'a self,
+        run: &'a Run,
+        history: &'a History,
+    ) -> Result<Box<dyn Document + 'a>> {
+        let mut report = SearchReport::of(&self.search(run), history)?;
+        let copy = run.shown().join(WINNERS);
+        if copy.exists() {
+            let path = as_typed(self.winners.first().unwrap_or(&copy));
+            report.notes.push(format!("The winners as a suite: {}", path.display()));
+        }
+        Ok(Box::new(report))
+    }
+}

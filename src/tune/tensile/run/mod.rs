@@ -1,0 +1,143 @@
+//! Runs Tensile on tuning configs, collects the logic files, and may go on to prove them.
+
+mod configs;
+mod proof;
+mod sharing;
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use serde::{Deserialize, Serialize};
+
+use super::prove;
+use crate::clients::Status;
+use crate::clients::tensile::benchmark::OUTPUT;
+use crate::clients::tensile::logic::{Replace, library};
+use crate::engine::{Repeat, Setup, Strategy};
+use crate::goals::drive::Sequel;
+use crate::goals::{Goal, measure};
+use crate::report::Document;
+use crate::stats::Rule;
+use crate::store::{History, Run};
+use crate::suite::Plan;
+use crate::text::{as_typed, counted, files_under};
+
+/// What the user asks for.
+pub struct Settings {
+    pub configs: Vec<PathBuf>,
+    /// Refuse a config in which `tune check` finds an error.
+    pub checks: bool,
+    pub per_gpu: Option<usize>,
+    /// This and `output` are absolute.
+    pub merge_into: Option<PathBuf>,
+    pub output: Option<PathBuf>,
+    /// Go on to a proof, with this rule.
+    pub proof: Option<Rule>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct TuneRun {
+    merge_into: Option<PathBuf>,
+    output: Option<PathBuf>,
+    /// For each job, whether its config has a `LibraryLogic`.
+    yields_logic: Vec<bool>,
+    /// With it, the merging and the output are the proof's.
+    #[serde(default)]
+    proof: Option<prove::Settings>,
+}
+
+impl TuneRun {
+    pub fn plan(settings: Settings, setup: &mut Setup) -> Result<(Plan, Self)> {
+        let proof =
+            settings.proof.map(|rule| proof::settings(&settings, rule, setup)).transpose()?;
+        let (plan, yields_logic) = configs::plan(&settings, setup)?;
+        setup.options.per_gpu = Some(sharing::per_gpu(settings.per_gpu, plan.jobs.len(), setup)?);
+        let (merge_into, output) = match proof {
+            Some(_) => (None, None),
+            None => (settings.merge_into, settings.output),
+        };
+        Ok((plan, Self { merge_into, output, yields_logic, proof }))
+    }
+
+    fn logic_dir(&self, run: &Run) -> PathBuf {
+        self.output.clone().filter(|_| self.merge_into.is_none()).unwrap_or(run.dir.join("logic"))
+    }
+}
+
+/// The logic files of each job that succeeded.
+fn logic_of(run: &Run, history: &History) -> Result<Vec<(usize, Vec<PathBuf>)>> {
+    let mut logic = Vec::new();
+    for record in history.records() {
+        let record = record?;
+        if record.status() == Status::Ok {
+            let output =
+                run.stem(record.writer, record.job, record.number).with_added_extension(OUTPUT);
+            logic.push((record.job, files_under(&output.join("3_LibraryLogic"))));
+        }
+    }
+    Ok(logic)
+}
+
+fn logic_files(run: &Run, history: &History) -> Result<Vec<PathBuf>> {
+    Ok(logic_of(run, history)?.into_iter().flat_map(|(_, files)| files).collect())
+}
+
+impl Goal for TuneRun {
+    fn strategy<'a>(&'a self, _run: &'a Run) -> Result<Box<dyn Strategy + 'a>> {
+        Ok(Box::new(Repeat(1)))
+    }
+
+    fn deliver(&self, run: &Run, history: &History) -> Result<()> {
+        proof::forget(run)?;
+        let files = logic_files(run, history)?;
+        if files.is_empty() {
+            return Ok(());
+        }
+        let dir = self.logic_dir(run);
+        let collected = library::deliver(&files, &dir)?;
+        let count = counted(collected.len(), "logic file");
+        tracing::info!("wrote {count} to {}", as_typed(&dir).display());
+        if let Some(shipped) = &self.merge_into {
+            let merged = self.output.clone().unwrap_or(run.dir.join("merged"));
+            for placed in library::merge_into(shipped, &collected, Replace::UnlessSlower, &merged)?
+            {
+                placed.announce();
+            }
+            tracing::info!("wrote the merged library to {}", as_typed(&merged).display());
+        }
+        Ok(())
+    }
+
+    fn sequel(&self, run: &Run, history: &History) -> Result<Option<Sequel>> {
+        let Some(settings) = &self.proof else { return Ok(None) };
+        if logic_files(run, history)?.is_empty() {
+            return Ok(None);
+        }
+        let tuning = self.document(run, history)?.conclusion();
+        proof::of(run, settings, &self.logic_dir(run), tuning).map(Some)
+    }
+
+    fn document<'a>(
+        &'a self,
+        run: &'a Run,
+        history: &'a History,
+    ) -> Result<Box<dyn Document + 'a>> {
+        let mut report = measure::results(run, history, 1)?;
+        let mut has_logic = false;
+        for (job, files) in logic_of(run, history)? {
+            has_logic |= !files.is_empty();
+            if files.is_empty() && self.yields_logic[job] {
+                let title = run.problem(job).title();
+                let fault = format!("{title}: Tensile exited with 0 but wrote no logic file.");
+                report.faults.push(fault);
+            }
+        }
+        if has_logic && self.merge_into.is_some() {
+            report.cautions.push(format!(
+                "The shipped kernels were not timed, so the merged library may be slower than the shipped one. For hipBLASLt, `perfctl tune prove` on {} times both, and merges only what wins.",
+                as_typed(&self.logic_dir(run)).display()
+            ));
+        }
+        Ok(Box::new(report))
+    }
+}

@@ -1,0 +1,244 @@
+//! What one file came to: its distinct problems, what was assumed, and what was left out.
+
+use std::collections::{BTreeSet, HashMap};
+use std::path::Path;
+
+use anyhow::{Result, bail, ensure};
+use indexmap::{IndexMap, IndexSet};
+use serde_json::Value;
+
+use super::Options;
+use crate::problem::{MAX_PROBLEMS, Problem, Sweep};
+use crate::text::{counted, excerpt};
+
+const MOST_REASONS: usize = 10;
+const MOST_LINE_NUMBERS: usize = 8;
+const MOST_NOTES: usize = 20;
+
+/// A problem, and what its line or row says about it.
+#[derive(Clone)]
+pub struct Entry {
+    pub problem: Problem,
+    pub calls: Option<u64>,
+    /// The user did not write its iteration counts.
+    pub by_time: bool,
+    /// What had to be assumed to read it.
+    pub assumed: Vec<String>,
+}
+
+impl Entry {
+    /// A problem that is spelt out in full.
+    pub fn written(problem: Problem) -> Self {
+        Self { problem, calls: None, by_time: false, assumed: Vec::new() }
+    }
+
+    pub fn into_sweep(self, path: &Path) -> Sweep {
+        let sweep = Sweep::of_problem(&self.problem, self.calls, path.display().to_string());
+        Sweep { by_time: self.by_time, ..sweep }
+    }
+}
+
+#[derive(Default)]
+struct Tally {
+    calls: Option<u64>,
+    /// The part of the calls that a profile counted.
+    profiled_calls: u64,
+    has_written_counts: bool,
+}
+
+#[derive(Default)]
+struct LeftOut {
+    count: usize,
+    first_lines: Vec<usize>,
+    has_more_lines: bool,
+}
+
+pub struct Found<'a> {
+    pub path: &'a Path,
+    pub options: &'a Options,
+    /// What the file's items are called in messages.
+    pub unit: &'static str,
+    /// The variables that the file sets for its commands.
+    pub environment: BTreeSet<String>,
+    /// By the library that logged each, so that one library's profile hides no line of the other.
+    problems: IndexMap<(Problem, Option<Value>), Tally>,
+    left_out: IndexMap<String, LeftOut>,
+    notes: IndexSet<String>,
+}
+
+impl<'a> Found<'a> {
+    pub fn new(path: &'a Path, options: &'a Options) -> Self {
+        Self {
+            path,
+            options,
+            unit: "line",
+            environment: BTreeSet::new(),
+            problems: IndexMap::new(),
+            left_out: IndexMap::new(),
+            notes: IndexSet::new(),
+        }
+    }
+
+    /// `file:line`.
+    pub fn place(&self, line: usize) -> String {
+        format!("{}:{line}", self.path.display())
+    }
+
+    pub fn count(&self) -> usize {
+        self.problems.len()
+    }
+
+    /// The problem's position among the distinct ones. Its calls are not counted yet.
+    pub fn register(&mut self, entry: Entry) -> usize {
+        entry.assumed.into_iter().for_each(|note| self.note(note));
+        let library = entry.problem.spec.get("logged_by");
+        let slot = self.problems.entry((entry.problem, library));
+        let position = slot.index();
+        slot.or_default().has_written_counts |= !entry.by_time;
+        position
+    }
+
+    pub fn add(&mut self, entry: Entry) -> usize {
+        let calls = entry.calls;
+        let position = self.register(entry);
+        if let Some(calls) = calls {
+            self.add_calls(position, calls);
+        }
+        position
+    }
+
+    pub fn add_calls(&mut self, position: usize, calls: u64) {
+        let sum = self.problems[position].calls.get_or_insert(0);
+        *sum = sum.saturating_add(calls);
+    }
+
+    /// Calls that the same log may also have a line each for.
+    pub fn add_profiled_calls(&mut self, position: usize, calls: u64) {
+        self.add_calls(position, calls);
+        let sum = &mut self.problems[position].profiled_calls;
+        *sum = sum.saturating_add(calls);
+    }
+
+    pub fn problem_at(&self, position: usize) -> Option<&Problem> {
+        Some(&self.problems.get_index(position)?.0.0)
+    }
+
+    /// Something to tell the user once.
+    pub fn note(&mut self, note: impl Into<String>) {
+        if self.notes.len() < MOST_NOTES {
+            self.notes.insert(excerpt(&note.into(), 400));
+        }
+    }
+
+    pub fn leave_out(&mut self, line: Option<usize>, reason: &str) {
+        let reason = excerpt(reason, 240);
+        let is_listed = self.left_out.len() < MOST_REASONS || self.left_out.contains_key(&reason);
+        let reason = if is_listed { reason } else { "other reasons".to_owned() };
+        let left_out = self.left_out.entry(reason).or_default();
+        left_out.count += 1;
+        if line.is_none() || left_out.first_lines.last() == line.as_ref() {
+            return;
+        }
+        if left_out.first_lines.len() < MOST_LINE_NUMBERS {
+            left_out.first_lines.extend(line);
+        } else {
+            left_out.has_more_lines = true;
+        }
+    }
+
+    pub fn refuse_past_limit(&self, distinct: usize) -> Result<()> {
+        ensure!(
+            distinct as u128 <= MAX_PROBLEMS,
+            "{} is past the limit of {MAX_PROBLEMS} distinct problems; split the file",
+            self.path.display()
+        );
+        Ok(())
+    }
+
+    /// Says what was assumed and left out. It is an error if everything was left out.
+    pub fn finish(mut self) -> Result<Vec<Entry>> {
+        self.count_calls_once()?;
+        let path = self.path.display();
+        let count = self.left_out.values().map(|left_out| left_out.count).sum();
+        if count > 0 {
+            let (items, details) = (counted(count, self.unit), self.reasons());
+            let message = format!("left out {items} that looked like problems:{details}");
+            if self.problems.is_empty() {
+                bail!("{path} has no usable {}; {message}", self.unit);
+            }
+            tracing::warn!("{message}");
+        }
+        if self.problems.is_empty() {
+            return Ok(Vec::new());
+        }
+        for note in &self.notes {
+            tracing::warn!("{path}: {note}");
+        }
+        self.warn_of_variables_and_options();
+        let mut entries = Vec::with_capacity(self.problems.len());
+        for ((problem, _), tally) in self.problems {
+            let by_time = !tally.has_written_counts;
+            entries.push(Entry { calls: tally.calls, by_time, ..Entry::written(problem) });
+        }
+        Ok(entries)
+    }
+
+    fn reasons(&self) -> String {
+        let mut text = String::new();
+        for (reason, LeftOut { count, first_lines, has_more_lines }) in &self.left_out {
+            let mut lines: Vec<_> = first_lines.iter().map(usize::to_string).collect();
+            if lines.is_empty() {
+                text += &format!(
+                    "\n  {}: {}: {reason}",
+                    self.path.display(),
+                    counted(*count, self.unit)
+                );
+                continue;
+            }
+            lines.extend(has_more_lines.then(|| "…".to_owned()));
+            text += &format!("\n  {}:{}: {reason}", self.path.display(), lines.join(", "));
+        }
+        text
+    }
+
+    fn warn_of_variables_and_options(&self) {
+        let path = self.path.display();
+        if !self.environment.is_empty() {
+            let names = Vec::from_iter(self.environment.iter().map(String::as_str)).join(", ");
+            tracing::warn!(
+                "{path} sets {names} for its commands; to apply a variable, give it with --env"
+            );
+        }
+        let args = self.problems.keys().flat_map(|(problem, _)| &problem.args);
+        let passed: BTreeSet<_> = args.filter(|arg| arg.starts_with("--")).cloned().collect();
+        if !passed.is_empty() {
+            let names = Vec::from_iter(passed).join(", ");
+            tracing::warn!(
+                "{path}: perfctl has no field for {names}; the client gets them as written"
+            );
+        }
+    }
+
+    /// Mask 96 logs each call as a line and counts it again in a record, which names no interface.
+    fn count_calls_once(&mut self) -> Result<()> {
+        if self.problems.values().all(|tally| tally.profiled_calls == 0) {
+            return Ok(());
+        }
+        let mut logged = HashMap::new();
+        for ((problem, library), tally) in &self.problems {
+            let lines = tally.calls.unwrap_or(0) - tally.profiled_calls;
+            if lines > 0 && problem.kind() == "matmul" {
+                let as_profiled = problem.edited(|spec| spec.set("api_method", &"c".into()))?;
+                let sum: &mut u64 = logged.entry((as_profiled.key, library.clone())).or_default();
+                *sum = sum.saturating_add(lines);
+            }
+        }
+        self.problems.retain(|(problem, library), tally| {
+            let lines = logged.get(&(problem.key, library.clone())).unwrap_or(&0);
+            let twice = tally.profiled_calls.min(*lines);
+            tally.calls = tally.calls.map(|calls| calls - twice);
+            twice == 0 || tally.calls != Some(0)
+        });
+        Ok(())
+    }
+}

@@ -1,0 +1,35 @@
+//! A quick count of a log's different GEMM lines. Making a million problems takes long, so a log
+//! past the limit is refused on this count instead.
+
+use std::collections::HashSet;
+use std::hash::{BuildHasher, RandomState};
+use std::io::{BufRead, BufReader, Read};
+
+use memchr::memmem::Finder;
+
+use crate::problem::MAX_PROBLEMS;
+
+const MAX_LINE_BYTES: u64 = 1 << 20;
+
+/// It stops just past the limit.
+pub fn count(source: impl Read) -> std::io::Result<usize> {
+    let starts = ["-bench ", "function", "TunableOp_"].map(Finder::new);
+    let sizes = [" -k ", "K:", "TunableOp_"].map(Finder::new);
+    let (mut seen, hasher) = (HashSet::new(), RandomState::new());
+    let (mut source, mut line) = (BufReader::with_capacity(1 << 18, source), Vec::new());
+    while seen.len() as u128 <= MAX_PROBLEMS {
+        line.clear();
+        if source.by_ref().take(MAX_LINE_BYTES).read_until(b'\n', &mut line)? == 0 {
+            break;
+        }
+        // What stands before the command, such as a time, makes no other problem.
+        let start = starts
+            .iter()
+            .zip(&sizes)
+            .find_map(|(start, size)| size.find(&line).and(start.find(&line)));
+        if let Some(start) = start {
+            seen.insert(hasher.hash_one(&line[start..]));
+        }
+    }
+    Ok(seen.len())
+}
