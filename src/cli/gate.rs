@@ -20,7 +20,7 @@ pub struct Args {
     /// Compare with the baseline build in DIR, running the two builds in turn; repeat if it has several folders
     #[arg(long, value_name = "DIR")]
     pub against: Vec<PathBuf>,
-    /// Compare with a baseline that has this environment variable; the baseline then gets none of those of --env
+    /// Compare with a baseline that has this environment variable; it then gets those of perfctl.toml, and none of --env
     #[arg(long, value_name = "K=V", value_parser = setup::variable)]
     pub against_env: Vec<(String, String)>,
     /// Compare with a baseline that runs the matmul problems on this library
@@ -112,7 +112,7 @@ impl Args {
             base.tensile = None;
         }
         if !self.against_env.is_empty() {
-            base.env.clone_from(&self.against_env);
+            base.env = setup::last_values(&self.against_env);
             for (name, _) in &new.env {
                 if base.env.iter().all(|(own, _)| own != name) {
                     tracing::info!("the baseline runs without {name}, which only --env sets");

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
+use indexmap::IndexMap;
 
 use super::output::RunDir;
 use crate::clients::{Build, Library};
@@ -100,6 +101,12 @@ pub fn variable(text: &str) -> Result<(String, String)> {
     Ok((name.to_owned(), value.to_owned()))
 }
 
+/// Each variable once, with the last value that it was given.
+pub fn last_values(variables: &[(String, String)]) -> Vec<(String, String)> {
+    let by_name: IndexMap<String, String> = variables.iter().cloned().collect();
+    by_name.into_iter().collect()
+}
+
 pub fn folders(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
     let folder = |path: &PathBuf| {
         ensure!(path.is_dir(), "{} is not a folder", path.display());
@@ -127,7 +134,11 @@ impl Args {
             ..Options::default()
         };
         Ok(Setup {
-            build: Build { env: self.env.clone(), library: self.library, ..self.clients.build()? },
+            build: Build {
+                env: last_values(&self.env),
+                library: self.library,
+                ..self.clients.build()?
+            },
             options,
             client_args: self.client_args.clone(),
             dry_run: self.dry_run,

@@ -1,6 +1,6 @@
 //! `perfctl.toml`, and options that would have no effect.
 
-use crate::support::{Ran, Sandbox, read_json};
+use crate::support::{Ran, Sandbox, Script, read_json};
 
 #[test]
 fn a_project_file_gives_defaults_that_the_command_line_replaces() {
@@ -121,4 +121,29 @@ fn a_key_at_the_top_does_not_change_what_it_was_not_meant_for() {
     machine.script("slow", r#"sleep 0.2; echo '{"ns": [5]}'"#);
     machine.perfctl("run command command=./slow --timeout 1h --launch-budget 1").says("incomplete");
     machine.perfctl("resume").exits(0);
+}
+
+#[test]
+fn the_files_variables_reach_both_sides_unless_the_command_line_names_them() {
+    let machine = machine_with("env = ['A=file', 'B=file']\n[run]\nenv = ['B=table', 'C=table']");
+    machine.build("old", Script::default());
+    for (options, new, baseline) in [
+        ("--against-env D=old", "A=file B=table C=table", "A=file B=table C=table D=old"),
+        ("--against-env A=old", "A=file B=table C=table", "A=old B=table C=table"),
+        ("--env A=new --against old", "A=new B=table C=table", "A=new B=table C=table"),
+        (
+            "--env A=new --env E=new --against-env C=old",
+            "A=new B=table C=table E=new",
+            "A=file B=table C=old",
+        ),
+    ] {
+        machine.perfctl(&format!("run matmul --launch-budget 2 {options}"));
+        let manifest = last_manifest(&machine);
+        let variables = |side: &str| {
+            let pairs: Vec<[String; 2]> =
+                serde_json::from_value(manifest[side]["env"].clone()).unwrap();
+            Vec::from_iter(pairs.iter().map(|pair| pair.join("="))).join(" ")
+        };
+        assert_eq!([variables("build"), variables("baseline")], [new, baseline], "{options}");
+    }
 }

@@ -11,6 +11,9 @@ use clap::{Arg, ArgAction, ArgMatches, Command, Id};
 use super::settings::{GATE, Setting, Settings, name_of};
 use crate::cli::gate::BASELINES;
 
+/// The options that set variables. Each source adds its own, and replaces only those that it names.
+const VARIABLES: [&str; 2] = ["env", "against-env"];
+
 /// The settings of one table, and its name. That of the file's top is empty.
 struct Layer<'a> {
     table: String,
@@ -60,8 +63,9 @@ pub fn merge(
             // To `bisect` it is a folder within each commit's checkout.
             let is_within = name == "build-dir" && path[0] == "bisect";
             let folder = file.parent().filter(|_| !is_within).unwrap_or(Path::new(""));
-            added
-                .extend(words_for(arg, setting, folder).with_context(|| layer.place(name, &path))?);
+            let own = words_for(arg, setting, folder).with_context(|| layer.place(name, &path))?;
+            // In front, since the last value of a variable counts.
+            added.splice(..0, own);
             taken.push(arg);
             // A team's `partition` waits for a command with --slurm, and is no error without it.
             if !arg.is_global_set() {
@@ -69,8 +73,22 @@ pub fn merge(
             }
         }
     }
+    if is_gate && taken.iter().any(|arg| arg.get_long() == Some("against-env")) {
+        added.splice(..0, for_baseline(&added));
+    }
     words.splice(end_of_name..end_of_name, added);
     Ok(words)
+}
+
+/// The file's variables are for both sides, and `--against-env` keeps `--env` from the baseline.
+fn for_baseline(words: &[OsString]) -> Vec<OsString> {
+    let mut copies = Vec::new();
+    for word in words {
+        if let Some(variable) = word.to_string_lossy().strip_prefix("--env=") {
+            copies.push(format!("--against-env={variable}").into());
+        }
+    }
+    copies
 }
 
 impl Layer<'_> {
@@ -104,13 +122,15 @@ fn has_baseline(options: &[Arg], given: &[&Arg], layers: &[Layer]) -> bool {
     can_gate && BASELINES.into_iter().any(is_set)
 }
 
-/// Whether they are the same option, or two that cannot go together.
+/// Whether `other` replaces `arg`, or the two cannot go together.
 fn excludes(command: &Command, arg: &Arg, other: &Arg) -> bool {
     if arg.is_global_set() != other.is_global_set() {
         return false;
     }
-    arg.get_id() == other.get_id()
-        || command.get_arg_conflicts_with(arg).iter().any(|one| one.get_id() == other.get_id())
+    if arg.get_id() == other.get_id() {
+        return !VARIABLES.contains(&arg.get_long().unwrap_or_default());
+    }
+    command.get_arg_conflicts_with(arg).iter().any(|one| one.get_id() == other.get_id())
         || command.get_arg_conflicts_with(other).iter().any(|one| one.get_id() == arg.get_id())
 }
 
