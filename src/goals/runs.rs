@@ -127,6 +127,10 @@ impl Listing {
                 continue;
             }
             let mut run = Listed::read(dir);
+            // A listing does not read the journal, which a newer version may have added to.
+            if run.protected.is_none() && History::load(&Run::open(dir)?).is_err() {
+                run.protected = Some("it cannot be read");
+            }
             match run.protected.or(is_named.then_some("it is the newest run with its label")) {
                 Some(why) => notes.push(format!("Keeping {}, because {why}.", run.name())),
                 None => {

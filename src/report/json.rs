@@ -8,7 +8,9 @@ use serde::{Serialize, Serializer};
 
 use super::Context;
 use crate::outcome::{Conclusion, Outcome};
-use crate::store::FORMAT_VERSION;
+
+/// Of the JSON output alone. New keys do not change it.
+const FORMAT_VERSION: u32 = 1;
 
 pub struct Writer<'a> {
     out: &'a mut dyn Write,

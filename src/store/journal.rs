@@ -10,14 +10,13 @@ use std::time::{Duration, Instant, SystemTime};
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 
-use super::{Purpose, Run, Side};
+use super::{Purpose, Run, Side, format};
 use crate::clients::{Facts, Measurement, Status};
 use crate::machine::watch::Conditions;
 use crate::problem::Problem;
 use crate::stats;
 
 pub(super) const FOLDER: &str = "journal";
-pub(super) const ENDING: &str = "jsonl";
 /// A written record survives perfctl's death at once, and a power cut after at most this long.
 const SYNC_EVERY: Duration = Duration::from_secs(1);
 
@@ -152,8 +151,9 @@ pub struct Journal {
 impl Journal {
     /// A new file every time, so that nothing is ever appended to a torn record.
     pub fn start(run: &Run) -> Result<Self> {
+        run.raise_format()?;
         let writer = fastrand::u32(..);
-        let path = run.dir.join(FOLDER).join(format!("{writer:08x}.{ENDING}"));
+        let path = run.dir.join(FOLDER).join(format::journal_name(writer));
         let create = || {
             fs::create_dir_all(run.dir.join(FOLDER))?;
             fs::create_dir_all(run.launch_dir(writer))?;

@@ -11,8 +11,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail};
 use indexmap::IndexSet;
 
-use super::journal::{Decision, ENDING, Entry, FOLDER};
-use super::{Record, Run};
+use super::journal::{Decision, Entry, FOLDER};
+use super::{Record, Run, format};
 
 /// Opening is slow over NFS, but a Slurm run can have more journals than a process may keep open.
 const MOST_OPEN: usize = 128;
@@ -47,7 +47,7 @@ impl Reader {
         let unreadable = |path: &Path| format!("cannot read {}", path.display());
         for file in fs::read_dir(&folder).with_context(|| unreadable(&folder))? {
             let path = file?.path();
-            if path.extension().is_some_and(|ending| ending == ENDING) {
+            if format::of_journal(&path).with_context(|| unreadable(&path))?.is_some() {
                 reader.scan_file(&path, &mut take).with_context(|| unreadable(&path))?;
             }
         }
@@ -67,6 +67,10 @@ impl Reader {
             }
             match serde_json::from_slice(&line) {
                 Ok(entry) => take(entry, self.place(path, start..end)),
+                // A cut or a lost block leaves no valid JSON.
+                Err(error) if is_json_object(&line) => bail!(
+                    "line {number} is whole, but this version does not know it ({error}), so a newer version of perfctl wrote it; upgrade perfctl"
+                ),
                 Err(error) => tracing::warn!(
                     "{}:{number}: dropped a damaged record ({error})",
                     path.display()
@@ -121,4 +125,8 @@ impl Reader {
         file.read_exact_at(&mut line, place.offset)?;
         Ok(line)
     }
+}
+
+fn is_json_object(line: &[u8]) -> bool {
+    serde_json::from_slice::<serde_json::Value>(line).is_ok_and(|value| value.is_object())
 }

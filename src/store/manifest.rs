@@ -1,4 +1,4 @@
-//! `run.json`: all that is needed to finish or explain a run. It is written once.
+//! `run.json`: all that is needed to finish or explain a run. Its content never changes.
 
 use std::path::PathBuf;
 
@@ -12,9 +12,6 @@ use crate::machine::specs::Specs;
 use crate::machine::{Devices, Gpu, clocks};
 use crate::problem::Arch;
 use crate::suite::Plan;
-
-/// Of run directories and of JSON output. New optional keys do not change it.
-pub const FORMAT_VERSION: u32 = 1;
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Manifest {

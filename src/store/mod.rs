@@ -1,6 +1,7 @@
 //! The run directory, and readers for the older tools' results.
 
 mod client_output;
+mod format;
 pub mod hipblaslt_perf;
 mod history;
 mod journal;
@@ -18,12 +19,11 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 
+pub use format::FORMAT_VERSION;
 pub use history::History;
 pub use journal::{Device, Journal, Record};
 pub use label::{check_label, label_of};
-pub use manifest::{
-    FORMAT_VERSION, Format, KernelTime, Manifest, Options, ReportFile, Shard, Side,
-};
+pub use manifest::{Format, KernelTime, Manifest, Options, ReportFile, Shard, Side};
 pub use purpose::{Candidate, Purpose};
 pub use results::{Measured, Origin, Results, Timing};
 pub use run::{Concluded, Run};

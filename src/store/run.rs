@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, bail, ensure};
 use chrono::{DateTime, Utc};
 
+use super::format::{self, Stamp};
 use super::{Device, FORMAT_VERSION, Manifest, Record, Side, rrperf};
 use crate::machine::Gpu;
 use crate::machine::lock::{self, Attempt, Lock};
@@ -46,7 +47,8 @@ impl Run {
         dir.join(CONCLUSION).is_file()
     }
 
-    pub fn create(parent: &Path, manifest: Manifest) -> Result<Self> {
+    pub fn create(parent: &Path, mut manifest: Manifest) -> Result<Self> {
+        manifest.format_version = FORMAT_VERSION;
         let create = || {
             fs::create_dir_all(parent)?;
             hide_from_git(parent);
@@ -76,32 +78,25 @@ impl Run {
     }
 
     pub fn open(dir: &Path) -> Result<Self> {
-        #[derive(serde::Deserialize)]
-        struct Version {
-            format_version: u32,
-        }
         ensure!(Self::is_at(dir), "{} is not a perfctl run: it has no {MANIFEST}", dir.display());
         let path = dir.join(MANIFEST);
         let open = || {
-            let manifest: Result<Manifest, _> =
-                serde_json::from_reader(BufReader::new(File::open(&path)?));
-            let version = match &manifest {
-                Ok(manifest) => manifest.format_version,
-                Err(_) => {
-                    serde_json::from_reader::<_, Version>(BufReader::new(File::open(&path)?))?
-                        .format_version
-                }
-            };
-            ensure!(
-                version <= FORMAT_VERSION,
-                "its format is version {version}; upgrade perfctl to read it"
-            );
-            let mut manifest = manifest?;
+            Stamp::read(&path)?;
+            let mut manifest: Manifest =
+                serde_json::from_reader(BufReader::new(File::open(&path)?))?;
             // Version 0.1.0 stored them, and they must go no further.
             manifest.hide_secrets();
-            Ok(Self { dir: std::path::absolute(dir)?, manifest })
+            anyhow::Ok(Self { dir: std::path::absolute(dir)?, manifest })
         };
         open().with_context(|| format!("cannot read {}", path.display()))
+    }
+
+    /// Comes before anything is added to the run.
+    pub(super) fn raise_format(&self) -> Result<()> {
+        if self.manifest.format_version == FORMAT_VERSION {
+            return Ok(());
+        }
+        format::raise(&self.dir.join(MANIFEST))
     }
 
     /// When a run began, without reading its plan.
@@ -119,7 +114,11 @@ impl Run {
         if !path.exists() {
             return Ok(None);
         }
-        let concluded = serde_json::from_str(&crate::text::read(&path)?);
+        let text = crate::text::read(&path)?;
+        if let Ok(stamp) = serde_json::from_str::<Stamp>(&text) {
+            stamp.ensure_known().with_context(|| format!("cannot read {}", path.display()))?;
+        }
+        let concluded = serde_json::from_str(&text);
         concluded.with_context(|| {
             let (path, resume) = (path.display(), self.resume_command());
             format!("cannot read {path}; delete it, and `{resume}` writes it again")
@@ -127,11 +126,15 @@ impl Run {
     }
 
     pub fn conclude(&self, concluded: &Concluded) -> Result<()> {
-        crate::files::write_whole(&self.dir.join(CONCLUSION), &serde_json::to_vec(concluded)?)
+        self.raise_format()?;
+        let mut stored = serde_json::to_value(concluded)?;
+        stored["format_version"] = FORMAT_VERSION.into();
+        crate::files::write_whole(&self.dir.join(CONCLUSION), &serde_json::to_vec(&stored)?)
     }
 
     /// For a finished run that is about to make more launches.
     pub fn withdraw_conclusion(&self) -> Result<()> {
+        self.raise_format()?;
         let path = self.dir.join(CONCLUSION);
         if path.exists() {
             fs::remove_file(&path).with_context(|| format!("cannot remove {}", path.display()))?;
