@@ -1,13 +1,10 @@
-//! Runs that version 0.1.0 stored keep their conclusions, and those that were cut short resume.
+//! The runs of the first release, which stored no decisions and no conclusion.
 
-use std::path::Path;
+use serde_json::json;
 
-use serde_json::{Value, json};
-use sha1::{Digest, Sha1};
+use super::{assert_holds, copy_in, fill_placeholders};
+use crate::support::{Ran, Sandbox, read_json};
 
-use crate::support::{Library, Ran, Rule, Sandbox, Script, read_json};
-
-const FIXTURES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/format-1");
 const GOALS: [&str; 7] = [
     "measure",
     "gate",
@@ -20,57 +17,10 @@ const GOALS: [&str; 7] = [
 
 /// A machine like the one that wrote the fixtures, with the fixture `name` as the folder `run`.
 fn machine_with(name: &str) -> Sandbox {
-    let machine = Sandbox::with_gpus(&["gfx942"]);
-    let library = Library { factors: vec![[1.0; 2], [0.8; 2], [1.5; 2]], ..Library::default() };
-    let old = Script { library: Some(library), ..Script::default() };
-    machine.build("old", old.clone());
-    machine.build("build", Script { rules: vec![Rule::slowdown("-m 512 ", 1.25)], ..old });
-    // perfctl is the client of a library build.
-    std::os::unix::fs::symlink(env!("CARGO_BIN_EXE_perfctl"), machine.path("bin/perfctl")).unwrap();
-    for (from, to) in [("inputs/.", "."), (name, "run")] {
-        let from = Path::new(FIXTURES).join(from);
-        Ran::from(machine.program("cp").arg("-R").arg(from).arg(to)).exits(0);
-    }
-    for pattern in ["run/*.json", "run/journal/*"] {
-        for file in glob::glob(&machine.path(pattern).to_string_lossy()).unwrap().flatten() {
-            machine.write(&file, fill_placeholders(&machine, &machine.read(&file)));
-        }
-    }
+    let machine = super::machine();
+    copy_in(&machine, &format!("format-1/{name}"), "run");
+    fill_placeholders(&machine, &["run/*.json", "run/journal/*"]);
     machine
-}
-
-fn fill_placeholders(machine: &Sandbox, text: &str) -> String {
-    let mut text = text.replace("@ROOT@", machine.path("").to_string_lossy().trim_end_matches('/'));
-    while let Some((before, rest)) = text.split_once("@SHA1:") {
-        let (path, after) = rest.split_once('@').unwrap();
-        let digest = Sha1::digest(std::fs::read(machine.path(path)).unwrap());
-        let digits: Vec<String> = digest.iter().map(|byte| format!("{byte:02x}")).collect();
-        text = format!("{before}{}{after}", digits.concat());
-    }
-    text
-}
-
-/// Keys may be added, and nothing else may change.
-fn assert_holds(now: &Value, then: &Value, place: &str) {
-    match then {
-        Value::Object(members) => {
-            for (key, value) in members {
-                assert_holds(&now[key], value, &format!("{place}.{key}"));
-            }
-        }
-        Value::Array(items) => {
-            assert_eq!(now.as_array().map(Vec::len), Some(items.len()), "{place}");
-            for (index, item) in items.iter().enumerate() {
-                assert_holds(&now[index], item, &format!("{place}[{index}]"));
-            }
-        }
-        Value::Number(number) if number.is_f64() => {
-            let then = number.as_f64().unwrap();
-            let is_close = |now: f64| (now - then).abs() <= 1e-9 * then.abs() + 1e-12;
-            assert!(now.as_f64().is_some_and(is_close), "{place}: {now}, not {then}");
-        }
-        _ => assert_eq!(now, then, "{place}"),
-    }
 }
 
 fn show_as_released(name: &str) -> Ran {
