@@ -1,6 +1,5 @@
 //! Files as text. Editors and spreadsheets add byte-order marks or save as UTF-16.
 
-use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
@@ -16,7 +15,7 @@ pub fn decoded(source: impl Read) -> impl Read {
 }
 
 pub fn read(path: &Path) -> Result<String> {
-    File::open(path)
+    crate::files::open(path)
         .map_err(anyhow::Error::from)
         .and_then(read_from)
         .with_context(|| format!("cannot read {}", path.display()))

@@ -62,7 +62,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<Exit> {
-    args.output.claim(&args.suite)?;
+    args.output.check(&args.suite)?;
     let rundir = &args.setup.runs.rundir;
     let builder = Builder {
         repository: args.repo.clone(),
@@ -81,6 +81,7 @@ pub fn run(args: Args) -> Result<Exit> {
         })?;
         return Ok(Exit::Success);
     }
+    super::report_files::hold(&args.output.files()?, None)?;
     let finished = bisect::run(&Settings {
         builder,
         commits,

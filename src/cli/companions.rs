@@ -1,10 +1,11 @@
 //! `perfctl completions`, `man` and `schema`: files for shells and editors.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 
 use super::{Exit, output};
+use crate::files::{self, Old};
 
 /// Print shell completions
 #[derive(clap::Args)]
@@ -45,12 +46,22 @@ pub fn completions(args: &Completions, mut command: clap::Command) -> Result<Exi
 
 pub fn man(args: &Man, command: clap::Command) -> Result<Exit> {
     match &args.dir {
-        Some(dir) => std::fs::create_dir_all(dir)
-            .and_then(|()| clap_mangen::generate_to(command, dir))
-            .with_context(|| format!("cannot write to {}", dir.display()))?,
+        Some(dir) => {
+            let mut command = command.disable_help_subcommand(true);
+            command.build();
+            write_pages(&command, dir)?;
+        }
         None => output::print(|out| Ok(clap_mangen::Man::new(command).render(out)?))?,
     }
     Ok(Exit::Success)
+}
+
+fn write_pages(command: &clap::Command, dir: &Path) -> Result<()> {
+    for inner in command.get_subcommands().filter(|inner| !inner.is_hide_set()) {
+        write_pages(inner, dir)?;
+    }
+    let page = clap_mangen::Man::new(command.clone());
+    files::write(&dir.join(page.get_filename()), Old::Generated, |out| Ok(page.render(out)?))
 }
 
 pub fn schema() -> Result<Exit> {

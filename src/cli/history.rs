@@ -45,10 +45,7 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<Exit> {
     let dir = args.dir.as_ref().unwrap_or(&args.runs.rundir);
-    match args.fail_on_new {
-        Some(_) => args.output.claim(&[dir])?,
-        None => args.output.check(&[dir])?,
-    }
+    args.output.check(&[dir])?;
     let settings = Settings {
         filter: Filter::parse(&args.filter)?,
         min_change: args.min_change,

@@ -3,14 +3,14 @@
 use anyhow::Result;
 use serde_json::json;
 
-use super::Exit;
 use super::output::Output;
+use super::{Exit, report_files};
 use crate::engine::{Budget, Setup, Start, Stop};
 use crate::goals::AnyGoal;
 use crate::goals::drive::GoalRun;
 use crate::outcome::Conclusion;
 use crate::report::plan::PlanReport;
-use crate::report::{self, Document, Summary};
+use crate::report::{self, Document, Report, Summary};
 use crate::store::Run;
 use crate::suite::Plan;
 
@@ -26,6 +26,8 @@ pub fn start(mut setup: Setup, plan: Plan, goal: AnyGoal, output: &Output) -> Re
         tracing::info!("{}", steps.estimate());
         return output.write(&steps);
     }
+    // Every input has been read by now.
+    output.check(&[""; 0])?;
     let created = planned.create(&rundir)?;
     tracing::info!("saving to {}", created.run.shown().display());
     finish(&created, Start::New, budget, output)
@@ -33,6 +35,13 @@ pub fn start(mut setup: Setup, plan: Plan, goal: AnyGoal, output: &Output) -> Re
 
 pub fn finish(run: &GoalRun, start: Start, budget: Budget, output: &Output) -> Result<Exit> {
     let began = std::time::Instant::now();
+    let output = &without_others_reports(output, &run.run)?;
+    report_files::hold(&output.files()?, Some(&run.run))?;
+    let write = |report: &Report| {
+        let exit = output.write_report(report)?;
+        report_files::note_written(&output.files()?, &run.run)?;
+        Ok(exit)
+    };
     let launched = run.launch(start, budget)?;
     let resume = run.run.resume_command();
     match launched.stop {
@@ -47,11 +56,14 @@ pub fn finish(run: &GoalRun, start: Start, budget: Budget, output: &Output) -> R
         Stop::Cancelled => {
             tracing::error!("the Slurm jobs were cancelled; to continue, run `{resume}`")
         }
-        Stop::Submitted => return output.write(&Submitted(&run.run)),
+        Stop::Submitted => {
+            return write(&Report { document: Box::new(Submitted(&run.run)), conclusion: None });
+        }
         Stop::Interrupted(signal) => {
             tracing::warn!(
                 "interrupted, with every finished launch saved; to continue, run `{resume}`"
             );
+            write(&launched.interrupted(signal)?)?;
             return Ok(Exit::Interrupted(signal));
         }
     }
@@ -64,7 +76,23 @@ pub fn finish(run: &GoalRun, start: Start, budget: Budget, output: &Output) -> R
         let launches = budget.launches.map(|most| most.saturating_sub(launched.new_launches));
         return finish(&sequel.run, sequel.start, Budget { time, launches }, output);
     }
-    output.write_report(&report)
+    write(&report)
+}
+
+/// A resumed run leaves a file of its own in which another command has since written a report.
+fn without_others_reports(output: &Output, run: &Run) -> Result<Output> {
+    let mut of_run = Vec::new();
+    for file in &output.of_run {
+        if report_files::is_of_another(&file.path, run)? {
+            let path = crate::text::as_typed(&file.path).display();
+            tracing::warn!(
+                "{path} may hold a later report, so it stays; to replace it, add `-o {path}`"
+            );
+        } else {
+            of_run.push(file.clone());
+        }
+    }
+    Ok(Output { of_run, ..output.clone() })
 }
 
 struct Submitted<'a>(&'a Run);

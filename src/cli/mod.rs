@@ -15,6 +15,7 @@ mod old_tools;
 mod output;
 mod profile;
 mod project;
+mod report_files;
 mod resume;
 mod run;
 mod runs;
@@ -22,6 +23,7 @@ mod selection;
 mod setup;
 mod show;
 mod slurm_task;
+mod stale_reports;
 mod suite;
 mod tune;
 mod unused;
@@ -30,6 +32,7 @@ use anyhow::Result;
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 pub use exit::Exit;
+use stale_reports::StaleReports;
 
 use crate::problem::{Problem, Spec};
 
@@ -95,8 +98,15 @@ enum Command {
 }
 
 pub fn run() -> Result<Exit> {
+    let mut stale = StaleReports::default();
+    let result = parse_and_run(&mut stale);
+    stale.settle(result.is_err())?;
+    result
+}
+
+fn parse_and_run(stale: &mut StaleReports) -> Result<Exit> {
     let words = old_tools::with_subcommand(std::env::args_os().collect());
-    let parsed = project::parse(Cli::command(), words)
+    let parsed = project::parse(Cli::command(), words, |words| stale.withdraw(words))
         .inspect_err(|_| logging::start(&logging::Args::default()))?;
     let cli = Cli::from_arg_matches(&parsed.merged)?;
     logging::start(&cli.logging);

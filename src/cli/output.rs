@@ -1,14 +1,13 @@
 //! Where results go, and in which format.
 
-use std::fs::File;
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Result, bail, ensure};
 
-use super::Exit;
+use super::{Exit, report_files};
 use crate::files;
-use crate::outcome::{Conclusion, Outcome};
+use crate::outcome::Conclusion;
 use crate::report::{self, Document, Format, Report};
 use crate::store::ReportFile;
 
@@ -71,8 +70,11 @@ pub fn print(write: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
 impl Output {
     /// Refuses a file that cannot be written, or that is one of the inputs.
     pub fn check(&self, inputs: &[impl AsRef<Path>]) -> Result<()> {
+        for input in inputs {
+            files::note_input(input.as_ref());
+        }
         for file in self.files()? {
-            files::destination(&file.path, inputs)?;
+            files::destination(&file.path, report_files::what_is_at(&file.path))?;
         }
         Ok(())
     }
@@ -89,18 +91,6 @@ impl Output {
                     file.path.display()
                 );
             }
-        }
-        Ok(())
-    }
-
-    /// Checks the files, and takes an earlier verdict out of them. A CI job that is refused or
-    /// killed must not publish the last job's pass.
-    pub fn claim(&self, inputs: &[impl AsRef<Path>]) -> Result<()> {
-        self.check(inputs)?;
-        let headline = "incomplete: perfctl stopped before it wrote this report";
-        let pending = Conclusion::new(Outcome::Undecided, false, headline);
-        for file in self.files()?.iter().filter(|file| file.path.is_file()) {
-            write_file(file, &pending, Some(&pending))?;
         }
         Ok(())
     }
@@ -155,7 +145,7 @@ impl Output {
         conclusion: Option<&Conclusion>,
     ) -> Result<Exit> {
         for file in self.files()? {
-            write_file(&file, document, conclusion)?;
+            report_files::write(&file, document, conclusion)?;
         }
         let only_files =
             !self.output.is_empty() && self.output.iter().all(|path| path.as_os_str() != "-");
@@ -170,17 +160,4 @@ fn screen_width() -> Option<u16> {
     let asked = std::env::var("COLUMNS").ok().and_then(|columns| columns.trim().parse().ok());
     let terminal = rustix::termios::tcgetwinsize(io::stdout()).ok().map(|size| size.ws_col);
     [asked, terminal].into_iter().flatten().find(|columns| *columns > 0)
-}
-
-fn write_file(
-    file: &ReportFile,
-    document: &dyn Document,
-    conclusion: Option<&Conclusion>,
-) -> Result<()> {
-    let write = || {
-        let mut out = BufWriter::new(File::create(&file.path)?);
-        report::write(document, conclusion, file.format, &mut out, None)?;
-        anyhow::Ok(out.flush()?)
-    };
-    write().with_context(|| format!("cannot write {}", file.path.display()))
 }

@@ -69,10 +69,9 @@ pub fn run(args: Args) -> Result<Exit> {
             );
         }
         let description = format!("The problems of {}", names.join(", "));
-        crate::files::save(
-            &crate::files::destination(path, &names)?,
-            &write::to_yaml(&description, &plan.jobs),
-        )?;
+        crate::files::check_writable(path)?;
+        crate::files::replace(path, write::to_yaml(&description, &plan.jobs).as_bytes())?;
+        tracing::info!("wrote {}", path.display());
         return Ok(Exit::Success);
     }
     if args.list {

@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use super::AnyGoal;
 use crate::engine::{self, Budget, Session, Setup, Start, Stop};
-use crate::outcome::Outcome;
+use crate::outcome::{Conclusion, Outcome};
 use crate::report::{self, Document, InContext, Report};
 use crate::store::{Concluded, History, Results, ResultsReader, Run};
 use crate::suite::Plan;
@@ -47,6 +47,7 @@ impl GoalRun {
     /// Makes the launches that are missing, as far as it can.
     pub fn launch(&self, start: Start, budget: Budget) -> Result<Launched<'_>> {
         let mut session = Session::open(&self.run)?;
+        crate::files::own_run(&self.run.dir)?;
         let earlier = session.history.launches();
         let stop = session.launch(&mut *self.goal.strategy(&self.run)?, start, budget)?;
         let new_launches = session.history.launches().saturating_sub(earlier);
@@ -91,10 +92,28 @@ impl Launched<'_> {
         &self.session.history
     }
 
+    /// What the run had found when a signal stopped it. There may be little time, so the goal's
+    /// files wait for `resume`.
+    pub fn interrupted(&self, signal: i32) -> Result<Report<'_>> {
+        let mut report = self.of.report(self.history())?;
+        let signal = crate::process::signals::name(signal);
+        let resume = self.of.run.resume_command();
+        let conclusion = report
+            .conclusion
+            .get_or_insert_with(|| Conclusion::new(Outcome::Undecided, false, "incomplete"));
+        conclusion.complete = false;
+        conclusion.worsen(
+            Outcome::Undecided,
+            format!("Interrupted by {signal}. `{resume}` finishes the run and writes its files."),
+        );
+        Ok(report)
+    }
+
     /// Writes the goal's files and, if the run is finished, stores its conclusion.
     pub fn conclude(&self) -> Result<Report<'_>> {
         let (GoalRun { run, goal }, history) = (self.of, self.history());
         if history.is_concluded() {
+            goal.restore(run, history)?;
             return self.of.report(history);
         }
         goal.deliver(run, history)?;

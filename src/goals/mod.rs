@@ -47,6 +47,12 @@ pub trait Goal {
         Ok(())
     }
 
+    /// For a finished run: writes again those of its files that are gone. It leaves the others,
+    /// which a person or a later run may have changed.
+    fn restore(&self, _run: &Run, _history: &History) -> Result<()> {
+        Ok(())
+    }
+
     /// The run that follows this one, which has finished. It is made, or else opened again.
     fn sequel(&self, _run: &Run, _history: &History) -> Result<Option<drive::Sequel>> {
         Ok(None)

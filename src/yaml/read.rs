@@ -31,7 +31,7 @@ pub fn documents(text: &str, reading: Reading) -> Result<Vec<Value>> {
 /// The document in a file that a program wrote, which may be far past the usual limits.
 pub fn large_document(path: &Path, reading: Reading) -> Result<Value> {
     let read = || {
-        let text = std::io::read_to_string(crate::text::decoded(std::fs::File::open(path)?))?;
+        let text = std::io::read_to_string(crate::text::decoded(crate::files::open(path)?))?;
         let mut reader = Reader::new(&text, reading);
         reader.most_values = MAX_VALUES.max(text.len());
         only(reader.documents()?)

@@ -47,4 +47,5 @@ mod tune_rocblas;
 mod tune_run;
 mod tune_search;
 mod tune_tensile;
+mod users_files;
 mod workloads;

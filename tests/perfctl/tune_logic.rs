@@ -72,3 +72,16 @@ fn no_winner_is_lost_in_silence_and_the_shipped_logic_stays() {
     twice.perfctl(&LOGIC.replace("-o new", "-o Logic/new")).exits(2).says("stay as it is");
     machine(&[(100, "--solution_index 71 --bias_vector")]).perfctl(LOGIC).exits(2);
 }
+
+#[test]
+fn no_path_or_link_leads_the_output_into_the_shipped_logic() {
+    let machine = machine(&[(100, "--solution_index 71")]);
+    let shipped = format!("Logic/gfx942/Equality/{NAME}");
+    let before = machine.read(&shipped);
+    let roundabout = LOGIC.replace("-o new", "-o missing/../Logic/gfx942/Equality");
+    machine.perfctl(&roundabout).exits(2).says("stay as it is");
+    std::fs::create_dir(machine.path("new")).unwrap();
+    std::os::unix::fs::symlink(machine.path(&shipped), machine.path("new").join(NAME)).unwrap();
+    machine.perfctl(LOGIC).exits(2).says("is an input");
+    assert_eq!(machine.read(&shipped), before);
+}

@@ -146,3 +146,16 @@ fn resume_completes_a_short_budget_in_a_folder_that_a_shell_would_split() {
     assert_eq!(tuners.len(), 1);
     assert!(!tuners[0].option("--yaml").unwrap().contains(' '));
 }
+
+#[test]
+fn resume_writes_a_file_that_is_gone_and_leaves_one_that_is_there() {
+    let machine = machine(library());
+    machine.perfctl(TUNE).exits(0);
+    let written = machine.read("override.csv");
+    std::fs::remove_file(machine.path("override.csv")).unwrap();
+    machine.perfctl("resume").exits(0);
+    assert_eq!(machine.read("override.csv"), written);
+    machine.write("override.csv", OTHER_ROW);
+    machine.perfctl("resume").exits(0);
+    assert_eq!(machine.read("override.csv"), OTHER_ROW);
+}

@@ -38,8 +38,14 @@ pub struct Parsed {
     pub file: Option<PathBuf>,
 }
 
-/// Exits after printing the help or a usage error.
-pub fn parse(mut command: Command, words: Vec<OsString>) -> Result<Parsed> {
+/// Exits after printing the help or a usage error. `before_parsing` gets the words as typed, and
+/// again with those of the file.
+pub fn parse(
+    mut command: Command,
+    words: Vec<OsString>,
+    mut before_parsing: impl FnMut(&[OsString]),
+) -> Result<Parsed> {
+    before_parsing(&words);
     let Ok(typed) = command.clone().ignore_errors(true).try_get_matches_from(&words) else {
         let merged = command.get_matches_from(words);
         return Ok(Parsed { typed: merged.clone(), merged, file: None });
@@ -54,5 +60,6 @@ pub fn parse(mut command: Command, words: Vec<OsString>) -> Result<Parsed> {
     let merged = Settings::parse(&text, &command)
         .and_then(|settings| merge::merge(&mut command, words, &typed, &settings, &file))
         .with_context(|| file.display().to_string())?;
+    before_parsing(&merged);
     Ok(Parsed { typed, merged: command.get_matches_from(merged), file: Some(file) })
 }

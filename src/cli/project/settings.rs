@@ -9,6 +9,9 @@ use crate::spelling;
 /// The table for `suite` and `run` with a baseline. It is the only one that names no command.
 pub const GATE: &str = "gate";
 
+/// They decide what is deleted, which a file that one may not know of must never do.
+const ONLY_TYPED: [&str; 4] = ["prune", "keep", "older-than", "yes"];
+
 #[derive(Default)]
 pub struct Settings {
     /// By long name, with `-` between words.
@@ -39,6 +42,11 @@ impl Settings {
             let name = key.replace('_', "-");
             if !known.contains(&name) {
                 bail!(spelling::unknown("option", &key, known.iter().map(String::as_str)));
+            }
+            if ONLY_TYPED.contains(&name.as_str()) {
+                bail!(
+                    "`{key}` deletes runs, so a file cannot set it; remove it, and give --{name} on the command line"
+                );
             }
             let setting = Setting::of(value).with_context(|| format!("in `{key}`"))?;
             settings.options.insert(name, setting);

@@ -175,7 +175,6 @@ pub fn run(args: Args) -> Result<Exit> {
         max_candidates: args.max_candidates.map(|count| count as usize),
         shards: args.shards as usize,
         edits: args.edits(),
-        inputs: args.inputs.iter().map(PathBuf::from).chain(args.base.clone()).collect(),
         output: args.output,
     };
     Output::from(args.format).write(&goal.write(base)?)

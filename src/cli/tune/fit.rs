@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use crate::cli::Exit;
 use crate::cli::output::{FormatOnly, Output};
-use crate::files;
+use crate::files::{self, Old};
 use crate::tune::tensile::config::fit;
 
 /// Learn from existing logic files which candidates `tune config` should prefer
@@ -27,7 +27,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<Exit> {
-    files::destination(&args.output, &args.logic)?;
+    files::destination(&args.output, Old::MaybeEdited)?;
     let fitted = fit::fit(&args.logic)?;
     files::replace(&args.output, fitted.to_yaml().as_bytes())?;
     Output::from(args.format).write(&fitted)

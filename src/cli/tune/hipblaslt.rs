@@ -11,6 +11,7 @@ use crate::cli::{Exit, launch, setup};
 use crate::clients::Family;
 use crate::clients::hipblaslt::bench::PROGRAM;
 use crate::engine::Setup;
+use crate::files::{self, Old};
 use crate::goals::AnyGoal;
 use crate::quantity;
 use crate::tune::hipblaslt::TuneHipblaslt;
@@ -58,14 +59,16 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<Exit> {
-    let (mut earlier, mut other_inputs) = (Vec::new(), Vec::new());
+    let mut earlier = Vec::new();
+    let mut old_output = Old::MaybeEdited;
     for name in &args.names {
-        match build_of(name) {
-            Some(build) => earlier.push((name.clone(), build)),
-            None => other_inputs.push(name),
+        let Some(build) = build_of(name) else { continue };
+        earlier.push((name.clone(), build));
+        // An override file may be tuned again in place.
+        if files::is_same_file(name.as_ref(), &args.output) {
+            old_output = Old::Merged;
         }
     }
-    let file = crate::files::destination(&args.output, &other_inputs)?;
     let mut setup = args.setup.setup()?;
     solutions::use_defaults_of(Family::HipBlasLt, VARIABLE, &mut setup);
     let plan = solutions::gemms(&args.selection, &args.names, &mut setup)?;
@@ -77,6 +80,7 @@ pub fn run(args: Args) -> Result<Exit> {
     let pytorch = args.results_file(&recorded, &setup)?;
     let of_pytorch = pytorch.as_ref().map(|file| &file.own).or(recorded.first());
     let workspace = args.workspace(of_pytorch, &setup)?;
+    let file = files::destination(&args.output, old_output)?;
     let settings = args.options.settings(groups, file, workspace, &setup);
     let plan = settings.plan();
     let goal = TuneHipblaslt { settings, earlier, pytorch };

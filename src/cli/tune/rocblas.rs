@@ -11,6 +11,7 @@ use crate::cli::{Exit, launch, setup};
 use crate::clients::rocblas::{OVERRIDE_VARIABLE, bench, gemm_tune, override_row};
 use crate::clients::{Build, Family};
 use crate::engine::builds;
+use crate::files::{self, Old};
 use crate::goals::AnyGoal;
 use crate::quantity;
 use crate::tune::rocblas::TuneRocblas;
@@ -49,10 +50,10 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<Exit> {
-    let file = crate::files::destination(&args.output, &args.names)?;
     let mut setup = args.setup.setup()?;
     solutions::use_defaults_of(Family::RocBlas, OVERRIDE_VARIABLE, &mut setup);
     let plan = solutions::gemms(&args.selection, &args.names, &mut setup)?;
+    let file = files::destination(&args.output, Old::MaybeEdited)?;
     if let Some(bytes) = args.workspace {
         ensure!(bytes > 0, "rocblas-bench cannot run with no workspace; give a size above 0");
         // As a field, it would be hipBLASLt's workspace, which this client ignores.

@@ -7,6 +7,7 @@ use anyhow::{Context, Result, ensure};
 use crate::cli::output::Output;
 use crate::cli::selection::Selection;
 use crate::cli::{Exit, launch, setup};
+use crate::files::{self, Old};
 use crate::goals::AnyGoal;
 use crate::stats::Rule;
 use crate::suite::{Job, Plan};
@@ -44,12 +45,7 @@ pub fn run(mut args: Args) -> Result<Exit> {
     let is_suite = |path: &mut PathBuf| {
         path.extension().is_some_and(|ending| ending == "yaml" || ending == "yml")
     };
-    let winners = args
-        .output
-        .output
-        .extract_if(.., is_suite)
-        .map(|path| crate::files::destination(&path, &args.names))
-        .collect::<Result<_>>()?;
+    let winner_paths: Vec<_> = args.output.output.extract_if(.., is_suite).collect();
     args.output.check(&args.names)?;
     let mut setup = args.setup.setup()?;
     let mut spaces = Vec::new();
@@ -72,6 +68,10 @@ pub fn run(mut args: Args) -> Result<Exit> {
     );
     let (jobs, spaces) =
         args.selection.filter()?.apply(spaces, |(job, _)| &job.problem)?.into_iter().unzip();
+    let mut winners = Vec::new();
+    for path in &winner_paths {
+        winners.push(files::destination(path, Old::MaybeEdited)?);
+    }
     let rule = Rule { max_launches: args.launches as usize, ..Rule::default() };
     let goal = TuneSearch { spaces, budget: args.budget as usize, rule, winners };
     launch::start(setup, Plan { jobs }, AnyGoal::TuneSearch(goal), &args.output)

@@ -10,6 +10,7 @@ use super::anonymize::without_names;
 use super::first_contact::{self, Check};
 use crate::clients::Build;
 use crate::engine::builds;
+use crate::files::{self, Old};
 use crate::machine::rocm_tool;
 use crate::outcome::{Conclusion, Outcome};
 use crate::process::Process;
@@ -25,7 +26,7 @@ pub struct Bundle {
 }
 
 pub fn write_bundle(build: &Build, path: &Path) -> Result<Bundle> {
-    crate::files::check_writable(path)?;
+    files::destination(path, Old::MaybeEdited)?;
     let mut inventory = Vec::new();
     Inventory::take(build).json(report::json::Writer::new(&mut inventory, None))?;
     let mut sections = section("doctor", &String::from_utf8(inventory)?);
@@ -53,7 +54,8 @@ pub fn write_bundle(build: &Build, path: &Path) -> Result<Bundle> {
     }
     let title = format!("perfctl {}", env!("CARGO_PKG_VERSION"));
     let whole = section(&title, &as_lines(&checks)) + &sections;
-    crate::files::save(path, &without_names(&crate::secret::masked(&whole))?)?;
+    files::replace(path, without_names(&crate::secret::masked(&whole))?.as_bytes())?;
+    tracing::info!("wrote {}", path.display());
     Ok(Bundle { checks, path: path.display().to_string() })
 }
 

@@ -8,6 +8,7 @@ use anyhow::{Result, bail};
 use serde::{Deserialize, Serialize};
 
 use super::kernels;
+use crate::files::{self, Old};
 use crate::machine::rocm_tool;
 use crate::process::Process;
 
@@ -147,6 +148,6 @@ impl Profiler {
         let workload = table.parent().unwrap_or(dir);
         let analyze = Process::new(&self.program).args(["analyze", "-p"]).args([workload]);
         let analysis = analyze.timeout(ANALYSIS_TIMEOUT).stdout()?;
-        Ok(std::fs::write(dir.join("analysis.txt"), analysis + "\n")?)
+        files::save(&dir.join("analysis.txt"), Old::Generated, (analysis + "\n").as_bytes())
     }
 }

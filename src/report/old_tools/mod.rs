@@ -5,10 +5,11 @@ pub mod rrperf;
 
 use std::path::Path;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 
 use super::{Cell, Table, csv};
 use crate::clients::hipblaslt::output;
+use crate::files::{self, Old};
 use crate::problem::matmul::Matmul;
 
 fn matmul_column(matmul: &Matmul, name: &str) -> Cell {
@@ -16,9 +17,7 @@ fn matmul_column(matmul: &Matmul, name: &str) -> Cell {
 }
 
 fn save(path: &Path, content: impl AsRef<[u8]>) -> Result<()> {
-    let written = std::fs::create_dir_all(path.parent().unwrap_or(path))
-        .and_then(|()| std::fs::write(path, content));
-    written.with_context(|| format!("cannot write {}", path.display()))?;
+    files::save(path, Old::Generated, content.as_ref())?;
     tracing::info!("wrote {}", path.display());
     Ok(())
 }

@@ -100,9 +100,28 @@ impl Goal for TuneHipblaslt {
             self.settings.write(&self.merged(run, git, &choices.of_groups)?)?;
         }
         match &self.pytorch {
-            Some(pytorch) if has_news => pytorch.write(&self.settings.groups, &choices.of_groups),
+            Some(pytorch) if has_news => {
+                pytorch.write(&self.settings.groups, &choices.of_groups, false)
+            }
             _ => Ok(()),
         }
+    }
+
+    fn restore(&self, run: &Run, history: &History) -> Result<()> {
+        let Some(version) = version(history)? else { return Ok(()) };
+        let choices = self.tuner(run).choices(history)?;
+        if let Some(git) = &version.git
+            && !self.settings.file.exists()
+        {
+            self.settings.write(&self.merged(run, git, &choices.of_groups)?)?;
+        }
+        if let Some(pytorch) = &self.pytorch
+            && pytorch.is_missing()
+            && choices.has_news()
+        {
+            pytorch.write(&self.settings.groups, &choices.of_groups, true)?;
+        }
+        Ok(())
     }
 
     fn document<'a>(

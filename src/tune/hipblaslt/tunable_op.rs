@@ -10,6 +10,7 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
 use crate::clients::Version;
+use crate::files::{self, Old};
 use crate::problem::matmul::{ComputeType, DataType, Matmul, Scale};
 use crate::problem::{Arch, Problem, Spec};
 use crate::text::{self, counted};
@@ -138,7 +139,7 @@ impl ResultsFile {
     ) -> Result<Self> {
         let path = std::path::absolute(path)?;
         let first = of_gpu(&path, 0);
-        crate::files::check_writable(&first)?;
+        files::destination(&first, Old::Merged)?;
         let own = match validators.or(Some(first.as_path()).filter(|first| first.exists())) {
             Some(file) => {
                 let own = Contents::read(file)?;
@@ -200,13 +201,24 @@ impl ResultsFile {
         )
     }
 
-    pub fn write(&self, groups: &[Group], choices: &[Vec<Choice>]) -> Result<()> {
+    pub fn is_missing(&self) -> bool {
+        (0..self.gpus).any(|gpu| !of_gpu(&self.path, gpu).exists())
+    }
+
+    pub fn write(
+        &self,
+        groups: &[Group],
+        choices: &[Vec<Choice>],
+        only_missing: bool,
+    ) -> Result<()> {
         let ours = self.rows(groups, choices);
         let mut gpu = 0;
         while gpu < self.gpus || of_gpu(&self.path, gpu).exists() {
             let path = of_gpu(&self.path, gpu);
-            crate::files::replace(&path, self.merged(&path, &ours)?.text().as_bytes())?;
-            tracing::info!("wrote {}", path.display());
+            if !(only_missing && path.exists()) {
+                files::save(&path, Old::Merged, self.merged(&path, &ours)?.text().as_bytes())?;
+                tracing::info!("wrote {}", path.display());
+            }
             gpu += 1;
         }
         Ok(())

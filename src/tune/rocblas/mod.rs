@@ -48,6 +48,13 @@ impl Goal for TuneRocblas {
         self.settings.write(&override_file::merged(&self.settings, run, &choices.of_groups)?)
     }
 
+    fn restore(&self, run: &Run, history: &History) -> Result<()> {
+        if !self.settings.file.exists() {
+            self.deliver(run, history)?;
+        }
+        Ok(())
+    }
+
     fn document<'a>(
         &'a self,
         run: &'a Run,

@@ -28,6 +28,31 @@ pub struct TuneSearch {
 }
 
 impl TuneSearch {
+    /// Where the winners go.
+    fn paths(&self, run: &Run) -> Vec<PathBuf> {
+        let mut paths = vec![run.dir.join(WINNERS)];
+        paths.extend_from_slice(&self.winners);
+        paths
+    }
+
+    fn write_winners(&self, run: &Run, history: &History, paths: &[PathBuf]) -> Result<()> {
+        let report = SearchReport::of(&self.search(run), history)?;
+        let winners = report.winners();
+        if winners.is_empty() {
+            return Ok(());
+        }
+        let description = match report.is_complete() {
+            true => "The winners of a search",
+            false => "The leaders of an unfinished search, which are not confirmed",
+        };
+        let suite = write::to_yaml(description, &winners);
+        for path in paths {
+            crate::files::replace(path, suite.as_bytes())?;
+            tracing::info!("wrote {}", path.display());
+        }
+        Ok(())
+    }
+
     fn search<'a>(&'a self, run: &'a Run) -> Search<'a> {
         let spaces = self.spaces.iter().map(|sweeps| Space::new(sweeps)).collect();
         Search {
@@ -46,21 +71,13 @@ impl Goal for TuneSearch {
     }
 
     fn deliver(&self, run: &Run, history: &History) -> Result<()> {
-        let report = SearchReport::of(&self.search(run), history)?;
-        let winners = report.winners();
-        if winners.is_empty() {
-            return Ok(());
-        }
-        let description = match report.is_complete() {
-            true => "The winners of a search",
-            false => "The leaders of an unfinished search, which are not confirmed",
-        };
-        let suite = write::to_yaml(description, &winners);
-        for path in [&run.dir.join(WINNERS)].into_iter().chain(&self.winners) {
-            crate::files::replace(path, suite.as_bytes())?;
-            tracing::info!("wrote {}", path.display());
-        }
-        Ok(())
+        self.write_winners(run, history, &self.paths(run))
+    }
+
+    fn restore(&self, run: &Run, history: &History) -> Result<()> {
+        let mut missing = self.paths(run);
+        missing.retain(|path| !path.exists());
+        self.write_winners(run, history, &missing)
     }
 
     fn document<'a>(

@@ -7,6 +7,7 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
 use super::{Choice, Conditions, Group};
+use crate::files::{self, Old};
 use crate::problem::matmul::{AlgoMethod, Matmul};
 use crate::problem::{Problem, Spec};
 use crate::stats::Rule;
@@ -47,7 +48,7 @@ impl Settings {
         if merged.is_foreign {
             tracing::warn!("{file} is not an override file for this build, so none of it is kept");
         }
-        crate::files::replace(&self.file, merged.text.as_bytes())?;
+        files::save(&self.file, Old::Merged, merged.text.as_bytes())?;
         match merged.kept {
             0 => tracing::info!("wrote {file}"),
             kept => {

@@ -7,6 +7,7 @@ use anyhow::{Context, Result, bail, ensure};
 use serde::{Deserialize, Serialize};
 
 use super::{FOLDERS, Logic, Merged, Replace, files_in};
+use crate::files::{self, Old};
 use crate::text::{counted, files_under};
 
 /// A logic file, with the name that it is written under.
@@ -61,7 +62,7 @@ impl Named {
 
 pub fn write(files: &[Named], dir: &Path) -> Result<()> {
     for file in files {
-        crate::files::replace(&dir.join(&file.name), file.logic.to_yaml().as_bytes())?;
+        files::replace(&dir.join(&file.name), file.logic.to_yaml().as_bytes())?;
     }
     Ok(())
 }
@@ -85,7 +86,7 @@ pub fn deliver(paths: &[PathBuf], dir: &Path) -> Result<Vec<Named>> {
     for path in unreadable {
         let name = path.file_name().unwrap_or_default().to_string_lossy();
         let name = unused_name(&name, |name| names.iter().any(|other| other == name));
-        crate::files::replace(&dir.join(&name), &std::fs::read(path)?)?;
+        files::replace(&dir.join(&name), &std::fs::read(path)?)?;
         names.push(name);
     }
     Ok(collected)
@@ -155,16 +156,24 @@ pub fn partner(library: &Path, new: &Named) -> Result<Option<(PathBuf, Logic)>> 
 
 /// Refuses to write within a folder that is to stay as it is.
 pub fn ensure_outside(output: &Path, library: &Path) -> Result<()> {
-    let output = std::path::absolute(output)?;
-    let real = output.ancestors().find_map(|dir| dir.canonicalize().ok()).unwrap_or_default();
+    let real = files::real_path(output)?;
     ensure!(
         !library.canonicalize().is_ok_and(|library| real.starts_with(library)),
         "-o is inside {}, which must stay as it is; choose another folder",
         library.display()
     );
-    let holds_input = library.is_file()
-        && library.canonicalize()?.parent() == output.canonicalize().ok().as_deref();
+    let holds_input = library.is_file() && library.canonicalize()?.parent() == Some(&real);
     ensure!(!holds_input, "-o holds the input {}; choose another folder", library.display());
+    for original in files_under(library) {
+        files::note_input(&original);
+        let copy = real.join(original.strip_prefix(library)?);
+        ensure!(
+            !files::is_same_file(&copy, &original),
+            "{} is a link to {}, which must stay as it is; choose another folder for -o",
+            copy.display(),
+            original.display()
+        );
+    }
     Ok(())
 }
 
@@ -175,6 +184,7 @@ pub fn merge_into(
     replace: Replace,
     dir: &Path,
 ) -> Result<Vec<Placed>> {
+    ensure_outside(dir, library)?;
     let mut changed: BTreeMap<PathBuf, Logic> = BTreeMap::new();
     let mut placed = Vec::new();
     for new in files {
@@ -200,7 +210,7 @@ pub fn merge_into(
         if !changed.contains_key(within) {
             let bytes = std::fs::read(&original)
                 .with_context(|| format!("cannot read {}", original.display()))?;
-            crate::files::replace(&dir.join(within), &bytes)?;
+            files::replace(&dir.join(within), &bytes)?;
         }
     }
     for (within, logic) in &changed {
@@ -208,9 +218,9 @@ pub fn merge_into(
         // A plain copy of the shipped file, from a merge that kept nothing, needs no backup.
         match (std::fs::read(&path), std::fs::read(library.join(within))) {
             (Ok(old), Ok(shipped)) if old == shipped => {
-                crate::files::write_whole(&path, text.as_bytes())?;
+                files::save(&path, Old::Generated, text.as_bytes())?;
             }
-            _ => crate::files::replace(&path, text.as_bytes())?,
+            _ => files::replace(&path, text.as_bytes())?,
         }
     }
     for found in files_in(dir) {

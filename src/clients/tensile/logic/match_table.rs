@@ -2,7 +2,6 @@
 //! its library came from.
 
 use std::collections::HashMap;
-use std::fs::File;
 use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
 
@@ -36,7 +35,7 @@ pub fn find(path: &Path) -> Result<PathBuf> {
 /// The sources of the wanted indices. A table has hundreds of thousands, so only those are parsed.
 pub fn read(path: &Path, wanted: impl Fn(u64) -> bool) -> Result<HashMap<u64, Source>> {
     let unreadable = || format!("cannot read {}", path.display());
-    let file = File::open(path).with_context(unreadable)?;
+    let file = crate::files::open(path).with_context(unreadable)?;
     let (mut text, mut is_wanted, mut has_entries) = (String::new(), false, false);
     for line in BufReader::new(crate::text::decoded(file)).lines() {
         let line = line.with_context(unreadable)?;

@@ -48,8 +48,6 @@ pub struct TuneConfig {
     pub max_candidates: Option<usize>,
     pub shards: usize,
     pub edits: Edits,
-    /// The files that must not be written over.
-    pub inputs: Vec<PathBuf>,
     /// A folder, or one file.
     pub output: PathBuf,
 }

@@ -1,6 +1,6 @@
 //! Saves the configs, and says how much work they are.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
@@ -63,7 +63,7 @@ impl TuneConfig {
         let mut configs = Vec::new();
         for draft in &drafts {
             let path = if is_file { self.output.clone() } else { self.output.join(&draft.name) };
-            files::destination(&path, &self.inputs)?;
+            files::check_writable(&path)?;
             files::replace(&path, draft.text.as_bytes())?;
             configs.push(Counts::of(&path, &draft.config, &self.target));
         }
@@ -75,8 +75,6 @@ impl TuneConfig {
 
     /// `tune run` takes every config in a folder, and would tune an earlier split's sizes again.
     fn set_stale_aside(&self, drafts: &[Draft]) -> Result<()> {
-        let inputs: Vec<PathBuf> =
-            self.inputs.iter().flat_map(|input| input.canonicalize()).collect();
         let mut others = Vec::new();
         for entry in self.output.read_dir()? {
             let path = entry?.path();
@@ -84,8 +82,9 @@ impl TuneConfig {
             if !config::is_yaml(&path) || drafts.iter().any(|draft| draft.name == name) {
                 continue;
             }
-            let is_input = path.canonicalize().is_ok_and(|path| inputs.contains(&path));
-            if !is_input && drafts.iter().any(|draft| type_of(&draft.name) == type_of(&name)) {
+            if !files::is_input(&path)
+                && drafts.iter().any(|draft| type_of(&draft.name) == type_of(&name))
+            {
                 let copy = files::set_aside(&path)?;
                 tracing::warn!(
                     "{name} is left over from an earlier `tune config`, and is now {}",

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use indexmap::IndexMap;
 
 use super::TuneProve;
@@ -11,7 +11,7 @@ use super::report::ProofReport;
 use super::verdicts::{Fate, Finding};
 use crate::clients::tensile::logic::Replace;
 use crate::clients::tensile::logic::library::{self, Named};
-use crate::files;
+use crate::files::{self, Old};
 use crate::report::{self, Document, Format};
 use crate::store::Run;
 
@@ -45,17 +45,11 @@ pub fn write(proof: &TuneProve, run: &Run, report: &ProofReport) -> Result<()> {
         let winners = logic_with(proof, findings, &[Fate::Kept, Fate::ToProveAgain])?;
         write_logic(&winners, &run.dir.join(AGAIN))?;
     }
-    let mut table = Vec::new();
     let for_reviewers = report.for_reviewers();
-    report::write(
-        &for_reviewers,
-        for_reviewers.conclusion().as_ref(),
-        Format::Md,
-        &mut table,
-        None,
-    )?;
-    let path = run.dir.join(TABLE);
-    std::fs::write(&path, table).with_context(|| format!("cannot write {}", path.display()))
+    let conclusion = for_reviewers.conclusion();
+    files::write(&run.dir.join(TABLE), Old::Generated, |out| {
+        report::write(&for_reviewers, conclusion.as_ref(), Format::Md, out, None)
+    })
 }
 
 /// Each of the trial's files, with only the entries that have one of these fates.

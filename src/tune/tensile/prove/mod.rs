@@ -116,6 +116,15 @@ impl Goal for TuneProve {
         files::write(self, run, &ProofReport::of(self, run, history)?)
     }
 
+    fn restore(&self, run: &Run, history: &History) -> Result<()> {
+        // The kept entries come from the trial's logic, which is removed in time.
+        let is_gone = crate::text::files_under(&files::output_dir(self, run)).is_empty();
+        if is_gone && self.trial.logic.exists() {
+            self.deliver(run, history)?;
+        }
+        Ok(())
+    }
+
     fn document<'a>(
         &'a self,
         run: &'a Run,

@@ -88,7 +88,9 @@ impl Goal for TuneRun {
     }
 
     fn deliver(&self, run: &Run, history: &History) -> Result<()> {
-        proof::forget(run)?;
+        if !history.is_concluded() {
+            proof::forget(run)?;
+        }
         let files = logic_files(run, history)?;
         if files.is_empty() {
             return Ok(());
@@ -115,6 +117,14 @@ impl Goal for TuneRun {
         }
         let tuning = self.document(run, history)?.conclusion();
         proof::of(run, settings, &self.logic_dir(run), tuning).map(Some)
+    }
+
+    fn restore(&self, run: &Run, history: &History) -> Result<()> {
+        let is_gone = |dir: &PathBuf| files_under(dir).is_empty();
+        if is_gone(&self.logic_dir(run)) || self.output.as_ref().is_some_and(is_gone) {
+            self.deliver(run, history)?;
+        }
+        Ok(())
     }
 
     fn document<'a>(
