@@ -4,19 +4,21 @@ use std::os::unix::fs::symlink;
 
 use crate::support::{Ran, Rule, SHELL_GATE as GATE, Sandbox, Script, shell_builds};
 
+const INNER: &str = "problems: [{kind: cpu}]";
 const SIZES: &str = "m,n,k\n64,32,16\n";
 
 #[test]
 fn an_input_is_never_written_over_however_it_is_named() {
     let machine = Sandbox::bare();
     machine.write("sizes.csv", SIZES);
-    machine.write("s.yaml", "include: [sizes.csv]");
+    machine.write("inner.yaml", INNER);
+    machine.write("s.yaml", "include: [inner.yaml]");
     machine.write("perfctl.toml", "seed = 1");
-    symlink("sizes.csv", machine.path("link.csv")).unwrap();
+    symlink("inner.yaml", machine.path("link.csv")).unwrap();
     for command in [
-        "suite s.yaml --arch gfx942 --dry-run -o sizes.csv",
+        "suite s.yaml --format json -o inner.yaml",
         "suite s.yaml --arch gfx942 --dry-run -o link.csv",
-        "suite s.yaml --arch gfx942 --write-suite sizes.csv",
+        "suite s.yaml --arch gfx942 --write-suite inner.yaml",
         "run cpu m=8 n=8 k=8 --env TABLE=sizes.csv -o sizes.csv",
         "run cpu m=8 n=8 k=8 --format md -o perfctl.toml",
     ] {
@@ -26,6 +28,7 @@ fn an_input_is_never_written_over_however_it_is_named() {
     let sizes = std::fs::File::open(machine.path("sizes.csv")).unwrap();
     Ran::from(piped.stdin(sizes)).exits(2).says("is an input");
     assert_eq!(machine.read("sizes.csv"), SIZES);
+    assert_eq!(machine.read("inner.yaml"), INNER);
     assert!(!machine.path("perfctl-runs").exists());
 }
 
