@@ -62,7 +62,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<Exit> {
-    args.output.check(&args.suite)?;
+    args.output.check()?;
     let rundir = &args.setup.runs.rundir;
     let builder = Builder {
         repository: args.repo.clone(),

@@ -44,7 +44,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<Exit> {
-    args.output.check(&[&args.base, &args.new])?;
+    args.output.check()?;
     let compare = Compare {
         filter: ResultFilter::parse(&args.filter)?,
         policy: args.policy.read()?.unwrap_or_default(),

@@ -27,7 +27,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<Exit> {
-    args.output.check(&[""; 0])?;
+    args.output.check()?;
     let build = args.clients.build()?;
     match &args.bundle {
         Some(path) => args.output.write(&doctor::write_bundle(&build, path)?),

@@ -45,7 +45,7 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<Exit> {
     let dir = args.dir.as_ref().unwrap_or(&args.runs.rundir);
-    args.output.check(&[dir])?;
+    args.output.check()?;
     let settings = Settings {
         filter: Filter::parse(&args.filter)?,
         min_change: args.min_change,

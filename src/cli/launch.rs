@@ -27,7 +27,7 @@ pub fn start(mut setup: Setup, plan: Plan, goal: AnyGoal, output: &Output) -> Re
         return output.write(&steps);
     }
     // Every input has been read by now.
-    output.check(&[""; 0])?;
+    output.check()?;
     let created = planned.create(&rundir)?;
     tracing::info!("saving to {}", created.run.shown().display());
     finish(&created, Start::New, budget, output)

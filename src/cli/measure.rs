@@ -48,7 +48,7 @@ impl Args {
     /// `is_old_form` says that the problems were named as rrperf or hipblaslt-perf names them.
     pub fn setup(&self, inputs: &[String], is_old_form: bool) -> Result<Setup> {
         self.output.check_outside(inputs)?;
-        self.output.check(inputs)?;
+        self.output.check()?;
         let mut setup = self.setup.setup()?;
         setup.shard = self.shard;
         setup.baseline = self.gate.baseline(&setup.build)?;

@@ -68,11 +68,8 @@ pub fn print(write: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
 }
 
 impl Output {
-    /// Refuses a file that cannot be written, or that is one of the inputs.
-    pub fn check(&self, inputs: &[impl AsRef<Path>]) -> Result<()> {
-        for input in inputs {
-            files::note_input(input.as_ref());
-        }
+    /// Refuses a file that cannot be written, or that is a part of a run or an input so far.
+    pub fn check(&self) -> Result<()> {
         for file in self.files()? {
             files::destination(&file.path, report_files::what_is_at(&file.path))?;
         }

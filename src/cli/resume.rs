@@ -68,7 +68,7 @@ pub fn run(mut args: Args) -> Result<Exit> {
             options.reports.iter().filter(|file| crate::files::check_writable(&file.path).is_ok());
         args.output.of_run = writable.cloned().collect();
     }
-    args.output.check(&[&args.run])?;
+    args.output.check()?;
     let start = if args.retry_failed { Start::RetryingFailed } else { Start::Resumed };
     launch::finish(&resumed, start, args.budget.budget(), &args.output)
 }

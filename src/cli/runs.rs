@@ -16,8 +16,8 @@ Examples:
   perfctl runs --prune --keep 20 --older-than 30d
   perfctl runs --prune --keep 20 --older-than 30d --yes
 
-Pruning never deletes a run that is in use, the newest run of a label, or a run
-of rrperf.")]
+Pruning never deletes a run that is in use, the newest run of a label, a run
+that a link leads to, or a run of rrperf.")]
 pub struct Args {
     /// List only the newest N runs
     #[arg(long, value_name = "N", conflicts_with = "prune")]
@@ -49,7 +49,7 @@ fn age(text: &str) -> Result<Duration> {
 
 pub fn run(args: Args) -> Result<Exit> {
     let rundir = &args.runs.rundir;
-    args.output.check(&[rundir])?;
+    args.output.check()?;
     if !args.prune {
         return args.output.write(&Listing::of(rundir, args.last)?);
     }

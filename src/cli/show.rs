@@ -38,7 +38,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<Exit> {
-    args.output.check(&args.runs)?;
+    args.output.check()?;
     let mut paths = Vec::new();
     for name in &args.runs {
         paths.push(store::resolve(name, &args.parent.rundir)?);

@@ -104,6 +104,19 @@ fn dirs_in(rundir: &Path) -> Result<Vec<PathBuf>> {
     if rundir.exists() { store::runs_in(rundir) } else { Ok(Vec::new()) }
 }
 
+/// Where the links in the folder of runs and in the working directory lead.
+fn link_targets(rundir: &Path) -> Vec<PathBuf> {
+    let mut targets = Vec::new();
+    for folder in [rundir, Path::new(".")] {
+        for entry in std::fs::read_dir(folder).into_iter().flatten().flatten() {
+            if entry.path().is_symlink() {
+                targets.extend(entry.path().canonicalize());
+            }
+        }
+    }
+    targets
+}
+
 impl Listing {
     /// The newest runs, up to `last` of them.
     pub fn of(rundir: &Path, last: Option<usize>) -> Result<Self> {
@@ -121,12 +134,19 @@ impl Listing {
     pub fn to_prune(rundir: &Path, pruning: &Pruning) -> Result<Self> {
         let dirs = dirs_in(rundir)?;
         let (mut runs, mut notes, mut labels) = (Vec::new(), Vec::new(), HashSet::new());
+        let linked = link_targets(rundir);
         for (newer, dir) in dirs.iter().rev().enumerate() {
             let is_named = store::label_of(dir).is_some_and(|label| labels.insert(label));
             if newer < pruning.keep.unwrap_or(0) || !pruning.is_old(dir)? {
                 continue;
             }
             let mut run = Listed::read(dir);
+            let real = dir.canonicalize()?;
+            if dir.is_symlink() {
+                run.protected = Some("it is a link to a run that is kept elsewhere");
+            } else if linked.iter().any(|target| target.starts_with(&real)) {
+                run.protected = Some("a link leads to it");
+            }
             // A listing does not read the journal, which a newer version may have added to.
             if run.protected.is_none() && History::load(&Run::open(dir)?).is_err() {
                 run.protected = Some("it cannot be read");

@@ -15,6 +15,7 @@ mod rrperf;
 mod run;
 mod secrets;
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
@@ -30,14 +31,23 @@ pub use run::{Concluded, Run};
 
 pub const USUAL_RUNDIR: &str = "perfctl-runs";
 
-/// The run directories in `parent`, perfctl's and rrperf's, oldest first.
+/// The run directories in `parent`, perfctl's and rrperf's, oldest first. A run is there
+/// once, however many links lead to it.
 pub fn runs_in(parent: &Path) -> Result<Vec<PathBuf>> {
     let entries = std::fs::read_dir(parent)
         .with_context(|| format!("cannot list the runs in {}", parent.display()))?;
-    let mut runs = Vec::new();
+    let mut dirs = Vec::new();
     for entry in entries {
-        let dir = entry?.path();
-        if let Some(started) = started(&dir)? {
+        dirs.push(entry?.path());
+    }
+    // A run's own name comes before that of a link to it.
+    dirs.sort_by_cached_key(|dir| (dir.is_symlink(), dir.clone()));
+    let mut seen = HashSet::new();
+    let mut runs = Vec::new();
+    for dir in dirs {
+        if let Some(started) = started(&dir)?
+            && seen.insert(dir.canonicalize()?)
+        {
             runs.push((started, dir));
         }
     }

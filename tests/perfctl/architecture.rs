@@ -49,3 +49,35 @@ fn imports_point_down_the_documented_table() {
         }
     }
 }
+
+/// These keep perfctl's own files: runs, launches, locks, builds and trial libraries.
+const OTHER_WRITERS: [&str; 10] = [
+    "files",
+    "store",
+    "engine",
+    "machine",
+    "process",
+    "fuzz.rs",
+    "properties.rs",
+    "goals/bisect/builder.rs",
+    "tune/tensile/prove/trial.rs",
+    "tune/tensile/run/proof.rs",
+];
+
+#[test]
+fn users_files_are_written_in_one_place() {
+    let src = Path::new(env!("CARGO_MANIFEST_DIR")).join("src");
+    for path in glob::glob(&format!("{}/**/*.rs", src.display())).unwrap().flatten() {
+        let may_write = OTHER_WRITERS.iter().any(|own| path.starts_with(src.join(own)));
+        if may_write || path.ends_with("tests.rs") {
+            continue;
+        }
+        let text = std::fs::read_to_string(&path).unwrap();
+        let code = text.split("#[cfg(test)]\nmod tests {").next().unwrap();
+        for call in
+            ["fs::write", "fs::copy", "fs::rename", "File::create", "File::options", "OpenOptions"]
+        {
+            assert!(!code.contains(call), "{} uses {call}; use `files`", path.display());
+        }
+    }
+}

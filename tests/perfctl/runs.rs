@@ -67,3 +67,25 @@ fn a_new_folder_of_runs_ignores_itself_in_git() {
     let status = Ran::from(machine.program("git").args(["status", "--short", "-uall"]));
     status.never_says("perfctl-runs").never_says("perf/runs").says("run.json");
 }
+
+#[test]
+fn a_link_to_a_run_is_that_run_and_pruning_spares_it() {
+    let machine = machine();
+    machine.build("slow", Script::with([Rule::slowdown("", 2.0)]));
+    machine.perfctl("suite sizes.yaml --build-dir build --rundir archive").exits(0);
+    for build in ["build", "build", "slow"] {
+        machine.perfctl(&format!("suite sizes.yaml --build-dir {build}")).exits(0);
+    }
+    let runs = machine.runs();
+    let archived = crate::support::entries(&machine.path("archive"), "").remove(0);
+    for (target, name) in [(&runs[0], "good"), (&runs[2], "current"), (&archived, "archived")] {
+        std::os::unix::fs::symlink(target, machine.path("perfctl-runs").join(name)).unwrap();
+    }
+    machine.perfctl("runs").exits(0).says("4 runs");
+    machine.perfctl("compare previous latest").exits(3);
+    machine.perfctl("runs --prune --keep 1 --yes").exits(0).says("To delete: 1 of 4");
+    assert!(!runs[1].exists());
+    for name in ["good", "current", "archived"] {
+        assert!(machine.path("perfctl-runs").join(name).join("run.json").exists(), "{name}");
+    }
+}

@@ -91,7 +91,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<Exit> {
-    args.output.check(args.logic.as_slice())?;
+    args.output.check()?;
     let mut tensile = inputs::tensile(args.tensile.as_deref(), &args.runs.rundir)?;
     let mut logic = inputs::logic(args.logic.as_deref(), &args.runs.rundir)?;
     let engine =

@@ -48,7 +48,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<Exit> {
-    args.output.check(&[&args.names[..], &args.suite].concat())?;
+    args.output.check()?;
     let profiler = Profiler::find(args.profiler, args.setup.dry_run)?;
     let goal = ProfileKernel::new(profiler, args.counters, args.l2, args.calls)?;
     let mut setup = args.setup.setup()?;

@@ -39,7 +39,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<Exit> {
-    args.output.check(&args.configs)?;
+    args.output.check()?;
     let checkout = args.tensile.as_deref().map(Checkout::find).transpose()?;
     let dialect = args.dialect.or(checkout.map(|checkout| checkout.dialect));
     let mut findings = Findings::of(&args.configs, dialect, args.arch)?;

@@ -46,7 +46,7 @@ pub fn run(mut args: Args) -> Result<Exit> {
         path.extension().is_some_and(|ending| ending == "yaml" || ending == "yml")
     };
     let winner_paths: Vec<_> = args.output.output.extract_if(.., is_suite).collect();
-    args.output.check(&args.names)?;
+    args.output.check()?;
     let mut setup = args.setup.setup()?;
     let mut spaces = Vec::new();
     for sweeps in space::by_problem(args.selection.sweeps(&args.names, &mut setup)?)? {
