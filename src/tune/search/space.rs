@@ -45,21 +45,7 @@ pub fn by_problem(sweeps: Vec<Sweep>) -> Result<Vec<Vec<Sweep>>> {
             "{origin}: a {} problem has nothing to search; use gemm or command problems, or `tune hipblaslt`",
             sweep.base.kind()
         );
-        let swept: indexmap::IndexSet<_> = sweep
-            .axes
-            .iter()
-            .flat_map(|axis| axis.choices.iter().flatten())
-            .map(|(name, _)| name.clone())
-            .collect();
-        if let Spec::Command(command) = &mut sweep.base
-            && command.tunable.0.is_empty()
-        {
-            command.tunable.0 =
-                swept.into_iter().filter(|name| !command.effort.0.contains(name)).collect();
-            tracing::warn!(
-                "{origin}: searching over every swept field; if some of them define the problem, such as sizes, list only the fields to tune under `tunable`"
-            );
-        }
+        settle_tunable(&mut sweep)?;
         let says_how = |axis: &Axis| {
             axis.choices
                 .iter()
@@ -89,6 +75,28 @@ pub fn by_problem(sweeps: Vec<Sweep>) -> Result<Vec<Vec<Sweep>>> {
         }
     }
     Ok(spaces.into_values().collect())
+}
+
+/// Only the user knows which of a command's fields are sizes, of which the smallest would win.
+fn settle_tunable(sweep: &mut Sweep) -> Result<()> {
+    let Spec::Command(command) = &mut sweep.base else { return Ok(()) };
+    if !command.tunable.0.is_empty() {
+        return Ok(());
+    }
+    let mut swept = Vec::new();
+    for (name, _) in sweep.axes.iter().flat_map(|axis| axis.choices.iter().flatten()) {
+        if !swept.contains(name) && !command.effort.0.contains(name) {
+            swept.push(name.clone());
+        }
+    }
+    ensure!(
+        swept.len() <= 1,
+        "{}: it sweeps {}, and does not say which of them to tune; list those in its fields, as `tunable: [NAME]`. Each value of the others gets a search of its own",
+        sweep.origin,
+        swept.join(", ")
+    );
+    command.tunable.0 = swept.into();
+    Ok(())
 }
 
 impl<'a> Space<'a> {
@@ -288,5 +296,31 @@ impl Point {
                 .map(|choice| choice.parse().ok())
                 .collect::<Option<_>>()?,
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    /// The number of problems to search, when each of these fields has two values.
+    fn searches(mut fields: Value, swept: &[&str]) -> Result<usize> {
+        fields["command"] = json!(["bench"]);
+        let axis = |name| json!({"choices": [[[name, 1]], [[name, 2]]]});
+        let sweep = json!({
+            "base": {"kind": "command", "fields": fields}, "axes": Vec::from_iter(swept.iter().map(axis)),
+            "args": [], "conditions": [], "calls": null, "by_time": false, "origin": "q.yaml",
+        });
+        Ok(by_problem(vec![serde_json::from_value(sweep)?])?.len())
+    }
+
+    #[test]
+    fn which_of_several_swept_fields_to_tune_is_never_guessed() {
+        let refusal = searches(json!({}), &["m", "chunks"]).unwrap_err().to_string();
+        assert!(refusal.starts_with("q.yaml: it sweeps m, chunks"), "{refusal}");
+        assert_eq!(searches(json!({"tunable": ["chunks"]}), &["m", "chunks"]).unwrap(), 2);
+        assert_eq!(searches(json!({}), &["chunks"]).unwrap(), 1);
     }
 }
