@@ -214,7 +214,11 @@ fn needs_real_tensile_to_assemble_kernels_and_write_logic() {
             dialect == "classic"
         );
         let before = machine.read(&logic);
-        tune("--size 512x512x512 --size 256x256x256", 2.0, "--merge-into logic -o merged");
+        tune(
+            "--size 512x512x512 --size 256x256x256",
+            2.0,
+            "--merge-into logic --replace-unproven -o merged",
+        );
         let name = logic.file_name().unwrap();
         let ours = machine.read(machine.path("merged").join(name));
         assert_eq!(fast_sizes(&ours), [(64, true), (256, false), (512, true)]);

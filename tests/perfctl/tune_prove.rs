@@ -155,7 +155,9 @@ fn tuning_goes_on_to_its_proof_also_after_a_failure() {
     let tensile = r#"mkdir -p "$2"; cp -r out/. "$2"; cp -r new "$2/3_LibraryLogic""#;
     machine.script("lite/tensilelite/bin/Tensile", tensile);
     machine.write(format!("shipped/Equality/{NAME}"), LogicFile::new(&[64], &[(200, 0)]).list());
-    machine.perfctl("tune config --size 8x8x8 --dialect lite5 -o configs").exits(0);
+    machine
+        .perfctl("tune config --size 8x8x8 --type f32 --transpose NT --dialect lite5 -o configs")
+        .exits(0);
     let run = "tune run configs --tensile lite --build-dir both --merge-into shipped -o merged";
     machine.perfctl(&format!("{run} --launches 5")).exits(2).says("--prove");
 

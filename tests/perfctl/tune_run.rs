@@ -14,7 +14,9 @@ pub fn machine() -> Sandbox {
     tensile(&machine, "");
     machine.write("results/2_BenchmarkData/Cijk_00.csv", DATA);
     tuned(&machine, &LogicFile::new(&[128, 32], &[(200, 0), (300, 1)]).list());
-    machine.perfctl("tune config --size 8x8x8 --dialect classic -o configs").exits(0);
+    machine
+        .perfctl("tune config --size 8x8x8 --type f32 --transpose NT --dialect classic -o configs")
+        .exits(0);
     machine
 }
 
@@ -40,7 +42,8 @@ fn either_form_merges_into_either_form_and_the_library_stays_as_it_is() {
         for old in [old.list(), old.mapping()] {
             tuned(&machine, &new);
             machine.write(format!("library/{partner}"), &old);
-            let ran = machine.perfctl(&format!("{RUN} --merge-into library -o merged")).exits(0);
+            let merge = format!("{RUN} --merge-into library --replace-unproven -o merged");
+            let ran = machine.perfctl(&merge).exits(0);
             ran.says("MT32").says("1 size added, 1 replaced").says("kernels were not timed");
             let merged = machine.read(format!("merged/{partner}"));
             assert_eq!(tiles_by_size(&merged), [(100, 32), (200, 128), (300, 32)]);
@@ -56,6 +59,18 @@ fn either_form_merges_into_either_form_and_the_library_stays_as_it_is() {
     assert_eq!(machine.read(format!("merged/GridBased/{NAME}")), grid);
     let within = format!("{RUN} --merge-into library -o library/new");
     machine.perfctl(&within).exits(2).says("stay as it is");
+}
+
+#[test]
+fn without_a_proof_new_sizes_are_added_and_no_shipped_entry_is_replaced() {
+    let machine = machine();
+    let shipped = LogicFile::new(&[32, 64], &[(100, 0), (200, 1)]);
+    machine.write(format!("library/Equality/{NAME}"), shipped.list());
+    let ran = machine.perfctl(&format!("{RUN} --merge-into library -o merged")).exits(0);
+    assert!(ran.stderr.contains("1 size added, 0 replaced, 1 left out"), "{ran}");
+    assert!(ran.stdout.contains("no shipped entry was replaced"), "{ran}");
+    let merged = machine.read(format!("merged/Equality/{NAME}"));
+    assert_eq!(tiles_by_size(&merged), [(100, 32), (200, 64), (300, 32)]);
 }
 
 #[test]
@@ -122,7 +137,9 @@ fn configs_share_a_gpu_under_its_own_lock() {
     machine.set_gpus(&["gfx942", "gfx942"]);
     let sizes = "--size 8x8x8 --size 9x9x9 --size 10x10x10 --size 11x11x11";
     machine
-        .perfctl(&format!("tune config {sizes} --shards 4 --dialect classic -o configs"))
+        .perfctl(&format!(
+            "tune config {sizes} --type f32 --transpose NT --shards 4 --dialect classic -o configs"
+        ))
         .exits(0);
     // None ends before all four have begun.
     tensile(

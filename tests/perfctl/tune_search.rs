@@ -77,7 +77,7 @@ fn a_full_budget_ranks_everything_and_a_wrong_answer_never_wins() {
 #[test]
 fn a_huge_space_is_never_listed() {
     let machine = machine();
-    machine.write("huge.yaml", "problems: [{kind: command, command: './client 3 {x} 7 {a} {b} {c}', sweep: {x: 1..20, a: 1..1000, b: 1..1000, c: 1..1000}}]");
+    machine.write("huge.yaml", "problems: [{kind: command, command: './client 3 {x} 7 {a} {b} {c}', fields: {tunable: [x, a, b, c]}, sweep: {x: 1..20, a: 1..1000, b: 1..1000, c: 1..1000}}]");
     assert_eq!(
         machine.perfctl("tune search huge.yaml --budget 16 --format json").exits(0).list("best")[0]
             ["tried"],

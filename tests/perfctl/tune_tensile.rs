@@ -82,7 +82,8 @@ fn candidates_suit_the_size_and_vary_the_leaders() {
     // Tensile cannot split K for an 8-bit output.
     assert!(candidates(&designed(skinny), 1).iter().all(|one| one["GlobalSplitU"] == 1));
 
-    let classic = designed("--size 4096x4096x4096 --dialect classic --arch gfx90a");
+    let classic =
+        designed("--size 4096x4096x4096 --type f32 --transpose NT --dialect classic --arch gfx90a");
     assert_eq!(classic["GlobalParameters"]["FlushCount"], 3);
 }
 
@@ -90,7 +91,7 @@ fn candidates_suit_the_size_and_vary_the_leaders() {
 fn sizes_that_want_the_same_kernels_share_a_group() {
     let sizes: String =
         (1..=5).map(|i| format!(" --size {i}0240x8192x4096 --size {i}0x16x8192")).collect();
-    let config = designed(&format!("{sizes} --type f16 --arch gfx942"));
+    let config = designed(&format!("{sizes} --type f16 --transpose NT --arch gfx942"));
     let widths = |group: usize| -> Vec<u64> {
         let sizes = &config["BenchmarkProblems"][0][group]["BenchmarkFinalParameters"][0];
         let sizes = sizes["ProblemSizes"].as_array().unwrap();
@@ -102,7 +103,7 @@ fn sizes_that_want_the_same_kernels_share_a_group() {
 #[test]
 fn a_fork_is_not_overridden_by_the_designed_candidates() {
     let machine = Sandbox::bare();
-    let size = "--size 2048x2048x2048 --arch gfx942";
+    let size = "--size 2048x2048x2048 --type f32 --transpose NT --arch gfx942";
     machine.perfctl(&format!("tune config {size} --fork DepthU=16,32 -o forked.yaml")).exits(0);
     machine.perfctl(&format!("tune config {size} -o base.yaml")).exits(0);
     machine.perfctl("tune config --base base.yaml --fork DepthU=16,32 -o edited.yaml").exits(0);
@@ -117,7 +118,8 @@ fn a_fork_is_not_overridden_by_the_designed_candidates() {
 fn the_dialect_follows_the_gpu_or_the_checkout() {
     let machine = Sandbox::bare();
     let dialect = |args: &str| {
-        let command = format!("tune config --size 512x512x512 --type f16 {args} -o out.yaml");
+        let command =
+            format!("tune config --size 512x512x512 --type f16 --transpose NT {args} -o out.yaml");
         let dialect = machine.perfctl(&format!("{command} --format json")).exits(0).json();
         machine.perfctl("tune check out.yaml --strict").exits(0);
         dialect["dialect"].clone()
@@ -139,7 +141,7 @@ fn the_dialect_follows_the_gpu_or_the_checkout() {
 
 #[test]
 fn ductile_gets_weighted_tiles_and_more_to_vary() {
-    let args = "--size 4096x4096x4096 --type bf16 --arch gfx950 --backend ductile";
+    let args = "--size 4096x4096x4096 --type bf16 --transpose NT --arch gfx950 --backend ductile";
     let mut config = designed(args);
     let weights = config["Backend"]["Config"]["weights"][0]["group_0"].as_array().unwrap();
     assert_eq!((weights.len(), &weights[0]), (candidates(&config, 1).len(), &json!(0.0)));
@@ -159,7 +161,9 @@ fn ductile_gets_weighted_tiles_and_more_to_vary() {
 fn the_estimate_follows_the_work() {
     let machine = Sandbox::bare();
     let estimate = |args: &str, key: &str| {
-        let command = format!("tune config --arch gfx942 {args} -o out.yaml --format json");
+        let command = format!(
+            "tune config --arch gfx942 --type f32 --transpose NT {args} -o out.yaml --format json"
+        );
         machine.perfctl(&command).exits(0).list("configs")[0][key].as_f64().unwrap()
     };
     let gpu = |size: &str| estimate(&format!("--size {size}"), "estimated_gpu_seconds");
@@ -175,7 +179,7 @@ fn a_new_split_sets_the_old_one_aside_and_no_edit_is_lost() {
     let write = |shards: u32| {
         let sizes = "--size 64x64x64 --size 96x96x96 --size 128x128x128 --size 256x256x256";
         machine
-            .perfctl(&format!("tune config {sizes} --arch gfx942 --shards {shards} -o out"))
+            .perfctl(&format!("tune config {sizes} --type f32 --transpose NT --arch gfx942 --shards {shards} -o out"))
             .exits(0)
     };
     write(4);
@@ -192,7 +196,7 @@ fn a_new_split_sets_the_old_one_aside_and_no_edit_is_lost() {
 
 #[test]
 fn what_tensile_would_refuse_is_not_written() {
-    let machine = Sandbox::bare();
+    let machine = Sandbox::with_gpus(&["gfx942"]);
     let cases = [
         ("", "no size to tune"),
         ("--size 100x200x300 --aligned-only", "not aligned"),
@@ -201,13 +205,37 @@ fn what_tensile_would_refuse_is_not_written() {
         ("--size 8x8x8 --type f64 --arch gfx908", "gfx908 has no"),
     ];
     for (args, cause) in cases {
-        machine.perfctl(&format!("tune config -o out.yaml {args}")).exits(2).says(cause);
+        let input = if args.contains("--type") { "" } else { "--type f32" };
+        machine
+            .perfctl(&format!("tune config -o out.yaml --transpose NT {input} {args}"))
+            .exits(2)
+            .says(cause);
     }
     assert!(!machine.path("out.yaml").exists());
     machine
-        .perfctl("tune config -o out.yaml --size 8x8x8 --dialect classic --tile-aware")
+        .perfctl("tune config -o out.yaml --size 8x8x8 --type f32 --transpose NT --dialect classic --tile-aware")
         .exits(0)
         .says("runs none");
+}
+
+#[test]
+fn neither_the_gpu_nor_a_sizes_type_or_layout_is_guessed() {
+    let machine = Sandbox::bare();
+    let config =
+        |args: &str| machine.perfctl(&format!("tune config --size 64x64x64 {args} -o c.yaml"));
+    let cases = [
+        ("--arch gfx942 --transpose TN", "--type"),
+        ("--arch gfx942 --type f16", "--transpose"),
+        ("--type f16 --transpose TN", "--arch"),
+    ];
+    for (args, missing) in cases {
+        let ran = config(args).exits(2);
+        assert!(ran.stderr.contains(missing) && !machine.path("c.yaml").exists(), "{ran}");
+    }
+    config("--arch vega20 --scheme basic").exits(0);
+    let written = read_yaml(&machine.read("c.yaml"));
+    assert_eq!(written["GlobalParameters"]["DataInitTypeAB"], 0);
+    assert_eq!(written["BenchmarkProblems"][0][0]["TransposeB"], true);
 }
 
 pub const BASE: &str = "# Mine.

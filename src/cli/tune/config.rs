@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 
 use crate::cli::Exit;
@@ -60,7 +60,7 @@ pub struct Args {
     /// A size in Tensile's own order; repeatable
     #[arg(long, value_name = "M,N,BATCH,K[,LDD,LDC,LDA,LDB]", value_parser = Size::parse_exact, help_heading = "Sizes")]
     exact: Vec<Size>,
-    /// The input type for --size and --exact [default: f32]
+    /// The input type, which --size and --exact need
     #[arg(long = "type", alias = "precision", value_name = "TYPE", help_heading = "Sizes")]
     input_type: Option<DataType>,
     /// The output type for --size and --exact [default: the input's; i32 for i8]
@@ -69,7 +69,7 @@ pub struct Args {
     /// The compute type for --size and --exact [default: f32; f64 for f64, i32 for i8]
     #[arg(long, value_name = "TYPE", help_heading = "Sizes")]
     compute_type: Option<ComputeType>,
-    /// The transposes for --size and --exact [default: NT]
+    /// The transposes, which --size and --exact need
     #[arg(long, alias = "trans", value_name = "AB", value_parser = ["NN", "NT", "TN", "TT"], ignore_case = true, help_heading = "Sizes")]
     transpose: Option<String>,
     /// Keep only the N GEMMs that take the most time in total, or that do the most work if no time is known
@@ -143,6 +143,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<Exit> {
+    args.ensure_typed_sizes_are_described()?;
     let base = args.base.as_deref().map(Base::read).transpose()?;
     let target = config::target(args.arch, base.as_ref())?.with_units(args.compute_units);
     let checkout = args.tensile.as_deref().map(Checkout::find).transpose()?;
@@ -194,6 +195,28 @@ fn setting(text: &str) -> Result<(String, Value)> {
 }
 
 impl Args {
+    /// A base has its own problem type, and the basic scheme has the old scripts'.
+    fn ensure_typed_sizes_are_described(&self) -> Result<()> {
+        let has_sizes = !self.size.is_empty() || !self.exact.is_empty();
+        if !has_sizes || self.base.is_some() || self.scheme == Scheme::Basic {
+            return Ok(());
+        }
+        let sets = |key: &str| self.problem_type.iter().any(|(name, _)| name == key);
+        let mut missing = Vec::new();
+        if self.input_type.is_none() && !sets("DataType") {
+            missing.push("--type, such as bf16");
+        }
+        if self.transpose.is_none() && !(sets("TransposeA") && sets("TransposeB")) {
+            missing.push("--transpose, such as TN");
+        }
+        ensure!(
+            missing.is_empty(),
+            "a kernel serves one type and one layout, and a size says neither; give {}",
+            missing.join(", and ")
+        );
+        Ok(())
+    }
+
     fn edits(&self) -> Edits {
         let mut edits = Edits {
             globals: self.global.clone(),
@@ -245,7 +268,7 @@ impl Args {
         Ok(plan.jobs.iter().map(|job| Weighed::new(&job.problem, job.calls, None)).collect())
     }
 
-    /// The types and transposes of the sizes on the command line.
+    /// The types and transposes of the sizes on the command line. The defaults are the old scripts'.
     fn matmul(&self) -> Matmul {
         let input = self.input_type.unwrap_or(DataType::F32);
         let output =

@@ -24,9 +24,12 @@ pub struct Args {
     /// Tuning configs, or folders of them
     #[arg(value_name = "CONFIG", required = true)]
     configs: Vec<PathBuf>,
-    /// Write a copy of the logic library in DIR with the new winners merged in; DIR stays as it is
+    /// Write a copy of the logic library in DIR with the winners for new sizes merged in; DIR stays as it is
     #[arg(long, value_name = "DIR")]
     merge_into: Option<PathBuf>,
+    /// With --merge-into and no proof, also replace shipped entries, unless their stored speed is higher
+    #[arg(long, requires = "merge_into", conflicts_with = "prove")]
+    replace_unproven: bool,
     /// Where the logic files go, or the merged library [default: logic, or merged, in the run directory]
     #[arg(short, long, value_name = "DIR")]
     output: Option<PathBuf>,
@@ -56,6 +59,7 @@ pub fn run(args: Args) -> Result<Exit> {
         per_gpu: args.per_gpu.map(|count| count as usize),
         output: prove::output_dir(args.output.as_ref(), &merge_into)?,
         merge_into,
+        replaces_unproven: args.replace_unproven,
         proof: args.prove.then(|| args.thresholds.rule()),
     };
     let (plan, tuning) = TuneRun::plan(settings, &mut setup)?;

@@ -262,7 +262,7 @@ impl std::fmt::Display for Placed {
         }
         write!(f, "{path}: {} added, {replaced} replaced", counted(added, "size"))?;
         if left_out > 0 {
-            write!(f, ", {left_out} left out for a lower stored speed")?;
+            write!(f, ", {left_out} left out, for which the shipped entry stays")?;
         }
         Ok(())
     }

@@ -17,6 +17,17 @@ pub enum Replace {
     Always,
     /// Unless the stored speed is higher, which says little unless one machine measured both.
     UnlessSlower,
+    Never,
+}
+
+impl Replace {
+    fn keeps(self, old: &Entry, new: &Entry) -> bool {
+        match self {
+            Self::Always => false,
+            Self::UnlessSlower => old.speed > new.speed,
+            Self::Never => true,
+        }
+    }
 }
 
 /// Counts of the new entries.
@@ -106,7 +117,7 @@ impl Logic {
         for entry in &new.entries {
             let old = self.entries.iter().find(|old| old.size.key() == entry.size.key());
             match old {
-                Some(old) if replace == Replace::UnlessSlower && old.speed > entry.speed => {
+                Some(old) if replace.keeps(old, entry) => {
                     merged.left_out += 1;
                     continue;
                 }

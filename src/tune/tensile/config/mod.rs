@@ -69,9 +69,8 @@ pub fn target(named: Option<Target>, base: Option<&Base>) -> Result<Target> {
         let target: Target = gpu.arch.name().parse()?;
         return Ok(target.with_units(gpu.compute_units));
     }
-    if base.is_none() {
-        tracing::warn!("no GPU was found, so assuming {}; choose with --arch", Arch::assumed());
-    }
+    ensure!(base.is_some(), "no GPU was found; say which one to tune for, such as --arch gfx942");
+    // The base names no GPU, and the edited config will name none either.
     Arch::assumed().name().parse()
 }
 

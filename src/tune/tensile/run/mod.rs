@@ -31,6 +31,8 @@ pub struct Settings {
     /// This and `output` are absolute.
     pub merge_into: Option<PathBuf>,
     pub output: Option<PathBuf>,
+    /// Without a proof, new entries may still replace shipped ones.
+    pub replaces_unproven: bool,
     /// Go on to a proof, with this rule.
     pub proof: Option<Rule>,
 }
@@ -39,10 +41,11 @@ pub struct Settings {
 pub struct TuneRun {
     merge_into: Option<PathBuf>,
     output: Option<PathBuf>,
+    #[serde(default)]
+    replaces_unproven: bool,
     /// For each job, whether its config has a `LibraryLogic`.
     yields_logic: Vec<bool>,
     /// With it, the merging and the output are the proof's.
-    #[serde(default)]
     proof: Option<prove::Settings>,
 }
 
@@ -56,7 +59,8 @@ impl TuneRun {
             Some(_) => (None, None),
             None => (settings.merge_into, settings.output),
         };
-        Ok((plan, Self { merge_into, output, yields_logic, proof }))
+        let replaces_unproven = settings.replaces_unproven;
+        Ok((plan, Self { merge_into, output, replaces_unproven, yields_logic, proof }))
     }
 
     fn logic_dir(&self, run: &Run) -> PathBuf {
@@ -101,8 +105,9 @@ impl Goal for TuneRun {
         tracing::info!("wrote {count} to {}", as_typed(&dir).display());
         if let Some(shipped) = &self.merge_into {
             let merged = self.output.clone().unwrap_or(run.dir.join("merged"));
-            for placed in library::merge_into(shipped, &collected, Replace::UnlessSlower, &merged)?
-            {
+            let replace =
+                if self.replaces_unproven { Replace::UnlessSlower } else { Replace::Never };
+            for placed in library::merge_into(shipped, &collected, replace, &merged)? {
                 placed.announce();
             }
             tracing::info!("wrote the merged library to {}", as_typed(&merged).display());
@@ -143,8 +148,10 @@ impl Goal for TuneRun {
             }
         }
         if has_logic && self.merge_into.is_some() {
+            let replaced =
+                if self.replaces_unproven { "" } else { "no shipped entry was replaced, and " };
             report.cautions.push(format!(
-                "The shipped kernels were not timed, so the merged library may be slower than the shipped one. For hipBLASLt, `perfctl tune prove` on {} times both, and merges only what wins.",
+                "The shipped kernels were not timed, so {replaced}the merged library may be slower at the sizes that were merged. `perfctl tune prove` on {} times both, and merges only what wins.",
                 as_typed(&self.logic_dir(run)).display()
             ));
         }
