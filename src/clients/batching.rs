@@ -6,9 +6,10 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 
 use super::Request;
-use crate::process::Process;
+use crate::problem::Spec;
+use crate::process::{Process, Stream};
 
-/// The process reads a file with a line for each problem. Its output is cut into what a process
+/// The process reads a file with a line for each problem. Its stdout is cut into what a process
 /// of each problem's own would have printed, so one reader serves both forms.
 pub trait Batching {
     /// Launches of one program share a process only if this is equal.
@@ -25,6 +26,15 @@ pub trait Batching {
 
     /// Whether the output says that it is about this problem.
     fn is_own_output(&self, request: &Request, place: usize, output: &str) -> bool;
+
+    /// Whether this problem's output might pass for that of the other. It need only be quick, and
+    /// never wrongly false.
+    fn may_look_like(&self, _other: &Spec) -> bool {
+        false
+    }
+
+    /// Whether the line could change the outcome of a problem that printed it in its own process.
+    fn affects_outcome(&self, stream: Stream, line: &str) -> bool;
 
     /// The part of `Client::overhead_seconds` that a process pays once.
     fn start_seconds(&self) -> f64;

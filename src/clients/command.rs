@@ -10,7 +10,7 @@ use super::{
     Unsupported,
 };
 use crate::problem::command::Command;
-use crate::process::{Finished, Process};
+use crate::process::{Finished, Process, Stream};
 use crate::text::excerpt;
 
 const PROGRAM: Program = Program { name: "command", family: Family::User, places: &[] };
@@ -89,6 +89,10 @@ impl Batching for Command {
         output.lines().next_back().and_then(done_number) == Some(place)
     }
 
+    fn affects_outcome(&self, stream: Stream, line: &str) -> bool {
+        stream == Stream::Stdout && is_of_protocol(line.trim())
+    }
+
     fn start_seconds(&self) -> f64 {
         START_SECONDS
     }
@@ -155,12 +159,18 @@ impl Client for Command {
 }
 
 pub fn outcome(finished: &Finished) -> Measurement {
-    if let Some(outcome) = Measurement::of_bad_end(finished) {
-        return outcome;
+    let printed = read_lines(&finished.stdout);
+    match Measurement::of_bad_end(finished) {
+        // A crash may be tried again, which a wrong answer must not be.
+        Some(failure) if printed.status != Status::Wrong => failure,
+        _ => printed,
     }
+}
+
+fn read_lines(stdout: &str) -> Measurement {
     let mut parts: Vec<Part> = Vec::new();
     let (mut checked, mut wrong, mut skipped) = (false, false, None);
-    for text in finished.stdout.lines().map(str::trim).filter(|line| is_of_protocol(line)) {
+    for text in stdout.lines().map(str::trim).filter(|line| is_of_protocol(line)) {
         let line: Line = match serde_json::from_str(text) {
             Ok(line) => line,
             Err(error) => {

@@ -15,11 +15,24 @@ pub enum Claim {
     Held(String),
 }
 
+pub enum Delivery {
+    Made(Box<Record>),
+    /// The last record of this job no longer counts, because of how its process ended.
+    Withdrawn {
+        job: usize,
+    },
+}
+
 pub trait Executor: Sync {
     fn claim(&self, gpu: &Gpu) -> Result<Claim>;
 
     /// Makes the launches in order, in one process if it can, and hands over each record as it
     /// comes. An interruption leaves the rest unmade. An error is perfctl's own, such as a full
     /// disk, and says nothing of any problem.
-    fn run(&self, batch: &[Launch], gpu: Option<&Gpu>, done: &mut dyn FnMut(Record)) -> Result<()>;
+    fn run(
+        &self,
+        batch: &[Launch],
+        gpu: Option<&Gpu>,
+        deliver: &mut dyn FnMut(Delivery),
+    ) -> Result<()>;
 }

@@ -7,7 +7,7 @@ use serde_json::json;
 use tempfile::TempDir;
 
 use super::dispatch::Site;
-use super::executor::{Claim, Executor};
+use super::executor::{Claim, Delivery, Executor};
 use super::{Budget, Launch, Session, Stop, Strategy};
 use crate::clients::{Build, Facts, Measurement, Part};
 use crate::machine::Gpu;
@@ -99,7 +99,12 @@ impl Executor for FakeExecutor<'_> {
         Ok(Claim::Taken(Box::new(())))
     }
 
-    fn run(&self, batch: &[Launch], gpu: Option<&Gpu>, done: &mut dyn FnMut(Record)) -> Result<()> {
+    fn run(
+        &self,
+        batch: &[Launch],
+        gpu: Option<&Gpu>,
+        deliver: &mut dyn FnMut(Delivery),
+    ) -> Result<()> {
         let mut all = self.made.lock().unwrap();
         let process = all.last().map_or(0, |last| last.process + 1);
         for launch in batch {
@@ -107,7 +112,12 @@ impl Executor for FakeExecutor<'_> {
             let made = Made { job: launch.job, side: launch.step.side, gpu: index, process };
             all.push(made);
             let record = launch.record(gpu, (self.measure)(made));
-            done(Record { shared_process: Some(process as u32), wall_s: self.wall_s, ..record });
+            let shared_process = Some(process as u32);
+            deliver(Delivery::Made(Box::new(Record {
+                shared_process,
+                wall_s: self.wall_s,
+                ..record
+            })));
         }
         Ok(())
     }

@@ -60,6 +60,11 @@ impl Health {
         }
     }
 
+    /// For a job that turned out not to have worked after all.
+    pub fn distrust(&mut self, job: usize) {
+        self.known_good.take_if(|good| good.job == job);
+    }
+
     pub fn streak(&self, worker: usize) -> usize {
         self.gpus[worker].streak.len()
     }

@@ -27,7 +27,7 @@ pub struct Launch<'a> {
     /// Where they go afterwards, if it is the job's first.
     pub(super) publish_to: Option<PathBuf>,
     /// The fields and arguments as the client gets them.
-    spec: Spec,
+    pub(super) spec: Spec,
     args: Vec<String>,
     /// Its calls, where they are not as written.
     calls: Option<u64>,

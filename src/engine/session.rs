@@ -19,7 +19,7 @@ pub enum Start {
     /// The run was just made, so its builds and GPUs are known to be there.
     New,
     Resumed,
-    /// Resumed, and what failed is made again.
+    /// Resumed, and what failed is made again. Retired GPUs are tried again too.
     RetryingFailed,
 }
 
@@ -71,6 +71,12 @@ impl<'a> Session<'a> {
             gpus = same_gpus(run)?;
             run.withdraw_conclusion()?;
             self.history.concluded = None;
+            if start == Start::RetryingFailed && self.history.has_retired_gpus() {
+                self.history.reinstate_gpus(opened(&mut self.journal, run)?)?;
+            }
+            for gpu in gpus.iter().filter(|gpu| self.history.is_retired(gpu, None)) {
+                tracing::warn!("GPU {} stays retired; --retry-failed tries it again", gpu.index);
+            }
             for (job, keep) in retries {
                 self.history.rewind(opened(&mut self.journal, run)?, job, keep)?;
             }
@@ -116,6 +122,12 @@ impl<'a> Session<'a> {
             if unfinished.is_empty() {
                 return Ok(Stop::Finished);
             }
+            let mut gpus = site.gpus.to_vec();
+            gpus.retain(|gpu| !self.history.is_retired(gpu, site.host));
+            if gpus.is_empty() && !site.gpus.is_empty() {
+                return Ok(Stop::NoGpuLeft);
+            }
+            let site = Site { gpus: &gpus, ..site };
             let journal = opened(&mut self.journal, self.run)?;
             let ledger = Ledger { history: &mut self.history, journal, spending: &mut spending };
             match dispatch(self.run, &unfinished, site, strategy, ledger)? {

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use super::fake::{FakeRun, Made, timed};
 use super::{Repeat, Stop};
 use crate::clients::{Measurement, Status};
-use crate::store::Device;
+use crate::store::{Device, History, Journal};
 
 fn of_job(made: &[Made], job: usize) -> Vec<Made> {
     made.iter().copied().filter(|made| made.job == job).collect()
@@ -49,7 +49,24 @@ fn a_broken_gpu_leaves_no_result_behind() {
     let fake = FakeRun::new(40, 2);
     let ended = fake.launch(&mut Repeat(2), None, &measure);
     assert_eq!((ended.stop, ended.history.launches()), (Stop::Finished, 80));
+    assert!(ended.history.is_retired(&fake.run.manifest.gpus[1], None));
     for record in ended.history.records().map(Result::unwrap) {
         assert_eq!((record.status(), record.device), (Status::Ok, Device::Gpu(0)));
     }
+}
+
+#[test]
+fn a_retired_gpu_stays_retired_until_it_is_reinstated() {
+    let fake = FakeRun::new(40, 2);
+    let launch = |launches| fake.launch(&mut Repeat(launches), None, &|_| timed(100.0));
+    let mut history = History::load(&fake.run).unwrap();
+    let mut journal = Journal::start(&fake.run).unwrap();
+    history.retire(&mut journal, &fake.run.manifest.gpus[1], None).unwrap();
+    assert!(launch(1).made.iter().all(|made| made.gpu == 0));
+
+    history.retire(&mut journal, &fake.run.manifest.gpus[0], None).unwrap();
+    assert_eq!(launch(2).stop, Stop::NoGpuLeft);
+
+    history.reinstate_gpus(&mut journal).unwrap();
+    assert_eq!(launch(2).stop, Stop::Finished);
 }

@@ -7,7 +7,7 @@ use std::time::Duration;
 use anyhow::Result;
 
 use super::Launch;
-use super::executor::{Claim, Executor};
+use super::executor::{Claim, Delivery, Executor};
 use crate::machine::Gpu;
 use crate::machine::watch::Watch;
 use crate::store::Record;
@@ -20,6 +20,10 @@ pub enum Event {
     /// It has the GPU and no batch.
     Idle,
     Launched(Box<Record>),
+    /// The last record of this job no longer counts.
+    Withdrawn {
+        job: usize,
+    },
     /// perfctl itself cannot go on.
     Broken(anyhow::Error),
 }
@@ -59,13 +63,14 @@ impl Worker<'_> {
         for batch in &self.batches {
             // What happened while it waited concerns no launch.
             take_reading();
-            let mut done = |record| {
-                self.send(Event::Launched(Box::new(Record {
-                    conditions: take_reading(),
-                    ..record
-                })));
+            let mut deliver = |delivery| match delivery {
+                Delivery::Made(mut record) => {
+                    record.conditions = take_reading();
+                    self.send(Event::Launched(record));
+                }
+                Delivery::Withdrawn { job } => self.send(Event::Withdrawn { job }),
             };
-            self.executor.run(&batch, self.gpu, &mut done)?;
+            self.executor.run(&batch, self.gpu, &mut deliver)?;
             self.send(Event::Idle);
         }
         Ok(())

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 /// A longer line is cut to this.
-pub(super) const LINE_BYTES: usize = 1 << 20;
+pub const LINE_BYTES: usize = 1 << 20;
 
 /// Is given each line without its ending, in order within a stream. It gets every line, also those
 /// that are not kept and those printed while the process is being stopped. Text that no newline

@@ -17,7 +17,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 pub use finished::{End, Error, Finished};
-pub use listener::{Listener, Reaction};
+pub use listener::{LINE_BYTES, Listener, Reaction, Stream};
 use running::Running;
 
 use crate::secret;
@@ -36,8 +36,6 @@ pub struct Process {
     /// Runs on after an interruption, and may start things that outlive perfctl: for cleaning
     /// up, and for handing work to a scheduler.
     pub detached: bool,
-    /// Both streams share one pipe, which keeps their order. All output then counts as stdout.
-    pub merges_stderr: bool,
     /// How much of the start of stdout is kept.
     pub kept_bytes: usize,
 }
@@ -52,7 +50,6 @@ impl Process {
             env: Vec::new(),
             timeout: Duration::from_secs(60),
             detached: false,
-            merges_stderr: false,
             kept_bytes: capture::HEAD_BYTES,
         }
     }
@@ -84,11 +81,6 @@ impl Process {
 
     pub fn detached(mut self) -> Self {
         self.detached = true;
-        self
-    }
-
-    pub fn merging_stderr(mut self) -> Self {
-        self.merges_stderr = true;
         self
     }
 

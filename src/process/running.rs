@@ -53,7 +53,7 @@ struct Reaped {
 /// perfctl's ends of a child's pipes.
 struct Pipes {
     stdout: OwnedFd,
-    stderr: Option<OwnedFd>,
+    stderr: OwnedFd,
 }
 
 impl<'a, 'b> Running<'a, 'b> {
@@ -64,13 +64,13 @@ impl<'a, 'b> Running<'a, 'b> {
     ) -> Result<Self, Error> {
         tracing::debug!("running {}", process.shell_line());
         let mut command = command_for(process);
-        let pipes = connect(&mut command, process.merges_stderr).map_err(Error::Supervise)?;
+        let pipes = connect(&mut command).map_err(Error::Supervise)?;
         let mut children = children::lock();
         let started = Instant::now();
         let pid = Pid::from_child(&children.spawn(command, process)?);
         let mut stdout = Capture::new(Some(pipes.stdout), log);
         stdout.head_bytes = process.kept_bytes;
-        let mut stderr = Capture::new(pipes.stderr, log);
+        let mut stderr = Capture::new(Some(pipes.stderr), log);
         if listener.is_some() {
             stdout.lines = Some(Lines::default());
             stderr.lines = Some(Lines::default());
@@ -252,18 +252,11 @@ fn revealed(name: &OsStr, value: &OsStr) -> OsString {
     }
 }
 
-fn connect(command: &mut Command, merges_stderr: bool) -> io::Result<Pipes> {
+fn connect(command: &mut Command) -> io::Result<Pipes> {
     let (stdout, stdout_writer) = io::pipe()?;
-    let mut pipes = Pipes { stdout: stdout.into(), stderr: None };
-    if merges_stderr {
-        command.stderr(stdout_writer.try_clone()?);
-    } else {
-        let (stderr, stderr_writer) = io::pipe()?;
-        command.stderr(stderr_writer);
-        pipes.stderr = Some(stderr.into());
-    }
-    command.stdout(stdout_writer);
-    Ok(pipes)
+    let (stderr, stderr_writer) = io::pipe()?;
+    command.stdout(stdout_writer).stderr(stderr_writer);
+    Ok(Pipes { stdout: stdout.into(), stderr: stderr.into() })
 }
 
 fn end_of(status: ExitStatus) -> End {

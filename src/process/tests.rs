@@ -21,17 +21,13 @@ fn lines_of(process: &Process) -> (Vec<(Stream, String)>, Finished) {
 }
 
 #[test]
-fn a_listener_gets_whole_lines_and_merged_streams_keep_their_order() {
+fn a_listener_gets_whole_lines_of_each_stream() {
     let process = shell(r"printf a; sleep 0.1; printf 'b\r\n'; echo c >&2; printf 'd\n1.2'");
     let out = |line: &str| (Stream::Stdout, line.to_owned());
     let (mut lines, finished) = lines_of(&process);
     lines.sort_by_key(|(stream, _)| *stream == Stream::Stderr);
     assert_eq!(lines, [out("ab"), out("d"), (Stream::Stderr, "c".to_owned())]);
     assert_eq!(finished.stdout, "ab\r\nd\n1.2");
-
-    let (lines, finished) = lines_of(&process.merging_stderr());
-    assert_eq!(lines, [out("ab"), out("c"), out("d")]);
-    assert_eq!(finished.stderr, "");
 }
 
 #[test]

@@ -1,18 +1,24 @@
 //! The launches that count for each job. It knows where they are in the journals and reads them
-//! when asked, so only a job with very long records costs more than a link for each launch.
+//! when asked, so only a job with many or long records costs more than a link for each launch.
 
 use std::borrow::Cow;
 use std::cmp::Reverse;
 use std::collections::HashMap;
+use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use serde::de::DeserializeOwned;
 
-use super::journal::{Decision, Entry, Journal, Rewind};
+use super::journal::{Decision, Entry, Journal, Retirement, Rewind};
 use super::journal_reader::{Place, Reader};
 use super::{Concluded, Record, Run};
+use crate::machine::Gpu;
 
-/// A job is read for each of its launches. Past this much text, that would keep the GPU waiting.
+/// A job's records are needed for each of its launches. Past this many they are held in memory,
+/// as long as all that is held stays within `MOST_BYTES_HELD` of text.
+const MOST_RECORDS_REREAD: usize = 6;
+const MOST_BYTES_HELD: usize = 32 << 20;
+/// Past this much text they are held in any case, since reading it would keep the GPU waiting.
 const MOST_BYTES_REREAD: usize = 1 << 16;
 
 #[derive(Debug)]
@@ -21,10 +27,13 @@ pub struct History {
     chains: Vec<Vec<Link>>,
     /// The records of the chains that have grown too long to read again and again.
     held: HashMap<usize, Vec<Record>>,
+    held_bytes: usize,
     /// The latest cut of each job that has had one.
     rewinds: HashMap<usize, Rewind>,
     /// Where each job's decision is, if it has one.
     decisions: Vec<Option<Place>>,
+    /// Those that are in force.
+    retirements: Vec<Retirement>,
     pub notes: Vec<String>,
     /// What the run came to when it finished.
     pub concluded: Option<Concluded>,
@@ -44,7 +53,10 @@ impl History {
     pub fn load(run: &Run) -> Result<Self> {
         let mut chains = vec![Vec::new(); run.manifest.plan.jobs.len()];
         let mut rewinds: HashMap<usize, Rewind> = HashMap::new();
-        let (mut decided, mut notes) = (Vec::new(), Vec::new());
+        let mut decided = Vec::new();
+        let mut notes = Vec::new();
+        let mut retirements = Vec::new();
+        let mut reinstated_at = 0;
         let reader = Reader::scan(run, |entry, place| match entry {
             Entry::Launch(record) => {
                 if let Some(chain) = chains.get_mut(record.job) {
@@ -52,6 +64,8 @@ impl History {
                 }
             }
             Entry::Decision(Decision { job, after, .. }) => decided.push((job, after, place)),
+            Entry::Retirement(retirement) => retirements.push(retirement),
+            Entry::Reinstatement { at } => reinstated_at = reinstated_at.max(at),
             Entry::Note(note) => notes.push(note),
             Entry::Rewind(rewind) => {
                 let latest = rewinds.entry(rewind.job).or_insert(rewind);
@@ -67,8 +81,19 @@ impl History {
                 decisions[job] = Some(place);
             }
         }
+        retirements.retain(|retirement| retirement.at > reinstated_at);
         let concluded = run.concluded()?;
-        Ok(Self { reader, chains, held: HashMap::new(), rewinds, decisions, notes, concluded })
+        Ok(Self {
+            reader,
+            chains,
+            held: HashMap::new(),
+            held_bytes: 0,
+            rewinds,
+            decisions,
+            retirements,
+            notes,
+            concluded,
+        })
     }
 
     /// Whether the run is finished, and still has every launch that its conclusion rests on.
@@ -96,12 +121,42 @@ impl History {
         let after = last_stamp(&self.chains[job]);
         let bytes = journal.append(Entry::Decision(Decision { job, after, value }))?;
         self.decisions[job] = Some(self.reader.place(&journal.path, bytes));
+        self.release(job);
         Ok(())
     }
 
     pub fn note(&mut self, journal: &mut Journal, note: String) -> Result<()> {
         journal.append(Entry::Note(note.clone()))?;
         self.notes.push(note);
+        Ok(())
+    }
+
+    pub fn retire(
+        &mut self,
+        journal: &mut Journal,
+        gpu: &Gpu,
+        host: Option<&Arc<str>>,
+    ) -> Result<()> {
+        let retirement =
+            Retirement { at: journal.stamp(), gpu: gpu.identity.clone(), host: host.cloned() };
+        journal.append(Entry::Retirement(retirement.clone()))?;
+        self.retirements.push(retirement);
+        Ok(())
+    }
+
+    pub fn is_retired(&self, gpu: &Gpu, host: Option<&Arc<str>>) -> bool {
+        self.retirements.iter().any(|one| one.gpu == gpu.identity && one.host.as_ref() == host)
+    }
+
+    pub fn has_retired_gpus(&self) -> bool {
+        !self.retirements.is_empty()
+    }
+
+    pub fn reinstate_gpus(&mut self, journal: &mut Journal) -> Result<()> {
+        // Another machine's clock may be ahead of this one's.
+        let at = self.retirements.iter().map(|one| one.at).max().unwrap_or_default();
+        journal.append(Entry::Reinstatement { at })?;
+        self.retirements.clear();
         Ok(())
     }
 
@@ -133,19 +188,44 @@ impl History {
         record.after = last_stamp(&self.chains[job]);
         (record.at, record.writer) = (journal.stamp(), journal.writer);
         let bytes = journal.append(Entry::Launch(record))?;
-        extend(&mut self.chains[job], record, self.reader.place(&journal.path, bytes));
+        let place = self.reader.place(&journal.path, bytes);
+        extend(&mut self.chains[job], record, place);
         if let Some(records) = self.held.get_mut(&job) {
             records.push(record.clone());
-        } else if self.bytes_of(job) > MOST_BYTES_REREAD {
+            self.held_bytes += place.bytes();
+            if self.held_bytes > MOST_BYTES_HELD && !self.is_too_long_to_reread(job) {
+                self.release(job);
+            }
+        } else if self.is_worth_holding(job) {
             self.held.insert(job, self.of(job)?.into_owned());
+            self.held_bytes += self.bytes_of(job);
         }
         Ok(())
     }
 
+    fn is_worth_holding(&self, job: usize) -> bool {
+        let has_room = self.held_bytes + self.bytes_of(job) <= MOST_BYTES_HELD;
+        has_room && self.launches_of(job) > MOST_RECORDS_REREAD || self.is_too_long_to_reread(job)
+    }
+
+    fn is_too_long_to_reread(&self, job: usize) -> bool {
+        let mut bytes = 0;
+        self.chains[job].iter().any(|link| {
+            bytes += link.place.bytes();
+            bytes > MOST_BYTES_REREAD
+        })
+    }
+
+    fn release(&mut self, job: usize) {
+        if self.held.remove(&job).is_some() {
+            self.held_bytes -= self.bytes_of(job);
+        }
+    }
+
     /// Keeps only a job's first `keep` launches, so that the rest are made again.
     pub fn rewind(&mut self, journal: &mut Journal, job: usize, keep: usize) -> Result<()> {
+        self.release(job);
         self.chains[job].truncate(keep);
-        self.held.remove(&job);
         self.decisions[job] = None;
         let rewind =
             Rewind { job, attempt: self.attempt(job) + 1, after: last_stamp(&self.chains[job]) };

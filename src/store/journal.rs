@@ -128,12 +128,27 @@ pub struct Decision {
     pub value: serde_json::Value,
 }
 
+/// Takes a GPU out of the run, until a reinstatement.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Retirement {
+    pub at: u64,
+    /// Its identity, and its machine in a run that spans several.
+    pub gpu: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub host: Option<Arc<str>>,
+}
+
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Entry<R> {
     Launch(R),
     Rewind(Rewind),
     Decision(Decision),
+    Retirement(Retirement),
+    /// The GPUs that were retired up to this time may be used again.
+    Reinstatement {
+        at: u64,
+    },
     /// Something that happened to the run, which its reports must mention.
     Note(String),
 }

@@ -39,6 +39,9 @@ pub struct Concluded {
 }
 
 impl Run {
+    /// Begins the output of each process in a common log. The names of its launches follow.
+    pub const LOG_HEADING: &str = "\n# launches:";
+
     pub fn is_at(dir: &Path) -> bool {
         dir.join(MANIFEST).is_file()
     }
@@ -224,12 +227,27 @@ impl Run {
         record.variant.as_ref().unwrap_or_else(|| self.problem(record.job))
     }
 
-    /// The log of a launch, unless the problem was skipped without starting its client.
+    /// The log of a launch that failed.
     pub fn log_of(&self, record: &Record) -> Option<PathBuf> {
         let own = self.stem(record.writer, record.job, record.number).with_added_extension("log");
         let moved = (record.side == Side::New)
             .then(|| self.first_stem(record.job).with_added_extension("log"));
         [Some(own), moved].into_iter().flatten().find(|path| path.exists())
+    }
+
+    /// What the process of a launch printed, if a common log has it.
+    pub fn logged_output(&self, record: &Record) -> Option<String> {
+        let name = format!("{}.{}", self.job_name(record.job), record.number);
+        for path in crate::text::files_under(&self.launch_dir(record.writer)) {
+            for process in crate::text::read(&path).unwrap_or_default().rsplit(Self::LOG_HEADING) {
+                if let Some((names, output)) = process.split_once('\n')
+                    && names.split(' ').any(|own| own == name)
+                {
+                    return Some(output.to_owned());
+                }
+            }
+        }
+        None
     }
 
     pub fn shown(&self) -> &Path {

@@ -1,10 +1,10 @@
-//! Many problems in one `hipblaslt-bench`. `real_clients/batching.rs` has the real client's tests.
+//! Many problems in one process. `real_clients/batching.rs` has the tests of AMD's real client.
 
 use std::collections::BTreeSet;
 
 use serde_json::Value;
 
-use crate::support::{Fault, Ran, Rule, Sandbox, Script, eventually};
+use crate::support::{Fault, Ran, Rule, Sandbox, Script, entries, eventually};
 
 const RUN: &str = "suite sizes.yaml --build-dir shared --seed 1 --format json";
 
@@ -151,4 +151,138 @@ fn the_doctor_says_what_a_client_lacks_and_what_that_costs() {
     let before = processes(&machine);
     machine.perfctl(&format!("{RUN} --launches 1")).exits(0);
     assert_eq!(processes(&machine) - before, 6);
+}
+
+#[test]
+fn a_result_that_is_left_out_never_gets_the_time_of_a_gemm_that_looks_the_same() {
+    let rules = [Rule::fault("zero", Fault::Silence), Rule::slowdown("trig_float", 2.0)];
+    let machine = machine_with(rules.into());
+    let sweep = "initialization: [hpl, zero, trig_float, rand_int]";
+    machine.write("sizes.yaml", format!("problems: [{{kind: matmul, sweep: {{{sweep}}}}}]"));
+    let run = |options: &str| {
+        let suite = "suite sizes.yaml --build-dir shared --launches 1 --format json";
+        let ran = machine.perfctl(&format!("{suite} {options}")).exits(1);
+        (ran.column("results", "status"), times(&ran))
+    };
+    let alone = run("--batch-size 1");
+    assert_eq!(alone.0, ["ok", "failed", "ok", "ok"]);
+    for seed in 1..=6 {
+        assert_eq!(run(&format!("--seed {seed}")), alone, "seed {seed}");
+    }
+}
+
+/// Each problem has the fault that its field names, and takes a time that tells it from the others.
+const FAULTY_CLIENT: &str = r#"
+one() {
+    echo "$1" >>launched
+    case $2 in
+        exit) code=1 ;;
+        abort) trap 'kill -ABRT $$' EXIT ;;
+        late_check) trap 'printf "{\"correct\": false}"' EXIT ;;
+        wrong) printf 'checking... ' >&2; echo '{"correct": false}'; echo done >&2 ;;
+        wrong_exit) echo '{"correct": false}'; code=1 ;;
+        wrong_crash) echo '{"correct": false}'; kill -SEGV $$ ;;
+        noisy) echo '{"correct": false}' >&2; echo '{"ns": [7]}' >&2; printf 50%% >&2 ;;
+        long) printf '%09500000d\n' 0 | fold -w 100000 ;;
+        poison) poisoned=1; echo "{\"ns\": [${1}00]}"; return ;;
+        crash) kill -SEGV $$ ;;
+        silent) return ;;
+    esac
+    [ -z "$poisoned" ] || kill -SEGV $$
+    echo "{\"ns\": [${1}00]}"
+}
+[ "$1" = --problems ] || { one "$@"; exit $code; }
+place=0
+for problem in $(sed 's/.*"argv":\["[^"]*","\([0-9]*\)","\([a-z_]*\)".*/\1:\2/' "$2"); do
+    one "${problem%:*}" "${problem#*:}"
+    echo "{\"done\": $place}"
+    place=$((place + 1))
+done
+exit $code"#;
+
+fn faulty_machine(faults: &[&str]) -> Sandbox {
+    let machine = Sandbox::bare();
+    machine.script("client", FAULTY_CLIENT);
+    let mut suite = "problems:\n".to_owned();
+    for (number, fault) in (1..).zip(faults) {
+        let fields = format!(
+            "p: {number}, fault: {fault}, batch_command: './client --problems {{problems}}'"
+        );
+        suite += &format!(
+            "- {{kind: command, command: './client {{p}} {{fault}}', fields: {{{fields}}}}}\n"
+        );
+    }
+    machine.write("suite.yaml", suite);
+    machine
+}
+
+#[test]
+fn sharing_a_process_changes_no_outcome() {
+    let faults = [
+        "exit",
+        "abort",
+        "late_check",
+        "wrong",
+        "wrong_exit",
+        "wrong_crash",
+        "noisy",
+        "long",
+        "poison",
+        "crash",
+        "silent",
+    ];
+    let mut random = fastrand::Rng::with_seed(1);
+    for (seed, first) in faults.iter().cycle().take(3 * faults.len()).enumerate() {
+        let mut chosen = vec!["none"; 5];
+        chosen.push(first);
+        for _ in 0..seed / faults.len() {
+            chosen.push(random.choice(faults).unwrap());
+        }
+        let machine = faulty_machine(&chosen);
+        let run = |options: &str| {
+            let ran =
+                machine.perfctl(&format!("suite suite.yaml --launches 2 --format json {options}"));
+            let mut outcomes = Vec::new();
+            for result in ran.list("results") {
+                let time =
+                    if result["status"] == "ok" { &result["median_ns"] } else { &Value::Null };
+                outcomes.push(format!("{} {time}", result["status"]));
+            }
+            (ran.code, outcomes)
+        };
+        assert_eq!(
+            run(&format!("--seed {seed}")),
+            run("--batch-size 1"),
+            "{chosen:?}, seed {seed}"
+        );
+    }
+}
+
+#[test]
+fn a_bad_exit_is_traced_to_its_problem_without_a_process_for_each() {
+    let mut faults = vec!["none"; 64];
+    faults[20] = "exit";
+    let machine = faulty_machine(&faults);
+    let ran = machine.perfctl("suite suite.yaml --launches 1 --format json").exits(1);
+    let failed: Vec<_> = ran.column("results", "status").iter().map(|word| word != "ok").collect();
+    assert_eq!(failed, Vec::from_iter((0..64).map(|job| job == 20)));
+    assert_eq!(ran.launch_counts().iter().sum::<usize>(), 63);
+    assert!(machine.read("launched").lines().count() <= 3 * 64);
+}
+
+#[test]
+fn launches_share_a_log_and_a_failure_has_its_own() {
+    for options in ["", "--batch-size 1"] {
+        let machine = faulty_machine(&["none", "wrong", "none", "crash"]);
+        let ran = machine.perfctl(&format!("suite suite.yaml --launches 9 {options}")).exits(1);
+        let logs: Vec<_> =
+            ran.stdout.lines().filter_map(|line| line.strip_prefix("  log: ")).collect();
+        assert!(machine.read(logs[0]).contains(r#"{"correct": false}"#));
+        assert!(machine.read(logs[1]).contains("client 4 crash"));
+        let writer = entries(&machine.runs()[0].join("launches"), "").remove(0);
+        let mut common = entries(&writer, "");
+        common.retain(|path| !path.to_string_lossy().ends_with("first-try.log"));
+        assert_eq!(common, [writer.join("output-0000.log")]);
+        assert!(machine.read(&common[0]).matches(r#"{"ns": [300]}"#).count() >= 9);
+    }
 }

@@ -15,8 +15,8 @@ use crate::problem::field::scalar_text;
 use crate::problem::matmul::{
     Activation, AlgoMethod, ApiMethod, BiasSource, DataType, Matmul, Scale,
 };
-use crate::problem::{Kind, Role};
-use crate::process::Process;
+use crate::problem::{Kind, Role, Spec};
+use crate::process::{Process, Stream};
 
 const EXPANDER: &str = "hipblaslt_gentest.py";
 const DEFINITIONS: &str = "hipblaslt_common.yaml";
@@ -235,6 +235,20 @@ impl Batching for Matmul {
             asked.push((name, scalar_text(&output::column(self, name)).unwrap_or_default()));
         }
         !printed.rows.is_empty() && printed.rows.iter().all(|row| echoes(self, &asked, row))
+    }
+
+    fn may_look_like(&self, other: &Spec) -> bool {
+        let Spec::Matmul(other) = other else { return false };
+        let has_other_solution = match (self.solution_index, other.solution_index) {
+            (Some(own), Some(other)) => own != other,
+            _ => false,
+        };
+        self.m == other.m && self.n == other.n && self.k == other.k && !has_other_solution
+    }
+
+    fn affects_outcome(&self, stream: Stream, line: &str) -> bool {
+        let printed = output::parse(line);
+        printed.unsolved > 0 || stream == Stream::Stdout && printed.announced > 0
     }
 
     fn start_seconds(&self) -> f64 {

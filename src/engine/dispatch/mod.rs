@@ -258,6 +258,10 @@ impl<'a> Dispatcher<'a, '_> {
             (Event::Waiting, _) => self.workers[worker].state = State::Waiting,
             (Event::Launched(test), State::Testing) => self.finish_test(worker, &test)?,
             (Event::Launched(record), _) => self.record(worker, *record)?,
+            (Event::Withdrawn { job }, _) => {
+                self.history.rewind(self.journal, job, self.history.launches_of(job) - 1)?;
+                self.health.distrust(job);
+            }
             (Event::Idle, _) => {
                 self.workers[worker].state = State::Idle;
                 for job in std::mem::take(&mut self.workers[worker].running) {

@@ -44,6 +44,9 @@ impl Dispatcher<'_, '_> {
         let cause = format!("it also fails a problem that is known to work ({reason})");
         tracing::warn!("retiring GPU {index}: {cause}");
         self.history.note(self.journal, format!("GPU {index} was retired: {cause}."))?;
+        if let Some(gpu) = self.workers[worker].gpu {
+            self.history.retire(self.journal, gpu, self.host)?;
+        }
         self.workers[worker].dismiss();
         if self.workers.iter().all(|worker| worker.state == State::Gone) {
             return Ok(());

@@ -1,7 +1,6 @@
-//! A launch's files.
+//! A launch's files, other than its log.
 
-use std::fs::{self, File};
-use std::io::Write;
+use std::fs;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
@@ -9,7 +8,6 @@ use anyhow::{Context, Result, ensure};
 use crate::clients::tensile::benchmark::OUTPUT;
 use crate::clients::{INPUT, Measurement};
 use crate::engine::Launch;
-use crate::process::{Process, shell_quote};
 
 /// With less than this left, a client's failure may be the disk's.
 const LEAST_FREE_BYTES: u64 = 1 << 16;
@@ -23,6 +21,12 @@ pub fn write_input(launch: &Launch) -> Result<()> {
     let Some(text) = of_step.or_else(of_client) else { return Ok(()) };
     let path = launch.request().file(INPUT);
     fs::write(&path, text.as_bytes()).with_context(|| format!("cannot write {}", path.display()))
+}
+
+pub fn remove_large_input(launch: &Launch) {
+    if launch.step.input.as_ref().is_some_and(|(_, text)| text.len() > MOST_KEPT_INPUT) {
+        let _ = fs::remove_file(launch.request().file(INPUT));
+    }
 }
 
 /// Gives a launch the newest checkpoints of its earlier tries, which other processes made.
@@ -54,41 +58,19 @@ pub fn restore_checkpoints(launch: &Launch) -> Result<()> {
     Ok(())
 }
 
-/// Creates the log, with the three lines that rrperf starts one with.
-pub fn start_log(launch: &Launch, process: &Process) -> Result<File> {
-    let mut variables = launch.manifest.environment.clone();
-    for (name, value) in &process.env {
-        let name = name.display().to_string();
-        match value {
-            Some(value) => variables.insert(name, value.display().to_string()),
-            None => variables.remove(&name),
-        };
-    }
-    let variables: Vec<_> =
-        variables.iter().map(|(name, value)| format!("{name}={}", shell_quote(value))).collect();
-    let command: Vec<_> = process.argv().iter().map(|word| shell_quote(word)).collect();
-    let mut header = format!("# env: {}\n# command: {}\n", variables.join(" "), command.join(" "));
-    if let Some(token) = launch.problem.token() {
-        header += &format!("# token: {}\n", token.replacen('(', "Run(", 1));
-    }
-    let path = launch.request().file("log");
-    let log =
-        File::create(&path).and_then(|mut log| log.write_all(header.as_bytes()).map(|()| log));
-    log.with_context(|| format!("cannot write {}", path.display()))
-}
-
 /// Moves a job's first log, and a result file that rrperf can read, to where rrperf expects them.
 pub fn publish(launch: &Launch, measurement: &Measurement) {
-    let has_large_input =
-        launch.step.input.as_ref().is_some_and(|(_, text)| text.len() > MOST_KEPT_INPUT);
-    if has_large_input && !measurement.status.fails_run() {
-        let _ = fs::remove_file(launch.request().file(INPUT));
-    }
-    let Some(stem) = &launch.publish_to else { return };
-    let endings: &[&str] = if measurement.parts.is_empty() { &["log"] } else { &["log", "yaml"] };
-    for ending in endings {
-        // Not every launch has these files, and one left where it is can still be found.
-        let _ = fs::rename(launch.request().file(ending), stem.with_added_extension(ending));
+    let request = launch.request();
+    if let Some(stem) = &launch.publish_to {
+        let endings: &[&str] =
+            if measurement.parts.is_empty() { &["log"] } else { &["log", "yaml"] };
+        for ending in endings {
+            // Not every launch has these files, and one left where it is can still be found.
+            let _ = fs::rename(request.file(ending), stem.with_added_extension(ending));
+        }
+    } else if !measurement.status.fails_run() {
+        // The journal has all that it says.
+        let _ = fs::remove_file(request.file("yaml"));
     }
 }
 

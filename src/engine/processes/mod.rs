@@ -1,8 +1,10 @@
 //! The executor that starts real clients.
 
 mod alone;
+mod batch_run;
 mod build_watch;
 mod files;
+mod log;
 mod shared;
 
 use std::any::Any;
@@ -13,19 +15,17 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-use super::executor::{Claim, Executor};
-use super::{Launch, Retry};
+use super::Launch;
+use super::executor::{Claim, Delivery, Executor};
 use crate::clients::Status;
 use crate::machine::lock::{self, Attempt};
 use crate::machine::{Gpu, clocks, environment};
 use crate::process::{End, Process, signals};
 use crate::store::{Record, Run};
+use batch_run::BatchRun;
 use build_watch::BuildWatch;
 pub use files::clear as clear_files;
-use shared::Trouble;
-
-/// After this many shared processes in a row gave nothing, the batch's other problems run alone.
-const MOST_FRUITLESS: usize = 3;
+use log::CommonLogs;
 
 pub struct Processes<'a> {
     run: &'a Run,
@@ -33,6 +33,7 @@ pub struct Processes<'a> {
     restored: Vec<(String, Option<String>)>,
     builds: BuildWatch<'a>,
     shared_processes: AtomicU32,
+    logs: CommonLogs,
     /// By index. The workers of one GPU share its claim, which ends with the last of them.
     claims: Mutex<HashMap<u16, Weak<dyn Any + Send + Sync>>>,
 }
@@ -44,6 +45,7 @@ impl<'a> Processes<'a> {
             restored: environment::restoring(&run.manifest.environment),
             builds: BuildWatch::start(&run.manifest),
             shared_processes: AtomicU32::new(0),
+            logs: CommonLogs::default(),
             claims: Mutex::default(),
         }
     }
@@ -70,60 +72,13 @@ impl<'a> Processes<'a> {
     }
 
     /// The last steps before a record counts.
-    fn accept(&self, launch: &Launch, record: Record) -> Result<Record> {
+    fn accept(&self, launch: &Launch, record: Record) -> Result<Delivery> {
         self.builds.ensure_unchanged()?;
         if record.status() == Status::Failed {
             files::ensure_room(&self.run.dir)?;
         }
         files::publish(launch, &record.measurement);
-        Ok(record)
-    }
-
-    /// `None` if perfctl was interrupted, and the launch does not count.
-    fn run_alone_with_retry(&self, launch: &Launch, gpu: Option<&Gpu>) -> Result<Option<Record>> {
-        match self.run_alone(launch, gpu)? {
-            Some(record) if launch.step.retry == Retry::Once && is_crash_or_hang(&record) => {
-                self.run_again(launch, gpu, &record)
-            }
-            other => Ok(other),
-        }
-    }
-
-    fn run_again(
-        &self,
-        launch: &Launch,
-        gpu: Option<&Gpu>,
-        first: &Record,
-    ) -> Result<Option<Record>> {
-        files::ensure_room(&self.run.dir)?;
-        let reason = first.measurement.reason.clone();
-        let (title, why) = (launch.problem.title(), reason.as_deref().unwrap_or_default());
-        tracing::warn!("trying {title} again: {why}");
-        files::set_aside(launch);
-        Ok(self.run_alone(launch, gpu)?.map(|record| Record { first_failure: reason, ..record }))
-    }
-
-    /// The record of the launch at which a shared process ended early.
-    fn settle(
-        &self,
-        launch: &Launch,
-        gpu: Option<&Gpu>,
-        trouble: Trouble,
-        was_first: bool,
-    ) -> Result<Option<Record>> {
-        let failure = match trouble {
-            Trouble::Interrupted => return Ok(None),
-            Trouble::Unclear => return self.run_alone_with_retry(launch, gpu),
-            Trouble::Failed(record) => *record,
-        };
-        let counts = match (launch.step.retry, failure.status()) {
-            (Retry::Once, _) => false,
-            (_, Status::Timeout) => true,
-            (Retry::IfShared, _) => false,
-            // A process that gave nothing at all may have failed over its file of problems.
-            (Retry::Never, _) => !was_first,
-        };
-        if counts { Ok(Some(failure)) } else { self.run_again(launch, gpu, &failure) }
+        Ok(Delivery::Made(Box::new(record)))
     }
 }
 
@@ -145,28 +100,14 @@ impl Executor for Processes<'_> {
         }
     }
 
-    fn run(&self, batch: &[Launch], gpu: Option<&Gpu>, done: &mut dyn FnMut(Record)) -> Result<()> {
-        let (mut rest, mut fruitless) = (batch, 0);
-        while !rest.is_empty() && signals::received().is_none() {
-            let record = if rest.len() > 1 && fruitless < MOST_FRUITLESS {
-                let (finished, trouble) = self.run_shared(rest, gpu, done)?;
-                rest = &rest[finished..];
-                let Some(launch) = rest.first() else { break };
-                fruitless = if finished == 0 { fruitless + 1 } else { 0 };
-                self.settle(launch, gpu, trouble, finished == 0)?
-            } else {
-                self.run_alone_with_retry(&rest[0], gpu)?
-            };
-            let Some(record) = record else { break };
-            done(self.accept(&rest[0], record)?);
-            rest = &rest[1..];
-        }
-        Ok(())
+    fn run(
+        &self,
+        batch: &[Launch],
+        gpu: Option<&Gpu>,
+        deliver: &mut dyn FnMut(Delivery),
+    ) -> Result<()> {
+        BatchRun::new(self, gpu, deliver).make(&Vec::from_iter(batch))
     }
-}
-
-fn is_crash_or_hang(record: &Record) -> bool {
-    matches!(record.status(), Status::Failed | Status::Timeout)
 }
 
 /// Whether a client's bad end was perfctl's own interruption.

@@ -82,11 +82,6 @@ impl<'a> CheckedLaunch<'a> {
         self.run.manifest.arch.as_ref().map_or("", |arch| arch.name())
     }
 
-    fn file(&self, ending: &str) -> String {
-        let path = self.run.first_stem(self.record.job).with_added_extension(ending);
-        crate::text::read(&path).unwrap_or_default()
-    }
-
     fn assume(&mut self, assumption: &str, holds: bool, seen: impl ToString) {
         let client = self.program().name;
         let seen = if holds { None } else { Some(seen.to_string()) };
@@ -120,7 +115,9 @@ impl<'a> CheckedLaunch<'a> {
     }
 
     fn check_rocroller_result(&mut self) {
-        let written = result::parse(&self.file("yaml")).unwrap_or_default().pop();
+        let path = self.run.first_stem(self.record.job).with_added_extension("yaml");
+        let text = crate::text::read(&path).unwrap_or_default();
+        let written = result::parse(&text).unwrap_or_default().pop();
         let echoed = written.as_ref().and_then(|written| written.echoed().ok());
         let mut differing = Vec::new();
         for name in ["M", "N", "K", "mac_m", "type_A"] {
@@ -137,7 +134,7 @@ impl<'a> CheckedLaunch<'a> {
     }
 
     fn check_hipblaslt_output(&mut self, part: &Part) {
-        let log = self.file("log");
+        let log = self.run.logged_output(self.record).unwrap_or_default();
         let printed = hipblaslt::output::parse(&log);
         let row = printed.rows.first();
         let mut echoed = Vec::new();

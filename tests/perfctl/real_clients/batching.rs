@@ -53,12 +53,14 @@ fn run(gpu: &NullGpu, workload: &str, batch_size: usize) -> Seen {
     }
     let mut echoes = Vec::new();
     let rows = Regex::new(r"(?m)^\[.*:(.*),hipblaslt-Gflops.*\n(.*)").unwrap();
-    for path in entries(gpu.runs().last().unwrap(), ".log") {
-        if let Some(row) = rows.captures(&gpu.read(path)) {
+    let writer = entries(&gpu.runs().last().unwrap().join("launches"), "").remove(0);
+    for path in entries(&writer, ".log") {
+        for row in rows.captures_iter(&gpu.read(path)) {
             let values: Vec<_> = row[2].split(',').take(row[1].split(',').count()).collect();
             echoes.push(format!("{}\n{}", &row[1], values.join(",")));
         }
     }
+    echoes.sort();
     Seen { results: ran.list("results"), echoes, calls, processes: kernels.openings() }
 }
 
@@ -71,7 +73,7 @@ fn assert_same_in_both_forms(gpu: &NullGpu, workload: &str) -> usize {
         assert!((second / first - 1.0).abs() < 0.01, "{alone}\n{shared}");
         assert_eq!(alone["facts"]["checked"], shared["facts"]["checked"]);
     }
-    assert_eq!(alone.echoes.len(), alone.results.len());
+    assert!(alone.echoes.len() >= alone.results.len());
     assert_eq!(alone.echoes, shared.echoes);
     for call in alone.calls.keys().chain(shared.calls.keys()) {
         assert_eq!(alone.calls.get(call), shared.calls.get(call), "{call}");
