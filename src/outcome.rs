@@ -79,3 +79,12 @@ impl Conclusion {
         format!("{label}: {}", self.headline)
     }
 }
+
+/// For a headline, which every format shows.
+pub fn unchecked_clause(unchecked: usize) -> String {
+    match unchecked {
+        0 => String::new(),
+        1 => "; 1 answer not checked".to_owned(),
+        _ => format!("; {unchecked} answers not checked"),
+    }
+}

@@ -6,8 +6,10 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::help::Help;
-use super::{BatchSupport, Client, Family, Library};
+use super::{BatchSupport, Client, Family, Library, SharedLibrary};
+use crate::digest::Digest;
 use crate::problem::Spec;
+use crate::process::Process;
 use crate::text::as_typed;
 
 #[derive(Debug, PartialEq)]
@@ -24,7 +26,7 @@ pub struct Installed {
     pub path: PathBuf,
     pub sha1: String,
     pub help: Help,
-    /// The GEMM libraries and kernel folders that it loads in this build's environment.
+    /// The libraries, kernel folders and other files that it loads in this build's environment.
     pub loads: Vec<Loaded>,
     #[serde(default)]
     pub batching: BatchSupport,
@@ -42,8 +44,13 @@ pub struct Loaded {
 impl Installed {
     /// A short name for the build of its library, which needs no version number.
     pub fn library_fingerprint(&self) -> String {
-        let library = self.loads.first().map(|library| &library.fingerprint);
+        let library = self.library().map(|library| &library.fingerprint);
         library.unwrap_or(&self.sha1).chars().take(12).collect()
+    }
+
+    /// The GEMM library that it was seen to load.
+    pub fn library(&self) -> Option<&Loaded> {
+        self.loads.iter().find(|loaded| loaded.is_gemm_library())
     }
 
     pub fn loads_the_same_as(&self, other: &Self) -> bool {
@@ -57,6 +64,10 @@ impl Loaded {
     pub fn is_library_or_kernels(&self) -> bool {
         let name = self.path.file_name().unwrap_or_default().to_string_lossy();
         name.starts_with("lib") && name.contains(".so") || self.path.is_dir()
+    }
+
+    pub fn is_gemm_library(&self) -> bool {
+        SharedLibrary::all().any(|library| library.is_file(self.name()))
     }
 
     pub fn name(&self) -> &Path {
@@ -79,6 +90,9 @@ pub struct Build {
     pub programs: BTreeMap<String, Installed>,
     /// Programs that the run does without: their problems are skipped.
     pub absent: Vec<String>,
+    /// In a shard, the content of the folders that its programs read.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub folder_contents: BTreeMap<PathBuf, Digest>,
 }
 
 impl Build {
@@ -92,7 +106,20 @@ impl Build {
         super::of(spec)
     }
 
-    /// Its folders, and the names of the variables that it sets. Their values may be secret.
+    /// The value that its programs see, if it is not empty.
+    pub fn variable(&self, name: &str) -> Option<String> {
+        let given = self.env.iter().rfind(|(own, _)| own == name).map(|(_, value)| value.clone());
+        given.or_else(|| std::env::var(name).ok()).filter(|value| !value.is_empty())
+    }
+
+    pub fn with_variables(&self, mut process: Process) -> Process {
+        for (name, value) in &self.env {
+            process = process.env(name, value);
+        }
+        process
+    }
+
+    /// Its folders, its variables and the libraries that it loads. Secrets must be hidden by now.
     pub fn description(&self) -> Option<String> {
         let mut places =
             Vec::from_iter(self.dirs.iter().chain(&self.tensile).map(PathBuf::as_path));
@@ -103,7 +130,14 @@ impl Build {
         }
         let mut words =
             Vec::from_iter(places.iter().map(|place| as_typed(place).display().to_string()));
-        words.extend(self.env.iter().map(|(name, _)| format!("{name} set")));
+        words.extend(self.env.iter().map(|(name, value)| format!("{name}={value}")));
+        for library in self.programs.values().filter_map(Installed::library) {
+            let name = library.path.file_name().unwrap_or_default().display();
+            let described = format!("{name} ({:.8})", library.fingerprint);
+            if !words.contains(&described) {
+                words.push(described);
+            }
+        }
         (!words.is_empty()).then(|| words.join(", "))
     }
 

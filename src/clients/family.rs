@@ -1,6 +1,6 @@
 //! What the rest of perfctl knows of a family of programs. Each family's folder has its `ABOUT`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::{BatchRequirements, Client, Program};
 use crate::problem::matmul::Matmul;
@@ -30,8 +30,7 @@ pub struct About {
 }
 
 /// What a program at a path needs to take many problems in a process, or else what it lacks.
-type AskBatchRequirements =
-    fn(&Program, &std::path::Path) -> Option<Result<BatchRequirements, String>>;
+type AskBatchRequirements = fn(&Program, &Path) -> Option<Result<BatchRequirements, String>>;
 
 /// Where its programs may be when the user names no folder, beside the `PATH` and ROCm's own.
 pub struct Search {
@@ -53,6 +52,30 @@ pub struct SharedLibrary {
     pub kernels_variable: Option<&'static str>,
     /// Names a file that chooses solutions.
     pub override_variable: Option<&'static str>,
+}
+
+impl SharedLibrary {
+    pub fn is_file(&self, path: &Path) -> bool {
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        // A helper of the clients may start with the same name.
+        name.strip_prefix(self.file).is_some_and(|rest| rest.starts_with('.'))
+    }
+
+    pub fn all() -> impl Iterator<Item = &'static Self> {
+        super::Family::ALL.iter().filter_map(|family| family.about().shared_library.as_ref())
+    }
+
+    pub fn is_kernels_variable(name: &str) -> bool {
+        Self::all().any(|library| library.kernels_variable == Some(name))
+    }
+
+    pub fn is_override_variable(name: &str) -> bool {
+        Self::all().any(|library| library.override_variable == Some(name))
+    }
+
+    pub fn reads_file_named_by(variable: &str) -> bool {
+        Self::is_kernels_variable(variable) || Self::is_override_variable(variable)
+    }
 }
 
 /// Whether the suite `all` takes the family's own `all`.

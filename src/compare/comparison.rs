@@ -1,6 +1,6 @@
 //! The verdict on one problem. It keeps no samples, which would be most of a large gate's memory.
 
-use super::differences;
+use super::{Crashes, differences};
 use crate::clients::Status;
 use crate::stats::{Judgement, Sample, Verdict};
 use crate::store::Measured;
@@ -13,6 +13,14 @@ pub struct Comparison {
     pub base: Option<Times>,
     pub new: Option<Times>,
     pub base_failed: bool,
+    /// It is inconclusive, and too suspect to pass.
+    pub looks_slower: bool,
+    /// The new side has an answer that nothing checked.
+    pub is_unchecked: bool,
+    /// Those of its whole problem, in that problem's first row.
+    pub crashes: Crashes,
+    /// A rule of the policy expects it to fail.
+    pub may_crash: bool,
     /// What the verdict is about: the new side's row, or the baseline's where there is none.
     pub subject: Measured,
     /// Why it has no change, or what it would take to decide it.
@@ -86,6 +94,10 @@ impl Comparison {
             base: base_times,
             new: new_times,
             base_failed,
+            looks_slower: false,
+            is_unchecked: new.as_ref().is_some_and(Measured::is_unchecked),
+            crashes: Crashes::default(),
+            may_crash: false,
             subject: Measured { calls, ..new.or(base)?.into_subject() },
             reason: reason.map(Into::into),
             differences: differences.into(),
@@ -103,6 +115,10 @@ impl Comparison {
             base: None,
             new: None,
             base_failed: false,
+            looks_slower: false,
+            is_unchecked: verdict == Verdict::Unchanged && subject.has_answer(),
+            crashes: Crashes::default(),
+            may_crash: false,
             subject,
             reason: Some(reason.into()),
             differences: Box::default(),

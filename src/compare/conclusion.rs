@@ -1,8 +1,8 @@
 //! The one place where a gate or a comparison passes or does not.
 
-use super::{Comparison, Comparisons};
-use crate::outcome::{Conclusion, Outcome};
-use crate::stats::{LOOKS_SLOWER, Verdict};
+use super::{Comparison, Comparisons, Crashes};
+use crate::outcome::{self, Conclusion, Outcome};
+use crate::stats::Verdict;
 use crate::text::counted;
 
 impl Comparison {
@@ -13,7 +13,7 @@ impl Comparison {
             Verdict::Failed | Verdict::Missing => Outcome::Failed,
             Verdict::Slower => Outcome::Regressed,
             Verdict::Inconclusive if strict => Outcome::Regressed,
-            _ if self.was_never_compared() || self.looks_slower() => Outcome::Undecided,
+            _ if self.was_never_compared() || self.looks_slower => Outcome::Undecided,
             Verdict::Inconclusive | Verdict::Faster | Verdict::New => Outcome::Pass,
             Verdict::Same | Verdict::Unchanged => Outcome::Pass,
         }
@@ -23,8 +23,9 @@ impl Comparison {
         self.base_failed || self.verdict == Verdict::Inconclusive && self.judgement.is_none()
     }
 
-    fn looks_slower(&self) -> bool {
-        self.verdict == Verdict::Inconclusive && self.change() >= LOOKS_SLOWER
+    fn is_decided(&self) -> bool {
+        let has_verdict = !matches!(self.verdict, Verdict::Inconclusive | Verdict::New);
+        has_verdict || self.accepted.is_some()
     }
 }
 
@@ -39,8 +40,14 @@ impl Comparisons {
         if !self.rows.iter().any(has_evidence) && conclusion.outcome != Outcome::Failed {
             conclusion.outcome = Outcome::Undecided;
             conclusion.warnings.push("No problem was measured on both sides.".to_owned());
+        } else if !self.rows.iter().any(Comparison::is_decided) {
+            conclusion.worsen(
+                Outcome::Undecided,
+                "The launches were too few or too noisy to decide any problem.",
+            );
         }
         self.add_whole(&mut conclusion);
+        self.add_crashes(&mut conclusion);
         for gap in &self.gaps {
             conclusion.worsen(Outcome::Undecided, gap);
         }
@@ -66,17 +73,43 @@ impl Comparisons {
         }
     }
 
+    fn add_crashes(&self, conclusion: &mut Conclusion) {
+        let crashes = self.crashes();
+        if crashes.outcome() != Outcome::Pass {
+            conclusion.outcome = conclusion.outcome.worse(crashes.outcome());
+            conclusion.headline += &format!(
+                "; the new build crashed {} and the baseline {}",
+                counted(crashes.new as usize, "time"),
+                crashes.base
+            );
+        }
+    }
+
+    /// Without those that the policy expects.
+    pub fn crashes(&self) -> Crashes {
+        let mut all = Crashes::default();
+        for row in self.rows.iter().filter(|row| !row.may_crash) {
+            all.base += row.crashes.base;
+            all.new += row.crashes.new;
+        }
+        all
+    }
+
+    pub fn unchecked(&self) -> usize {
+        self.rows.iter().filter(|row| row.is_unchecked).count()
+    }
+
     fn add_doubts(&self, warnings: &mut Vec<String>) {
         let broken = self.open_rows().filter(|row| row.base_failed).count();
         if broken > 0 {
             let count = counted(broken, "problem");
             warnings.push(format!("The baseline failed on {count}, which could not be compared."));
         }
-        let suspects = self.open_rows().filter(|row| row.looks_slower()).count();
+        let suspects = self.open_rows().filter(|row| row.looks_slower).count();
         if suspects > 0 {
             let count = counted(suspects, "problem");
             warnings.push(format!(
-                "For {count} the new build looks at least 10% slower, without enough launches to prove it."
+                "For {count} the new build looks slower, without enough launches to prove it."
             ));
         }
     }
@@ -111,7 +144,7 @@ impl Comparisons {
         if self.unfinished > 0 {
             headline += &format!("; incomplete: {} still to finish", self.unfinished);
         }
-        headline
+        headline + &outcome::unchecked_clause(self.unchecked())
     }
 
     /// How many rows were timed on both sides, and how many there are.

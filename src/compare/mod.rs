@@ -2,6 +2,7 @@
 
 mod comparison;
 mod conclusion;
+mod crashes;
 mod differences;
 mod matching;
 mod patterns;
@@ -10,6 +11,7 @@ mod result_filter;
 pub mod stored;
 
 pub use comparison::{Comparison, Times};
+pub use crashes::Crashes;
 pub use matching::{MatchKey, key_of, pair_up};
 pub use patterns::Pattern;
 pub use policy::{Policy, RuleUse, Ruled, Slowdown};
@@ -102,7 +104,10 @@ impl Comparisons {
             self.new.device_name = new.as_ref().and_then(|row| row.facts()?.device_name.clone());
         }
         match Comparison::new(base, new, judge) {
-            Some(row) => self.rows.push(row),
+            Some(mut row) => {
+                row.looks_slower = row.judgement.is_some_and(|own| self.rule.looks_slower(&own));
+                self.rows.push(row);
+            }
             None => self.skipped += 1,
         }
     }
@@ -113,7 +118,11 @@ impl Comparisons {
         self.skipped += other.skipped;
         self.unfinished += other.unfinished;
         self.strict |= other.strict;
-        self.gaps.extend(other.gaps);
+        for gap in other.gaps {
+            if !self.gaps.contains(&gap) {
+                self.gaps.push(gap);
+            }
+        }
         self.notes.extend(other.notes);
         for warning in other.warnings {
             if !self.warnings.contains(&warning) {
@@ -125,7 +134,9 @@ impl Comparisons {
     /// Applies the policy to the rows, and works out what they say together.
     pub fn judge(&mut self, policy: &Policy, today: chrono::NaiveDate) {
         for row in &mut self.rows {
-            (row.is_under_rule, row.accepted) = (false, None);
+            row.is_under_rule = false;
+            row.may_crash = false;
+            row.accepted = None;
         }
         self.rules = policy.apply(&mut self.rows, today);
         self.rows.sort_by(|a, b| a.rank().cmp(&b.rank()).then(b.change().total_cmp(&a.change())));

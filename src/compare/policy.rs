@@ -201,6 +201,7 @@ impl Ruled for Comparison {
     }
 
     fn put_under_rule(&mut self, accepts: Accepts) {
+        self.may_crash |= accepts == Accepts::Failure;
         // A floor for the whole suite is meant for its shortest problems, and must not hide the rest.
         self.is_under_rule |= match (accepts, &self.base) {
             (Accepts::Nanoseconds(most), Some(base)) => most >= NEGLIGIBLE_FLOOR * base.median_ns,

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use anyhow::{Result, bail, ensure};
 
 use super::matching::{self, MatchKey};
-use super::{Comparisons, Method};
+use super::{Comparison, Comparisons, Method};
 use crate::problem::Spec;
 use crate::stats::{self, Rule, RunNoise, Verdict};
 use crate::store::{Measured, Origin, Results};
@@ -78,15 +78,27 @@ pub fn compare(
         Some(shared.judge_runs(&base.launch_times(), &new.launch_times(), noise))
     };
     let mut comparisons = Comparisons::new(Method::Stored, rule, base.origin, new.origin);
-    for (base, new) in pairs {
-        comparisons.add(base, new, &mut judge);
+    let is_cut_short = unfinished[1].1 > 0;
+    for pair in pairs {
+        match pair {
+            (Some(base), None) if is_cut_short && base.is_measured() => {
+                let reason = "the new run has not reached it";
+                comparisons.rows.push(Comparison::untimed(
+                    base.into_subject(),
+                    Verdict::Inconclusive,
+                    reason,
+                ));
+            }
+            (base, new) => comparisons.add(base, new, &mut judge),
+        }
     }
     for (side, left) in unfinished.into_iter().filter(|(_, left)| *left > 0) {
         let left = counted(left, "problem");
         let warning = format!("The {side} is incomplete, with {left} still to finish.");
-        match comparisons.count(Verdict::New) {
-            0 => comparisons.warnings.push(warning),
-            _ => comparisons.gaps.push(warning),
+        if side == "new run" || comparisons.count(Verdict::New) > 0 {
+            comparisons.gaps.push(warning);
+        } else {
+            comparisons.warnings.push(warning);
         }
     }
     comparisons.unfinished = unfinished[0].1.max(unfinished[1].1);

@@ -52,6 +52,11 @@ impl Spending {
         self.budget.time.map_or(0.0, |time| (SHARE * time.as_secs_f64()).min(MOST_SECONDS))
     }
 
+    pub fn reserve_launches(&self) -> usize {
+        let share = crate::stats::RESERVED_SHARE_OF_LAUNCHES;
+        self.budget.launches.map_or(0, |launches| (share * launches as f64) as usize)
+    }
+
     pub fn spend(&mut self, launches: usize) {
         self.launches += launches;
     }

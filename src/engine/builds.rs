@@ -82,21 +82,22 @@ pub fn remedy(program: &Program) -> &'static str {
 
 /// Asks a program for its options, and fingerprints it and what it loads.
 pub fn inspect(program: &Program, path: PathBuf, build: &Build) -> Result<Installed> {
-    let with_env = |process: Process| {
-        build.env.iter().fold(process, |process, (name, value)| process.env(name, value))
+    let (help, objects) = if program.family.about().has_help {
+        // Any exit code will do: the amax client exits with 1 after printing its help.
+        let asked = build.with_variables(Process::new(&path).args(["--help"]));
+        let (said, objects) = loaded::observe(asked)?;
+        (Help::parse(&format!("{}\n{}", said.stdout, said.stderr)), objects)
+    } else if program.family == Family::Host {
+        (Help::UNKNOWN, Vec::new())
+    } else {
+        (Help::UNKNOWN, loaded::linked(&path, build))
     };
-    let is_client = program.family.about().has_help;
-    // Any exit code will do: the amax client exits with 1 after printing its help.
-    let help =
-        is_client.then(|| with_env(Process::new(&path).args(["--help"])).run()).transpose()?;
     Ok(Installed {
         sha1: Digest::of_file(&path)
             .with_context(|| format!("cannot read {}", path.display()))?
             .to_string(),
-        help: help.map_or(Help::UNKNOWN, |said| {
-            Help::parse(&format!("{}\n{}", said.stdout, said.stderr))
-        }),
-        loads: if program.family == Family::Host { Vec::new() } else { loaded::by(&path, build) },
+        help,
+        loads: loaded::of_program(program.family, &objects, build),
         batching: batch_support(program, &path, build),
         path,
     })
@@ -109,11 +110,7 @@ fn batch_support(program: &Program, path: &Path, build: &Build) -> BatchSupport 
         Some(Err(missing)) => return BatchSupport::Lacks(missing),
         Some(Ok(requirements)) => requirements,
     };
-    let mut check = requirements.check;
-    for (name, value) in &build.env {
-        check = check.env(name, value);
-    }
-    match check.stdout() {
+    match build.with_variables(requirements.check).stdout() {
         Ok(_) => BatchSupport::Knows(requirements.words),
         Err(error) => {
             BatchSupport::Lacks(format!("its --yaml needs Python with PyYAML: {error:#}"))

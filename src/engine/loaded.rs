@@ -2,42 +2,79 @@
 
 use std::path::{Path, PathBuf};
 
+use anyhow::Result;
+use indexmap::IndexSet;
+
 use crate::clients::{Build, Family, Loaded, SharedLibrary};
 use crate::digest::Digest;
-use crate::process::Process;
+use crate::process::{Finished, Process};
 
-fn shared_libraries() -> impl Iterator<Item = &'static SharedLibrary> {
-    Family::ALL.iter().filter_map(|family| family.about().shared_library.as_ref())
-}
-
-/// The GEMM libraries that the dynamic linker would give `program`, with their kernels and
-/// override files.
-pub fn by(program: &Path, build: &Build) -> Vec<Loaded> {
-    let ldd = build
-        .env
-        .iter()
-        .fold(Process::new("ldd").args([program]), |ldd, (name, value)| ldd.env(name, value));
-    // A script or a static program has no libraries, and `ldd` then fails.
-    let listing = ldd.stdout().unwrap_or_default();
-    let mut paths: Vec<PathBuf> = listing.lines().filter_map(library_in).collect();
-    let variable = |name: Option<&str>| {
-        let name = name?;
-        let given = build.env.iter().rfind(|(set, _)| set == name).map(|(_, value)| value.clone());
-        given
-            .or_else(|| std::env::var(name).ok())
-            .filter(|value| !value.is_empty())
-            .map(PathBuf::from)
-    };
-    for library in shared_libraries() {
-        let linked = paths.iter().find(|path| has_prefix(path, library.file));
-        // A client can have its library within itself.
-        if linked.is_some() || has_prefix(program, library.file.trim_start_matches("lib")) {
-            let beside = linked.and_then(|file| kernels_beside(library, file));
-            paths.extend(variable(library.kernels_variable).or(beside));
-            paths.extend(variable(library.override_variable));
+/// Runs a client, and has the dynamic linker say which shared objects it started. Unlike `ldd`, this
+/// sees through a wrapper script, and works when the variables would break any other program.
+pub fn observe(process: Process) -> Result<(Finished, Vec<PathBuf>)> {
+    let logs = tempfile::tempdir()?;
+    let finished =
+        process.env("LD_DEBUG", "libs").env("LD_DEBUG_OUTPUT", logs.path().join("linker")).run()?;
+    let mut objects = IndexSet::new();
+    for log in crate::text::files_under(logs.path()) {
+        for line in String::from_utf8_lossy(&std::fs::read(log)?).lines() {
+            if let Some((_, path)) = line.split_once("calling init: ") {
+                objects.insert(PathBuf::from(path));
+            }
         }
     }
+    Ok((finished, objects.into_iter().collect()))
+}
+
+/// The shared objects of a program that must not be started. None are found for a script.
+pub fn linked(program: &Path, build: &Build) -> Vec<PathBuf> {
+    let listing = build.with_variables(Process::new("ldd").args([program])).stdout();
+    let mut objects = Vec::new();
+    // `name => /path (address)`, or `/path (address)` for a preloaded one.
+    for line in listing.unwrap_or_default().lines() {
+        if let Some((found, _)) = line.rsplit_once(" (") {
+            objects.extend(found.rsplit("=>").next().map(|path| PathBuf::from(path.trim())));
+        }
+    }
+    objects
+}
+
+/// The GEMM libraries among `objects`, the program's own first. Then come their kernels and override
+/// files, and the other objects that the build supplies.
+pub fn of_program(family: Family, objects: &[PathBuf], build: &Build) -> Vec<Loaded> {
+    let mut families = Family::ALL.to_vec();
+    families.sort_by_key(|other| *other != family);
+    let mut paths = IndexSet::new();
+    let mut files_read = Vec::new();
+    for other in families {
+        let Some(library) = &other.about().shared_library else { continue };
+        let linked = objects.iter().find(|path| library.is_file(path));
+        // A client can have its library within itself, and a user's program can load any later.
+        if linked.is_some() || other == family || family == Family::User {
+            let named = |name: Option<&str>| build.variable(name?).map(PathBuf::from);
+            let beside = linked.and_then(|file| kernels_beside(library, file));
+            paths.extend(linked.cloned());
+            files_read.extend(named(library.kernels_variable).or(beside));
+            files_read.extend(named(library.override_variable));
+        }
+    }
+    paths.extend(files_read);
+    let mut supplied = Vec::from_iter(objects.iter().filter(|path| is_supplied(path, build)));
+    supplied.sort_by_key(|path| path.file_name());
+    paths.extend(supplied.into_iter().cloned());
     paths.iter().filter_map(|path| describe(path)).collect()
+}
+
+/// Whether a shared object comes from the build's folders or variables, and not from the system.
+fn is_supplied(object: &Path, build: &Build) -> bool {
+    let mut places = build.dirs.clone();
+    for (name, value) in &build.env {
+        if name == "LD_LIBRARY_PATH" || name == "LD_PRELOAD" {
+            places.extend(value.split([':', ' ']).map(PathBuf::from));
+        }
+    }
+    let Ok(object) = object.canonicalize() else { return false };
+    places.iter().any(|place| place.canonicalize().is_ok_and(|place| object.starts_with(place)))
 }
 
 fn kernels_beside(library: &SharedLibrary, file: &Path) -> Option<PathBuf> {
@@ -56,13 +93,9 @@ pub fn describe(name: &Path) -> Option<Loaded> {
 
 /// The libraries fall back in silence when one of these names nothing, and a gate would then
 /// compare something else than it was asked to.
-pub fn ensure_named_files_exist(build: &Build) -> anyhow::Result<()> {
-    let naming_files: Vec<_> = shared_libraries()
-        .flat_map(|library| [library.kernels_variable, library.override_variable])
-        .flatten()
-        .collect();
+pub fn ensure_named_files_exist(build: &Build) -> Result<()> {
     for (name, value) in &build.env {
-        let names_file = naming_files.contains(&name.as_str())
+        let names_file = SharedLibrary::reads_file_named_by(name)
             || name == "LD_PRELOAD" && value.contains('/') && !value.contains([' ', ':'])
             || name == "LD_LIBRARY_PATH" && !value.contains([':', '$']);
         anyhow::ensure!(
@@ -71,17 +104,6 @@ pub fn ensure_named_files_exist(build: &Build) -> anyhow::Result<()> {
         );
     }
     Ok(())
-}
-
-fn has_prefix(path: &Path, prefix: &str) -> bool {
-    path.file_name().is_some_and(|name| name.to_string_lossy().starts_with(prefix))
-}
-
-/// `name => /path (address)`, or `/path (address)` for a preloaded one.
-fn library_in(line: &str) -> Option<PathBuf> {
-    let (found, _) = line.rsplit_once(" (")?;
-    let path = Path::new(found.rsplit("=>").next()?.trim());
-    shared_libraries().any(|library| has_prefix(path, library.file)).then(|| path.to_owned())
 }
 
 /// A file's SHA-1. A folder of kernels is gigabytes, so its files' names, sizes and times stand for it.

@@ -3,6 +3,7 @@
 mod batch;
 mod budget;
 pub mod builds;
+mod content;
 mod counts;
 mod dispatch;
 pub mod estimate;

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail, ensure};
 
 use super::builds::{self, IfMissing};
-use super::{Budget, Part, libraries, loaded};
+use super::{Budget, Part, content, libraries, loaded};
 use crate::clients::{self, Build, Family};
 use crate::machine::specs::Specs;
 use crate::machine::{Gpu, Survey, environment, git};
@@ -118,9 +118,19 @@ impl Setup {
         for build in [&mut self.build].into_iter().chain(&mut self.baseline) {
             loaded::ensure_named_files_exist(build)?;
             builds::equip(build, launched.clone(), if_missing)?;
-            build.commit = commit_of(build).or(build.commit.take());
+            if let Some(commit) = checkout_of(build).and_then(|top| git::commit(&top)) {
+                build.commit = Some(commit);
+            }
         }
-        let Some(baseline) = &self.baseline else { return Ok(()) };
+        let Some(baseline) = &mut self.baseline else { return Ok(()) };
+        // Two builds in one checkout cannot both be of its commit.
+        let checkout = checkout_of(baseline);
+        if checkout.is_some()
+            && checkout == checkout_of(&self.build)
+            && baseline.dirs != self.build.dirs
+        {
+            baseline.commit = None;
+        }
         match baseline.absent.iter().find(|name| !self.build.absent.contains(name)) {
             Some(name) => bail!(
                 "the baseline has no {name}, so its problems cannot be compared; build it there, or leave them out with --filter"
@@ -131,9 +141,6 @@ impl Setup {
 
     /// The goal is left for the caller to fill in.
     pub fn manifest(mut self, mut plan: Plan) -> Result<Manifest> {
-        if let Some(part) = self.shard {
-            self.options.shard = Some(part.cut(&mut plan)?);
-        }
         let warnings: indexmap::IndexSet<_> =
             plan.problems().flat_map(|problem| problem.spec.warnings()).collect();
         for warning in warnings {
@@ -142,6 +149,13 @@ impl Setup {
         libraries::check(&plan, &self.build, self.baseline.as_ref())?;
         self.equip_builds(&plan)?;
         let (gpus, arch) = self.hardware(&plan)?;
+        // Last, so that every shard describes all the programs, whichever it runs.
+        if let Some(part) = self.shard {
+            self.options.shard = Some(part.cut(&mut plan)?);
+            for build in [&mut self.build].into_iter().chain(&mut self.baseline) {
+                content::record(build, arch.as_ref())?;
+            }
+        }
         ensure!(
             self.options.slurm.is_none() || self.dry_run || which::which("sbatch").is_ok(),
             "sbatch was not found; submit from a host with Slurm's commands, or leave out --slurm"
@@ -202,7 +216,7 @@ fn check_arguments_for_secrets(manifest: &Manifest) -> Result<()> {
     Ok(())
 }
 
-fn commit_of(build: &Build) -> Option<String> {
+fn checkout_of(build: &Build) -> Option<PathBuf> {
     let mut places: Vec<&Path> = build.dirs.iter().map(PathBuf::as_path).collect();
     for (name, installed) in &build.programs {
         // perfctl's own folder says nothing of the code under test.
@@ -210,5 +224,5 @@ fn commit_of(build: &Build) -> Option<String> {
             places.push(&installed.path);
         }
     }
-    places.into_iter().find_map(git::commit)
+    places.into_iter().find_map(git::top)
 }

@@ -178,7 +178,7 @@ impl Strategy for Repeat {
     fn next(&mut self, _job: usize, records: &[Record]) -> Next {
         let timed = records.iter().filter(|record| record.purpose == Purpose::Time).count();
         if timed < self.0 && records.iter().all(|record| record.status() == Status::Ok) {
-            Step::default().into()
+            Step { checks_answer: timed == 0, ..Step::default() }.into()
         } else {
             Next::Finished
         }

@@ -16,10 +16,12 @@ mod stored;
 pub use balance::balanced;
 pub use changes::{Change, changes, last_jump};
 pub use interleaved::{Arm, SUSPECTS_IN_PROCESS, USUAL_NOISE, suspicion};
-pub use overall::{Paired, Sample, Stalls, overall, stalls};
+pub use overall::{Paired, Sample, Stalls, chance_of_so_few, overall, stalls};
 pub use rule::{Judgement, Rule, Verdict};
 pub use sample::{launch_time, mean, median, spread, variance};
 pub use stored::RunNoise;
 
 /// A problem that looks this much slower does not pass, even without proof.
 pub const LOOKS_SLOWER: f64 = 0.1;
+/// The end of a launch budget that is kept for such problems.
+pub const RESERVED_SHARE_OF_LAUNCHES: f64 = 0.01;

@@ -71,11 +71,13 @@ pub fn overall(problems: &[Paired], rule: &Rule, parts: usize) -> Option<Judgeme
 pub fn stalls(problems: &[Paired], parts: usize) -> Stalls {
     let base = stalled_processes(problems.iter().map(|problem| problem.base));
     let new = stalled_processes(problems.iter().map(|problem| problem.new));
-    let chance = match Binomial::new(0.5, (base + new) as u64) {
-        Ok(even) => even.cdf(base as u64),
-        Err(_) => 1.0,
-    };
+    let chance = chance_of_so_few(base, new);
     Stalls { base, new, proven: chance <= STALL_FALSE_ALARMS / parts as f64 }
+}
+
+/// The chance that the baseline has at most `base` of the events, if each may fall on either side.
+pub fn chance_of_so_few(base: usize, new: usize) -> f64 {
+    Binomial::new(0.5, (base + new) as u64).map_or(1.0, |even| even.cdf(base as u64))
 }
 
 fn stalled_processes<'a>(sides: impl Iterator<Item = &'a [Sample]>) -> usize {

@@ -1,7 +1,9 @@
 //! A gate whose launches come from a recording of a real GPU. Each of its processes takes the next
 //! recorded one, so problems that share a process share its luck, and drift is as it was.
 
-use super::{Arm, Paired, Rule, Sample, Verdict, overall, stalls, suspicion};
+use super::{
+    Arm, Paired, RESERVED_SHARE_OF_LAUNCHES, Rule, Sample, Verdict, overall, stalls, suspicion,
+};
 
 /// As many launches of the usual length as fit in a gate's process.
 pub const MOST_IN_PROCESS: usize = 25;
@@ -22,7 +24,7 @@ pub struct ReplayedGate<'a> {
 pub struct Replayed {
     pub verdicts: Vec<Verdict>,
     pub is_regressed: bool,
-    /// A problem was left inconclusive, and looks 10% slower.
+    /// A problem was left inconclusive, and looks too much slower to pass.
     pub is_undecided: bool,
     pub pairs: usize,
 }
@@ -35,6 +37,13 @@ struct Problem {
     priority: Option<f64>,
     /// The side that opens its next pair.
     base_leads: bool,
+}
+
+impl Problem {
+    fn looks_slower(&self, rule: &Rule) -> bool {
+        let judgement = rule.judge_pairs(&times(&self.base), &times(&self.new));
+        judgement.is_some_and(|judgement| rule.looks_slower(&judgement))
+    }
 }
 
 fn times(samples: &[Sample]) -> Vec<f64> {
@@ -58,7 +67,11 @@ impl ReplayedGate<'_> {
         loop {
             let most = if pairs < count { MOST_IN_PROCESS } else { self.suspects_in_process };
             let room = count.div_ceil(5).min(most).min(self.most_pairs - pairs);
-            let batch = next_batch(&problems, room);
+            let reserve = (RESERVED_SHARE_OF_LAUNCHES * self.most_pairs as f64) as usize;
+            let batch = match self.most_pairs.saturating_sub(pairs + reserve) {
+                0 => next_batch(&problems, room, |problem| problem.looks_slower(&rule)),
+                optional => next_batch(&problems, room.min(optional), |_| true),
+            };
             if batch.is_empty() {
                 return judge(&problems, &rule, pairs);
             }
@@ -88,10 +101,18 @@ pub fn recorded_time(recording: &[Vec<f64>], job: usize, process: usize) -> f64 
 }
 
 /// The most suspect problem, and the next ones whose pairs open on the same side.
-fn next_batch(problems: &[Problem], room: usize) -> Vec<usize> {
+fn next_batch(
+    problems: &[Problem],
+    room: usize,
+    is_wanted: impl Fn(&Problem) -> bool,
+) -> Vec<usize> {
     let mut waiting = Vec::new();
     for (job, problem) in problems.iter().enumerate() {
-        waiting.extend(problem.priority.map(|priority| (priority, job)));
+        if let Some(priority) = problem.priority
+            && is_wanted(problem)
+        {
+            waiting.push((priority, job));
+        }
     }
     let Some(&(_, first)) = waiting.iter().max_by(|a, b| a.0.total_cmp(&b.0)) else {
         return Vec::new();
@@ -107,8 +128,7 @@ fn judge(problems: &[Problem], rule: &Rule, pairs: usize) -> Replayed {
     let (mut verdicts, mut paired, mut is_undecided) = (Vec::new(), Vec::new(), false);
     for Problem { base, new, .. } in problems {
         let judgement = rule.judge_pairs(&times(base), &times(new)).expect("a first pair");
-        is_undecided |=
-            judgement.verdict == Verdict::Inconclusive && judgement.change >= super::LOOKS_SLOWER;
+        is_undecided |= rule.looks_slower(&judgement);
         verdicts.push(judgement.verdict);
         paired.push(Paired { base, new });
     }

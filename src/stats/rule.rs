@@ -154,6 +154,13 @@ impl Rule {
         Self { false_alarms: self.false_alarms / count.max(1) as f64, ..self }
     }
 
+    /// Whether a problem that is not decided looks too much slower to pass without proof.
+    pub fn looks_slower(&self, judgement: &Judgement) -> bool {
+        let is_above_tolerance = judgement.bounds.is_some_and(|(low, _)| low > self.tolerance);
+        judgement.verdict == Verdict::Inconclusive
+            && (judgement.change >= super::LOOKS_SLOWER || is_above_tolerance)
+    }
+
     /// `risk` is the part of the false alarms that this one test may spend.
     pub(super) fn test(&self, estimate: Estimate, risk: f64, launches: usize) -> Judgement {
         let change = estimate.mean.exp_m1();

@@ -10,7 +10,7 @@ use indexmap::IndexMap;
 use super::{Device, History, Record, Run, Side};
 use crate::clients::{self, Facts, Family, Measurement, Per, Status};
 use crate::machine::Gpu;
-use crate::problem::{Arch, Problem};
+use crate::problem::{Arch, Problem, Spec};
 use crate::stats;
 
 #[derive(Clone, Debug, Default)]
@@ -227,6 +227,21 @@ impl Measured {
     /// Whether it has timings that can be trusted.
     pub fn is_measured(&self) -> bool {
         self.status == Status::Ok && !self.launches.is_empty()
+    }
+
+    /// Whether it was timed, and nothing compared its answer with a reference.
+    pub fn is_unchecked(&self) -> bool {
+        self.is_measured()
+            && self.has_answer()
+            && !self.launches.iter().any(|launch| launch.facts.checked)
+    }
+
+    /// Tensile checks answers as its config says, and the other kinds compute nothing.
+    pub fn has_answer(&self) -> bool {
+        !matches!(
+            self.problem.spec,
+            Spec::Tensile(_) | Spec::Codegen(_) | Spec::ApiOverhead(_) | Spec::LibraryBuild(_)
+        )
     }
 
     pub fn per(&self) -> Per {

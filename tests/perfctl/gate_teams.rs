@@ -110,3 +110,34 @@ fn changed_only_calls_untimed_problems_unchanged() {
     ran.says("1 slower, 3 same, 6 unchanged").says("usual → other");
     machine.perfctl("show latest").exits(3).says("6 unchanged");
 }
+
+#[test]
+fn shards_are_judged_by_content_even_within_one_checkout() {
+    let machine = shell_builds("", "");
+    for args in
+        ["init -q", "-c user.name=t -c user.email=t@example.com commit -q --allow-empty -m x"]
+    {
+        assert!(machine.program("git").args(args.split(' ')).status().unwrap().success());
+    }
+    for (file, text) in [("a.txt", "1"), ("elsewhere/a.txt", "1"), ("b.txt", "2")] {
+        machine.write(file, text);
+    }
+    let shard = |number: u32, options: &str| {
+        let gate = format!("suite sizes.yaml --shard {number}/2 {options} --format json");
+        let report = machine.perfctl(&gate).exits(0).json();
+        assert!(!report["context"]["baseline"].as_str().unwrap().contains("commit"));
+        report["run_dir"].as_str().unwrap().to_owned()
+    };
+    let sides = "--build-dir new --against old";
+    let file = "--env HIPBLASLT_TUNING_OVERRIDE_FILE";
+    let first = shard(1, &format!("{sides} {file}=a.txt"));
+    for (options, code) in [
+        (format!("{sides} {file}=elsewhere/a.txt"), 0),
+        (format!("{sides} {file}=b.txt"), 2),
+        (format!("{sides} {file}=a.txt --env MODE=1"), 2),
+        (format!("--build-dir old --against new {file}=a.txt"), 2),
+    ] {
+        let ran = machine.perfctl(&format!("show {first} {}", shard(2, &options))).exits(code);
+        assert_eq!(ran.stdout.contains("ran other builds"), code == 2, "{options}: {ran}");
+    }
+}

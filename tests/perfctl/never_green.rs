@@ -21,7 +21,7 @@ fn a_gate_cut_short_is_undecided_in_every_format() {
 #[test]
 fn one_pair_that_looks_far_slower_is_undecided() {
     let machine = shell_builds("", SLOW_2);
-    machine.perfctl(&format!("{GATE} --launch-budget 8")).exits(2).says("10% slower");
+    machine.perfctl(&format!("{GATE} --launch-budget 8")).exits(2).says("looks slower");
 }
 
 #[test]
@@ -168,4 +168,60 @@ fn a_variable_that_differs_reaches_every_problem() {
     let machine = shell_builds("", client);
     let gate = "suite sizes.yaml --build-dir new --against-env OLD=1 --changed-only";
     machine.perfctl(gate).exits(3).says("1 slower, 3 same").says("variables differ");
+}
+
+#[test]
+fn a_suspect_whose_interval_is_above_the_tolerance_is_undecided() {
+    let machine = shell_builds("", "[ $n = 2 ] && ns=1080");
+    let ran = machine.perfctl(&format!("{GATE} --launch-budget 10 --format json")).exits(2);
+    let suspect = &ran.list("comparisons")[0];
+    assert_eq!(suspect["verdict"], "inconclusive");
+    assert!(suspect["low"].as_f64().unwrap() > 0.03, "{suspect}");
+    assert!(ran.json()["warnings"].to_string().contains("looks slower"));
+}
+
+#[test]
+fn crashes_that_fall_on_the_new_build_fail_it_though_the_retries_work() {
+    let once_each = "mkdir crashed-$n 2>/dev/null && kill -SEGV $$";
+    let report = shell_builds("", once_each).perfctl(&format!("{GATE} --format json")).exits(1);
+    assert_eq!(report.json()["crashes"], serde_json::json!({"base": 0, "new": 4}));
+    shell_builds(once_each, "").perfctl(GATE).exits(0);
+
+    let machine = shell_builds("", once_each);
+    machine.write("known.toml", "[[rule]]\nmatch = 'n>=1'\nexpect = 'fail'\nreason = 'known'");
+    machine.perfctl(&format!("{GATE} --policy known.toml")).exits(0);
+}
+
+#[test]
+fn a_baseline_that_is_a_link_to_the_new_build_is_undecided_and_launches_nothing() {
+    let machine = shell_builds("", "touch launched");
+    std::os::unix::fs::symlink("new", machine.path("link")).unwrap();
+    let ran = machine.perfctl("suite sizes.yaml --build-dir new --against link").exits(2);
+    assert!(ran.stdout.contains("BOTH SIDES ARE THE SAME"), "{ran}");
+    assert!(!machine.path("launched").exists());
+}
+
+#[test]
+fn a_comparison_that_decides_nothing_or_lacks_launches_is_undecided() {
+    let machine = shell_builds("", "ns=1090");
+    for build in ["old", "new"] {
+        machine.perfctl(&format!("suite sizes.yaml --build-dir {build} --quick")).exits(0);
+    }
+    let ran = machine.perfctl("compare previous latest --format json").exits(2);
+    assert_eq!(ran.column("comparisons", "verdict"), ["inconclusive"; 4]);
+
+    machine.perfctl("suite sizes.yaml --build-dir new --launch-budget 2");
+    let ran = machine.perfctl("compare previous latest --format json").exits(2);
+    assert_eq!(ran.json()["compared"], 2);
+    assert!(ran.json()["warnings"].to_string().contains("The new run is incomplete"));
+}
+
+#[test]
+fn unchecked_answers_are_counted() {
+    let checks_one = r#"[ $n = 1 ] && more=', "correct": true'"#;
+    for command in [GATE, "suite sizes.yaml --build-dir new"] {
+        let ran = shell_builds("", checks_one).perfctl(&format!("{command} --format json"));
+        assert_eq!(ran.json()["unchecked"], 3);
+        assert!(ran.json()["summary"].as_str().unwrap().ends_with("3 answers not checked"));
+    }
 }

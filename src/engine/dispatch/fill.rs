@@ -3,6 +3,7 @@
 use anyhow::Result;
 
 use super::Dispatcher;
+use crate::clients::Status;
 use crate::engine::batch::JobLaunches;
 use crate::engine::launch::Launch;
 use crate::engine::queue::Source;
@@ -29,11 +30,29 @@ impl<'a> Dispatcher<'a, '_> {
         }
         jobs.sort_by_key(|job| self.history.launches_of(*job));
         for job in jobs {
+            self.drop_half_pair(job)?;
             let worker = self.reclaim(job)?;
             self.enqueue(job, worker)?;
         }
         for record in self.history.records() {
             self.health.remember(&record?);
+        }
+        Ok(())
+    }
+
+    /// A pair that an interruption split starts again, since its halves must run within seconds.
+    fn drop_half_pair(&mut self, job: usize) -> Result<()> {
+        let records = self.history.of(job)?;
+        let Some(last) = records.last() else { return Ok(()) };
+        // A failure stands, and so does a crash that was tried again.
+        let can_be_repeated = last.status() == Status::Ok && last.first_failure.is_none();
+        if last.writer != self.journal.writer
+            && can_be_repeated
+            && let Next::Launch(steps) = self.strategy.next(job, &records)
+            && steps.first().is_some_and(|step| step.turn == Turn::ClosesPair)
+        {
+            let keep = records.len() - 1;
+            self.history.rewind(self.journal, job, keep)?;
         }
         Ok(())
     }
@@ -146,17 +165,19 @@ impl<'a> Dispatcher<'a, '_> {
         let job = next.launches[0].job;
         let earlier = self.history.of(job)?;
         let launches = next.committed_launches();
+        let is_optional = next.first_step().is_optional;
+        let with_reserve =
+            launches + if is_optional { self.spending.reserve_launches() } else { 0 };
         if launches > 0 && self.spending.has_time_limit() {
             let each = self.progress.expected_seconds(&next.launches[0], &earlier);
             batch.budgeted_seconds += each * launches as f64;
-            let is_optional = next.first_step().is_optional;
             let reserve = if is_optional { self.spending.reserve_seconds() } else { 0.0 };
-            if !self.spending.allows(launches, batch.budgeted_seconds + reserve) {
+            if !self.spending.allows(with_reserve, batch.budgeted_seconds + reserve) {
                 batch.budgeted_seconds -= each * launches as f64;
                 self.ran_short = true;
                 return Ok(());
             }
-        } else if launches > 0 && !self.spending.allows(launches, 0.0) {
+        } else if launches > 0 && !self.spending.allows(with_reserve, 0.0) {
             self.ran_short = true;
             return Ok(());
         }

@@ -3,7 +3,7 @@
 mod explain;
 mod forecast;
 mod reach;
-pub mod sameness;
+mod sameness;
 mod sample;
 mod shards;
 mod strategy;
@@ -23,6 +23,7 @@ use crate::report::comparisons::ComparisonReport;
 use crate::stats::Rule;
 use crate::store::{History, Manifest, Run};
 use reach::Reach;
+use sameness::Sameness;
 pub use shards::{shard_gaps, shard_note};
 use strategy::Interleave;
 
@@ -39,6 +40,8 @@ pub struct Gate {
     /// How the builds' files differ. With it, the gate begins by probing each problem.
     #[serde(default)]
     reach: Option<Reach>,
+    /// Absent until the gate is prepared.
+    sameness: Option<Sameness>,
     /// Look for a slower problem's old solution in the new build. Version 0.1.0 did not.
     #[serde(default)]
     explains: bool,
@@ -47,12 +50,24 @@ pub struct Gate {
 impl Gate {
     pub fn new(rule: Rule, strict: bool) -> Self {
         let policy = Policy::default();
-        Self { rule, strict, policy, changed_only: false, reach: None, explains: true }
+        Self {
+            rule,
+            strict,
+            policy,
+            changed_only: false,
+            reach: None,
+            sameness: None,
+            explains: true,
+        }
     }
 
     /// For a build of a few new kernels, in which there is no old solution to look for.
     pub fn without_explanations(rule: Rule) -> Self {
-        Self { explains: false, ..Self::new(rule, false) }
+        Self { explains: false, sameness: Some(Sameness::default()), ..Self::new(rule, false) }
+    }
+
+    fn has_nothing_to_compare(&self) -> bool {
+        self.sameness.as_ref().is_some_and(|sameness| sameness.is_total)
     }
 
     /// The rule for each of a problem's parts.
@@ -67,6 +82,7 @@ impl Goal for Gate {
         if manifest.options.shard.is_none() {
             self.policy.check(manifest.plan.problems())?;
         }
+        self.sameness = Some(Sameness::of(manifest));
         if self.changed_only || forecast::is_worth_probing(manifest, budget) {
             self.reach = Some(Reach::of(manifest));
         }
@@ -74,7 +90,9 @@ impl Goal for Gate {
     }
 
     fn forecast(&self, run: &Run, budget: Budget) -> Vec<String> {
-        forecast::of_budget(self, &run.manifest, budget).into_iter().collect()
+        let mut lines = self.sameness.as_ref().map_or_else(Vec::new, |found| found.gaps.clone());
+        lines.extend(forecast::of_budget(self, &run.manifest, budget));
+        lines
     }
 
     fn strategy<'a>(&'a self, run: &'a Run) -> Result<Box<dyn Strategy + 'a>> {

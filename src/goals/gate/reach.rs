@@ -6,7 +6,7 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 
 use super::sameness;
-use crate::clients::{Build, Client, Family, Installed, Status};
+use crate::clients::{Build, Client, Family, Installed, SharedLibrary, Status};
 use crate::digest::Digest;
 use crate::engine::{Step, estimate};
 use crate::store::{Manifest, Purpose, Record, Side};
@@ -129,8 +129,7 @@ impl Probed {
 /// An override file only picks solutions, which a probe sees.
 fn variables_of(build: &Build) -> BTreeMap<&str, &str> {
     let mut variables = sameness::settings(build);
-    variables
-        .retain(|name, _| !name.contains("_OVERRIDE_FILE") && !name.contains("_OVERRIDE_PATH"));
+    variables.retain(|name, _| !SharedLibrary::is_override_variable(name));
     variables
 }
 

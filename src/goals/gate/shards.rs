@@ -1,10 +1,12 @@
 //! Whether some runs are all the shards of one gate.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use anyhow::{Result, ensure};
 use indexmap::IndexMap;
 
-use crate::clients::{Build, Installed};
-use crate::store::{Manifest, Run};
+use crate::clients::SharedLibrary;
+use crate::store::{Manifest, Run, Side};
 
 /// For the report of a shard on its own.
 pub fn shard_note(manifest: &Manifest) -> Option<String> {
@@ -39,10 +41,9 @@ pub fn shard_gaps<'a>(runs: impl Iterator<Item = &'a Run>) -> Result<Vec<String>
         }
         let Some((first, model)) = shards.first() else { continue };
         for (number, run) in &shards {
-            let mut sides = model.manifest.builds().zip(run.manifest.builds());
-            if !sides.all(|(one, other)| is_same_build(one, other)) {
+            if let Some(what) = first_difference(&model.manifest, &run.manifest) {
                 gaps.push(format!(
-                    "Shard {number}/{of} ran other builds than shard {first}/{of}. Run every shard with the same builds."
+                    "Shard {number}/{of} ran other builds than shard {first}/{of}: they differ in {what}. Run every shard with the same builds and variables."
                 ));
             }
         }
@@ -50,28 +51,56 @@ pub fn shard_gaps<'a>(runs: impl Iterator<Item = &'a Run>) -> Result<Vec<String>
     Ok(gaps)
 }
 
-/// Each shard's job may build the same commit again, and get other bytes.
-fn is_same_build(one: &Build, other: &Build) -> bool {
-    if let Some((one, other)) = one.commit.as_ref().zip(other.commit.as_ref()) {
-        return one == other;
-    }
-    // Each machine may keep its build in another place, and a shard has only the programs that it needs.
-    for own in one.programs.values() {
-        let is_namesake = |theirs: &&Installed| theirs.path.file_name() == own.path.file_name();
-        if let Some(theirs) = other.programs.values().find(is_namesake)
-            && (own.sha1 != theirs.sha1 || !has_same_library(own, theirs))
-        {
-            return false;
+fn first_difference(one: &Manifest, other: &Manifest) -> Option<String> {
+    for (side, owner) in [(Side::New, "the new build's"), (Side::Base, "the baseline's")] {
+        let [own, theirs] = [one, other].map(|manifest| ingredients(manifest, side));
+        let mut names = own.keys().chain(theirs.keys());
+        if let Some(name) = names.find(|name| own.get(*name) != theirs.get(*name)) {
+            return Some(format!("{owner} {name}"));
         }
     }
-    true
+    None
 }
 
-/// A folder's fingerprint holds its files' dates, which differ between machines.
-fn has_same_library(one: &Installed, other: &Installed) -> bool {
-    let is_library = |program: &Installed| {
-        let name = program.loads.first().and_then(|loaded| loaded.path.file_name());
-        name.is_some_and(|name| name.to_string_lossy().contains(".so"))
+/// All that a side ran, by name. Machines keep their files in different places, so a file stands for
+/// its content and no path is compared.
+fn ingredients(manifest: &Manifest, side: Side) -> BTreeMap<String, BTreeSet<String>> {
+    let build = manifest.build_of(side);
+    let mut all: BTreeMap<String, BTreeSet<String>> = BTreeMap::new();
+    let mut add = |name: &str, content: String| {
+        all.entry(name.to_owned()).or_default().insert(content);
     };
-    !is_library(one) || one.library_fingerprint() == other.library_fingerprint()
+    for program in build.programs.values() {
+        add(&program.path.file_name().unwrap_or_default().to_string_lossy(), program.sha1.clone());
+        for loaded in &program.loads {
+            match build.folder_contents.get(&loaded.path) {
+                Some(content) => add("kernels", content.to_string()),
+                None => add("libraries or input files", loaded.fingerprint.clone()),
+            }
+        }
+    }
+    for content in build.dirs.iter().filter_map(|dir| build.folder_contents.get(dir)) {
+        add("folder", content.to_string());
+    }
+    if let Some(library) = build.library {
+        add("--library", library.into());
+    }
+    let mut variables = manifest.environment.clone();
+    variables.retain(|name, _| !describes_machine(name));
+    variables.extend(build.env.iter().cloned());
+    let knows_libraries = build.programs.values().any(|program| program.library().is_some());
+    for (name, value) in variables {
+        let is_judged_by_content =
+            SharedLibrary::reads_file_named_by(&name) || name.starts_with("LD_") && knows_libraries;
+        if !is_judged_by_content {
+            add(&name, value);
+        }
+    }
+    all
+}
+
+/// Inherited variables that say which GPU to use or where things are.
+fn describes_machine(name: &str) -> bool {
+    let endings = ["_VISIBLE_DEVICES", "_DEVICE_ORDINAL", "_PATH", "_DIR", "_HOME", "_LOG_FILE"];
+    endings.iter().any(|ending| name.ends_with(ending))
 }

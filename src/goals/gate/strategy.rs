@@ -135,6 +135,9 @@ impl Strategy for Interleave<'_> {
     }
 
     fn next(&mut self, job: usize, records: &[Record]) -> Next {
+        if self.gate.has_nothing_to_compare() {
+            return Next::Finished;
+        }
         let launches = timed(records).count();
         if launches == 0 {
             return self.before_first_pair(job, records);
@@ -146,8 +149,8 @@ impl Strategy for Interleave<'_> {
         }
         let Evidence { parts, suspicion } = Evidence::of(self.gate, self.run, records);
         if let Some(suspicion) = suspicion.filter(|_| launches < 2 * self.gate.rule.max_launches) {
-            let is_optional = !self.gate.strict
-                && parts.iter().all(|part| part.judgement.change < stats::LOOKS_SLOWER);
+            let looks_slower = |part: &JudgedPart| self.gate.rule.looks_slower(&part.judgement);
+            let is_optional = !self.gate.strict && !parts.iter().any(looks_slower);
             let mut next = self.pair(job, records, suspicion);
             if let Next::Launch(steps) = &mut next {
                 steps[0].is_optional = is_optional;

@@ -1,9 +1,9 @@
-//! What went on around a gate's launches: retries, unchecked answers, clocks and other processes.
+//! What went on around a gate's launches: retries, clocks and other processes.
 
 use indexmap::IndexSet;
 
 use super::strategy::timed;
-use crate::clients::Status;
+
 use crate::compare::Comparisons;
 use crate::problem::{Problem, Spec};
 use crate::stats::mean;
@@ -18,7 +18,6 @@ const MOST_NAMED: usize = 3;
 pub struct Surroundings {
     base: OfSide,
     new: OfSide,
-    unchecked: usize,
 }
 
 #[derive(Default)]
@@ -36,7 +35,7 @@ struct OfSide {
 impl Surroundings {
     pub fn observe(&mut self, problem: &Problem, records: &[Record]) {
         let (mut base_clocks, mut new_clocks) = (Vec::new(), Vec::new());
-        let (mut has_answer, mut is_checked) = (false, false);
+
         for record in timed(records) {
             let clock = record.conditions.clock_mhz.map(f64::from);
             if record.side == Side::Base {
@@ -45,16 +44,11 @@ impl Surroundings {
             } else {
                 self.new.observe(problem, record);
                 new_clocks.extend(clock);
-                has_answer |= record.status() == Status::Ok;
-                is_checked |= record.facts().is_some_and(|facts| facts.checked);
             }
         }
         if !base_clocks.is_empty() && !new_clocks.is_empty() {
             self.base.clocks_mhz.push(mean(&base_clocks));
             self.new.clocks_mhz.push(mean(&new_clocks));
-        }
-        if has_answer && !is_checked && matches!(problem.spec, Spec::Matmul(_)) {
-            self.unchecked += 1;
         }
     }
 
@@ -90,12 +84,6 @@ impl Surroundings {
                 [base, new].map(|side| Vec::from_iter(side.devices.clone()).join(", "));
             all.gaps.push(format!(
                 "The baseline ran on {base} and the new build on {new}; timings from different models cannot be compared."
-            ));
-        }
-        if self.unchecked > 0 {
-            all.notes.push(format!(
-                "The answer was not checked for {}. A gate checks only small, plain ones; set verify=true to check others.",
-                counted(self.unchecked, "GEMM")
             ));
         }
     }

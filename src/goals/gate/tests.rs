@@ -98,7 +98,7 @@ fn the_end_of_a_time_budget_goes_only_to_what_would_leave_the_gate_undecided() {
     let (ended, judged) = launch(&usual_gate(), &fake, None, |_| timed(100.0));
     let launches_of = |job| ended.made.iter().filter(|made| made.job == job).count();
     assert_eq!((launches_of(0), launches_of(1)), (0, 2));
-    assert_eq!(judged.conclusion().outcome, Outcome::Pass);
+    assert!(judged.rows.iter().all(|row| !row.looks_slower));
 }
 
 #[test]

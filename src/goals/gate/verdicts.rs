@@ -5,8 +5,8 @@ use serde::Deserialize;
 
 use super::strategy::{Decision, Evidence, Interleave, JudgedPart, timed};
 use super::surroundings::Surroundings;
-use super::{Gate, sameness, shard_note};
-use crate::compare::{self, Comparison, Comparisons, Method, Whole};
+use super::{Gate, Sameness, shard_note};
+use crate::compare::{self, Comparison, Comparisons, Crashes, Method, Whole};
 use crate::engine::{self, Launch, Strategy};
 use crate::stats::Verdict;
 use crate::store::{History, Measured, Origin, Record, Run, Side};
@@ -40,7 +40,9 @@ impl Gate {
             let new_failed = timed(records)
                 .any(|record| record.side == Side::New && record.status().fails_run());
             if timed(records).count() < 2 && !new_failed {
-                add_untimed(&mut all, run, job, unfinished.binary_search(&job).is_err());
+                let is_unchanged =
+                    unfinished.binary_search(&job).is_err() && !self.has_nothing_to_compare();
+                add_untimed(&mut all, run, job, is_unchanged);
                 continue;
             }
             let decision = match history.decision(job)? {
@@ -51,6 +53,9 @@ impl Gate {
             };
             let first = all.rows.len();
             add_rows(&mut all, run, records, &decision.parts);
+            if let Some(row) = all.rows.get_mut(first) {
+                row.crashes = Crashes::in_launches(records);
+            }
             for row in &mut all.rows[first..] {
                 if row.verdict == Verdict::Slower {
                     row.reason = decision.explanation.as_deref().map(Into::into);
@@ -58,7 +63,9 @@ impl Gate {
             }
         }
         surroundings.describe(&mut all);
-        all.warnings.extend(sameness::warnings(&run.manifest));
+        let sameness = self.sameness.clone().unwrap_or_else(|| Sameness::of(&run.manifest));
+        all.gaps.extend(sameness.gaps);
+        all.warnings.extend(sameness.warnings);
         self.describe_reach(&strategy, &mut all);
         if let Some(shard) = run.manifest.options.shard {
             // Each shard tests its own whole, and `show` tests them all together.
@@ -107,10 +114,10 @@ pub fn add_rows(all: &mut Comparisons, run: &Run, records: &[Record], parts: &[J
     }
 }
 
-fn add_untimed(all: &mut Comparisons, run: &Run, job: usize, is_finished: bool) {
+fn add_untimed(all: &mut Comparisons, run: &Run, job: usize, is_unchanged: bool) {
     let planned = &run.manifest.plan.jobs[job];
     let subject = Measured { calls: planned.calls, ..Measured::unlaunched(&planned.problem) };
-    if is_finished {
+    if is_unchanged {
         let reason = "both builds run the same kernel";
         all.rows.push(Comparison::untimed(subject, Verdict::Unchanged, reason));
     } else if Launch::preview(&run.manifest, job).is_impossible_here() {

@@ -194,6 +194,8 @@ impl Document for ComparisonReport {
             "problems": problems,
             "overall": overall,
             "stalls": all.whole.stalls,
+            "crashes": all.crashes(),
+            "unchecked": all.unchecked(),
             "patterns": all.patterns,
             "rules": all.rules,
             "notes": all.notes,

@@ -14,7 +14,7 @@ use super::json::{self, Streamed};
 use super::subject::names_of;
 use super::{Case, CaseResult, Columns, Context, Document, Extent, Records, Summary, units};
 use crate::clients::Status;
-use crate::outcome::{Conclusion, Outcome};
+use crate::outcome::{self, Conclusion, Outcome};
 use crate::store::{History, Measured, Origin, Results, Run, Side, Timing};
 use crate::text::counted;
 use columns::columns;
@@ -28,6 +28,7 @@ pub struct ResultsReport<'a> {
     named_device: Option<String>,
     /// Problems with launches still to make.
     unfinished: usize,
+    unchecked: usize,
     /// What fails the run beyond its launches.
     pub faults: Vec<String>,
     /// What a reader must know, though it fails nothing.
@@ -59,10 +60,13 @@ impl<'a> ResultsReport<'a> {
     }
 
     fn new(source: Source<'a>, origin: Origin, unfinished: usize) -> Result<Self> {
-        let (mut lines, mut named_device) = (Vec::new(), None);
+        let mut lines = Vec::new();
+        let mut named_device = None;
+        let mut unchecked = 0;
         for row in source.rows() {
             let row = row?;
             named_device = named_device.or_else(|| row.facts()?.device_name.clone());
+            unchecked += usize::from(row.is_unchecked());
             lines.push(Line::of(&row, &origin));
         }
         let labels = names_of(lines.iter().map(|line| &line.subject));
@@ -75,6 +79,7 @@ impl<'a> ResultsReport<'a> {
             lines,
             named_device,
             unfinished,
+            unchecked,
             faults: Vec::new(),
             cautions: Vec::new(),
         })
@@ -160,6 +165,7 @@ pub fn conclusion_of(statuses: impl Iterator<Item = Status>, unfinished: usize) 
 impl Document for ResultsReport<'_> {
     fn conclusion(&self) -> Option<Conclusion> {
         let mut conclusion = conclusion_of(self.subjects().map(|row| row.status), self.unfinished);
+        conclusion.headline += &outcome::unchecked_clause(self.unchecked);
         for fault in &self.faults {
             conclusion.worsen(Outcome::Failed, fault);
         }
@@ -183,7 +189,12 @@ impl Document for ResultsReport<'_> {
             results: R,
         }
         let origin = &self.origin;
-        let head = json!({"run_dir": origin.path.to_string_lossy(), "arch": origin.arch, "commit": origin.commit});
+        let head = json!({
+            "run_dir": origin.path.to_string_lossy(),
+            "arch": origin.arch,
+            "commit": origin.commit,
+            "unchecked": self.unchecked,
+        });
         let columns = &columns(self.total_weight());
         let entries = self.source.rows().zip(&self.lines);
         let entries = entries.map(|(row, line)| Entry { row, line, columns });

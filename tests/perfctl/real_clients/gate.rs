@@ -45,5 +45,10 @@ fn needs_nullgpu_to_check_answers_where_that_is_cheap() {
         "problems: [{kind: matmul, sweep: {'m, n, k': [[77, 64, 64], [4096, 4096, 4096]]}}]",
     );
     let gate = "suite sizes.yaml --build-dir new --env NULLGPU_WRONG=77x64 --against-env NULLGPU_WRONG=none";
-    gpu.perfctl(gate).exits(1).says("wrong answer").says("not checked for 1 GEMM");
+    let plain = "suite sizes.yaml --build-dir new --env NULLGPU_WRONG=77x64 --quick";
+    for command in [gate, plain] {
+        let report = gpu.perfctl(&format!("{command} --format json")).exits(1).json();
+        assert!(report.to_string().contains("wrong answer"), "{report}");
+        assert_eq!(report["unchecked"], 1);
+    }
 }

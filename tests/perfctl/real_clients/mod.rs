@@ -7,6 +7,7 @@ mod limits;
 mod null_gpu;
 mod replay;
 mod rocblas;
+mod sides;
 mod suites;
 mod tuning;
 mod types;

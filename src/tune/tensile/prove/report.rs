@@ -11,7 +11,7 @@ use super::verdicts::{Evidence, Fate, Finding, Timed, shown};
 use super::{Staged, TuneProve, files, is_on_rocblas};
 use crate::clients::Status;
 use crate::engine;
-use crate::goals::gate::sameness;
+
 use crate::outcome::{Conclusion, Outcome};
 use crate::problem::Spec;
 use crate::problem::matmul::Activation;
@@ -41,10 +41,7 @@ impl<'a> ProofReport<'a> {
             None => evidence.findings()?,
         };
         let unfinished = engine::unfinished(run, history, &mut Staged::new(proof, run)?)?.len();
-        // Both sides are meant to have the same host library.
-        let (mut warnings, expected) =
-            (evidence.comparisons.warnings, sameness::warnings(&run.manifest));
-        warnings.retain(|warning| !expected.contains(warning));
+        let warnings = evidence.comparisons.warnings;
         let mut has_wrong_answer = false;
         for record in history.records() {
             has_wrong_answer |= record?.status() == Status::Wrong;
