@@ -93,6 +93,9 @@ fn a_proof_that_is_cut_short_keeps_nothing_unproven_and_can_be_resumed() {
     assert!(!machine.path("proven").exists());
     machine.perfctl("resume latest").exits(0);
     assert_eq!(kept(&machine, &format!("proven/{NAME}")), [100, 200]);
+    std::fs::remove_dir_all(machine.path("proven")).unwrap();
+    machine.perfctl("resume latest").exits(0);
+    assert_eq!(kept(&machine, &format!("proven/{NAME}")), [100, 200]);
 }
 
 #[test]

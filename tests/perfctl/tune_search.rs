@@ -129,3 +129,13 @@ fn a_leader_that_fails_late_gives_way_to_the_best_of_those_that_it_beat() {
     let best = machine.perfctl("tune search s.yaml --format json").exits(0).list("best");
     assert_eq!([&best[0]["fields"]["x"], &best[0]["failed"]], [2, 1]);
 }
+
+#[test]
+fn resume_writes_winners_that_are_gone() {
+    let machine = machine();
+    machine.perfctl("tune search bowl.yaml --budget 10 --seed 1 -o best.yaml").exits(0);
+    let winners = machine.read("best.yaml");
+    std::fs::remove_file(machine.path("best.yaml")).unwrap();
+    machine.perfctl("resume").exits(0);
+    assert_eq!(machine.read("best.yaml"), winners);
+}

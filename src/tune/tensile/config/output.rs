@@ -63,7 +63,7 @@ impl TuneConfig {
         let mut configs = Vec::new();
         for draft in &drafts {
             let path = if is_file { self.output.clone() } else { self.output.join(&draft.name) };
-            files::check_writable(&path)?;
+            files::destination(&path, files::Old::MaybeEdited)?;
             files::replace(&path, draft.text.as_bytes())?;
             configs.push(Counts::of(&path, &draft.config, &self.target));
         }
