@@ -12,7 +12,7 @@ use anyhow::{Context, Result, bail};
 use indexmap::IndexSet;
 
 use super::journal::{Decision, Entry, FOLDER};
-use super::{Record, Run, format};
+use super::{FORMAT_VERSION, Record, Run, format, migrate};
 
 /// Opening is slow over NFS, but a Slurm run can have more journals than a process may keep open.
 const MOST_OPEN: usize = 128;
@@ -47,14 +47,19 @@ impl Reader {
         let unreadable = |path: &Path| format!("cannot read {}", path.display());
         for file in fs::read_dir(&folder).with_context(|| unreadable(&folder))? {
             let path = file?.path();
-            if format::of_journal(&path).with_context(|| unreadable(&path))?.is_some() {
-                reader.scan_file(&path, &mut take).with_context(|| unreadable(&path))?;
+            if let Some(format) = format::of_journal(&path).with_context(|| unreadable(&path))? {
+                reader.scan_file(&path, format, &mut take).with_context(|| unreadable(&path))?;
             }
         }
         Ok(reader)
     }
 
-    fn scan_file(&mut self, path: &Path, mut take: impl FnMut(Entry<Record>, Place)) -> Result<()> {
+    fn scan_file(
+        &mut self,
+        path: &Path,
+        format: u32,
+        mut take: impl FnMut(Entry<Record>, Place),
+    ) -> Result<()> {
         let mut lines = BufReader::new(File::open(path)?);
         let (mut line, mut end) = (Vec::new(), 0);
         for number in 1.. {
@@ -65,7 +70,7 @@ impl Reader {
             if !line.ends_with(b"\n") {
                 break;
             }
-            match serde_json::from_slice(&line) {
+            match migrate::entry(format, &line) {
                 Ok(entry) => take(entry, self.place(path, start..end)),
                 // A cut or a lost block leaves no valid JSON.
                 Err(error) if is_json_object(&line) => bail!(
@@ -88,7 +93,7 @@ impl Reader {
 
     /// The record at `place`, which must still be the one named `at`.
     pub fn record(&self, place: Place, at: u64) -> Result<Record> {
-        let read = || match serde_json::from_slice::<Entry<Record>>(&self.line(place)?)? {
+        let read = || match self.entry(place)? {
             Entry::Launch(record) if record.at == at => Ok(record),
             _ => bail!("another record is in its place"),
         };
@@ -103,11 +108,15 @@ impl Reader {
 
     pub fn decision(&self, place: Place) -> Result<Decision> {
         let path = self.paths[place.file as usize].display();
-        let line = self.line(place).with_context(|| format!("cannot read {path} again"))?;
-        match serde_json::from_slice::<Entry<Record>>(&line) {
-            Ok(Entry::Decision(decision)) => Ok(decision),
+        match self.entry(place).with_context(|| format!("cannot read {path} again"))? {
+            Entry::Decision(decision) => Ok(decision),
             _ => bail!("another program changed {path} while perfctl was reading it"),
         }
+    }
+
+    fn entry(&self, place: Place) -> Result<Entry<Record>> {
+        let format = format::of_journal(&self.paths[place.file as usize])?;
+        Ok(migrate::entry(format.unwrap_or(FORMAT_VERSION), &self.line(place)?)?)
     }
 
     fn line(&self, place: Place) -> Result<Vec<u8>> {

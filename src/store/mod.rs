@@ -9,6 +9,7 @@ mod journal_reader;
 mod label;
 mod logged_tokens;
 mod manifest;
+pub mod migrate;
 mod purpose;
 mod results;
 mod rrperf;

@@ -23,9 +23,6 @@ pub enum Purpose {
     TimeOldSolution,
     /// To learn which solution a tuner must beat, and about how long it takes.
     FindDefault,
-    /// The same, in version 0.1.0.
-    #[serde(rename = "default")]
-    TimeDefault,
     /// A quick pass over all of a problem's solutions.
     Screen,
     /// To have a library's own tuner name the fastest of them.
@@ -42,8 +39,6 @@ pub enum Purpose {
     Verify,
     /// One side of a tuner's interleaved pair.
     Confirm,
-    /// To learn a winner's name and the library's version, in version 0.1.0.
-    Name,
     /// To see that the library obeys a tuner's file.
     Replay,
     /// A search's first launch of a candidate.

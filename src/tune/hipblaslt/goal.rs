@@ -4,13 +4,13 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use super::override_file::{self, Entry};
-use super::released;
 use super::solutions::Solutions;
 use super::tunable_op::ResultsFile;
 use crate::clients::Version;
 use crate::engine::{Budget, Strategy};
 use crate::goals::Goal;
 use crate::report::Document;
+use crate::store::migrate::first_tuner;
 use crate::store::{History, Manifest, Run};
 use crate::tune::selection::{Choice, Choices, Decision, Merged, Settings, Tuner};
 
@@ -56,10 +56,10 @@ impl TuneHipblaslt {
         Tuner::new(&self.settings, run, Solutions { goal: self, run })
     }
 
-    /// Version 0.1.0 wrote its file when it finished, and left no mark that it had.
+    /// The first release wrote its file when it finished, and left no mark that it had.
     fn was_delivered_by_release(&self, history: &History, choices: &Choices) -> Result<bool> {
         for job in 0..self.settings.groups.len() {
-            if !released::split(&history.of(job)?).1.is_empty() {
+            if !first_tuner::split(&history.of(job)?).1.is_empty() {
                 return Ok(false);
             }
         }

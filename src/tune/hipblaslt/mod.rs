@@ -2,7 +2,6 @@
 
 mod goal;
 pub mod override_file;
-mod released;
 mod solutions;
 pub mod tunable_op;
 

@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::override_file::{self, Entry, VARIABLE};
-use super::{TuneHipblaslt, goal, released};
+use super::{TuneHipblaslt, goal};
 use crate::engine::Step;
 use crate::goals::replay::{Pending, Replay};
 use crate::problem::matmul::AlgoMethod;
@@ -65,7 +65,8 @@ impl Library for Solutions<'_> {
     }
 
     fn file_of_entry(&self, group: &[Job], choice: &Choice) -> Result<String, String> {
-        let entry = Entry::of(self.run, group, choice).ok_or(released::UNNAMED)?;
+        let entry = Entry::of(self.run, group, choice);
+        let entry = entry.ok_or("the client did not print its version and solution")?;
         Ok(override_file::text(self.run, &entry.git_version, &entry.lines))
     }
 
@@ -74,11 +75,6 @@ impl Library for Solutions<'_> {
             return Ok(None);
         };
         Ok(Some(self.goal.merged(self.run, &git, choices)?.text))
-    }
-
-    fn released<'r>(&self, group: &[Job], records: &'r [Record]) -> (Option<Choice>, &'r [Record]) {
-        let (old, new) = released::split(records);
-        (Some(released::read(group, &self.goal.settings.rule, old)), new)
     }
 
     fn small_workspaces(&self) -> &[u64] {
@@ -91,7 +87,7 @@ fn over_all(gemm: &Gemm, purpose: Purpose, length: Length) -> Step {
 }
 
 /// The solutions that a launch timed. An override file cannot name an index below 1.
-pub fn candidates(record: &Record) -> Times {
+fn candidates(record: &Record) -> Times {
     let Some(facts) = record.facts() else { return Times::new() };
     let mut times: Times = facts.candidates.iter().copied().collect();
     if times.is_empty() {

@@ -1,8 +1,8 @@
 //! The gates between a search's best candidates. Only fresh launches count, so a lucky first one
 //! cannot win.
 //!
-//! Version 0.1.0 stored no decision, so its finished searches are read through `hold` too. A change
-//! to the order of these gates needs a copy of this one for them.
+//! The first release stored no decision, so its finished searches are read through `hold` too. A
+//! change to the order of these gates needs a copy of this one in `store/migrate`.
 
 use std::collections::{HashMap, VecDeque};
 

@@ -55,11 +55,6 @@ pub trait Library {
     /// The file that these choices of every group come to, if one can be written.
     fn whole_file(&self, history: &History, choices: &[Vec<Choice>]) -> Result<Option<String>>;
 
-    /// What version 0.1.0 made of a group, and the launches that came after its own.
-    fn released<'r>(&self, _: &[Job], records: &'r [Record]) -> (Option<Choice>, &'r [Record]) {
-        (None, records)
-    }
-
     /// Workspace sizes that applications often have, smallest first. Where the application's own
     /// is not known, a solution that fits one of these is preferred to one that is no faster.
     fn small_workspaces(&self) -> &[u64] {

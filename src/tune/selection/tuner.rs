@@ -8,6 +8,7 @@ use super::{Choice, Decision, Length, Library, Selector, Settings, Tuning};
 use crate::engine::{FinalCheck, Next, Step, Strategy, Turn};
 use crate::goals::replay::{Pending, Replay};
 use crate::process::shell_quote;
+use crate::store::migrate::first_tuner;
 use crate::store::{History, Purpose, Record, Run};
 
 pub struct Tuner<'a> {
@@ -47,14 +48,24 @@ impl<'a> Tuner<'a> {
         }
     }
 
-    /// The job after the groups'. Runs of version 0.1.0 have none.
+    /// The job after the groups'. The first release's runs have none.
     fn replay_job(&self) -> Option<usize> {
         Some(self.goal.groups.len()).filter(|job| *job < self.run.manifest.plan.jobs.len())
     }
 
+    /// What the first release's launches of a group came to, and the launches made since.
+    fn migrated<'r>(&self, job: usize, records: &'r [Record]) -> (Option<Choice>, &'r [Record]) {
+        let (old, new) = first_tuner::split(records);
+        if old.is_empty() {
+            return (None, new);
+        }
+        let stored = first_tuner::choice(&self.goal.groups[job], &self.goal.rule, old);
+        (serde_json::from_value(stored).ok(), new)
+    }
+
     fn decide(&self, job: usize, records: &[Record]) -> Pending<Vec<Choice>> {
-        let (released, records) = self.library.released(&self.goal.groups[job], records);
-        if let Some(choice) = released.filter(|it| !matches!(it.decision, Decision::Unfinished)) {
+        let (migrated, records) = self.migrated(job, records);
+        if let Some(choice) = migrated.filter(|it| !matches!(it.decision, Decision::Unfinished)) {
             return Ok(vec![choice]);
         }
         let mut replay = Replay::new(records);
@@ -93,9 +104,9 @@ impl<'a> Tuner<'a> {
             return Ok(stored);
         }
         let (group, records) = (&self.goal.groups[job], history.of(job)?);
-        Ok(match (self.decide(job, &records), self.library.released(group, &records)) {
+        Ok(match (self.decide(job, &records), self.migrated(job, &records)) {
             (Ok(choices), _) => choices,
-            (Err(_), (Some(released), [])) => vec![released],
+            (Err(_), (Some(migrated), [])) => vec![migrated],
             (Err(_), (_, new)) => vec![self.selector().unfinished(group, new)],
         })
     }
