@@ -9,6 +9,7 @@ mod help;
 pub mod hipblaslt;
 mod library;
 mod measurement;
+pub mod override_stamp;
 pub mod rocblas;
 pub mod rocroller;
 pub mod tensile;

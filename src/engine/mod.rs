@@ -14,6 +14,7 @@ mod health;
 mod launch;
 mod libraries;
 mod loaded;
+mod overrides;
 mod processes;
 pub mod progress;
 mod queue;

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail, ensure};
 
 use super::builds::{self, IfMissing};
-use super::{Budget, Part, content, libraries, loaded};
+use super::{Budget, Part, content, libraries, loaded, overrides};
 use crate::clients::{self, Build, Family};
 use crate::machine::specs::Specs;
 use crate::machine::{Gpu, Survey, environment, git};
@@ -118,6 +118,7 @@ impl Setup {
         for build in [&mut self.build].into_iter().chain(&mut self.baseline) {
             loaded::ensure_named_files_exist(build)?;
             builds::equip(build, launched.clone(), if_missing)?;
+            overrides::ensure_own(build)?;
             if let Some(commit) = checkout_of(build).and_then(|top| git::commit(&top)) {
                 build.commit = Some(commit);
             }

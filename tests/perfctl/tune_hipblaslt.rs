@@ -273,3 +273,24 @@ fn groups_and_other_libraries_are_left_out_with_a_warning() {
     machine.perfctl(TUNE).exits(2).says("no matmul problem to tune");
     assert_eq!(machine.read("tuning.txt"), tuned);
 }
+
+#[test]
+fn a_file_from_another_build_is_refused_however_it_is_named() {
+    let machine = machine_with(library(), "7.1", "hipblaslt-bench -m 100");
+    machine.write("own.txt", "Git Version: 1a2b3c4d\n");
+    machine.write("other.txt", "Git Version: ffff0000\n");
+    let suite = "suite app.sh --build-dir build";
+    let assert_refused = |ran: Ran| {
+        let ran = ran.exits(2);
+        assert!(ran.stderr.contains("other.txt, which is from another build"), "{ran}");
+        assert!(machine.runs().is_empty());
+    };
+    assert_refused(machine.perfctl(&format!("{suite} --env {OVERRIDE}=other.txt")));
+    assert_refused(machine.perfctl(&format!("{suite} --against-env {OVERRIDE}=other.txt")));
+    assert_refused(Ran::from(machine.command(suite).env(OVERRIDE, "other.txt")));
+    machine.write("perfctl.toml", format!("env = ['{OVERRIDE}=other.txt']"));
+    assert_refused(machine.perfctl(suite));
+    machine.perfctl(&format!("{suite} --env {OVERRIDE}=own.txt")).exits(0);
+    // What does not load the library does not mind.
+    machine.perfctl("run cpu m=8 n=8 k=8").exits(0);
+}

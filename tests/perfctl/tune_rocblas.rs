@@ -159,3 +159,14 @@ fn resume_writes_a_file_that_is_gone_and_leaves_one_that_is_there() {
     machine.perfctl("resume").exits(0);
     assert_eq!(machine.read("override.csv"), OTHER_ROW);
 }
+
+#[test]
+fn a_run_loads_the_file_only_on_the_build_that_it_was_tuned_on() {
+    let machine = machine(library());
+    machine.perfctl(TUNE).exits(0);
+    machine.script("upgraded/rocblas-bench", r#"exec "$HOME/rb/rocblas-bench" "$@""#);
+    let suite = format!("suite app.sh --library rocblas --env {OVERRIDE}=override.csv");
+    machine.perfctl(&format!("{suite} --build-dir rb")).exits(0);
+    let ran = machine.perfctl(&format!("{suite} --build-dir upgraded")).exits(2);
+    assert!(ran.stderr.contains("from another build of rocBLAS"), "{ran}");
+}

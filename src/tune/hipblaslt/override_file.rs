@@ -2,13 +2,13 @@
 //! and the whole file if its first line is not exactly its own version, and says nothing.
 
 use std::collections::HashSet;
-use std::io::{BufRead, BufReader, Read};
 use std::path::Path;
 
 use anyhow::Result;
 
 use crate::clients::hipblaslt::bench::PROGRAM;
 use crate::clients::hipblaslt::output::{TUNING_COLUMNS_6_4, cells, column};
+use crate::clients::override_stamp::{BUILD_LABEL, OverrideStamp, VERSION_LABEL};
 use crate::clients::{Facts, Help};
 use crate::problem::field::scalar_text;
 use crate::problem::matmul::{ComputeType, DataType, Matmul, Transpose};
@@ -18,9 +18,6 @@ use crate::suite::Job;
 use crate::tune::selection::{Choice, Merged};
 
 pub const VARIABLE: &str = "HIPBLASLT_TUNING_OVERRIDE_FILE";
-const VERSION_LABEL: &str = "Git Version: ";
-/// Our own second line, which the library passes over. It names a build that has no git version.
-const BUILD_LABEL: &str = "# Build: ";
 
 const COLUMNS: &str = "transA,transB,grouped_gemm,batch_count,m,n,k,alpha,lda,stride_a,beta,ldb,stride_b,ldc,\
 stride_c,ldd,stride_d,a_type,b_type,c_type,d_type,compute_type,scaleA,scaleB,scaleC,scaleD,amaxD,swizzle_a,\
@@ -203,12 +200,9 @@ fn build_name(run: &Run, git_version: &str) -> String {
 
 /// The build that a tuning file was made with, which is empty if the file does not name one.
 pub fn build_of(path: &str) -> Option<String> {
-    let file = std::fs::File::open(path).ok().filter(|_| Path::new(path).is_file())?;
-    let mut lines = BufReader::new(crate::text::decoded(file).take(200)).lines();
-    // An editor may have removed the space after an empty version's label.
-    let git_version = lines.next()?.ok()?.strip_prefix(VERSION_LABEL.trim_end())?.trim().to_owned();
-    let second = lines.next().and_then(Result::ok).unwrap_or_default();
-    Some(second.strip_prefix(BUILD_LABEL).map_or(git_version, |name| name.trim().to_owned()))
+    let stamp = OverrideStamp::read(Path::new(path));
+    let git_version = stamp.git_version?;
+    Some(stamp.fingerprint.unwrap_or(git_version))
 }
 
 /// What to know about builds. `earlier` has the tuning files among the inputs, with their builds.

@@ -6,14 +6,12 @@ use std::path::Path;
 use anyhow::Result;
 
 use crate::clients::Installed;
+use crate::clients::override_stamp::BUILD_LABEL;
 use crate::clients::rocblas::{bench, override_row};
 use crate::problem::Spec;
 use crate::store::Run;
 use crate::suite::Job;
 use crate::tune::selection::{Choice, Merged, Settings};
-
-/// Our own first line. The library has no line for its version, and passes over one with no comma.
-const BUILD_LABEL: &str = "# Build: ";
 
 /// The rows for a choice, which are none if it has no winner.
 pub fn entry(group: &[Job], choice: &Choice) -> Vec<String> {
