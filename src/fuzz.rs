@@ -92,8 +92,8 @@ fn read_as(format: Format, input: &[u8]) {
     let options = Options { input_format: Some(format), ..Options::default() };
     let loaded =
         workload::load_file(Path::new("input"), input, &options, &mut |_, _| Ok(Vec::new()));
-    if let Ok(Loaded::Sweeps(sweeps)) = loaded {
-        drop(plan(sweeps));
+    if let Ok(Loaded::Workload(workload)) = loaded {
+        drop(plan(workload.sweeps));
     }
 }
 

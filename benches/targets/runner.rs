@@ -20,7 +20,7 @@ fn many_gpus(board: &mut Scoreboard) {
         "build",
         Script::with(lengths.map(|ms| Rule::sleep(&format!("-k {} ", ms * 64), ms))),
     );
-    let sweep = format!("k: {:?}, m: 4001..4008", lengths.map(|ms| ms * 64));
+    let sweep = format!("n: 128, k: {:?}, m: 4001..4008", lengths.map(|ms| ms * 64));
     machine.write("suite.yaml", format!("problems: [{{kind: matmul, sweep: {{{sweep}}}}}]"));
     let on = |devices| {
         machine.command(&format!(
@@ -35,7 +35,7 @@ fn many_gpus(board: &mut Scoreboard) {
 
 fn instant_launches(board: &mut Scoreboard) {
     let machine = Sandbox::with_gpus(&["gfx942"]);
-    machine.write("suite.yaml", "problems: [{kind: matmul, sweep: {m: 1..1000}}]");
+    machine.write("suite.yaml", "problems: [{kind: matmul, sweep: {n: 128, k: 128, m: 1..1000}}]");
     let suite = "suite suite.yaml --build-dir build --launches 1";
     machine.write("bare.sh", machine.perfctl(&format!("{suite} --dry-run")).exits(0).stdout);
     let mut script = machine.program("sh");
@@ -52,8 +52,10 @@ fn many_problems(board: &mut Scoreboard) {
     let machine = Sandbox::with_gpus(&["gfx942"]);
     machine.build_with_yaml("build", Script::default());
     let [few, many] = [10_000, 100_000].map(|count| {
-        machine
-            .write("suite.yaml", format!("problems: [{{kind: matmul, sweep: {{m: 1..{count}}}}}]"));
+        machine.write(
+            "suite.yaml",
+            format!("problems: [{{kind: matmul, sweep: {{n: 128, k: 128, m: 1..{count}}}}}]"),
+        );
         once(&mut machine.command("suite suite.yaml --build-dir build"))
     });
     board.note("10,000 problems", few);

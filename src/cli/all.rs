@@ -4,6 +4,8 @@ use anyhow::{Result, anyhow};
 
 use crate::clients::{Family, InAll, Library};
 use crate::engine::{IfMissing, Setup, builds};
+use crate::machine;
+use crate::workload::LeftOut;
 
 /// A machine that should have a GPU never falls back to the host, or a broken CI host would turn green.
 pub fn suites(setup: &mut Setup) -> Result<Vec<String>> {
@@ -16,9 +18,15 @@ pub fn suites(setup: &mut Setup) -> Result<Vec<String>> {
     if !found.is_empty() {
         for family in wanted.iter().filter(|family| !found.contains(family)) {
             let program = family.about().programs[0].name;
-            tracing::warn!("leaving out {}: {program} was not found", suite_of(*family));
+            leave_out(*family, &format!("{program} was not found"), setup);
         }
-    } else if !setup.asks_for_gpu() && !setup.survey().rocm_sees_gpu() {
+        for family in spare.iter().filter(|family| !found.contains(family)) {
+            if is_found(*family, setup) {
+                let why = format!("it runs only by name, as in `suite all {}`", suite_of(*family));
+                leave_out(*family, &why, setup);
+            }
+        }
+    } else if !should_have_gpu(setup) {
         tracing::warn!(
             "no AMD GPU or GPU client was found, so `all` is cpu/all: real GEMMs on the host CPU (see `perfctl doctor`)"
         );
@@ -30,6 +38,29 @@ pub fn suites(setup: &mut Setup) -> Result<Vec<String>> {
     }
     setup.if_missing = IfMissing::SkipClient;
     Ok(found.into_iter().map(suite_of).collect())
+}
+
+fn leave_out(family: Family, why: &str, setup: &mut Setup) {
+    let suite = suite_of(family);
+    if !setup.options.suites.iter().any(|named| named.eq_ignore_ascii_case(&suite)) {
+        tracing::warn!("leaving out {suite}: {why}");
+        setup.options.left_out.push(LeftOut::library(&suite, why));
+    }
+}
+
+fn should_have_gpu(setup: &Setup) -> bool {
+    let sides = [&setup.build].into_iter().chain(&setup.baseline);
+    let mut variables: Vec<_> = machine::environment::current().into_keys().collect();
+    variables.extend(sides.flat_map(|build| &build.env).map(|(name, _)| name.clone()));
+    setup.asks_for_gpu()
+        || machine::is_rocm_installed()
+        || variables.iter().any(|name| is_variable_of_library(name))
+}
+
+fn is_variable_of_library(name: &str) -> bool {
+    let prefix = name.split_once('_').map_or("", |(prefix, _)| prefix);
+    let mut libraries = Family::ALL.iter().map(|family| family.about().name);
+    !prefix.is_empty() && libraries.any(|library| library.eq_ignore_ascii_case(prefix))
 }
 
 fn suite_of(family: Family) -> String {

@@ -59,14 +59,22 @@ pub fn sweeps(
     kind: Option<(&str, &[String])>,
     setup: &Setup,
 ) -> Result<Vec<Sweep>> {
-    let sweep = |spec: Result<Spec>| {
-        let mut spec = spec?;
+    let sweep = |mut spec: Spec, by_time: bool| -> Result<Sweep> {
         suite::bind_files(&mut spec, Path::new(""))?;
         let origin = format!("the {} problem", spec.kind());
-        Ok(Sweep { args: setup.client_args.clone(), ..Sweep::single(spec, origin) })
+        Ok(Sweep { args: setup.client_args.clone(), by_time, ..Sweep::single(spec, origin) })
     };
-    let tokens = tokens.iter().map(|text| token::parse(text).context("--token"));
-    tokens.chain(kind.map(|(kind, fields)| spec_of(kind, fields))).map(sweep).collect()
+    let mut sweeps = Vec::new();
+    for text in tokens {
+        sweeps.push(sweep(token::parse(text).context("--token")?, false)?);
+    }
+    if let Some((kind, fields)) = kind {
+        let spec = spec_of(kind, fields)?;
+        let mut settings = fields.iter().filter_map(|field| field.split_once('='));
+        let has_counts = settings.any(|(name, _)| spec.is_count(name));
+        sweeps.push(sweep(spec, !has_counts)?);
+    }
+    Ok(sweeps)
 }
 
 pub fn spec_of(kind: &str, fields: &[String]) -> Result<Spec> {

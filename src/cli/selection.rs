@@ -7,8 +7,8 @@ use crate::clients::Library;
 use crate::compare::ResultFilter;
 use crate::engine::Setup;
 use crate::problem::{Arch, Sweep};
-use crate::suite::{Filter, Loader, Plan, builtin};
-use crate::workload;
+use crate::suite::{Filter, Loader, Plan};
+use crate::{secret, workload};
 
 #[derive(Clone, Default, clap::Args)]
 #[group(skip)]
@@ -24,15 +24,27 @@ pub struct Selection {
     pub workloads: workload::Options,
 }
 
+/// What reading the inputs showed, beside their problems.
+pub struct Findings {
+    /// The architecture mattered.
+    pub consulted_arch: bool,
+    pub unread: Vec<workload::LeftOut>,
+}
+
 impl Selection {
-    /// The sweeps of suites, files and folders, for one architecture. The flag says whether it mattered.
-    pub fn sweeps_for(&self, names: &[String], arch: &Arch) -> Result<(Vec<Sweep>, bool)> {
+    /// The sweeps of suites, files and folders, for one architecture.
+    pub fn sweeps_for(&self, names: &[String], arch: &Arch) -> Result<(Vec<Sweep>, Findings)> {
         let mut loader = Loader::new(arch, &self.workloads);
         let mut sweeps = Vec::new();
         for name in names {
             sweeps.extend(loader.load(name)?);
         }
-        Ok((sweeps, loader.consulted_arch))
+        let Loader { consulted_arch, mut unread, .. } = loader;
+        for item in &mut unread {
+            item.allowed = self.workloads.allow_unread;
+            item.reason = secret::hide_assignments(&item.reason).to_string();
+        }
+        Ok((sweeps, Findings { consulted_arch, unread }))
     }
 
     /// The sweeps for this machine, with `all` decided and the client's arguments added.
@@ -46,17 +58,22 @@ impl Selection {
                 vec![name.clone()]
             });
         }
-        if named.iter().any(|name| is_suite_of_another_library(name)) {
-            for build in [&mut setup.build].into_iter().chain(&mut setup.baseline) {
-                build.library.get_or_insert(Library::Logged);
-            }
-        }
+        default_to_logged_library(setup);
         let mut selection = self.clone();
         selection.workloads.is_for_own_library = keeps_lines_off_usual_library(setup);
-        let (mut sweeps, consulted_arch) = selection.sweeps_for(&named, &setup.suite_arch())?;
-        setup.consulted_arch |= consulted_arch;
+        selection.workloads.warm = self.adds_no_rotating_buffers(setup);
+        let (mut sweeps, findings) = selection.sweeps_for(&named, &setup.suite_arch())?;
+        setup.consulted_arch |= findings.consulted_arch;
+        setup.options.left_out.extend(findings.unread);
         sweeps.iter_mut().for_each(|sweep| sweep.args.extend_from_slice(&setup.client_args));
         Ok(sweeps)
+    }
+
+    /// Whether the user asked for a warm cache, or gave the client rotating buffers of their own.
+    pub fn adds_no_rotating_buffers(&self, setup: &Setup) -> bool {
+        let is_rotating =
+            |arg: &String| arg.starts_with("--rotating") || arg.starts_with("--flush_");
+        self.workloads.warm || setup.client_args.iter().any(is_rotating)
     }
 
     pub fn result_filter(&self) -> Result<ResultFilter> {
@@ -85,10 +102,15 @@ impl Selection {
     }
 }
 
-/// A library's own built-in suite runs on that library, unless `--library` says otherwise.
-fn is_suite_of_another_library(name: &str) -> bool {
-    let family = builtin::exact(name).and_then(|suite| Library::family_named(suite.family()).ok());
-    family.is_some_and(|family| family != Library::USUAL)
+/// Each GEMM runs on the library that logged it. The exception is `--against-library` with another
+/// library than the usual one, which asks how those two compare.
+fn default_to_logged_library(setup: &mut Setup) {
+    let against = setup.baseline.as_ref().and_then(|baseline| baseline.library);
+    if against.is_none_or(|library| library == Library::Named(Library::USUAL)) {
+        for build in [&mut setup.build].into_iter().chain(&mut setup.baseline) {
+            build.library.get_or_insert(Library::Logged);
+        }
+    }
 }
 
 fn keeps_lines_off_usual_library(setup: &Setup) -> bool {

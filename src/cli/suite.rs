@@ -40,8 +40,8 @@ pub struct Args {
     /// Write the problems to FILE as an editable suite, and run nothing
     #[arg(long, value_name = "FILE", conflicts_with = "list")]
     write_suite: Option<PathBuf>,
-    /// Measure matmul problems with a cold cache: use 512 MiB of rotating buffers, unless a problem sets its own
-    #[arg(long)]
+    /// Measure every matmul problem with a cold cache, as those of logs are: use 512 MiB of rotating buffers, unless it sets its own
+    #[arg(long, conflicts_with = "warm")]
     cold: bool,
     #[command(flatten)]
     selection: Selection,
@@ -63,12 +63,12 @@ pub fn run(args: Args) -> Result<Exit> {
     }
     let plan = args.measure.plan(&args.selection, &sweeps, &setup)?;
     if let Some(path) = &args.write_suite {
-        if plan.jobs.iter().any(|job| job.by_time) {
+        if plan.jobs.iter().any(|job| job.by_time && !job.problem.spec.has_default_counts()) {
             tracing::info!(
                 "a suite file's iteration counts are used in full; run it with --kernel-time 200ms to measure as the original does"
             );
         }
-        let description = format!("The problems of {}", names.join(", "));
+        let description = format!("Written from {}", names.join(", "));
         crate::files::check_writable(path)?;
         crate::files::replace(path, write::to_yaml(&description, &plan.jobs).as_bytes())?;
         tracing::info!("wrote {}", path.display());

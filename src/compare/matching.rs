@@ -36,7 +36,7 @@ fn subject_of(row: &Measured, unrecorded: &[&str]) -> Subject {
         }
         _ => None,
     };
-    (loosened.as_ref().unwrap_or(&row.problem).key, row.part.clone())
+    (loosened.as_ref().unwrap_or(&row.problem).current_key(), row.part.clone())
 }
 
 fn loosen(spec: &mut Spec, unrecorded: &[&str]) -> anyhow::Result<()> {

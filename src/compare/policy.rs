@@ -14,6 +14,7 @@ use crate::quantity;
 use crate::stats::Verdict;
 use crate::store::Measured;
 use crate::suite::Filter;
+use crate::workload::LeftOut;
 
 /// The share of a problem's time below which a floor does not put it under the rule.
 const NEGLIGIBLE_FLOOR: f64 = 0.01;
@@ -25,7 +26,7 @@ pub struct Policy {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct PolicyRule {
-    /// Anything that `--filter` takes.
+    /// Anything that `--filter` takes. For unread GEMMs, a part of their place or reason, or `*`.
     #[serde(rename = "match")]
     pub matching: String,
     pub accepts: Accepts,
@@ -42,6 +43,8 @@ pub enum Accepts {
     /// Any slowdown of up to this many nanoseconds.
     Nanoseconds(f64),
     Failure,
+    /// GEMMs of the workload that could not be read. The rule matches text, and no problem.
+    Unread,
 }
 
 /// What rules are applied to: a row of a comparison, or a problem's trend.
@@ -114,7 +117,7 @@ impl Policy {
 
     /// Refuses a rule with a misspelt field, which would match nothing.
     pub fn check<'a>(&self, problems: impl Iterator<Item = &'a Problem> + Clone) -> Result<()> {
-        for rule in &self.rules {
+        for rule in self.rules_on_problems() {
             rule.filter()?.check(problems.clone()).context("in the policy")?;
         }
         Ok(())
@@ -122,7 +125,21 @@ impl Policy {
 
     /// Marks the rows that the rules match or accept.
     pub fn apply(&self, rows: &mut [impl Ruled], today: NaiveDate) -> Vec<RuleUse> {
-        self.rules.iter().map(|rule| rule.apply(rows, today)).collect()
+        self.rules_on_problems().map(|rule| rule.apply(rows, today)).collect()
+    }
+
+    fn rules_on_problems(&self) -> impl Iterator<Item = &PolicyRule> {
+        self.rules.iter().filter(|rule| rule.accepts != Accepts::Unread)
+    }
+
+    /// The rule that accepts these unread GEMMs.
+    pub fn rule_for_unread(&self, unread: &LeftOut, today: NaiveDate) -> Option<&PolicyRule> {
+        self.rules.iter().find(|rule| {
+            let text = rule.matching.as_str();
+            let matches =
+                text == "*" || unread.place.contains(text) || unread.reason.contains(text);
+            matches && rule.accepts == Accepts::Unread && !rule.has_expired(today)
+        })
     }
 }
 
@@ -169,7 +186,7 @@ impl PolicyRule {
             (Accepts::Nanoseconds(most), Some(slowdown)) => {
                 slowdown.share * slowdown.base_ns <= most + 1e-6
             }
-            (_, None) => false,
+            (Accepts::Unread, _) | (_, None) => false,
         }
     }
 }
@@ -216,7 +233,8 @@ impl WrittenRule {
             (Some(allow), None, None) => Accepts::Slowdown(percentage(allow)?),
             (None, Some(floor), None) => Accepts::Nanoseconds(nanoseconds(floor)?),
             (None, None, Some(expect)) if expect.eq_ignore_ascii_case("fail") => Accepts::Failure,
-            (None, None, Some(_)) => bail!("the only value of `expect` is \"fail\""),
+            (None, None, Some(expect)) if expect.eq_ignore_ascii_case("unread") => Accepts::Unread,
+            (None, None, Some(_)) => bail!("`expect` takes \"fail\" or \"unread\""),
             _ => bail!("a rule needs exactly one of `allow`, `floor` and `expect`"),
         };
         ensure!(!self.reason.trim().is_empty(), "`reason` is empty; say why this is accepted");
@@ -227,7 +245,9 @@ impl WrittenRule {
         let until = self.until.as_ref().map(date).transpose()?;
         let rule =
             PolicyRule { matching: self.matching, accepts, reason: self.reason.into(), until };
-        rule.filter()?;
+        if accepts != Accepts::Unread {
+            rule.filter()?;
+        }
         Ok(rule)
     }
 }

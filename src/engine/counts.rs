@@ -24,6 +24,13 @@ pub fn kernel_seconds(manifest: &Manifest, job: usize, spec: &Spec) -> Option<f6
     }
 }
 
+fn may_raise_counts(manifest: &Manifest, job: usize, step: &Step) -> bool {
+    manifest.plan.jobs[job].by_time
+        && manifest.options.kernel_time != KernelTime::Full
+        && !manifest.options.only_lowers_counts
+        && step.profiler.is_empty()
+}
+
 /// The time of one call in the first launch of the step's problem.
 pub fn measured_call_seconds(step: &Step, earlier: &[Record]) -> Option<f64> {
     // The second half of a pair must not learn from the first, or their counts would differ.
@@ -49,6 +56,9 @@ pub fn fit(
         return;
     }
     let Some(seconds) = kernel_seconds(manifest, job, spec) else { return };
+    if may_raise_counts(manifest, job, step) && spec.has_default_counts() {
+        spec.choose_counts();
+    }
     let is_unknown = measured.is_none() && spec.has_adjustable_counts() && spec.work().is_none();
     if is_unknown && step.purpose == Purpose::Time && step.turn != Turn::ClosesPair {
         step.purpose = Purpose::Calibrate;

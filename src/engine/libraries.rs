@@ -21,12 +21,8 @@ pub fn check(plan: &Plan, build: &Build, baseline: Option<&Build>) -> Result<()>
         }
     }
     for ((logged, used), count) in moved {
-        let advice = match build.library {
-            None => "; `--library logged` runs each on the library that it names",
-            Some(_) => "",
-        };
         tracing::warn!(
-            "{} written for {} will run on {}, which has other kernels{advice}",
+            "{} written for {} will run on {}, which has other kernels",
             counted(count, "GEMM"),
             logged.about().title,
             used.about().title

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::Result;
 
-use super::AnyGoal;
+use super::{AnyGoal, coverage};
 use crate::engine::{self, Budget, Session, Setup, Start, Stop};
 use crate::outcome::{Conclusion, Outcome};
 use crate::report::{self, Document, InContext, Report};
@@ -70,6 +70,14 @@ impl GoalRun {
         let mut conclusion = document.conclusion();
         if let Some(conclusion) = &mut conclusion {
             conclusion.warnings.extend(history.notes.iter().cloned());
+            let manifest = &self.run.manifest;
+            if let AnyGoal::Gate(gate) = &self.goal {
+                let day = manifest.started.date_naive();
+                coverage::judge_unread(&manifest.options.left_out, &gate.policy, day, conclusion);
+            }
+            if matches!(self.goal, AnyGoal::Gate(_) | AnyGoal::Measure(_)) {
+                coverage::judge_all(&self.run, history, conclusion)?;
+            }
             if let Some(loss) = journal_loss(history) {
                 conclusion.complete = false;
                 conclusion.worsen(Outcome::Undecided, loss);

@@ -2,6 +2,7 @@
 
 pub mod bisect;
 pub mod compare;
+mod coverage;
 pub mod doctor;
 pub mod drive;
 pub mod gate;

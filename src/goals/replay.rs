@@ -22,7 +22,7 @@ struct Subject {
 
 impl Subject {
     fn new(purpose: &Purpose, variant: Option<&Problem>) -> Self {
-        Self { purpose: purpose.clone(), key: variant.map(|problem| problem.key) }
+        Self { purpose: purpose.clone(), key: variant.map(Problem::current_key) }
     }
 }
 

@@ -6,15 +6,16 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 
 use super::drive::{self, GoalRun};
-use super::{AnyGoal, gate};
+use super::{AnyGoal, coverage, gate};
 use crate::compare::{Comparisons, Policy, ResultFilter};
 use crate::outcome::{Conclusion, Outcome};
 use crate::problem::Problem;
 use crate::report::comparisons::ComparisonReport;
 use crate::report::results::ResultsReport;
-use crate::report::{Document, Report};
+use crate::report::{Context, Document, InContext, Report};
 use crate::store::{History, Results, ResultsReader, Run};
 use crate::text::counted;
+use crate::workload::LeftOut;
 
 /// How to look at them.
 pub struct View {
@@ -64,6 +65,8 @@ impl StoredRuns {
             _ if are_gates && !view.timings => self.verdicts(view)?,
             _ => self.timings(view)?,
         };
+        let context = Context { left_out: self.left_out(), ..Context::default() };
+        report.document = Box::new(InContext { document: report.document, context });
         if let Some(conclusion) = &mut report.conclusion {
             for gap in gate::shard_gaps(self.runs.iter().map(|run| &run.stored.run))? {
                 conclusion.complete = false;
@@ -71,6 +74,10 @@ impl StoredRuns {
             }
         }
         Ok(report)
+    }
+
+    fn left_out(&self) -> Vec<LeftOut> {
+        coverage::left_out_of(self.runs.iter().map(|run| &run.stored.run))
     }
 
     fn verdicts(&self, view: &View) -> Result<Report<'_>> {
@@ -103,6 +110,10 @@ impl StoredRuns {
         let command = command.then(|| first.run.manifest.command.clone());
         let document = ComparisonReport { comparisons, command };
         let mut conclusion = document.comparisons.conclusion();
+        coverage::judge_unread(&self.left_out(), policy, day, &mut conclusion);
+        for Opened { stored, history } in &self.runs {
+            coverage::judge_all(&stored.run, history, &mut conclusion)?;
+        }
         if view.policy.is_none() {
             self.add_own_outcomes(&mut conclusion, view.filter.is_empty())?;
         }

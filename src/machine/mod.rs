@@ -41,3 +41,9 @@ pub fn rocm_tool(name: &str) -> Option<PathBuf> {
         || rocm_roots().iter().find_map(|root| which::which(root.join("bin").join(name)).ok());
     which::which(name).ok().or_else(installed)
 }
+
+/// Whether ROCm is there, working or not.
+pub fn is_rocm_installed() -> bool {
+    rocm_roots().iter().any(|root| root.is_dir())
+        || ["rocminfo", "rocm_agent_enumerator"].into_iter().any(|tool| rocm_tool(tool).is_some())
+}

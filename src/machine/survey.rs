@@ -131,12 +131,6 @@ impl Survey {
         gpus
     }
 
-    /// Whether ROCm's own tools show that this machine has a GPU, usable or not.
-    pub fn rocm_sees_gpu(&self) -> bool {
-        self.source.is_some_and(|source| source != TOPOLOGY)
-            || matches!(self.fault, Some(Fault::NoPermission | Fault::NoDeviceNode))
-    }
-
     /// The first discrete GPU, and one of the `wanted` architecture if there is any.
     pub fn default_gpu(&self, wanted: Option<&Arch>) -> Option<&Gpu> {
         let rank = |gpu: &&Gpu| (wanted != Some(&gpu.arch), gpu.is_integrated());

@@ -1,6 +1,7 @@
 //! Whether a GEMM that is called in a loop finds its data in the GPU's cache, as an application's
 //! seldom does.
 
+use super::matmul::Matmul;
 use super::{Arch, Generation, Kind, Problem, Spec};
 use crate::text::counted;
 
@@ -42,4 +43,10 @@ pub fn make_cold(spec: &mut Spec) {
     {
         matmul.rotating = COLD_ROTATING_MIB;
     }
+}
+
+/// Undoes what a profile log sets to keep the data and the kernel out of the caches.
+pub fn make_warm(matmul: &mut Matmul) {
+    matmul.rotating = 0;
+    matmul.flush = false;
 }

@@ -4,7 +4,7 @@ use anyhow::{Context, Result, bail, ensure};
 use serde_json::{Map, Value};
 
 use super::field::{self, FieldType, Record, Role, choice, record};
-use super::kind::{share_calls, with_roles};
+use super::kind::{share_calls, usual_timed_calls, with_roles};
 use super::matmul::{Matmul, Scale};
 use super::{Arch, Generation, Kind, Precision, Work, python};
 
@@ -353,6 +353,11 @@ impl Kind for Gemm {
             share_calls(calls, &mut self.warm_up, &mut timed);
             (self.outer, self.inner) = (1, timed);
         }
+    }
+
+    fn choose_counts(&mut self) {
+        self.inner = usual_timed_calls(self.work());
+        self.warm_up = self.inner / 2;
     }
 
     fn unsupported_on(&self, arch: &Arch) -> Option<String> {

@@ -65,6 +65,12 @@ impl Group {
         Ok(Self((0..count).map(member).collect()))
     }
 
+    /// The sizes that every member has for itself.
+    pub fn own_sizes(&self) -> Vec<&'static str> {
+        let is_own = |place: &usize| self.0.iter().all(|member| member[*place].is_some());
+        (0..SIZES).filter(is_own).map(|place| OWN_FIELDS[place]).collect()
+    }
+
     /// Each as a GEMM of its own.
     pub fn members(&self, matmul: &Matmul) -> Vec<Matmul> {
         let (alone, shared) = (Matmul { group: None, ..matmul.clone() }, own_values(matmul));

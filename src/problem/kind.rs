@@ -93,6 +93,9 @@ pub trait Kind: Record {
     /// Lowers the iteration counts to about `calls` in all.
     fn limit_calls(&mut self, _calls: u64) {}
 
+    /// Sets the counts that perfctl starts from where nobody chose any.
+    fn choose_counts(&mut self) {}
+
     /// Whether its counts were written as upper limits, for perfctl to lower.
     fn has_adjustable_counts(&self) -> bool {
         false
@@ -149,6 +152,14 @@ pub fn with_roles(
 ) -> Map<String, Value> {
     values.retain(|(field, _)| wanted(field.role));
     field::to_map(values)
+}
+
+/// The timed calls for a GPU's GEMM with no counts of its own. Half as many warm it up.
+pub fn usual_timed_calls(work: Option<Work>) -> u32 {
+    /// A fifth of a second at 100 TFLOP/s.
+    const TIMED_FLOPS: f64 = 2e13;
+    let flops = work.map_or(0.0, |work| work.flops);
+    (TIMED_FLOPS / flops).clamp(10.0, 1000.0) as u32
 }
 
 /// Lowers the warm-up and the timed count to half of `calls` each, and to no less than one.

@@ -5,7 +5,7 @@ use serde_json::{Map, Value};
 
 use super::field::{self, Record, choice, record};
 use super::group::Group;
-use super::kind::share_calls;
+use super::kind::{share_calls, usual_timed_calls};
 use super::{
     Arch, Kind, Precision, Role, Work, matmul_bytes, matmul_types, python, token, type_name,
 };
@@ -157,7 +157,7 @@ record!(Matmul {
     Effort iters "iters": u32 = 10,
     Effort cold_iters "cold_iters": u32 = 2,
     Effort verify "verify": bool = false,
-    /// The library whose log or client it came from, which `--library logged` runs it on.
+    /// The library whose log or client it came from, which runs it unless `--library` names another.
     Place logged_by "logged_by": Option<String> = None,
     /// Whether that library was allowed kernels that add with atomics.
     Place logged_atomics "logged_atomics": Option<bool> = None,
@@ -381,6 +381,11 @@ impl Kind for Matmul {
 
     fn limit_calls(&mut self, calls: u64) {
         share_calls(calls, &mut self.cold_iters, &mut self.iters);
+    }
+
+    fn choose_counts(&mut self) {
+        self.iters = usual_timed_calls(self.work());
+        self.cold_iters = self.iters / 2;
     }
 
     fn unsupported_on(&self, arch: &Arch) -> Option<String> {

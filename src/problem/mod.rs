@@ -119,6 +119,39 @@ impl Spec {
         fields.iter().try_for_each(|(name, value)| self.set(name, value.borrow()))
     }
 
+    /// Whether the field, under any of its names, is an iteration count.
+    pub fn is_count(&self, name: &str) -> bool {
+        let calls_with = |count: u32| {
+            let mut trial = self.clone();
+            trial.set(name, &count.into()).ok().map(|()| trial.calls_per_launch())
+        };
+        calls_with(2) != calls_with(3)
+    }
+
+    /// Whether every iteration count is its kind's default.
+    pub fn has_default_counts(&self) -> bool {
+        !self.changed(&|role| role == Role::Effort).keys().any(|name| self.is_count(name))
+    }
+
+    /// The client's arguments, less those that set an iteration count.
+    pub fn without_counts<'a>(&self, args: &'a [String]) -> Vec<&'a String> {
+        let mut others = Vec::new();
+        let mut args = args.iter();
+        while let Some(arg) = args.next() {
+            let name = arg.trim_start_matches('-').split('=').next().unwrap_or_default();
+            if !arg.starts_with('-') || !self.takes_fields_as_options() || !self.is_count(name) {
+                others.push(arg);
+            } else if !arg.contains('=') {
+                args.next();
+            }
+        }
+        others
+    }
+
+    fn takes_fields_as_options(&self) -> bool {
+        !matches!(self, Self::Command(_) | Self::Tensile(_))
+    }
+
     /// Sets the fields that client options in `args` name, and returns the other arguments.
     pub fn absorb(&mut self, args: &[String]) -> Result<Vec<String>> {
         let (mut fields, mut others) = (Vec::new(), Vec::new());
@@ -127,8 +160,7 @@ impl Spec {
             let option = arg.trim_start_matches('-');
             let (name, attached) =
                 option.split_once('=').map_or((option, None), |(name, value)| (name, Some(value)));
-            let is_option =
-                option.len() < arg.len() && !matches!(self, Self::Command(_) | Self::Tensile(_));
+            let is_option = option.len() < arg.len() && self.takes_fields_as_options();
             let value = match self.get(name).filter(|_| is_option) {
                 None => {
                     others.push(arg.clone());
@@ -188,7 +220,7 @@ impl<'de> Deserialize<'de> for Spec {
     }
 }
 
-/// A checked, named problem. Cheap to clone. Two are equal when both names are.
+/// A checked, named problem. Cheap to clone. Two are equal when both names and the arguments are.
 #[derive(Clone, Debug, Deserialize)]
 #[serde(try_from = "Stored")]
 pub struct Problem(Arc<Named>);
@@ -209,9 +241,8 @@ pub struct Named {
 impl Problem {
     pub fn new(spec: impl Into<Spec>, args: Vec<String>) -> Result<Self> {
         let spec = Self::check(spec.into(), &args)?;
-        let id = Digest::of(python::json(&spec.identity(spec.kind())));
-        let measured = spec.changed(&|role| matches!(role, Role::Problem | Role::Solution));
-        let key = Digest::of(python::json(&json!([spec.kind(), measured, args])));
+        let id = id_of(&spec);
+        let key = key_of(&spec, &spec.without_counts(&args));
         Ok(Self(Arc::new(Named { spec, args, id, key, distinctions: OnceLock::new() })))
     }
 
@@ -222,6 +253,12 @@ impl Problem {
             as_run(&spec, args).context("in the arguments for the client")?;
         }
         Ok(spec)
+    }
+
+    /// The key that this version gives it. In format 1, counts among the arguments were part of a key.
+    pub fn current_key(&self) -> Digest {
+        let others = self.spec.without_counts(&self.args);
+        if others.len() == self.args.len() { self.key } else { key_of(&self.spec, &others) }
     }
 
     /// The same problem with some fields changed.
@@ -256,6 +293,15 @@ impl Problem {
     }
 }
 
+fn id_of(spec: &Spec) -> Digest {
+    Digest::of(python::json(&spec.identity(spec.kind())))
+}
+
+fn key_of(spec: &Spec, args: &[impl Serialize]) -> Digest {
+    let measured = spec.changed(&|role| matches!(role, Role::Problem | Role::Solution));
+    Digest::of(python::json(&json!([spec.kind(), measured, args])))
+}
+
 fn as_run(spec: &Spec, args: &[String]) -> Result<(Spec, Vec<String>)> {
     let mut spec = spec.clone();
     let others = spec.absorb(args)?;
@@ -273,7 +319,7 @@ impl Deref for Problem {
 
 impl PartialEq for Problem {
     fn eq(&self, other: &Self) -> bool {
-        (self.id, self.key) == (other.id, other.key)
+        self.id == other.id && self.args == other.args && self.current_key() == other.current_key()
     }
 }
 
@@ -281,7 +327,7 @@ impl Eq for Problem {}
 
 impl std::hash::Hash for Problem {
     fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
-        (self.id, self.key).hash(state);
+        (self.id, self.current_key()).hash(state);
     }
 }
 
@@ -299,10 +345,10 @@ impl TryFrom<Stored> for Problem {
 
     fn try_from(stored: Stored) -> Result<Self> {
         let spec = Spec::with_fields(&stored.kind, &stored.fields)?;
-        let (Some(id), Some(key)) = (stored.id, stored.key) else {
-            return Self::new(spec, stored.args);
-        };
         let spec = Self::check(spec, &stored.args)?;
+        let id = stored.id.unwrap_or_else(|| id_of(&spec));
+        // The version that stored no key made it of all the arguments.
+        let key = stored.key.unwrap_or_else(|| key_of(&spec, &stored.args));
         let distinctions = stored.distinctions.map(OnceLock::from).unwrap_or_default();
         Ok(Self(Arc::new(Named { spec, args: stored.args, id, key, distinctions })))
     }

@@ -1,5 +1,7 @@
 //! A set of problems described by axes, which need never be listed in full.
 
+use std::collections::BTreeSet;
+
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -26,9 +28,12 @@ pub struct Sweep {
     pub conditions: Vec<Condition>,
     /// How often an application calls each of its problems, where that is known.
     pub calls: Option<u64>,
-    /// The user did not write its iteration counts, so they may be lowered to fit a time.
+    /// The user did not write its iteration counts, so perfctl fits them to a time.
     #[serde(default)]
     pub by_time: bool,
+    /// The sizes that a suite has set in the base.
+    #[serde(skip)]
+    pub given_sizes: BTreeSet<&'static str>,
     /// Where it was written, for messages.
     pub origin: String,
 }
@@ -42,6 +47,7 @@ impl Sweep {
             conditions: Vec::new(),
             calls: None,
             by_time: false,
+            given_sizes: BTreeSet::new(),
             origin: origin.into(),
         }
     }

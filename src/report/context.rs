@@ -1,5 +1,7 @@
 //! What was measured where, and by which command. Every format states it.
 
+use std::borrow::Cow;
+
 use anyhow::Result;
 use serde::Serialize;
 
@@ -7,6 +9,7 @@ use super::{Case, Document, Records, Summary, json, rerun};
 use crate::outcome::Conclusion;
 use crate::problem::{Problem, Spec};
 use crate::store::{Origin, Run, Side};
+use crate::workload::LeftOut;
 
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Context {
@@ -17,19 +20,24 @@ pub struct Context {
     pub baseline: Option<String>,
     /// The command that measured the new build.
     pub command: Option<String>,
+    /// JSON has these beside the context.
+    #[serde(skip)]
+    pub left_out: Vec<LeftOut>,
 }
 
 /// One member of a context.
 pub(super) struct Fact<'a> {
     pub key: &'static str,
     pub heading: &'static str,
-    pub value: &'a str,
+    pub value: Cow<'a, str>,
 }
 
 impl Context {
     pub fn of_run(run: &Run) -> Self {
         let base = run.manifest.baseline.as_ref().map(|_| Origin::of_run(run, Side::Base));
-        Self::new(&Origin::of_run(run, Side::New), base.as_ref(), run.manifest.plan.problems())
+        let new = Origin::of_run(run, Side::New);
+        let left_out = run.manifest.options.left_out.clone();
+        Self { left_out, ..Self::new(&new, base.as_ref(), run.manifest.plan.problems()) }
     }
 
     pub fn new<'a>(
@@ -48,6 +56,7 @@ impl Context {
             build: build_of(new),
             baseline: base.and_then(build_of),
             command: (!new.command.is_empty()).then(|| rerun::as_typed(&new.command)),
+            left_out: Vec::new(),
         }
     }
 
@@ -60,7 +69,15 @@ impl Context {
             ("baseline", "Baseline", &self.baseline),
             ("command", "Command", &self.command),
         ] {
-            facts.extend(value.as_deref().map(|value| Fact { key, heading, value }));
+            facts.extend(value.as_deref().map(|value| Fact { key, heading, value: value.into() }));
+        }
+        if !self.left_out.is_empty() {
+            let items: Vec<_> = self.left_out.iter().map(LeftOut::to_string).collect();
+            facts.push(Fact {
+                key: "left_out",
+                heading: "Left out",
+                value: items.join("; ").into(),
+            });
         }
         facts
     }
@@ -75,7 +92,7 @@ fn build_of(origin: &Origin) -> Option<String> {
     }
 }
 
-/// A goal's document, which gets this context unless it has one of its own.
+/// A goal's document, which gets what was left out, and the rest of this context unless it has its own.
 pub struct InContext<'a> {
     pub document: Box<dyn Document + 'a>,
     pub context: Context,
@@ -84,7 +101,10 @@ pub struct InContext<'a> {
 impl Document for InContext<'_> {
     fn context(&self) -> Context {
         let own = self.document.context();
-        if own.facts().is_empty() { self.context.clone() } else { own }
+        if own.facts().is_empty() {
+            return self.context.clone();
+        }
+        Context { left_out: self.context.left_out.clone(), ..own }
     }
 
     fn conclusion(&self) -> Option<Conclusion> {

@@ -44,7 +44,8 @@ impl<'a> Records<'a> {
     /// Adds a column for each fact, which the first row fills.
     pub(super) fn with_context(mut self, context: &Context) -> Self {
         for fact in context.facts() {
-            self = self.with_column(&format!("run_{}", fact.key), fact.value.into(), Cell::Empty);
+            self =
+                self.with_column(&format!("run_{}", fact.key), (*fact.value).into(), Cell::Empty);
         }
         self
     }

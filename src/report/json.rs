@@ -11,6 +11,7 @@ use crate::outcome::{Conclusion, Outcome};
 
 /// Of the JSON output alone. New keys do not change it.
 const FORMAT_VERSION: u32 = 1;
+use crate::workload::LeftOut;
 
 pub struct Writer<'a> {
     out: &'a mut dyn Write,
@@ -25,6 +26,8 @@ struct Whole<'a, T> {
     judged: Option<Judged<'a>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     context: Option<&'a Context>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    left_out: Option<&'a [LeftOut]>,
     #[serde(flatten)]
     body: T,
 }
@@ -57,7 +60,9 @@ impl<'a> Writer<'a> {
             summary: conclusion.verdict_line(),
             warnings: &conclusion.warnings,
         });
-        let whole = Whole { format_version: FORMAT_VERSION, judged, context: self.context, body };
+        let left_out = self.context.map(|context| &context.left_out[..]);
+        let whole =
+            Whole { format_version: FORMAT_VERSION, judged, context: self.context, left_out, body };
         serde_json::to_writer_pretty(&mut *self.out, &whole).map_err(std::io::Error::from)?;
         Ok(writeln!(self.out)?)
     }

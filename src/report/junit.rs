@@ -45,7 +45,7 @@ pub fn write(
             }
         }
         for fact in context.facts() {
-            suite.add_property((fact.key, printable(fact.value).as_str()));
+            suite.add_property((fact.key, printable(&fact.value).as_str()));
         }
         report.add_test_suite(suite);
     }

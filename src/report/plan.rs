@@ -13,6 +13,7 @@ use crate::outcome::Conclusion;
 use crate::problem::{Spec, label};
 use crate::store::{Run, Side};
 use crate::text::{self, counted};
+use crate::workload::LeftOut;
 
 pub struct PlanReport<'a> {
     run: &'a Run,
@@ -118,14 +119,16 @@ impl Document for PlanReport<'_> {
 
     fn json(&self, out: json::Writer) -> Result<()> {
         #[derive(Serialize)]
-        struct Body<A, P> {
+        struct Body<'a, A, P> {
             arch: A,
             estimated_seconds: f64,
+            left_out: &'a [LeftOut],
             problems: P,
         }
         out.write(Body {
             arch: &self.run.manifest.arch,
             estimated_seconds: self.estimated_seconds(),
+            left_out: &self.run.manifest.options.left_out,
             problems: Streamed::new(self.jobs().map(|job| self.entry(job))),
         })
     }

@@ -47,7 +47,7 @@ impl Page<'_> {
     pub fn facts(&self) -> Vec<Fact<'_>> {
         let mut facts = self.context.facts();
         facts.retain(|fact| {
-            !["gpu", "cpu"].contains(&fact.key) || !self.summary.title.contains(fact.value)
+            !["gpu", "cpu"].contains(&fact.key) || !self.summary.title.contains(&*fact.value)
         });
         facts
     }

@@ -12,6 +12,7 @@ use crate::machine::specs::Specs;
 use crate::machine::{Devices, Gpu, clocks};
 use crate::problem::Arch;
 use crate::suite::Plan;
+use crate::workload::LeftOut;
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Manifest {
@@ -49,6 +50,9 @@ pub struct Options {
     /// The options for `sbatch`, when the run is meant for Slurm.
     pub slurm: Option<serde_json::Value>,
     pub kernel_time: KernelTime,
+    /// Counts that nobody wrote are only lowered, as in version 0.1.
+    #[serde(default = "as_released")]
+    pub only_lowers_counts: bool,
     /// The most problems in one process, where the user set it.
     pub batch_size: Option<usize>,
     /// How many clients run on each GPU at once. They take turns through a lock of their own.
@@ -58,9 +62,15 @@ pub struct Options {
     pub reports: Vec<ReportFile>,
     /// The suites, files and folders that the plan came from, as the user named them.
     pub suites: Vec<String>,
+    /// What those ask for, and the plan lacks.
+    pub left_out: Vec<LeftOut>,
     /// Stored in a file of its own.
     #[serde(skip)]
     pub label: Option<String>,
+}
+
+fn as_released() -> bool {
+    true
 }
 
 impl Options {

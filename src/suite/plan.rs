@@ -13,7 +13,7 @@ pub struct Job {
     /// How often an application calls it, where that is known.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub calls: Option<u64>,
-    /// The user did not write its iteration counts, so they may be lowered to fit a time.
+    /// The user did not write its iteration counts, so perfctl fits them to a time.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub by_time: bool,
 }
@@ -66,6 +66,5 @@ impl Plan {
 }
 
 fn arguments_set_counts(problem: &Problem) -> bool {
-    !problem.args.is_empty()
-        && problem.as_run().0.calls_per_launch() != problem.spec.calls_per_launch()
+    problem.spec.without_counts(&problem.args).len() < problem.args.len()
 }

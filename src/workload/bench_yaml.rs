@@ -6,6 +6,7 @@ use std::rc::Rc;
 use anyhow::{Context, Result, bail, ensure};
 
 use super::found::Found;
+use super::left_out::Reason;
 use super::record;
 use super::test_lists::{self, Test};
 use crate::problem::field::scalar_text;
@@ -176,7 +177,7 @@ impl Written<'_> {
                 found.add(entry);
             }
             // rocBLAS's files mix GEMMs with its other functions.
-            Err(error) if is_rocblas => found.leave_out(line, &format!("{error:#}")),
+            Err(error) if is_rocblas => found.leave_out(line, Reason::of(&error)),
             Err(error) => return Err(error),
         }
         Ok(())

@@ -4,15 +4,13 @@ use anyhow::{Result, bail};
 
 use super::Options;
 use super::found::Entry;
+use super::left_out::NoGemm;
 use crate::clients::Family;
 use crate::problem::field::Record;
 use crate::problem::group::Group;
 use crate::problem::matmul::{AlgoMethod, Matmul};
-use crate::problem::{Kind, Problem, type_name};
+use crate::problem::{Kind, Problem, cache, type_name};
 use crate::spelling;
-
-/// A recorded GEMM is timed over about this much work: a fifth of a second at 100 TFLOP/s.
-const TIMED_FLOPS: f64 = 2e13;
 
 /// Names that say nothing about what is measured.
 #[rustfmt::skip]
@@ -41,12 +39,12 @@ const PASSED: &[(&str, &str)] = &[
 /// Modes that no problem can express, unless they are off.
 const UNSUPPORTED: &[&str] = &["grouped_gemm", "use_ext", "use_ext_setproblem", "scaleE"];
 
-/// Where a GEMM was found, which decides whether its iteration counts and solution are its own.
+/// Where a GEMM was found, which decides whether its iteration counts, cache and solution are its own.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Source {
     /// A person wrote it for hipBLASLt's client, to be run as it stands.
     Written,
-    /// A person wrote it for another use: a table, or another library's client.
+    /// A person wrote it for another use: a table, another library's client, or a logged line with counts in a script.
     Listed,
     /// A program recorded it.
     Recorded,
@@ -131,9 +129,14 @@ impl Columns {
         self.check_sizes()?;
         let has_counts = self.get("iters").is_some() && matmul.iters > 0;
         if matmul.iters == 0 || !has_counts && source != Source::Written {
-            let flops = matmul.work().map_or(0.0, |work| work.flops);
-            matmul.iters = (TIMED_FLOPS / flops).clamp(10.0, 1000.0) as u32;
-            matmul.cold_iters = matmul.iters / 2;
+            matmul.choose_counts();
+        }
+        if source == Source::Recorded {
+            if options.warm {
+                cache::make_warm(&mut matmul);
+            } else if matmul.rotating == 0 {
+                matmul.rotating = cache::COLD_ROTATING_MIB;
+            }
         }
         if source != Source::Written && !options.keep_solution_index {
             matmul.solution_index = None;
@@ -179,7 +182,7 @@ impl Columns {
             return Ok(());
         }
         if missing.len() == 3 {
-            bail!("it gives no size");
+            bail!(NoGemm("it gives no size".to_owned()));
         }
         if !missing.is_empty() {
             self.assume("a size that is not given is 128, as it is for the client");

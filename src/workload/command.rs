@@ -136,7 +136,7 @@ impl Command {
 
     /// Its problems, of which only a `--yaml` file gives several. In a script, the counts of a line
     /// that was copied from a log are the user's.
-    pub fn entries(&self, is_in_script: bool, found: &Found) -> Result<Vec<Entry>> {
+    pub fn entries(&self, is_in_script: bool, found: &mut Found) -> Result<Vec<Entry>> {
         let mut settings = self.settings()?;
         settings.retain(|(name, _)| !found.options.ignores(name));
         // The client ignores the other options then.
@@ -147,19 +147,24 @@ impl Command {
             Client::HipBlasLt => hipblaslt::matmul(&settings, is_in_script, found.options)?,
             Client::Amax => hipblaslt::other("amax", &settings)?,
             Client::ApiOverhead => hipblaslt::other("api-overhead", &settings)?,
-            Client::RocBlas => rocblas::columns("option", &settings, found.options)?
-                .entry(Source::Listed, found.options)?,
+            Client::RocBlas => {
+                let columns = rocblas::columns("option", &settings, found.options)?;
+                // The library logs no counts.
+                let is_logged = !is_in_script && columns.get("iters").is_none();
+                let source = if is_logged { Source::Recorded } else { Source::Listed };
+                columns.entry(source, found.options)?
+            }
         }])
     }
 }
 
-fn problem_file(name: &str, found: &Found) -> Result<Vec<Entry>> {
+fn problem_file(name: &str, found: &mut Found) -> Result<Vec<Entry>> {
     let beside = Some(found.path.with_file_name(name)).filter(|path| path.exists());
     let path = beside.unwrap_or_else(|| name.into());
     ensure!(path.is_file(), "there is no file {name}");
     let mut tests = Found::new(&path, found.options);
     bench_yaml::read(&text::read(&path)?, &mut tests)?;
-    let entries = tests.finish()?;
+    let entries = tests.finish(&mut found.other_unread)?;
     ensure!(!entries.is_empty(), "{name} has no tests");
     Ok(entries)
 }

@@ -8,6 +8,7 @@ use indexmap::{IndexMap, IndexSet};
 use serde_json::Value;
 
 use super::Options;
+use super::left_out::{LeftOut, Reason};
 use crate::problem::{MAX_PROBLEMS, Problem, Sweep};
 use crate::text::{counted, excerpt};
 
@@ -47,10 +48,24 @@ struct Tally {
 }
 
 #[derive(Default)]
-struct LeftOut {
+struct Occurrences {
     count: usize,
     first_lines: Vec<usize>,
     has_more_lines: bool,
+}
+
+impl Occurrences {
+    /// `file:3, 7`, or the file alone if its items have no lines.
+    fn place_in(&self, path: &Path) -> String {
+        let mut lines: Vec<_> = self.first_lines.iter().map(usize::to_string).collect();
+        if lines.is_empty() {
+            return path.display().to_string();
+        }
+        if self.has_more_lines {
+            lines.push("…".to_owned());
+        }
+        format!("{}:{}", path.display(), lines.join(", "))
+    }
 }
 
 pub struct Found<'a> {
@@ -62,7 +77,9 @@ pub struct Found<'a> {
     pub environment: BTreeSet<String>,
     /// By the library that logged each, so that one library's profile hides no line of the other.
     problems: IndexMap<(Problem, Option<Value>), Tally>,
-    left_out: IndexMap<String, LeftOut>,
+    left_out: IndexMap<Reason, Occurrences>,
+    /// What is unread beside the file's own items, such as the tests of a file that it names.
+    pub other_unread: Vec<LeftOut>,
     notes: IndexSet<String>,
 }
 
@@ -75,6 +92,7 @@ impl<'a> Found<'a> {
             environment: BTreeSet::new(),
             problems: IndexMap::new(),
             left_out: IndexMap::new(),
+            other_unread: Vec::new(),
             notes: IndexSet::new(),
         }
     }
@@ -130,10 +148,12 @@ impl<'a> Found<'a> {
         }
     }
 
-    pub fn leave_out(&mut self, line: Option<usize>, reason: &str) {
-        let reason = excerpt(reason, 240);
-        let is_listed = self.left_out.len() < MOST_REASONS || self.left_out.contains_key(&reason);
-        let reason = if is_listed { reason } else { "other reasons".to_owned() };
+    pub fn leave_out(&mut self, line: Option<usize>, mut reason: Reason) {
+        // Each sort has its own limit, so that other functions do not crowd out the unread GEMMs.
+        let alike = self.left_out.keys().filter(|other| other.is_unread == reason.is_unread);
+        if alike.count() >= MOST_REASONS && !self.left_out.contains_key(&reason) {
+            reason.text = "other reasons".to_owned();
+        }
         let left_out = self.left_out.entry(reason).or_default();
         left_out.count += 1;
         if line.is_none() || left_out.first_lines.last() == line.as_ref() {
@@ -156,7 +176,8 @@ impl<'a> Found<'a> {
     }
 
     /// Says what was assumed and left out. It is an error if everything was left out.
-    pub fn finish(mut self) -> Result<Vec<Entry>> {
+    /// The GEMMs that could not be read are added to `unread`.
+    pub fn finish(mut self, unread: &mut Vec<LeftOut>) -> Result<Vec<Entry>> {
         self.count_calls_once()?;
         let path = self.path.display();
         let count = self.left_out.values().map(|left_out| left_out.count).sum();
@@ -170,6 +191,15 @@ impl<'a> Found<'a> {
         }
         if self.problems.is_empty() {
             return Ok(Vec::new());
+        }
+        for (reason, occurrences) in self.left_out.iter().filter(|(reason, _)| reason.is_unread) {
+            let place = occurrences.place_in(self.path);
+            unread.push(LeftOut::unread(place, occurrences.count, self.unit, &reason.text));
+        }
+        for other in &self.other_unread {
+            if !unread.contains(other) {
+                unread.push(other.clone());
+            }
         }
         for note in &self.notes {
             tracing::warn!("{path}: {note}");
@@ -185,18 +215,12 @@ impl<'a> Found<'a> {
 
     fn reasons(&self) -> String {
         let mut text = String::new();
-        for (reason, LeftOut { count, first_lines, has_more_lines }) in &self.left_out {
-            let mut lines: Vec<_> = first_lines.iter().map(usize::to_string).collect();
-            if lines.is_empty() {
-                text += &format!(
-                    "\n  {}: {}: {reason}",
-                    self.path.display(),
-                    counted(*count, self.unit)
-                );
-                continue;
+        for (reason, occurrences) in &self.left_out {
+            text += &format!("\n  {}: ", occurrences.place_in(self.path));
+            if occurrences.first_lines.is_empty() {
+                text += &format!("{}: ", counted(occurrences.count, self.unit));
             }
-            lines.extend(has_more_lines.then(|| "…".to_owned()));
-            text += &format!("\n  {}:{}: {reason}", self.path.display(), lines.join(", "));
+            text += &reason.text;
         }
         text
     }

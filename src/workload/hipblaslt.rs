@@ -6,6 +6,7 @@ use super::Options;
 use super::columns::{Columns, Source};
 use super::command::Setting;
 use super::found::Entry;
+use super::left_out::NoGemm;
 use crate::clients::Family;
 use crate::problem::{Problem, Spec};
 
@@ -35,13 +36,12 @@ pub fn matmul(settings: &[Setting], is_in_script: bool, options: &Options) -> Re
             "sizem" | "sizen" | "sizek" => &written[4..],
             "i" => "iters",
             "j" => "cold_iters",
-            "h" | "help" | "version" => bail!("with --{written} the client runs no GEMM"),
+            "h" | "help" | "version" => {
+                bail!(NoGemm(format!("with --{written} the client runs no GEMM")))
+            }
             "f" | "function" => {
-                ensure!(
-                    value == Some("matmul"),
-                    "{} is not a GEMM",
-                    value.unwrap_or("its function")
-                );
+                let function = value.context("its function has no name")?;
+                ensure!(function == "matmul", NoGemm::function(function));
                 continue;
             }
             name if Columns::knows(name) => name,
@@ -61,10 +61,12 @@ pub fn matmul(settings: &[Setting], is_in_script: bool, options: &Options) -> Re
         }
     }
     let has_counts = columns.get("iters").is_some_and(|iters| iters != "0");
-    let mut entry =
-        columns.entry(if is_logged { Source::Recorded } else { Source::Written }, options)?;
-    entry.by_time &= !(is_in_script && has_counts);
-    Ok(entry)
+    let source = match (is_logged, is_in_script && has_counts) {
+        (false, _) => Source::Written,
+        (true, true) => Source::Listed,
+        (true, false) => Source::Recorded,
+    };
+    columns.entry(source, options)
 }
 
 /// A command of the amax or the overhead client.
@@ -77,11 +79,13 @@ pub fn other(kind: &str, settings: &[Setting]) -> Result<Entry> {
         ("k", "get_all_iters"),
     ];
     let mut spec = Spec::of_kind(kind)?;
+    let mut by_time = true;
     for &(name, value) in settings {
         let long = LONG_NAMES.iter().find(|(short, _)| *short == name);
         let name = long.map_or(name, |(_, long)| long);
         let value = value.with_context(|| format!("the option {name} has no value"))?;
         spec.set(name, &value.into()).with_context(|| format!("--{name}"))?;
+        by_time &= !spec.is_count(name);
     }
-    Ok(Entry::written(Problem::new(spec, Vec::new())?))
+    Ok(Entry { by_time, ..Entry::written(Problem::new(spec, Vec::new())?) })
 }

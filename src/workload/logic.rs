@@ -6,6 +6,7 @@ use std::path::Path;
 use anyhow::{Result, ensure};
 use indexmap::{IndexMap, IndexSet};
 
+use super::left_out::{LeftOut, NoGemm, Reason};
 use crate::clients::tensile::logic::{self, Logic};
 use crate::digest::Digest;
 use crate::problem::{Arch, Problem, Sweep};
@@ -38,7 +39,12 @@ pub fn recognises(path: &Path) -> bool {
 }
 
 /// Of logic for several architectures, only that for `arch` is read.
-pub fn read(path: &Path, since: Option<&Path>, arch: &Arch) -> Result<Vec<Sweep>> {
+pub fn read(
+    path: &Path,
+    since: Option<&Path>,
+    arch: &Arch,
+    unread: &mut Vec<LeftOut>,
+) -> Result<Vec<Sweep>> {
     let mut new = logic::files_in(path);
     ensure!(
         !new.is_empty(),
@@ -59,9 +65,9 @@ pub fn read(path: &Path, since: Option<&Path>, arch: &Arch) -> Result<Vec<Sweep>
     ensure!(!new.is_empty(), "{} has no logic for {arch}; choose with --arch", path.display());
 
     let problems = match since {
-        None => table_of(&new)?.into_keys().map(|place| place.problem).collect(),
+        None => table_of(&new, unread)?.into_keys().map(|place| place.problem).collect(),
         Some(since) => {
-            let changed = changed(&new, &old)?;
+            let changed = changed(&new, &old, unread)?;
             ensure!(
                 !changed.is_empty(),
                 "every size for {wanted} has the same solution in {} as in {}, so there is nothing to measure",
@@ -78,15 +84,15 @@ pub fn read(path: &Path, since: Option<&Path>, arch: &Arch) -> Result<Vec<Sweep>
 }
 
 /// The sizes that were added, were removed, or have another solution.
-fn changed(new: &[&Path], old: &[&Path]) -> Result<IndexSet<Problem>> {
+fn changed(new: &[&Path], old: &[&Path], unread: &mut Vec<LeftOut>) -> Result<IndexSet<Problem>> {
     // A change touches few of a library's files, and only those need parsing.
     let digests = |files: &[&Path]| {
         files.iter().map(|file| Digest::of_file(file)).collect::<Result<Vec<_>, _>>()
     };
     let (new_digests, old_digests) = (digests(new)?, digests(old)?);
-    let differing = |files: &[&Path], own: &[Digest], others: &[Digest]| {
+    let mut differing = |files: &[&Path], own: &[Digest], others: &[Digest]| {
         let files = files.iter().zip(own).filter(|(_, digest)| !others.contains(digest));
-        table_of(&files.map(|(file, _)| *file).collect::<Vec<_>>())
+        table_of(&files.map(|(file, _)| *file).collect::<Vec<_>>(), unread)
     };
     let new = differing(new, &new_digests, &old_digests)?;
     let old = differing(old, &old_digests, &new_digests)?;
@@ -99,20 +105,20 @@ fn changed(new: &[&Path], old: &[&Path]) -> Result<IndexSet<Problem>> {
     Ok(changed)
 }
 
-fn table_of(files: &[&Path]) -> Result<Table> {
+fn table_of(files: &[&Path], unread: &mut Vec<LeftOut>) -> Result<Table> {
     let mut table = Table::new();
-    let mut left_out: IndexMap<String, Vec<&Path>> = IndexMap::new();
+    let mut left_out: IndexMap<Reason, Vec<&Path>> = IndexMap::new();
     for file in files {
         let logic = Logic::read(file)?;
         let kind = if logic.has_sizes() {
             logic.problem_type().matmul()
         } else {
-            Err(anyhow::anyhow!("{} logic lists no sizes", logic.library_type()))
+            Err(NoGemm(format!("{} logic lists no sizes", logic.library_type())).into())
         };
         let kind = match kind {
             Ok(kind) => kind,
             Err(reason) => {
-                left_out.entry(reason.to_string()).or_default().push(file);
+                left_out.entry(Reason::of(&reason)).or_default().push(file);
                 continue;
             }
         };
@@ -132,7 +138,11 @@ fn table_of(files: &[&Path]) -> Result<Table> {
     }
     for (reason, files) in left_out {
         let count = counted(files.len(), "logic file");
-        tracing::warn!("left out {count}, such as {}: {reason}", files[0].display());
+        tracing::warn!("left out {count}, such as {}: {}", files[0].display(), reason.text);
+        if reason.is_unread {
+            let place = format!("logic such as {}", files[0].display());
+            unread.push(LeftOut::unread(place, files.len(), "file", &reason.text));
+        }
     }
     Ok(table)
 }

@@ -8,6 +8,7 @@ mod command;
 mod format;
 mod found;
 mod hipblaslt;
+mod left_out;
 mod log;
 pub mod logic;
 mod record;
@@ -29,6 +30,8 @@ use crate::problem::{Problem, Sweep};
 use crate::text;
 pub use format::Format;
 use found::{Entry, Found};
+use left_out::Reason;
+pub use left_out::{LeftOut, LeftOutKind};
 use script::{Outcome, Script, Shell};
 
 /// How much of a file decides its format.
@@ -48,6 +51,12 @@ pub struct Options {
     /// Use the solution indices in logs and tuning files; they are valid only for the build that wrote them
     #[arg(long)]
     pub keep_solution_index: bool,
+    /// Let a gate pass although some GEMMs of the input files could not be read
+    #[arg(long, hide_short_help = true)]
+    pub allow_unread: bool,
+    /// Time the GEMMs of logs and traces on a warm cache, and tune on one [default: cold]
+    #[arg(long)]
+    pub warm: bool,
     /// When the input is library logic, keep only the sizes whose solution changed since this older logic
     #[arg(long, value_name = "FILE|DIR")]
     pub since_logic: Option<std::path::PathBuf>,
@@ -65,11 +74,17 @@ impl Options {
 /// Reads the text of a file that turns out to be a suite.
 pub type SuiteReader<'a> = dyn FnMut(&Path, String) -> Result<Vec<Sweep>> + 'a;
 
+#[derive(Default)]
+pub struct Workload {
+    pub sweeps: Vec<Sweep>,
+    pub unread: Vec<LeftOut>,
+}
+
 /// The problems in a file, in a folder's files, or on standard input for `-`.
-pub fn load(path: &Path, options: &Options, read_suite: &mut SuiteReader) -> Result<Vec<Sweep>> {
+pub fn load(path: &Path, options: &Options, read_suite: &mut SuiteReader) -> Result<Workload> {
     if !path.is_dir() {
         return match load_file(path, open(path)?, options, read_suite)? {
-            Loaded::Sweeps(sweeps) => Ok(sweeps),
+            Loaded::Workload(workload) => Ok(workload),
             Loaded::Nothing(why) => bail!("{} holds no problems; {why}", path.display()),
         };
     }
@@ -79,18 +94,24 @@ pub fn load(path: &Path, options: &Options, read_suite: &mut SuiteReader) -> Res
     let mut files: Vec<_> =
         visible.map(|entry| entry.path()).filter(|file| file.is_file()).collect();
     files.sort();
-    let mut sweeps = Vec::new();
+    let mut all = Workload::default();
     for file in files {
         match load_file(&file, open(&file)?, options, read_suite)? {
-            Loaded::Sweeps(found) => sweeps.extend(found),
+            Loaded::Workload(workload) => {
+                all.sweeps.extend(workload.sweeps);
+                all.unread.extend(workload.unread);
+            }
             Loaded::Nothing(EXPECTED) => {
                 tracing::warn!("left out {}: it holds no problems", file.display())
             }
-            Loaded::Nothing(why) => tracing::warn!("left out {}: {why}", file.display()),
+            Loaded::Nothing(why) => {
+                tracing::warn!("left out {}: {why}", file.display());
+                all.unread.push(LeftOut::unread(file.display(), 1, "file", why));
+            }
         }
     }
-    ensure!(!sweeps.is_empty(), "no file in {} holds problems; {EXPECTED}", path.display());
-    Ok(sweeps)
+    ensure!(!all.sweeps.is_empty(), "no file in {} holds problems; {EXPECTED}", path.display());
+    Ok(all)
 }
 
 /// The problems in a text, such as a saved terminal session. Nothing is reported.
@@ -131,9 +152,15 @@ fn open(path: &Path) -> Result<impl Read + use<>> {
 }
 
 pub enum Loaded {
-    Sweeps(Vec<Sweep>),
+    Workload(Workload),
     /// What the user should give instead.
     Nothing(&'static str),
+}
+
+impl Loaded {
+    fn suite(sweeps: Vec<Sweep>) -> Self {
+        Self::Workload(Workload { sweeps, unread: Vec::new() })
+    }
 }
 
 /// `path` names the text in messages, and places the files that it includes.
@@ -149,7 +176,7 @@ pub fn load_file(
     let whole = |all| text::read_from(all).with_context(|| unreadable(path));
     let mut found = Found::new(path, options);
     match options.input_format.unwrap_or_else(|| Format::guess(path, &head)) {
-        Format::Suite => return read_suite(path, whole(all)?).map(Loaded::Sweeps),
+        Format::Suite => return read_suite(path, whole(all)?).map(Loaded::suite),
         Format::Script => read_script(all, &head, &mut found)?,
         Format::Log => {
             log::read(all, &head, &mut found)?;
@@ -166,18 +193,18 @@ pub fn load_file(
         }
         Format::Trace => trace::read(all, &mut found)?,
     }
-    let entries = found.finish()?;
+    let mut unread = Vec::new();
+    let entries = found.finish(&mut unread)?;
     if !entries.is_empty() {
-        return Ok(Loaded::Sweeps(
-            entries.into_iter().map(|entry| entry.into_sweep(path)).collect(),
-        ));
+        let sweeps = entries.into_iter().map(|entry| entry.into_sweep(path)).collect();
+        return Ok(Loaded::Workload(Workload { sweeps, unread }));
     }
     // Most likely a suite with a misspelt key, which its own reader can point at.
     let is_yaml = path.extension().is_some_and(|ending| ending == "yaml" || ending == "yml");
     let may_be_suite = head.contains("kind:") || is_yaml && head.lines().count() < 20;
     match format::other_log(&head) {
         None if may_be_suite && options.input_format.is_none() => {
-            read_suite(path, head).map(Loaded::Sweeps)
+            read_suite(path, head).map(Loaded::suite)
         }
         advice => Ok(Loaded::Nothing(advice.unwrap_or(EXPECTED))),
     }
@@ -190,9 +217,10 @@ fn with_newlines(bytes: &[u8]) -> String {
 
 fn note_unread_table(head: &str, found: &mut Found) {
     if table::has_header(head) {
-        found.note(
-            "its commands are read, and not its table of sizes; --input-format table reads that",
-        );
+        let why =
+            "its commands are read, and not its table of sizes; --input-format table reads that";
+        found.note(why);
+        found.other_unread.push(LeftOut::unread(found.path.display(), 1, "table", why));
     }
 }
 
@@ -237,9 +265,7 @@ fn add_commands(outcome: &Outcome, found: &mut Found) -> Result<()> {
                 }
             }
             // A line in a loop is reported once.
-            Err(error) if reported.insert(line) => {
-                found.leave_out(Some(*line), &format!("{error:#}"))
-            }
+            Err(error) if reported.insert(line) => found.leave_out(Some(*line), Reason::of(&error)),
             Err(_) => {}
         }
         found.refuse_past_limit(found.count())?;

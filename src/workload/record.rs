@@ -4,6 +4,7 @@ use anyhow::{Context, Result, bail, ensure};
 
 use super::columns::{Columns, Source, is_off};
 use super::found::Entry;
+use super::left_out::NoGemm;
 use super::{Options, rocblas};
 use crate::clients::Family;
 
@@ -77,7 +78,7 @@ pub fn entry(pairs: &[Pair], options: &Options) -> Result<Entry> {
 
 fn hipblaslt_columns(pairs: &[Pair], is_logged: bool) -> Result<Columns> {
     let function = value(pairs, "function").unwrap_or("matmul");
-    ensure!(function == "matmul", "{function} is not a GEMM");
+    ensure!(function == "matmul", NoGemm::function(function));
     let mut columns = Columns::of_library(Family::HipBlasLt);
     // A log's GEMM is the same problem whichever mask logged it, so only a test gets YAML's default.
     if !is_logged {

@@ -5,6 +5,7 @@ use anyhow::{Context, Result, bail, ensure};
 use super::Options;
 use super::columns::{Columns, is_off};
 use super::command::Setting;
+use super::left_out::NoGemm;
 use crate::clients::Family;
 use crate::problem::matmul::DataType;
 
@@ -51,13 +52,15 @@ struct Function<'a> {
 impl<'a> Function<'a> {
     fn named(name: &'a str) -> Result<Self> {
         let name = name.trim_start_matches("rocblas_");
-        let not_gemm = || format!("{name} is not a GEMM");
-        let (type_letter, variant) = name.split_once("gemm").with_context(not_gemm)?;
+        let (type_letter, variant) =
+            name.split_once("gemm").ok_or_else(|| NoGemm::function(name))?;
+        // `gemmt` computes one triangle.
+        ensure!(!variant.starts_with('t'), NoGemm::function(name));
         let variant = variant.trim_end_matches("_64");
         let batching = variant.trim_end_matches("_ex3").trim_end_matches("_ex");
         let is_gemm =
             type_letter.len() <= 1 && ["", "_batched", "_strided_batched"].contains(&batching);
-        ensure!(is_gemm, not_gemm());
+        ensure!(is_gemm, "{name} is not a GEMM that perfctl knows");
         Ok(Self { type_letter, is_batched: !batching.is_empty(), is_ex: batching != variant })
     }
 }
@@ -188,7 +191,9 @@ fn settle_layout(function: &Function, columns: &mut Columns) {
 fn apply_mode(what: &str, name: &str, value: &str, columns: &mut Columns) -> Result<()> {
     let is_f32 = input_type(columns)? == DataType::F32;
     match (name, value.to_lowercase().as_str()) {
-        ("h" | "help" | "version", _) => bail!("with --{name} the client runs no GEMM"),
+        ("h" | "help" | "version", _) => {
+            bail!(NoGemm(format!("with --{name} the client runs no GEMM")))
+        }
         ("math_mode", "0")
         | ("composite_compute_type", "-1" | "f32" | "invalid")
         | ("flush_batch_count", "0" | "1")

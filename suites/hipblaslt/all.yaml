@@ -9,3 +9,5 @@ problems:
     include: [matmul_set_3, matmul_set_4, matmul_set_5]
   - arch: [gfx110*, gfx120*]
     include: matmul_set_3
+  - arch: ["!gfx90a", "!gfx942"]
+    include: matmul_portable

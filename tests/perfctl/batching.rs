@@ -11,7 +11,10 @@ const RUN: &str = "suite sizes.yaml --build-dir shared --seed 1 --format json";
 fn machine_with(rules: Vec<Rule>) -> Sandbox {
     let machine = Sandbox::with_gpus(&["gfx942"]);
     machine.build_with_yaml("shared", Script::with(rules));
-    machine.write("sizes.yaml", "problems: [{kind: matmul, sweep: {m: 100..600..100}}]");
+    machine.write(
+        "sizes.yaml",
+        "problems: [{kind: matmul, sweep: {n: 128, k: 128, m: 100..600..100}}]",
+    );
     machine
 }
 
@@ -128,7 +131,8 @@ fn an_interrupted_process_keeps_its_finished_problems() {
 fn a_gates_sides_take_turns_in_shared_processes() {
     let machine = machine_with(vec![Rule::slowdown("-m 300 ", 1.2)]);
     machine.build_with_yaml("base", Script::default());
-    machine.write("sizes.yaml", "problems: [{kind: matmul, sweep: {m: 10..400..10}}]");
+    machine
+        .write("sizes.yaml", "problems: [{kind: matmul, sweep: {n: 128, k: 128, m: 10..400..10}}]");
     let ran = machine.perfctl(&format!("{RUN} --against base")).exits(3);
     let mut slower = ran.list("comparisons");
     slower.retain(|row| row["verdict"] != "same");

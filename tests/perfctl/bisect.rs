@@ -15,7 +15,7 @@ fn machine_with_history() -> (Sandbox, Vec<String>) {
     let machine = Sandbox::with_gpus(&["gfx942"]);
     machine.write(
         "sizes.yaml",
-        "problems: [{kind: matmul, fields: {k: 9999}, sweep: {m: [100, 200, 300]}}]",
+        "problems: [{kind: matmul, fields: {n: 128, k: 9999}, sweep: {m: [100, 200, 300]}}]",
     );
     let steps = [Rule::slowdown("-m 300 ", 1.2), Rule::slowdown("-m 200 ", 1.1)];
     for count in 0..3 {

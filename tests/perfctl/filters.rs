@@ -4,7 +4,7 @@ use crate::support::Sandbox;
 
 const SUITE: &str = "problems:
   - {kind: gemm, sweep: {scheduler: [Priority, Cooperative]}}
-  - {kind: matmul, fields: {m: 64}}
+  - {kind: matmul, fields: {m: 64, n: 128, k: 128}}
   - {kind: amax}";
 
 fn machine() -> Sandbox {

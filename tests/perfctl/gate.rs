@@ -8,7 +8,10 @@ fn machine_with(noise: f64, new: impl IntoIterator<Item = Rule>) -> Sandbox {
     let machine = Sandbox::with_gpus(&["gfx942"; 2]);
     machine.build("old", Script { noise, ..Script::default() });
     machine.build("new", Script { noise, ..Script::with(new) });
-    machine.write("sizes.yaml", "problems: [{kind: matmul, sweep: {m: [100, 200, 300]}}]");
+    machine.write(
+        "sizes.yaml",
+        "problems: [{kind: matmul, sweep: {n: 128, k: 128, m: [100, 200, 300]}}]",
+    );
     machine
 }
 

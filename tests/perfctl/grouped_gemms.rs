@@ -26,7 +26,7 @@ fn only(machine: &Sandbox, command: &str) -> Value {
 fn a_log_a_script_a_suite_and_a_command_line_give_the_same_group() {
     let machine = Sandbox::bare();
     machine.write("app.log", LOG);
-    let logged = only(&machine, "suite app.log");
+    let logged = only(&machine, "suite app.log --warm");
     assert_eq!([&logged["fields"]["group"], &logged["calls"]], [&Value::from(GROUP), &2.into()]);
     let argv = logged["argv"].to_string().replace("\",\"", " ");
     let members = "--grouped_gemm -m 256 -n 16 -k 64 --lda 512 -m 256 -n 48 -k 64 --lda 256";
@@ -38,7 +38,7 @@ fn a_log_a_script_a_suite_and_a_command_line_give_the_same_group() {
     );
     let suite = "problems: [{kind: matmul, fields: {group: ['256x16x64:lda=512', [256, 48, 64]]}}]";
     machine.write("suite.yaml", suite);
-    machine.perfctl("suite app.log --write-suite written.yaml").exits(0);
+    machine.perfctl("suite app.log --warm --write-suite written.yaml").exits(0);
     let others = [
         "suite run.sh".to_owned(),
         "suite suite.yaml".to_owned(),

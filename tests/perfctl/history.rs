@@ -8,7 +8,8 @@ use crate::support::{Ran, Rule, Sandbox, Script};
 #[test]
 fn a_step_is_found_at_its_run_and_a_quiet_history_sharpens_compare() {
     let machine = Sandbox::with_gpus(&["gfx942"]);
-    machine.write("sizes.yaml", "problems: [{kind: matmul, sweep: {m: [100, 200]}}]");
+    machine
+        .write("sizes.yaml", "problems: [{kind: matmul, sweep: {n: 128, k: 128, m: [100, 200]}}]");
     let measure = |first: f64, second: f64| {
         machine.build(
             "build",

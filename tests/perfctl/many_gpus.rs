@@ -9,7 +9,7 @@ const RUN: &str = "suite sizes.yaml --build-dir build --launches 3 --format json
 fn machine_with(gpus: &[&str], rule: Rule) -> Sandbox {
     let machine = Sandbox::with_gpus(gpus);
     machine.build("build", Script::with([Rule::sleep("", 30), rule]));
-    machine.write("sizes.yaml", "problems: [{kind: matmul, sweep: {m: 1..24}}]");
+    machine.write("sizes.yaml", "problems: [{kind: matmul, sweep: {n: 128, k: 128, m: 1..24}}]");
     machine
 }
 

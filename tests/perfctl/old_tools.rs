@@ -30,7 +30,7 @@ fn hipblaslt_perfs_command_line_writes_its_workspace() {
 
     // Read back, the files match the run that wrote them.
     let compared = machine.perfctl("compare out latest --format json").exits(0).list("comparisons");
-    assert_eq!(compared.len(), 19 + 2 + 6);
+    assert_eq!(compared.len(), 19 + 24 + 2 + 6);
     assert!(
         compared
             .iter()

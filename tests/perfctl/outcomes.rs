@@ -28,7 +28,8 @@ fn machine(random: &mut fastrand::Rng) -> Sandbox {
     let machine = Sandbox::with_gpus(&["gfx942"]);
     machine.build("old", random_script(random));
     machine.build("new", random_script(random));
-    machine.write("sizes.yaml", "problems: [{kind: matmul, sweep: {m: [100, 200]}}]");
+    machine
+        .write("sizes.yaml", "problems: [{kind: matmul, sweep: {n: 128, k: 128, m: [100, 200]}}]");
     let tiles = "{kind: gemm, fields: {mac_n: 64, mac_k: 64}, sweep: {mac_m: [64, 128]}}";
     machine.write("tiles.yaml", format!("problems: [{tiles}]"));
     let trace =

@@ -13,7 +13,7 @@ fn machine_with(rules: impl IntoIterator<Item = Rule>) -> Sandbox {
     machine.build("build", Script { noise: 0.2, ..Script::with(rules) });
     machine.write(
         "sizes.yaml",
-        "problems: [{kind: matmul, fields: {k: 99999}, sweep: {m: 101..104}}]",
+        "problems: [{kind: matmul, fields: {n: 128, k: 99999}, sweep: {m: 101..104}}]",
     );
     machine
 }

@@ -55,8 +55,7 @@ fn real_output_gives_the_time_or_the_failure_that_exit_code_0_hides() {
 #[test]
 fn a_problem_has_one_id_and_each_library_its_own_command() {
     let machine = replaying("checked");
-    let fields =
-        "m=64 n=32 k=16 transA=T batch_count=2 precision=f32_r compute_type=xf32_r rotating=1";
+    let fields = "m=64 n=32 k=16 transA=T batch_count=2 precision=f32_r compute_type=xf32_r rotating=1 iters=200";
     let usual = machine.plan(&format!("run matmul {fields} --build-dir build"));
     let other = machine.plan(&format!("run matmul {fields} --build-dir rb --library rocBLAS"));
     assert_eq!([&usual[0]["id"], &usual[0]["key"]], [&other[0]["id"], &other[0]["key"]]);
@@ -65,7 +64,7 @@ fn a_problem_has_one_id_and_each_library_its_own_command() {
         -n 32 -k 16 --a_type f32_r --b_type f32_r --c_type f32_r --d_type f32_r --compute_type f32_r \
         --math_mode 1 --alpha 1 --beta 0 --lda 16 --ldb 16 --ldc 64 --ldd 64 --batch_count 2 \
         --stride_a 1024 --stride_b 512 --stride_c 2048 --stride_d 2048 --outofplace \
-        --initialization hpl --flush_memory_size 1048576 --iters 10 --cold_iters 2";
+        --initialization hpl --flush_memory_size 1048576 --iters 200 --cold_iters 2 --verify 1";
     assert!(line(&other[0]).ends_with(expected), "{}", line(&other[0]));
 }
 
@@ -88,18 +87,17 @@ fn what_rocblas_lacks_is_skipped_by_name_and_never_run_as_something_else() {
 }
 
 #[test]
-fn a_line_runs_on_another_library_only_with_a_warning() {
+fn a_line_runs_on_its_own_library_unless_another_is_asked_for() {
     let machine = replaying("checked");
     machine.write("both.sh", "rocblas-bench -f gemm -m 64\nhipblaslt-bench -m 32\n");
     let plan = |options: &str| {
         let folders = "--build-dir build --build-dir rb";
         machine.perfctl(&format!("suite both.sh {folders} --dry-run --format json {options}"))
     };
-    let usual = plan("").says("1 GEMM written for rocBLAS will run on hipBLASLt");
-    usual.says("`--library logged`");
+    plan("--library hipblaslt").says("1 GEMM written for rocBLAS will run on hipBLASLt");
     plan("--library rocblas").says("1 GEMM written for hipBLASLt will run on rocBLAS");
     plan("--against-library rocblas").never_says("will run on");
-    let logged = plan("--library logged").never_says("will run on").list("problems");
+    let logged = plan("").never_says("will run on").list("problems");
     assert!(line(&logged[0]).contains("rocblas-bench"), "{logged:?}");
     assert!(line(&logged[1]).contains("hipblaslt-bench"), "{logged:?}");
 }
@@ -108,13 +106,13 @@ fn a_line_runs_on_another_library_only_with_a_warning() {
 fn a_log_keeps_what_only_rocblas_can_honour_when_it_runs_there() {
     let machine = replaying("checked");
     let suite = format!("suite {} --build-dir rb", quoted(&fixture("layer-6.log")));
-    let own = machine.plan(&format!("{suite} --library logged"));
+    let own = machine.plan(&suite);
     assert_eq!(json!(own.iter().map(|one| &one["calls"]).collect::<Vec<_>>()), json!([3, 2]));
     assert!(line(&own[0]).contains("--compute_type f16_r"), "{own:?}");
     for part in ["--stride_a 0 ", "--any_stride", "--atomics_allowed"] {
         assert!(line(&own[1]).contains(part), "{part} in {}", line(&own[1]));
     }
-    let moved = machine.plan(&suite);
+    let moved = machine.plan(&format!("{suite} --library hipblaslt"));
     assert!(line(&moved[0]).contains("--compute_type f32_r"), "{moved:?}");
     assert!(!line(&moved[1]).contains("atomics"), "{moved:?}");
 

@@ -2,7 +2,8 @@
 
 use crate::support::{Fault, Rule, Sandbox, Script};
 
-pub const THREE_MATMULS: &str = "problems: [{kind: matmul, sweep: {m: [100, 200, 300]}}]";
+pub const THREE_MATMULS: &str =
+    "problems: [{kind: matmul, sweep: {n: 128, k: 128, m: [100, 200, 300]}}]";
 
 fn machine_with(rules: Vec<Rule>) -> Sandbox {
     let machine = Sandbox::with_gpus(&["gfx942"]);

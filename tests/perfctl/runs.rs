@@ -4,7 +4,8 @@ use crate::support::{Fault, Ran, Rule, Sandbox, Script};
 
 fn machine() -> Sandbox {
     let machine = Sandbox::with_gpus(&["gfx942"]);
-    machine.write("sizes.yaml", "problems: [{kind: matmul, sweep: {m: [100, 200]}}]");
+    machine
+        .write("sizes.yaml", "problems: [{kind: matmul, sweep: {n: 128, k: 128, m: [100, 200]}}]");
     machine
 }
 

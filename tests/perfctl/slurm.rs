@@ -21,7 +21,8 @@ impl Cluster {
         let turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
         let machine = Sandbox::with_gpus(&["gfx942"; 2]);
         machine.build("build", Script::with([Rule::sleep("", milliseconds)]));
-        machine.write("sizes.yaml", "problems: [{kind: matmul, sweep: {m: 1..12}}]");
+        machine
+            .write("sizes.yaml", "problems: [{kind: matmul, sweep: {n: 128, k: 128, m: 1..12}}]");
         eventually("both nodes are idle", || slurm("sinfo -h -N -o %t") == "idle\nidle\n");
         Self { machine, _turn: turn }
     }

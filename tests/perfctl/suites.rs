@@ -24,10 +24,10 @@ fn all_is_chosen_by_architecture_and_says_what_it_leaves_out() {
         .perfctl("suite all --build-dir build --quick")
         .exits(0)
         .says("estimated time")
-        .says("112 ok");
+        .says("138 ok");
     machine.install(&["only/hipblaslt-bench"], Default::default());
     let ran = machine.perfctl("suite all --build-dir only --quick").exits(0);
-    ran.says("leaving out rocroller/all").says("19 ok, 1 skipped");
+    ran.says("leaving out rocroller/all").says("45 ok, 1 skipped");
 }
 
 #[test]
@@ -39,7 +39,7 @@ fn presets_axes_and_conditions_combine() {
         "presets: {tall: {m: 9, n: 1}, wide: {use: tall, m: 1}}
 problems:
   - {include: base.yaml, sweep: {use: [tall, wide]}}
-  - {kind: matmul, arch: gfx90*, fields: {m: 7}}
+  - {kind: matmul, arch: gfx90*, fields: {m: 7, n: 7, k: 7}}
   - {kind: matmul, fields: {m: 9, n: 1, k: 8}}",
     );
     let plan = machine.plan("suite suite.yaml --arch gfx942");
@@ -60,7 +60,8 @@ fn filters_take_ids_kinds_and_conditions() {
 #[test]
 fn an_entrys_fields_and_sweep_win_over_the_sweep_that_it_includes() {
     let machine = Sandbox::bare();
-    machine.write("inner.yaml", "problems: [{kind: matmul, sweep: {m: [64, 128]}}]");
+    machine
+        .write("inner.yaml", "problems: [{kind: matmul, sweep: {n: 128, k: 128, m: [64, 128]}}]");
     for (own, expected) in [("fields: {m: 999}", vec![999]), ("sweep: {M: [7, 9]}", vec![7, 9])] {
         machine.write("outer.yaml", format!("problems: [{{include: inner.yaml, {own}}}]"));
         let plan = machine.plan("suite outer.yaml --arch gfx942");

@@ -81,7 +81,7 @@ pub fn run(args: Args) -> Result<Exit> {
     let of_pytorch = pytorch.as_ref().map(|file| &file.own).or(recorded.first());
     let workspace = args.workspace(of_pytorch, &setup)?;
     let file = files::destination(&args.output, old_output)?;
-    let settings = args.options.settings(groups, file, workspace, &setup);
+    let settings = args.options.settings(groups, file, workspace, &args.selection, &setup);
     let plan = settings.plan();
     let goal = TuneHipblaslt { settings, earlier, pytorch };
     launch::start(setup, plan, AnyGoal::TuneHipblaslt(goal), &args.format.into())

@@ -8,6 +8,7 @@ use crate::cli::Exit;
 use crate::cli::output::{FormatOnly, Output};
 use crate::cli::selection::Selection;
 use crate::problem::Arch;
+use crate::report::{Context, InContext};
 use crate::tune::tensile::logic::TuneLogic;
 
 /// Turn the winners of `tune hipblaslt` into library logic, which stays valid after a rebuild
@@ -40,9 +41,10 @@ pub struct Args {
 
 pub fn run(mut args: Args) -> Result<Exit> {
     args.selection.workloads.keep_solution_index = true;
-    let plan =
-        args.selection.expand(&args.selection.sweeps_for(&args.names, &Arch::assumed())?.0)?;
+    let (sweeps, findings) = args.selection.sweeps_for(&args.names, &Arch::assumed())?;
+    let plan = args.selection.expand(&sweeps)?;
     let Args { match_table, shipped_logic, output, .. } = args;
     let converted = TuneLogic { match_table, shipped_logic, output }.convert(&plan)?;
-    Output::from(args.format).write(&converted)
+    let context = Context { left_out: findings.unread, ..Context::default() };
+    Output::from(args.format).write(&InContext { document: Box::new(converted), context })
 }

@@ -64,7 +64,7 @@ pub fn run(args: Args) -> Result<Exit> {
         add_tuner(&mut setup.build)?;
     }
     let groups = selection::groups(plan, override_row::entry_name)?;
-    let settings = args.options.settings(groups, file, args.workspace, &setup);
+    let settings = args.options.settings(groups, file, args.workspace, &args.selection, &setup);
     let plan = settings.plan();
     let goal = TuneRocblas { settings, candidates: args.candidates.map(|count| count as usize) };
     launch::start(setup, plan, AnyGoal::TuneRocblas(goal), &args.format.into())

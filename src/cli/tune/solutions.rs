@@ -18,9 +18,6 @@ use crate::tune::selection::{Conditions, Group, Settings};
 #[derive(clap::Args)]
 #[group(skip)]
 pub struct Options {
-    /// Tune on a warm cache, for an application whose data stays in the cache [default: cold]
-    #[arg(long)]
-    warm: bool,
     /// A solution must be at least this much faster than the default to get an entry
     #[arg(long, value_name = "PERCENT", default_value = "1%", value_parser = gate::share)]
     min_change: f64,
@@ -35,12 +32,11 @@ impl Options {
         groups: Vec<Group>,
         file: PathBuf,
         workspace: Option<u64>,
+        selection: &Selection,
         setup: &Setup,
     ) -> Settings {
-        let is_rotating =
-            |arg: &String| arg.starts_with("--rotating") || arg.starts_with("--flush_");
-        let sets_rotating = setup.client_args.iter().any(is_rotating);
-        let rotating = if self.warm || sets_rotating { 0 } else { cache::COLD_ROTATING_MIB };
+        let is_cold = !selection.adds_no_rotating_buffers(setup);
+        let rotating = if is_cold { cache::COLD_ROTATING_MIB } else { 0 };
         let rule = Rule {
             min_change: self.min_change,
             tolerance: Rule::default().tolerance.max(self.min_change),

@@ -86,7 +86,7 @@ pub(super) fn write(page: &Page, out: &mut dyn Write) -> Result<()> {
 fn context(page: &Page, title: Option<&String>) -> Option<String> {
     let mut lines = Vec::from_iter(title.map(|title| plain(title)));
     for fact in page.facts() {
-        lines.push(format!("- {}: {}", fact.heading, code(fact.value)));
+        lines.push(format!("- {}: {}", fact.heading, code(&fact.value)));
     }
     (!lines.is_empty()).then(|| lines.join("\n"))
 }

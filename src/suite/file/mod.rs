@@ -3,9 +3,10 @@
 mod axes;
 mod presets;
 mod schema;
+mod sizes;
 mod source;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 use std::rc::Rc;
 
@@ -18,7 +19,8 @@ use source::{Node, Origin, Source, items};
 use super::{bind_files, builtin};
 use crate::problem::command::Words;
 use crate::problem::field::FieldType;
-use crate::problem::{Arch, MAX_PROBLEMS, Problem, Spec, Sweep};
+use crate::problem::sweep::Patch;
+use crate::problem::{Arch, Axis, MAX_PROBLEMS, Problem, Spec, Sweep};
 use crate::workload;
 
 /// How deep includes, and presets within presets, may nest.
@@ -38,6 +40,8 @@ pub struct Loader<'a> {
     includes: usize,
     /// An entry's `arch` decided something, so the architecture mattered.
     pub consulted_arch: bool,
+    /// The GEMMs of the workloads so far that could not be read.
+    pub unread: Vec<workload::LeftOut>,
 }
 
 impl<'a> Loader<'a> {
@@ -49,6 +53,7 @@ impl<'a> Loader<'a> {
             within: Vec::new(),
             includes: 0,
             consulted_arch: false,
+            unread: Vec::new(),
         }
     }
 
@@ -61,9 +66,13 @@ impl<'a> Loader<'a> {
             let workloads = self.workloads;
             if workloads.since_logic.is_some() || workload::logic::recognises(path) {
                 self.consulted_arch = true;
-                return workload::logic::read(path, workloads.since_logic.as_deref(), self.arch);
+                let since = workloads.since_logic.as_deref();
+                return workload::logic::read(path, since, self.arch, &mut self.unread);
             }
-            return workload::load(path, workloads, &mut |path, text| self.load_text(path, text));
+            let read =
+                workload::load(path, workloads, &mut |path, text| self.load_text(path, text))?;
+            self.unread.extend(read.unread);
+            return Ok(read.sweeps);
         }
         ensure!(
             !name.starts_with(['.', '/']) && path.extension().is_none(),
@@ -105,7 +114,8 @@ impl<'a> Loader<'a> {
     }
 
     fn sweeps_of(&mut self, source: &Source) -> Result<Vec<Sweep>> {
-        let [_, import, own_presets, include, problems] = source.root().keys(FILE_KEYS)?;
+        let [description, import, own_presets, include, problems] =
+            source.root().keys(FILE_KEYS)?;
         let imported = items(&import)
             .iter()
             .map(|name| self.named_source(name))
@@ -119,9 +129,14 @@ impl<'a> Loader<'a> {
 
         self.within.push(source.origin.identity());
         let mut sweeps = self.included(&include)?;
+        if let Some(include) = &include {
+            self.check_sizes(&mut sweeps, include)?;
+        }
+        let description = description.as_ref().and_then(|node| node.value.as_str());
+        let may_omit_sizes = description.is_some_and(sizes::may_be_omitted_under);
         if let Some(problems) = &problems {
             source.each_entry(problems, |entry| {
-                sweeps.extend(self.entry(entry, &presets)?);
+                sweeps.extend(self.entry(entry, &presets, may_omit_sizes)?);
                 refuse_too_many(&sweeps, entry)
             })?;
         }
@@ -148,14 +163,31 @@ impl<'a> Loader<'a> {
         Ok(sweeps)
     }
 
-    fn entry<'s>(&mut self, entry: &Node<'s>, presets: &Presets<'s>) -> Result<Vec<Sweep>> {
+    /// An included suite may leave sizes to the one that includes it, so only the outermost refuses.
+    fn check_sizes(&self, sweeps: &mut [Sweep], at: &Node) -> Result<()> {
+        for sweep in sweeps {
+            let Some(fault) = sizes::fault(sweep) else { continue };
+            if sweep.origin == at.source.origin.name() {
+                sweep.origin = at.place();
+            }
+            ensure!(self.within.len() > 1, "{}: {fault}", sweep.origin);
+        }
+        Ok(())
+    }
+
+    fn entry<'s>(
+        &mut self,
+        entry: &Node<'s>,
+        presets: &Presets<'s>,
+        may_omit_sizes: bool,
+    ) -> Result<Vec<Sweep>> {
         let [kind, include, arch, command, used, fields, axes, conditions, args, calls] =
             entry.keys(ENTRY_KEYS)?;
         let mut sweeps = match (&kind, &include) {
-            (Some(kind), None) => vec![Sweep::single(
-                kind.blame(Spec::of_kind(&kind.text()?))?,
-                entry.source.origin.name(),
-            )],
+            (Some(kind), None) => {
+                let base = kind.blame(Spec::of_kind(&kind.text()?))?;
+                vec![Sweep { by_time: true, ..Sweep::single(base, entry.source.origin.name()) }]
+            }
             (None, Some(_)) => self.included(&include)?,
             _ => return Err(entry.error("an entry needs either `kind` or `include`")),
         };
@@ -163,13 +195,16 @@ impl<'a> Loader<'a> {
         for node in used.iter().chain(&fields) {
             settings.0.extend(presets.settings(node)?.0);
         }
+        let patch = settings.patch();
         for sweep in &mut sweeps {
-            let (calls_before, axes_before) = (sweep.base.calls_per_launch(), sweep.axes.len());
+            let axes_before = sweep.axes.len();
             if let Some(command) = &command {
                 command.blame(sweep.base.set("command", command.value))?;
             }
             settings.apply(&mut sweep.base)?;
-            sweep.stop_varying(&settings.patch());
+            sweep.stop_varying(&patch);
+            let given = if may_omit_sizes { sizes::all() } else { sizes::given_by(&patch) };
+            sweep.given_sizes.extend(given);
             if let Some(axes) = &axes {
                 let mut axes = axes::read(axes, presets, &sweep.base)?;
                 for patch in axes.iter().filter_map(|axis| axis.choices.first()) {
@@ -196,12 +231,13 @@ impl<'a> Loader<'a> {
                 Origin::Builtin(_) => true,
                 Origin::File(_) => {
                     let own_axes = &sweep.axes[..sweep.axes.len() - axes_before];
-                    sweep.by_time && keeps_calls(&sweep.base, own_axes, calls_before)
+                    sweep.by_time && !sets_count(&sweep.base, &patch, own_axes)
                 }
             };
             entry.blame(bind(sweep, entry.source.origin.dir()))?;
             check(sweep, entry)?;
         }
+        self.check_sizes(&mut sweeps, entry)?;
         // Entries for other GPUs are checked too, so that a mistake does not wait for that GPU.
         Ok(if self.applies(&arch)? { sweeps } else { Vec::new() })
     }
@@ -236,15 +272,11 @@ impl<'a> Loader<'a> {
     }
 }
 
-/// Whether the base and every choice still make this many calls.
-fn keeps_calls(base: &Spec, axes: &[crate::problem::Axis], calls: u64) -> bool {
-    for (name, value) in axes.iter().flat_map(|axis| &axis.choices).flatten() {
-        let mut spec = base.clone();
-        if spec.set(name, value).is_ok() && spec.calls_per_launch() != calls {
-            return false;
-        }
-    }
-    base.calls_per_launch() == calls
+/// Whether the fields or any choice name an iteration count, even at its default value.
+fn sets_count(base: &Spec, fields: &Patch, axes: &[Axis]) -> bool {
+    let swept = axes.iter().flat_map(|axis| &axis.choices).flatten();
+    let names: HashSet<_> = fields.iter().chain(swept).map(|(name, _)| name).collect();
+    names.into_iter().any(|name| base.is_count(name))
 }
 
 fn refuse_too_many(sweeps: &[Sweep], at: &Node) -> Result<()> {

@@ -73,10 +73,10 @@ pub fn next(
     random: &mut Rng,
 ) -> Option<(Point, Problem)> {
     let tried: HashSet<_> = trials.iter().map(|trial| &trial.point).collect();
-    let keys: HashSet<_> = trials.iter().map(|trial| trial.problem.key).collect();
+    let keys: HashSet<_> = trials.iter().map(|trial| trial.problem.current_key()).collect();
     let usable = |point: Point| {
         let problem = (!tried.contains(&point)).then(|| space.problem(&point).ok()?).flatten()?;
-        (!keys.contains(&problem.key)).then_some((point, problem))
+        (!keys.contains(&problem.current_key())).then_some((point, problem))
     };
     if space.size() <= budget as u128 {
         return (trials.len() as u128..space.size()).map(|index| space.at(index)).find_map(usable);

@@ -42,8 +42,8 @@ impl TuneSearch {
             return Ok(());
         }
         let description = match report.is_complete() {
-            true => "The winners of a search",
-            false => "The leaders of an unfinished search, which are not confirmed",
+            true => "A search's winners",
+            false => "An unfinished search's leaders, which are not confirmed",
         };
         let suite = write::to_yaml(description, &winners);
         for path in paths {

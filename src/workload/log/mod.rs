@@ -14,6 +14,7 @@ use anyhow::{Context, Result};
 
 use super::command::{self, Client, Command, Mark};
 use super::found::{Entry, Found};
+use super::left_out::Reason;
 use super::script::{Outcome, Script, Shell};
 use super::{format, record, tunable_op};
 use crate::problem::{Problem, Spec, token};
@@ -30,10 +31,11 @@ const MANY_PROBLEMS: usize = 5_000;
 const SHELL_SYNTAX: [char; 12] = ['"', '\'', '\\', '|', '&', ';', '<', '>', '(', ')', '#', '{'];
 /// A larger number without padding may be a date, a time or a process id.
 const MOST_BARE_COUNT: u64 = 9_999;
+const NOT_WHOLE: &str = "it is not a whole shell command";
 const CUT_SHORT: &str = "the line is cut short";
 
 /// What one command came to: each problem's position and calls, or why it is not used.
-type Parsed = Result<Vec<(usize, u64)>, String>;
+type Parsed = Result<Vec<(usize, u64)>, Reason>;
 
 pub struct Reader<'f, 'a> {
     found: &'f mut Found<'a>,
@@ -123,7 +125,7 @@ impl Reader<'_, '_> {
             Lead::Comment => {
                 self.found.leave_out(
                     Some(line.number),
-                    "it follows a `#`; if that is a prompt, remove it",
+                    Reason::no_gemm("it follows a `#`; if that is a prompt, remove it"),
                 );
                 return Ok(());
             }
@@ -157,8 +159,10 @@ impl Reader<'_, '_> {
                 self.command_line(&Line { text: after.to_owned(), mark: Some(mark), ..*line }, mark)
             }
             Some(_) => {
-                self.found
-                    .leave_out(Some(line.number), "it has too many commands; give each a line");
+                self.found.leave_out(
+                    Some(line.number),
+                    Reason::unread("it has too many commands; give each a line"),
+                );
                 Ok(())
             }
             None => Ok(()),
@@ -210,7 +214,7 @@ impl Reader<'_, '_> {
                 && text.contains(" --lda ")
                 && self.cache.keys().any(|whole| is_start_of(whole));
         if is_cut {
-            return Ok(vec![Err(CUT_SHORT.to_owned())]);
+            return Ok(vec![Err(Reason::unread(CUT_SHORT))]);
         }
         let entries = command.entries(false, self.found);
         Ok(vec![self.register(entries, 1)])
@@ -224,13 +228,13 @@ impl Reader<'_, '_> {
             }
             self.shell.forget_variables();
         }
-        Ok(vec![Err("it is not a whole shell command".to_owned())])
+        Ok(vec![Err(Reason::unread(NOT_WHOLE))])
     }
 
     fn scripted(&mut self, script: &Script, line: &Line) -> Result<Vec<Parsed>> {
         let mut outcome = self.follow(script, line.number)?;
         let mut parsed: Vec<_> =
-            outcome.left_out.drain(..).map(|(_, reason)| Err(reason)).collect();
+            outcome.left_out.drain(..).map(|(_, reason)| Err(Reason::unread(&reason))).collect();
         outcome.report(self.found);
         for ((_, command), times) in &outcome.commands {
             let entries = command.entries(false, self.found);
@@ -290,15 +294,12 @@ impl Reader<'_, '_> {
                 Ok(script) => self.scripted(&script, line)?.into(),
                 Err(_) => {
                     self.shell.forget_variables();
-                    Rc::from_iter(
-                        has_variable_program
-                            .then(|| Err("it is not a whole shell command".to_owned())),
-                    )
+                    Rc::from_iter(has_variable_program.then(|| Err(Reason::unread(NOT_WHOLE))))
                 }
             };
             self.count(&Rc::clone(&self.latest), 1, line.number);
         } else if command::has_gemm_options(text) && !text.starts_with('#') {
-            self.found.leave_out(Some(line.number), command::NO_CLIENT);
+            self.found.leave_out(Some(line.number), Reason::unread(command::NO_CLIENT));
         }
         Ok(())
     }
@@ -339,7 +340,7 @@ impl Reader<'_, '_> {
 
     fn register(&mut self, entries: Result<Vec<Entry>>, times: u64) -> Parsed {
         let mut problems = Vec::new();
-        for entry in entries.map_err(|error| crate::text::excerpt(&format!("{error:#}"), 240))? {
+        for entry in entries.map_err(|error| Reason::of(&error))? {
             let calls = entry.calls.unwrap_or(1).saturating_mul(times);
             problems.push((self.found.register(entry), calls));
         }
@@ -354,7 +355,7 @@ impl Reader<'_, '_> {
                         self.found.add_calls(*position, calls.saturating_mul(times));
                     }
                 }
-                Err(reason) => self.found.leave_out(Some(number), reason),
+                Err(reason) => self.found.leave_out(Some(number), reason.clone()),
             }
         }
     }

@@ -6,6 +6,7 @@ use crate::clients::Family;
 use crate::clients::hipblaslt::output::{TUNING_COLUMNS_6_4, cells, repeats_for_cpp};
 use crate::workload::columns::{Columns, Source, is_off};
 use crate::workload::found::Entry;
+use crate::workload::left_out::NoGemm;
 use crate::workload::record::Pair;
 use crate::workload::{Options, rocblas, table};
 
@@ -121,7 +122,7 @@ pub fn entry(pairs: &[Pair], options: &Options) -> Result<Entry> {
     }
     for (name, value) in described {
         match name {
-            "function" => ensure!(value == "matmul", "{value} is not a GEMM"),
+            "function" => ensure!(value == "matmul", NoGemm::function(value)),
             _ if Columns::knows(name) => columns.set(name, value),
             _ => bail!(Columns::unknown("column", name, &[])),
         }

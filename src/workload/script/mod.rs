@@ -25,6 +25,7 @@ use indexmap::{IndexMap, IndexSet};
 
 use super::command::{self, Client, Command};
 use super::found::Found;
+use super::left_out::Reason;
 use variables::{UNKNOWN, Variables};
 
 /// A larger file is read a line at a time.
@@ -88,7 +89,7 @@ impl Outcome {
     /// Passes on what was assumed and what was left out.
     pub fn report(&self, found: &mut Found) {
         for (line, reason) in &self.left_out {
-            found.leave_out(Some(*line), reason);
+            found.leave_out(Some(*line), Reason::unread(reason));
         }
         if self.commands.is_empty() {
             return;

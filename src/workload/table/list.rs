@@ -9,6 +9,7 @@ use serde_json::Value;
 use super::header::Header;
 use crate::problem::field::scalar_text;
 use crate::workload::found::Found;
+use crate::workload::left_out::Reason;
 use crate::yaml::{self, Reading, Step};
 
 pub fn recognises(head: &str) -> bool {
@@ -67,7 +68,7 @@ fn add(item: &Value, found: &mut Found) -> Result<()> {
     let texts: Vec<_> = members.values().map(text).collect();
     let cells: Vec<_> = texts.iter().map(String::as_str).collect();
     match header.unsupported(&cells) {
-        Some(reason) => found.leave_out(None, reason),
+        Some(reason) => found.leave_out(None, Reason::unread(reason)),
         None => drop(found.add(header.entry(&cells, found)?)),
     }
     Ok(())

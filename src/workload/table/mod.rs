@@ -12,6 +12,7 @@ use std::hash::{BuildHasher, Hash, Hasher, RandomState};
 use anyhow::{Context, Result, bail, ensure};
 
 use super::found::Found;
+use super::left_out::Reason;
 use crate::problem::MAX_PROBLEMS;
 use crate::quantity;
 pub use cells::whole_number;
@@ -180,15 +181,15 @@ impl Table {
             header.sizes(&cells).all(|cell| cell.contains(|c: char| c.is_ascii_digit()))
                 && cells.len() == header.len();
         if cells.iter().any(|cell| is_summary(cell)) || self.sums.are_in(header, &cells) {
-            found.leave_out(Some(line), "it sums up other rows");
+            found.leave_out(Some(line), Reason::no_gemm("it sums up other rows"));
         } else if is_comment
             && (header.sizes(&cells[..1]).next().is_some() || cells[0][1..].parse::<u64>().is_err())
         {
-            found.leave_out(Some(line), "it starts with `#`");
+            found.leave_out(Some(line), Reason::no_gemm("it starts with `#`"));
         } else if !has_sizes && !has_digits {
-            found.leave_out(Some(line), "it has no sizes");
+            found.leave_out(Some(line), Reason::unread("it has no sizes"));
         } else if let Some(reason) = header.unsupported(&cells) {
-            found.leave_out(Some(line), reason);
+            found.leave_out(Some(line), Reason::unread(reason));
         } else {
             found.add(header.entry(&cells, found)?);
             self.sums.add(header, &cells);

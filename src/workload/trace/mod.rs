@@ -12,6 +12,7 @@ use indexmap::IndexMap;
 use super::Options;
 use super::columns::Source;
 use super::found::{Entry, Found};
+use super::left_out::{LeftOut, Reason};
 use crate::text::counted;
 use events::Event;
 
@@ -62,17 +63,21 @@ pub fn read(source: impl Read, found: &mut Found) -> Result<()> {
                 found.add(Entry { calls: Some(1), ..entry.clone() });
                 with_shapes.extend(call.external_id);
             }
-            Err(error) => found.leave_out(None, &format!("{error:#}")),
+            Err(error) => found.leave_out(None, Reason::of(error)),
         }
     }
     found.refuse_past_limit(found.count())?;
     let unexplained = trace.unexplained(&with_shapes);
     match (trace.calls.is_empty(), unexplained) {
-        (true, Some(note)) => bail!("{path} has no GEMM operator: {note}"),
+        (true, Some((_, note))) => bail!("{path} has no GEMM operator: {note}"),
         (true, None) => bail!(
             "{path} has no GEMM operator, such as aten::mm; profile with the CPU activity and record_shapes=True"
         ),
-        (false, note) => note.into_iter().for_each(|note| found.note(note)),
+        (false, Some((kernels, note))) => {
+            found.other_unread.push(LeftOut::unread(path, kernels, "kernel", &note));
+            found.note(note);
+        }
+        (false, None) => {}
     }
     Ok(())
 }
@@ -146,8 +151,8 @@ impl Trace {
         innermost
     }
 
-    /// What to say of the GEMM kernels that no problem stands for.
-    fn unexplained(&self, with_shapes: &HashSet<u64>) -> Option<String> {
+    /// How many GEMM kernels no problem stands for, and what to say of them.
+    fn unexplained(&self, with_shapes: &HashSet<u64>) -> Option<(usize, String)> {
         let (mut all_us, mut unexplained_us, mut count) = (0.0, 0.0, 0);
         for kernel in &self.kernels {
             let launch = kernel.correlation.and_then(|id| self.launches.get(&id)).copied();
@@ -163,11 +168,12 @@ impl Trace {
             }
         }
         (unexplained_us > 0.0).then(|| {
-            format!(
+            let note = format!(
                 "{:.1}% of its GEMM time, in {}, has no shape and is not measured. A kernel has none if a graph replays it, another library launches it, or it was queued before the profile began. For graphs, give a trace of their capture or of an eager run too",
                 100.0 * unexplained_us / all_us,
                 counted(count, "kernel")
-            )
+            );
+            (count, note)
         })
     }
 }

@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use crate::support::NullGpu;
 
-const SETS: [&str; 7] = [
+const SETS: [&str; 8] = [
     "api_overhead",
     "matmul_set_1",
     "matmul_set_2",
@@ -14,6 +14,7 @@ const SETS: [&str; 7] = [
     "matmul_set_4",
     "matmul_set_5",
     "matmul_set_6",
+    "matmul_portable",
 ];
 
 pub struct Sample {
@@ -86,5 +87,16 @@ fn needs_nullgpu_to_hold_every_assumption_of_the_doctor() {
         assert!(bundle.contains("ok: hipblaslt-bench checks its answer"), "{bundle}");
         assert!(!bundle.contains("Some("), "{bundle}");
         assert_eq!(bundle.contains("lacks hipblaslt_gentest.py"), version == "old", "{bundle}");
+    }
+}
+
+#[test]
+#[ignore = "needs the null GPU"]
+fn needs_nullgpu_to_find_a_kernel_for_every_portable_gemm() {
+    for arch in ["gfx908", "gfx90a", "gfx1100", "gfx1151", "gfx1201"] {
+        let gpu = NullGpu::new(arch);
+        let ran = gpu.perfctl("suite matmul_portable --quick --build-dir new --format json");
+        let statuses = ran.exits(0).column("results", "status");
+        assert!(statuses.len() >= 22 && statuses.iter().all(|status| status == "ok"), "{arch}");
     }
 }

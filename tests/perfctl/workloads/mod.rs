@@ -117,7 +117,7 @@ fn a_folder_is_its_files_in_order() {
         "include: ../types.yaml\n- {function: matmul, <<: *half, M: 2..4..2, N: [5], Q: 1}\n",
     );
     machine.write("in/c.txt", "Matmul(m=7)\n");
-    machine.write("in/d.yaml", "problems: [{kind: matmul, fields: {m: 8}}]");
+    machine.write("in/d.yaml", "problems: [{kind: matmul, fields: {m: 8, n: 128, k: 128}}]");
     machine.write("in/e.sh", "hipblaslt-bench --yaml b.yaml");
     machine.write("in/notes.md", "Some words.");
     let ran = machine
@@ -184,6 +184,10 @@ fn only_counts_that_the_user_wrote_are_kept_from_being_measured_by_time() {
         ("sizes.csv", "m,n,k\n1,2,3", true),
         ("trace.json", &traces::one_gemm(), true),
         ("sizes.csv", "m,n,k,iters\n1,2,3,50", false),
+        ("suite.yaml", "problems: [{kind: matmul}]", true),
+        ("suite.yaml", "problems: [{kind: matmul, fields: {i: 10}}]", false),
+        ("suite.yaml", "problems: [{kind: matmul, sweep: {cold_iters: [2]}}]", false),
+        ("suite.yaml", "problems: [{kind: matmul, args: --iters 10}]", false),
         ("run.sh", "hipblaslt-bench -m 8 -i 50", false),
         ("run.sh", "rocblas-bench -f gemm -m 8 -i 50", false),
         ("run.sh", &counted, false),
@@ -192,7 +196,7 @@ fn only_counts_that_the_user_wrote_are_kept_from_being_measured_by_time() {
     for (name, content, by_time) in cases {
         let machine = Sandbox::with_gpus(&["gfx942"]);
         machine.write(name, format!("{content}\n"));
-        machine.perfctl(&format!("suite {name} --build-dir build")).exits(0);
+        machine.perfctl(&format!("suite {name} --build-dir build --library hipblaslt")).exits(0);
         let manifest = crate::support::read_json(&machine.runs()[0].join("run.json"));
         assert_eq!(manifest["plan"][0]["by_time"] == true, by_time, "{content}");
     }
