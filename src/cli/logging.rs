@@ -10,6 +10,7 @@ use tracing_subscriber::fmt::{FmtContext, FormatEvent, FormatFields};
 use tracing_subscriber::prelude::*;
 use tracing_subscriber::registry::LookupSpan;
 
+use super::printable;
 use crate::engine::progress;
 
 #[derive(Default, clap::Args)]
@@ -68,8 +69,9 @@ impl<S: Subscriber + for<'a> LookupSpan<'a>, N: for<'a> FormatFields<'a> + 'stat
             Some((word, _)) => write!(line, "{word}: ")?,
             None => {}
         }
-        context.format_fields(line.by_ref(), event)?;
-        writeln!(line)
+        let mut text = String::new();
+        context.format_fields(Writer::new(&mut text), event)?;
+        writeln!(line, "{}", printable::message(&text))
     }
 }
 

@@ -13,6 +13,7 @@ mod logging;
 mod measure;
 mod old_tools;
 mod output;
+mod printable;
 mod profile;
 mod project;
 mod report_files;

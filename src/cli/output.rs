@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
 
+use super::printable::Printable;
 use super::{Exit, report_files};
 use crate::files;
 use crate::outcome::Conclusion;
@@ -53,7 +54,7 @@ pub struct RunDir {
 
 /// Writes to stdout. A reader that stops early, like `head`, is not an error.
 pub fn print(write: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
-    let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
+    let mut out = BufWriter::with_capacity(1 << 16, Printable::new(io::stdout().lock()));
     let is_closed_pipe = |error: &anyhow::Error| {
         error.chain().any(|cause| {
             cause

@@ -63,6 +63,7 @@ pub fn run(args: Args) -> Result<Exit> {
     }
     let plan = args.measure.plan(&args.selection, &sweeps, &setup)?;
     if let Some(path) = &args.write_suite {
+        plan.ensure_no_secret()?;
         if plan.jobs.iter().any(|job| job.by_time && !job.problem.spec.has_default_counts()) {
             tracing::info!(
                 "a suite file's iteration counts are used in full; run it with --kernel-time 200ms to measure as the original does"

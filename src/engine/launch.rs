@@ -40,7 +40,7 @@ impl<'a> Launch<'a> {
     /// `earlier` are the job's launches so far. Its files are `OUT.*` until it is given a stem.
     pub fn new(manifest: &'a Manifest, job: usize, mut step: Step, earlier: &[Record]) -> Self {
         let problem = step.variant.as_ref().unwrap_or(&manifest.plan.jobs[job].problem).clone();
-        let (mut spec, args) = problem.as_run();
+        let (mut spec, args) = problem.revealed().as_run();
         let written = spec.calls_per_launch();
         let measured_call = counts::measured_call_seconds(&step, earlier)
             .filter(|_| crate::clients::of(&spec).result_is_one_call());

@@ -10,8 +10,7 @@ use super::{Budget, Part, content, libraries, loaded, overrides};
 use crate::clients::{self, Build, Family};
 use crate::machine::specs::Specs;
 use crate::machine::{Gpu, Survey, environment, git};
-use crate::problem::{Arch, Spec};
-use crate::secret;
+use crate::problem::Arch;
 use crate::store::{FORMAT_VERSION, Manifest, Options};
 use crate::suite::Plan;
 
@@ -184,37 +183,12 @@ impl Setup {
             plan,
         };
         manifest.hide_secrets();
-        check_arguments_for_secrets(&manifest)?;
+        manifest.ensure_no_secret_is_stored()?;
         if !self.dry_run {
             manifest.ensure_secrets_are_known()?;
         }
         Ok(manifest)
     }
-}
-
-/// These are stored as they are, because a run cannot go on without them.
-fn check_arguments_for_secrets(manifest: &Manifest) -> Result<()> {
-    let sets_secret = |text: &str| secret::hide_assignments(text) != text;
-    let sbatch = manifest.options.slurm.as_ref().map(|options| options["sbatch"].to_string());
-    ensure!(
-        !sbatch.is_some_and(|options| sets_secret(&options)),
-        "--sbatch sets a variable that may be a secret, and would be stored with the run; give the variable with --env instead"
-    );
-    for problem in manifest.plan.problems() {
-        let mut texts = problem.args.clone();
-        if let Spec::Command(_) = problem.spec {
-            for value in problem.spec.fields().values() {
-                texts.push(value.as_str().map_or_else(|| value.to_string(), str::to_owned));
-            }
-        }
-        if texts.iter().any(|text| sets_secret(text) || secret::masked(text) != *text) {
-            tracing::warn!(
-                "a problem's command holds what may be a secret, and is stored with the run; give the variable with --env, and have the program read the variable itself"
-            );
-            break;
-        }
-    }
-    Ok(())
 }
 
 fn checkout_of(build: &Build) -> Option<PathBuf> {

@@ -104,7 +104,7 @@ impl Process {
                 words.push(format!("{name}={}", shell_quote(&value)));
             }
         }
-        for word in self.argv() {
+        for word in secret::hidden_words(&self.argv()) {
             words.push(shell_quote(&word));
         }
         words.join(" ")

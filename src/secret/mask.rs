@@ -2,10 +2,8 @@
 
 use std::sync::LazyLock;
 
+use super::known::{self, SHORTEST};
 use super::{HIDDEN, kept, may_be_secret};
-
-/// A shorter value would be found all over ordinary output.
-const SHORTEST: usize = 8;
 
 /// Those that every client inherits.
 static INHERITED: LazyLock<Vec<String>> = LazyLock::new(|| {
@@ -37,7 +35,9 @@ pub struct Masker {
 
 impl Masker {
     pub fn new() -> Self {
-        Self::of(kept().values().chain(&*INHERITED).cloned().collect())
+        let mut secrets = known::all();
+        secrets.extend(kept().values().chain(&*INHERITED).cloned());
+        Self::of(secrets)
     }
 
     fn of(mut secrets: Vec<String>) -> Self {

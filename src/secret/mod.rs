@@ -1,14 +1,17 @@
-//! Keeps the values of variables that may be secrets out of every file and report.
+//! Keeps secrets out of every file, report and message.
 //!
-//! A run holds a placeholder in place of such a value. The value itself stays in this process's
+//! A run holds a placeholder in place of a variable's value. The value itself stays in this process's
 //! memory, and is put back only as a client starts.
 
+mod known;
 mod mask;
 mod recognize;
+mod within;
 
 use std::collections::BTreeMap;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+pub use known::{find, hidden, hidden_words, note, without_known};
 pub use mask::{Masker, masked};
 pub use recognize::{hide_assignments, may_be_secret};
 

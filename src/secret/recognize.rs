@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use regex_lite::{Captures, Regex};
 
-use super::HIDDEN;
+use super::{HIDDEN, find};
 
 /// Anywhere in a name.
 const FRAGMENTS: &[&str] =
@@ -34,7 +34,9 @@ pub fn may_be_secret(name: &str, value: &str) -> bool {
     let is_number = value.len() <= 6 && value.chars().all(|c| c.is_ascii_digit());
     let is_switch = ["true", "false", "on", "off"].contains(&value.to_lowercase().as_str());
     let is_setting = value.is_empty() || (is_number || is_switch) && !name.contains("PASSW");
-    is_named_so && !is_setting || SECRET_VALUE.is_match(value)
+    is_named_so && !is_setting
+        || SECRET_VALUE.is_match(value)
+        || !find(&[value.to_owned()]).is_empty()
 }
 
 /// Hides the value of each such `NAME=VALUE` within a shell command or a list of options.
@@ -70,6 +72,7 @@ mod tests {
             "AMD_PASSWD=1234",
             "ROCM_INDEX=https://me:abc@example.invalid/simple",
             "ROCM_INDEX=https://example.invalid/?access_token=abc",
+            "EXTRA=-v --token made-up-value",
             "NOTE=ghp_madeupmadeupmadeupmadeup",
         ] {
             assert!(is_secret(secret), "{secret}");

@@ -246,7 +246,9 @@ impl History {
     }
 
     fn read(&self, link: &Link) -> Result<Record> {
-        self.reader.record(link.place, link.at)
+        let mut record = self.reader.record(link.place, link.at)?;
+        record.hide_secrets();
+        Ok(record)
     }
 }
 

@@ -6,7 +6,7 @@ use anyhow::{Result, ensure};
 
 pub(super) const FILE: &str = "label.txt";
 
-/// Refuses a label that could not be used as a RUN.
+/// Refuses a label that could not be used as a RUN, and hides any secret in it.
 pub fn check_label(text: &str) -> Result<String> {
     let label = text.trim();
     ensure!(!label.is_empty(), "a label cannot be empty");
@@ -15,7 +15,7 @@ pub fn check_label(text: &str) -> Result<String> {
         !["latest", "previous"].contains(&label),
         "`latest` and `previous` already name runs; choose another label"
     );
-    Ok(label.to_owned())
+    Ok(crate::secret::hidden(label))
 }
 
 pub fn label_of(dir: &Path) -> Option<String> {

@@ -89,6 +89,7 @@ impl Run {
                 serde_json::from_reader(BufReader::new(File::open(&path)?))?;
             // Version 0.1.0 stored them, and they must go no further.
             manifest.hide_secrets();
+            manifest.hide_secrets_of_problems();
             anyhow::Ok(Self { dir: std::path::absolute(dir)?, manifest })
         };
         open().with_context(|| format!("cannot read {}", path.display()))
@@ -117,7 +118,7 @@ impl Run {
         if !path.exists() {
             return Ok(None);
         }
-        let text = crate::text::read(&path)?;
+        let text = crate::secret::without_known(&crate::text::read(&path)?);
         if let Ok(stamp) = serde_json::from_str::<Stamp>(&text) {
             stamp.ensure_known().with_context(|| format!("cannot read {}", path.display()))?;
         }

@@ -1,6 +1,6 @@
-//! The value of a variable that may be a secret reaches the client, and no file or report.
+//! A secret reaches the client, and no file, report or terminal.
 
-use crate::support::{Ran, Sandbox, quoted};
+use crate::support::{Ran, Sandbox, quoted, read_json};
 
 const VALUE: &str = "made-up-value";
 
@@ -95,12 +95,107 @@ fn a_slurm_task_inherits_it() {
 }
 
 #[test]
-fn one_that_is_written_into_a_problem_is_warned_of() {
+fn one_that_would_be_stored_with_a_problem_is_refused() {
     let machine = machine();
-    let run = |argument: &str| {
-        let mut command = machine.command(&format!("run command 'command=./client {argument}'"));
-        Ran::from(command.env("HF_TOKEN", VALUE)).exits(0)
-    };
-    run(VALUE).says("have the program read the variable itself");
-    run("1").never_says("secret");
+    let problem = format!("command: './client {{hf_token}}', fields: {{hf_token: {VALUE}}}");
+    machine.write("field.yaml", format!("problems: [{{kind: command, {problem}}}]"));
+    let url = format!("https://me:{VALUE}@example.invalid");
+    for command in [
+        format!("run command 'command=env HF_TOKEN={VALUE} ./client'"),
+        format!("run command 'command=./client --api-key {VALUE}' --dry-run"),
+        format!("run command 'command=./client {url}' -v"),
+        format!("run command 'command=./client {VALUE}' --env HF_TOKEN={VALUE}"),
+        format!("suite s.yaml -v -- --token {VALUE}"),
+        format!("run matmul --build-dir build -- --password={VALUE}"),
+        format!("suite s.yaml --slurm --dry-run --sbatch='--comment {url}'"),
+        "suite field.yaml --list".to_owned(),
+        "suite field.yaml --write-suite copy.yaml".to_owned(),
+    ] {
+        machine.perfctl(&command).exits(2).never_says(VALUE).says("with --env");
+    }
+    let mut inherited = machine.command(&format!("run command 'command=./client {VALUE}'"));
+    Ran::from(inherited.env("HF_TOKEN", VALUE)).exits(2).never_says(VALUE);
+    std::fs::remove_file(machine.path("field.yaml")).unwrap();
+    assert_nowhere(&machine);
+    let settings = "./client --tokens 1..8192 --max-tokens 512 --key size";
+    machine.perfctl(&format!("run command 'command=env MAX_TOKENS=4096 {settings}'")).exits(0);
+}
+
+#[test]
+fn one_within_a_value_a_label_or_a_mistake_is_hidden() {
+    let machine = machine();
+    let suite = "suite s.yaml --filter p=1 -v -o r.html";
+    let token = format!("'--token {VALUE}'");
+    for (options, code) in [
+        (format!("--env EXTRA={token}"), 0),
+        (format!("--label={token}"), 0),
+        (format!("--label 'from https://me:{VALUE}@example.invalid'"), 0),
+        (format!("--env 'MY-TOKEN={VALUE}'"), 2),
+        (format!("--hf-token={VALUE}"), 2),
+        (format!("--timeout API_KEY={VALUE}"), 2),
+        (format!("--build-dir https://me:{VALUE}@example.invalid"), 2),
+    ] {
+        machine.perfctl(&format!("{suite} {options}")).exits(code).never_says(VALUE);
+    }
+    assert_nowhere(&machine);
+    machine.write("perfctl.toml", format!("env = [\"HF_TOKEN={VALUE}\""));
+    machine.perfctl(suite).exits(2).never_says(VALUE);
+}
+
+#[test]
+fn one_in_the_command_that_builds_a_commit_is_hidden() {
+    let machine = machine();
+    let commit = "git -c user.name=a -c user.email=a@example.invalid commit -qm one";
+    let git = format!("git init -q && git add client && {commit}");
+    Ran::from(machine.program("sh").args(["-c", &git])).exits(0);
+    let build = format!("--build 'echo fetching --token {VALUE}'");
+    let bisect = format!("bisect --each HEAD {build} --suite s.yaml --filter p=1 -v -o r.md");
+    machine.perfctl(&bisect).exits(0).never_says(VALUE);
+    assert_nowhere(&machine);
+}
+
+#[test]
+fn one_that_an_earlier_version_stored_reaches_the_client_and_no_report() {
+    let machine = machine();
+    let client = r#"echo "$3" >>seen; echo "bad: $3" >&2; [ $1 = 1 ] && echo '{"ns": [100]}'"#;
+    machine.script("client", client);
+    let problem = "command: './client {p} --token {word}', sweep: {p: 1..2, word: [1]}";
+    machine.write("s.yaml", format!("problems: [{{kind: command, {problem}}}]"));
+    machine.perfctl("suite s.yaml --launch-budget 2");
+    let path = machine.runs()[0].join("run.json");
+    let mut manifest = read_json(&path);
+    manifest["perfctl_version"] = "0.1.0".into();
+    let stored = manifest.to_string().replace(r#""word":1"#, &format!(r#""word":"{VALUE}""#));
+    machine.write(&path, stored);
+
+    machine.perfctl("resume -v --retry-failed").exits(1).never_says(VALUE).says("bad: <secret>");
+    assert_eq!(machine.read("seen").lines().filter(|line| *line == VALUE).count(), 5);
+    for format in ["table", "json", "csv", "md", "junit", "html"] {
+        machine.perfctl(&format!("show latest --format {format}")).exits(1).never_says("made-up");
+    }
+    let ids = machine.perfctl("show latest --format json").column("results", "id");
+    assert!(ids.iter().all(|id| manifest.to_string().contains(id)));
+    std::fs::remove_file(path).unwrap();
+    std::fs::remove_file(machine.path("seen")).unwrap();
+    assert_nowhere(&machine);
+}
+
+#[test]
+fn control_characters_never_reach_the_terminal() {
+    let machine = Sandbox::bare();
+    let problem = r#"command: 'false {tag}', fields: {tag: "a\e]0;title\a\x01\u009b\r"}"#;
+    machine.write("s.yaml", format!("problems: [{{kind: command, {problem}}}]"));
+    for command in [
+        "suite s.yaml --dry-run",
+        "suite s.yaml --list",
+        "suite s.yaml -v --against-env A=1",
+        "suite s.yaml --format csv",
+        "suite s.yaml --format json",
+        "suite 'absent\x1b[2J\x01'",
+        "suite s.yaml --timeout '\x1b[2J\r'",
+    ] {
+        let ran = machine.perfctl(command);
+        let printed = ran.stdout + &ran.stderr;
+        assert!(!printed.contains(|c: char| c.is_control() && c != '\n'), "{command}: {printed:?}");
+    }
 }

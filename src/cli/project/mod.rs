@@ -10,6 +10,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 use clap::{ArgMatches, Command};
 
+use super::printable;
 use crate::machine::git;
 use settings::Settings;
 
@@ -45,21 +46,45 @@ pub fn parse(
     words: Vec<OsString>,
     mut before_parsing: impl FnMut(&[OsString]),
 ) -> Result<Parsed> {
+    note_secrets(&words);
     before_parsing(&words);
     let Ok(typed) = command.clone().ignore_errors(true).try_get_matches_from(&words) else {
-        let merged = command.get_matches_from(words);
+        let merged = matches(command, words);
         return Ok(Parsed { typed: merged.clone(), merged, file: None });
     };
     // What perfctl starts of itself has all its options from the run.
     let subcommand = typed.subcommand_name().and_then(|name| command.find_subcommand(name));
     let is_users = subcommand.is_some_and(|subcommand| !subcommand.is_hide_set());
     let Some(file) = find().filter(|_| is_users) else {
-        return Ok(Parsed { typed, merged: command.get_matches_from(words), file: None });
+        return Ok(Parsed { typed, merged: matches(command, words), file: None });
     };
     let text = crate::text::read(&file)?;
     let merged = Settings::parse(&text, &command)
         .and_then(|settings| merge::merge(&mut command, words, &typed, &settings, &file))
         .with_context(|| file.display().to_string())?;
+    note_secrets(&merged);
     before_parsing(&merged);
-    Ok(Parsed { typed, merged: command.get_matches_from(merged), file: Some(file) })
+    Ok(Parsed { typed, merged: matches(command, merged), file: Some(file) })
+}
+
+fn note_secrets(words: &[OsString]) {
+    let words: Vec<_> = words.iter().map(|word| word.to_string_lossy().into_owned()).collect();
+    crate::secret::note(&words);
+}
+
+/// A usage error quotes what was typed, which may not be fit to show.
+fn matches(command: Command, words: Vec<OsString>) -> ArgMatches {
+    let has_control_character =
+        words.iter().any(|word| word.to_string_lossy().contains(char::is_control));
+    let error = match command.try_get_matches_from(words) {
+        Ok(matches) => return matches,
+        Err(error) => error,
+    };
+    let plain = error.to_string();
+    let shown = printable::message(&plain);
+    if !error.use_stderr() || shown == plain && !has_control_character {
+        error.exit();
+    }
+    eprint!("{shown}");
+    std::process::exit(error.exit_code())
 }

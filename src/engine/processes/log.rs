@@ -116,7 +116,8 @@ fn header(launches: &[&Launch], process: &Process) -> String {
     }
     let variables: Vec<_> =
         variables.iter().map(|(name, value)| format!("{name}={}", shell_quote(value))).collect();
-    let command: Vec<_> = process.argv().iter().map(|word| shell_quote(word)).collect();
+    let argv = crate::secret::hidden_words(&process.argv());
+    let command: Vec<_> = argv.iter().map(|word| shell_quote(word)).collect();
     let mut header = format!("# env: {}\n# command: {}\n", variables.join(" "), command.join(" "));
     if let [launch] = launches
         && let Some(token) = launch.problem.token()

@@ -3,6 +3,7 @@
 
 pub mod first_tuner;
 mod format_1;
+mod problem_secrets;
 
 use super::journal::Entry;
 use super::{FORMAT_VERSION, Record};
