@@ -19,7 +19,6 @@ mod test_lists;
 mod trace;
 pub mod tunable_op;
 
-use std::fs::File;
 use std::io::{Cursor, Read};
 use std::path::Path;
 
@@ -132,7 +131,7 @@ fn unreadable(path: &Path) -> String {
 fn open(path: &Path) -> Result<impl Read + use<>> {
     let mut source: Box<dyn Read> = match path.to_str() {
         Some("-") => Box::new(std::io::stdin()),
-        _ => Box::new(File::open(path).with_context(|| unreadable(path))?),
+        _ => Box::new(crate::files::open(path).with_context(|| unreadable(path))?),
     };
     let mut magic = Vec::new();
     source.by_ref().take(4).read_to_end(&mut magic).with_context(|| unreadable(path))?;

@@ -11,6 +11,7 @@ const SIZES: &str = "m,n,k\n64,32,16\n";
 fn an_input_is_never_written_over_however_it_is_named() {
     let machine = Sandbox::bare();
     machine.write("sizes.csv", SIZES);
+    machine.write("tables/a.csv", SIZES);
     machine.write("inner.yaml", INNER);
     machine.write("s.yaml", "include: [inner.yaml]");
     machine.write("perfctl.toml", "seed = 1");
@@ -19,6 +20,7 @@ fn an_input_is_never_written_over_however_it_is_named() {
         "suite s.yaml --format json -o inner.yaml",
         "suite s.yaml --arch gfx942 --dry-run -o link.csv",
         "suite s.yaml --arch gfx942 --write-suite inner.yaml",
+        "suite tables --arch gfx942 --write-suite tables/a.csv",
         "run cpu m=8 n=8 k=8 --env TABLE=sizes.csv -o sizes.csv",
         "run cpu m=8 n=8 k=8 --format md -o perfctl.toml",
     ] {
