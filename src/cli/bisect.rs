@@ -13,6 +13,7 @@ use crate::goals::bisect::{self, Builder, Commit, Method, Settings};
 use crate::goals::measure::DEFAULT_LAUNCHES;
 use crate::problem::Arch;
 use crate::store::History;
+use crate::workload::LeftOut;
 
 /// Find the commit that made problems slower
 #[derive(clap::Args)]
@@ -71,7 +72,7 @@ pub fn run(args: Args) -> Result<Exit> {
         dir: args.keep_builds_in.clone().unwrap_or_else(|| rundir.join("builds")),
     };
     let (commits, method) = (args.commits(&builder)?, args.method()?);
-    args.check()?;
+    let unread = args.check()?;
     if args.setup.dry_run {
         output::print(|out| {
             for commit in &commits {
@@ -89,6 +90,7 @@ pub fn run(args: Args) -> Result<Exit> {
         rundir: rundir.clone(),
         label: args.setup.label.clone(),
         suites: args.suite.clone(),
+        unread,
         setup_in: &|tree| args.setup_in(tree),
         plan: &|setup| args.selection.plan(&args.suite, setup),
     })?;
@@ -113,16 +115,17 @@ impl Args {
         Ok(Method::Bisect { rule: gate.rule, strict: gate.strict })
     }
 
-    /// Bad input must not wait for the first build.
-    fn check(&self) -> Result<()> {
+    /// Bad input must not wait for the first build. Returns the GEMMs that could not be read.
+    fn check(&self) -> Result<Vec<LeftOut>> {
         ensure!(
             self.setup.clients.build_dir.iter().all(|dir| dir.is_relative()),
             "--build-dir must be a folder within the worktree, such as build"
         );
         let mut names = self.suite.clone();
         names.retain(|name| name != "all" && name != "-");
-        self.selection.sweeps_for(&names, &Arch::assumed())?;
-        self.selection.filter().map(drop)
+        let (_, findings) = self.selection.sweeps_for(&names, &Arch::assumed())?;
+        self.selection.filter()?;
+        Ok(findings.unread)
     }
 
     fn setup_in(&self, tree: &Path) -> Result<Setup> {

@@ -18,6 +18,7 @@ use crate::tune::tensile::config::gemms::{Sizes, Weighed};
 use crate::tune::tensile::config::recipe::{Backend, Edits, Scheme};
 use crate::tune::tensile::config::score::Model;
 use crate::tune::tensile::config::{self, TuneConfig};
+use crate::workload::LeftOut;
 use crate::yaml::{self, Reading};
 
 /// Write Tensile configs for a workload, or for sizes
@@ -150,8 +151,9 @@ pub fn run(args: Args) -> Result<Exit> {
     let dialect = args.dialect.or(checkout.map(|checkout| checkout.dialect));
     let arch = target.arch.parse().unwrap_or_else(|_| Arch::assumed());
     let mut problems = Vec::new();
+    let mut unread = Vec::new();
     for name in &args.inputs {
-        problems.extend(args.problems_of(name, &arch)?);
+        problems.extend(args.problems_of(name, &arch, &mut unread)?);
     }
     let goal = TuneConfig {
         dialect: config::dialect(dialect, &target, args.backend, base.as_ref())?,
@@ -159,6 +161,7 @@ pub fn run(args: Args) -> Result<Exit> {
         names_target: args.arch.is_some(),
         sizes: Sizes {
             problems,
+            unread,
             typed: [&args.size[..], &args.exact].concat(),
             top: args.top,
             aligned_only: args.aligned_only || args.guard_ranges,
@@ -251,7 +254,12 @@ impl Args {
     }
 
     /// The problems of a suite, a workload or a run.
-    fn problems_of(&self, name: &str, arch: &Arch) -> Result<Vec<Weighed>> {
+    fn problems_of(
+        &self,
+        name: &str,
+        arch: &Arch,
+        unread: &mut Vec<LeftOut>,
+    ) -> Result<Vec<Weighed>> {
         if store::names_run(Path::new(name), &self.runs.rundir)? {
             let path = store::resolve(Path::new(name), &self.runs.rundir)?;
             let rows = store::ResultsReader::default().read(&path)?.rows;
@@ -264,7 +272,9 @@ impl Args {
             "all" => vec!["rocroller/all".to_owned(), "hipblaslt/all".to_owned()],
             _ => vec![name.to_owned()],
         };
-        let plan = self.selection.expand(&self.selection.sweeps_for(&names, arch)?.0)?;
+        let (sweeps, findings) = self.selection.sweeps_for(&names, arch)?;
+        unread.extend(findings.unread);
+        let plan = self.selection.expand(&sweeps)?;
         Ok(plan.jobs.iter().map(|job| Weighed::new(&job.problem, job.calls, None)).collect())
     }
 

@@ -26,6 +26,7 @@ use crate::report::{self, Document, InContext};
 use crate::stats::Rule;
 use crate::store::{self, Concluded, History, Options, Run};
 use crate::suite::Plan;
+use crate::workload::LeftOut;
 use answer::Answer;
 pub use builder::{Builder, Commit, short};
 use search::Bisection;
@@ -39,6 +40,8 @@ pub struct Settings<'a> {
     pub rundir: PathBuf,
     pub label: Option<String>,
     pub suites: Vec<String>,
+    /// The GEMMs of those that could not be read.
+    pub unread: Vec<LeftOut>,
     /// How to run the clients that were built in a folder.
     pub setup_in: &'a dyn Fn(&Path) -> Result<Setup>,
     /// The problems to measure with those clients.
@@ -129,6 +132,7 @@ fn open(settings: &Settings) -> Result<(GoalRun, Lock)> {
     let options = Options {
         label: settings.label.clone(),
         suites: settings.suites.clone(),
+        left_out: settings.unread.clone(),
         ..Options::default()
     };
     let mut setup = Setup { rundir: settings.rundir.clone(), options, ..Setup::default() };

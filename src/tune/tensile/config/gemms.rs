@@ -10,6 +10,8 @@ use crate::text::counted;
 
 pub struct Sizes {
     pub problems: Vec<Weighed>,
+    /// The GEMMs of their workloads that could not be read.
+    pub unread: Vec<crate::workload::LeftOut>,
     /// Those on the command line.
     pub typed: Vec<Size>,
     /// Only so many of the heaviest problems are kept.
@@ -68,6 +70,9 @@ impl Weighed {
 
 impl Sizes {
     pub fn gather(&self, left_out: &mut LeftOut) -> Result<Vec<Wanted>> {
+        for unread in &self.unread {
+            left_out.add("it could not be read", unread.to_string());
+        }
         let mut gemms: IndexMap<_, (Matmul, f64)> = IndexMap::new();
         for Weighed { problem, weight } in &self.problems {
             let matmul = match problem.as_run().0 {
