@@ -1,12 +1,15 @@
-//! The only caller of the YAML library. Documents become `serde_json::Value`s, in file order.
+//! The only caller of `serde_yaml`. Documents become `serde_json::Value`s, in file order.
 
-mod events;
+mod anchors;
 mod locate;
 mod read;
 mod scalar;
+#[cfg(test)]
+mod tests;
+mod value;
 mod write;
 
-pub use events::Fault;
 pub use locate::{Step, line_of, lines_of_items};
-pub use read::{Reading, document, document_without_items, documents, large_document};
+pub use read::{Fault, document, document_without_items, documents, large_document};
+pub use value::Reading;
 pub use write::to_string;
