@@ -1,6 +1,9 @@
-//! The rule of docs/architecture.md: imports point down its table of modules.
+//! The rules of docs/architecture.md: imports point down its table of modules, and form no circle.
 
-use std::path::Path;
+mod imports;
+
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::path::{Path, PathBuf};
 
 fn rust_files(path: &Path) -> Vec<String> {
     if path.is_file() {
@@ -48,6 +51,86 @@ fn imports_point_down_the_documented_table() {
             }
         }
     }
+}
+
+/// The folders of src/ that still have a file on a circle. Add none.
+const FOLDERS_WITH_CIRCLES: &[&str] = &[
+    "clients",
+    "clients/hipblaslt",
+    "clients/rocblas",
+    "clients/tensile",
+    "clients/tensile/kernel",
+    "engine",
+    "engine/processes",
+    "goals",
+    "goals/bisect",
+    "goals/gate",
+    "goals/history",
+    "goals/profile_build",
+    "goals/profile_kernel",
+    "machine",
+    "problem",
+    "process",
+    "report",
+    "report/html",
+    "report/markdown",
+    "report/terminal",
+    "secret",
+    "store",
+    "store/migrate",
+    "suite/file",
+    "tune/hipblaslt",
+    "tune/rocblas",
+    "tune/search",
+    "tune/selection",
+    "tune/tensile/config",
+    "tune/tensile/prove",
+    "tune/tensile/run",
+    "workload",
+    "workload/log",
+    "workload/script",
+    "workload/table",
+    "workload/trace",
+];
+
+/// The shortest way from a file back to itself.
+fn circle_through<'a>(
+    start: &'a Path,
+    imports: &'a BTreeMap<PathBuf, BTreeSet<PathBuf>>,
+) -> Option<Vec<&'a Path>> {
+    let mut seen = BTreeSet::new();
+    let mut ways = VecDeque::from([vec![start]]);
+    while let Some(way) = ways.pop_front() {
+        for next in &imports[*way.last().unwrap()] {
+            let longer = [&way[..], &[next.as_path()]].concat();
+            if next == start {
+                return Some(longer);
+            }
+            if seen.insert(next) {
+                ways.push_back(longer);
+            }
+        }
+    }
+    None
+}
+
+/// With `--nocapture`, this prints the circles that are left.
+#[test]
+fn no_files_import_each_other() {
+    let imports = imports::of_each_file(&Path::new(env!("CARGO_MANIFEST_DIR")).join("src"));
+    let mut folders = BTreeSet::new();
+    for file in imports.keys() {
+        if let Some(circle) = circle_through(file, &imports) {
+            let names: Vec<_> = circle.iter().map(|file| file.to_str().unwrap()).collect();
+            println!("{}", names.join(" -> "));
+            folders.insert(file.parent().unwrap().to_str().unwrap());
+        }
+    }
+    let listed = BTreeSet::from_iter(FOLDERS_WITH_CIRCLES.iter().copied());
+    let new: Vec<_> = folders.difference(&listed).collect();
+    assert!(new.is_empty(), "break the circles in {new:?}");
+    let mended: Vec<_> = listed.difference(&folders).collect();
+    assert!(mended.is_empty(), "take {mended:?} off the list of folders with circles");
 }
 
 /// These keep perfctl's own files: runs, launches, locks, builds and trial libraries.
