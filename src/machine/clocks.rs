@@ -33,6 +33,12 @@ pub struct Options {
     pub amd_smi: Option<PathBuf>,
 }
 
+impl Options {
+    fn smi_for(&self, gpu: &Gpu) -> Result<Smi> {
+        Smi::for_gpu(gpu, self.amd_smi.as_deref(), self.rocm_smi.as_deref())
+    }
+}
+
 /// A way to hold the clocks. No card accepts them all.
 #[derive(Clone, Copy)]
 enum Method {
@@ -101,13 +107,13 @@ fn undo_abandoned_pin(gpu: &Gpu, options: &Options, note: &Path) -> Result<()> {
         "an earlier perfctl left GPU {} pinned; restoring the level {earlier}",
         gpu.index
     );
-    let smi = Smi::for_gpu(gpu, options)?;
+    let smi = options.smi_for(gpu)?;
     drop(Pinned { smi, earlier, note: lock::open_shared(note)?, gpu: gpu.index });
     Ok(())
 }
 
 fn pin(gpu: &Gpu, options: &Options, note: &Path) -> Result<Option<Pinned>> {
-    let smi = Smi::for_gpu(gpu, options)?;
+    let smi = options.smi_for(gpu)?;
     let earlier = smi.level()?;
     // Clocks that were chosen by hand cannot be read, and rocm-smi cannot set the stable levels,
     // so neither could be put back.

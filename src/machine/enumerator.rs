@@ -1,7 +1,7 @@
 //! Reads `rocm_agent_enumerator`.
 
 use super::Gpu;
-use super::survey::Fault;
+use super::fault::Fault;
 
 /// One architecture a line. `gfx000` is not a GPU and does not parse as one.
 pub fn parse(output: &str) -> Result<Vec<Gpu>, Fault> {

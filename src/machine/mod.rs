@@ -3,6 +3,7 @@
 pub mod clocks;
 mod enumerator;
 pub mod environment;
+mod fault;
 pub mod git;
 mod gpu;
 pub mod lock;

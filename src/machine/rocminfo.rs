@@ -1,7 +1,7 @@
 //! Reads `rocminfo`.
 
 use super::Gpu;
-use super::survey::Fault;
+use super::fault::Fault;
 
 /// The GPUs in the runtime's order.
 pub fn parse(output: &str) -> Result<Vec<Gpu>, Fault> {

@@ -1,10 +1,9 @@
 //! Reads and sets a GPU's performance level and clock through amd-smi or rocm-smi.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::clocks::Options;
 use super::{Gpu, rocm_tool};
 use crate::problem::field::choice;
 use crate::process::{End, Process};
@@ -31,11 +30,11 @@ pub struct Smi {
 }
 
 impl Smi {
-    pub fn for_gpu(gpu: &Gpu, options: &Options) -> Result<Self> {
-        let (program, is_amd_smi) = if let Some(named) = &options.amd_smi {
-            (named.clone(), true)
-        } else if let Some(named) = &options.rocm_smi {
-            (named.clone(), false)
+    pub fn for_gpu(gpu: &Gpu, amd_smi: Option<&Path>, rocm_smi: Option<&Path>) -> Result<Self> {
+        let (program, is_amd_smi) = if let Some(named) = amd_smi {
+            (named.to_owned(), true)
+        } else if let Some(named) = rocm_smi {
+            (named.to_owned(), false)
         } else if let Some(found) = rocm_tool("amd-smi") {
             (found, true)
         } else {

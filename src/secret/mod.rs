@@ -5,6 +5,7 @@
 
 mod known;
 mod mask;
+mod placeholder;
 mod recognize;
 mod within;
 
@@ -13,11 +14,8 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use known::{find, hidden, hidden_words, note, without_known};
 pub use mask::{Masker, masked};
+pub use placeholder::{HIDDEN, HIDDEN_FOR_BASELINE, is_placeholder};
 pub use recognize::{hide_assignments, may_be_secret};
-
-pub const HIDDEN: &str = "<secret>";
-/// For a baseline whose variable has another value than the new build's.
-pub const HIDDEN_FOR_BASELINE: &str = "<baseline secret>";
 
 /// The hidden values, each by the name of the variable that carries it to a Slurm task.
 fn kept() -> MutexGuard<'static, BTreeMap<String, String>> {
@@ -28,10 +26,6 @@ fn kept() -> MutexGuard<'static, BTreeMap<String, String>> {
 fn carrier(name: &str, placeholder: &str) -> String {
     let side = if placeholder == HIDDEN { "" } else { "BASELINE_" };
     format!("PERFCTL_{side}SECRET_{name}")
-}
-
-pub fn is_placeholder(value: &str) -> bool {
-    value == HIDDEN || value == HIDDEN_FOR_BASELINE
 }
 
 /// Remembers what the placeholder stands for in this variable.
