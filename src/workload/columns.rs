@@ -39,6 +39,8 @@ const PASSED: &[(&str, &str)] = &[
 /// Modes that no problem can express, unless they are off.
 const UNSUPPORTED: &[&str] = &["grouped_gemm", "use_ext", "use_ext_setproblem", "scaleE"];
 
+pub const TYPE_COLUMN: &str = "the type (add a `dtype` column, such as bf16)";
+
 /// Where a GEMM was found, which decides whether its iteration counts, cache and solution are its own.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Source {
@@ -56,6 +58,8 @@ pub struct Columns {
     /// Options that perfctl does not know, for the client.
     pub args: Vec<String>,
     pub assumed: Vec<String>,
+    /// What it does not say of its types or layout, and how to say that.
+    guessed: Vec<&'static str>,
 }
 
 impl Columns {
@@ -95,6 +99,11 @@ impl Columns {
         self.assumed.push(note.into());
     }
 
+    /// Notes that a type or a layout is assumed, which a tuner refuses.
+    pub fn guess(&mut self, missing: &'static str) {
+        self.guessed.push(missing);
+    }
+
     pub fn knows(name: &str) -> bool {
         let others = IDLE.iter().chain(UNSUPPORTED).chain(PASSED.iter().map(|(name, _)| name));
         others.into_iter().any(|other| *other == name) || Matmul::default().get(name).is_some()
@@ -127,6 +136,9 @@ impl Columns {
     pub fn entry(mut self, source: Source, options: &Options) -> Result<Entry> {
         let mut matmul = self.matmul()?;
         self.check_sizes()?;
+        if options.is_for_tuner && !self.guessed.is_empty() {
+            bail!("a tuner does not guess {}", self.guessed.join(", or "));
+        }
         let has_counts = self.get("iters").is_some() && matmul.iters > 0;
         if matmul.iters == 0 || !has_counts && source != Source::Written {
             matmul.choose_counts();

@@ -62,6 +62,9 @@ pub struct Options {
     /// No line of another library will run on hipBLASLt, so it can keep what hipBLASLt lacks.
     #[arg(skip)]
     pub is_for_own_library: bool,
+    /// Tuning holds for one type and one layout, so neither may be guessed.
+    #[arg(skip)]
+    pub is_for_tuner: bool,
 }
 
 impl Options {

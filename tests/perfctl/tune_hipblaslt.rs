@@ -90,7 +90,7 @@ fn an_entry_that_does_not_apply_is_left_out_and_another_builds_file_is_tuned_aga
     let machine = machine_with(
         Library { ignores_overrides: true, ..library() },
         "7.1",
-        "Git Version: 0ld\ntransA,m,solution_index\nN,100,1004\n",
+        "Git Version: 0ld\ntransA,m,a_type,d_type,solution_index\nN,100,f16_r,f16_r,1004\n",
     );
     machine
         .perfctl(TUNE)
@@ -293,4 +293,27 @@ fn a_file_from_another_build_is_refused_however_it_is_named() {
     machine.perfctl(&format!("{suite} --env {OVERRIDE}=own.txt")).exits(0);
     // What does not load the library does not mind.
     machine.perfctl("run cpu m=8 n=8 k=8").exits(0);
+}
+
+#[test]
+fn no_tuner_guesses_what_a_table_leaves_out() {
+    let machine = machine_with(library(), "7.1", "");
+    let tuners = ["tune hipblaslt -o t.txt", "tune rocblas -o t.csv", "tune config -o configs"];
+    let cases = [
+        ("w.csv", "m,n,k,layout\n64,32,16,TN", "`dtype` column"),
+        ("w.csv", "m,n,k,dtype,transA\n64,32,16,bf16,T", "`layout` column"),
+        ("w.csv", "m,n,k,in_dtype,layout\n64,32,16,f8,TN", "`out_dtype` column"),
+        ("w.yaml", "- {m: 64, n: 32, k: 16}", "`dtype` column"),
+        ("untuned_gemm.csv", "M,N,K\n64,32,16", "`dtype` column"),
+    ];
+    for (file, table, remedy) in cases {
+        machine.write(file, table);
+        for tuner in tuners {
+            let ran = machine.perfctl(&format!("{tuner} {file}")).exits(2);
+            assert!(ran.stderr.contains(file) && ran.stderr.contains(remedy), "{ran}");
+        }
+        assert_eq!(machine.plan(&format!("suite {file}")).len(), 1);
+    }
+    machine.write("w.csv", "m,n,k,dtype,layout\n64,32,16,bf16,TN");
+    machine.perfctl("tune hipblaslt w.csv -o t.txt --build-dir build").exits(0);
 }

@@ -143,7 +143,8 @@ pub struct Args {
     format: FormatOnly,
 }
 
-pub fn run(args: Args) -> Result<Exit> {
+pub fn run(mut args: Args) -> Result<Exit> {
+    args.selection.workloads.is_for_tuner = true;
     args.ensure_typed_sizes_are_described()?;
     let base = args.base.as_deref().map(Base::read).transpose()?;
     let target = config::target(args.arch, base.as_ref())?.with_units(args.compute_units);

@@ -41,6 +41,7 @@ pub struct Args {
 
 pub fn run(mut args: Args) -> Result<Exit> {
     args.selection.workloads.keep_solution_index = true;
+    args.selection.workloads.is_for_tuner = true;
     let (sweeps, findings) = args.selection.sweeps_for(&args.names, &Arch::assumed())?;
     let plan = args.selection.expand(&sweeps)?;
     let Args { match_table, shipped_logic, output, .. } = args;

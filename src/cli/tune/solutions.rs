@@ -62,6 +62,8 @@ pub fn use_defaults_of(family: Family, variable: &str, setup: &mut Setup) {
 
 /// The workload's GEMMs that can have an entry. It finds their client too.
 pub fn gemms(selection: &Selection, names: &[String], setup: &mut Setup) -> Result<Plan> {
+    let mut selection = selection.clone();
+    selection.workloads.is_for_tuner = true;
     let mut plan = selection.plan(names, setup)?;
     let is_group = |spec: &Spec| matches!(spec, Spec::Matmul(matmul) if matmul.group.is_some());
     let grouped = plan.jobs.extract_if(.., |job| is_group(&job.problem.as_run().0)).count();

@@ -127,6 +127,9 @@ pub fn entry(pairs: &[Pair], options: &Options) -> Result<Entry> {
             _ => bail!(Columns::unknown("column", name, &[])),
         }
     }
+    if columns.type_of("d_type").is_none() || columns.type_of("a_type").is_none() {
+        columns.guess("the types (give the client's command lines, and not only its output)");
+    }
     if columns.type_of("d_type").is_none() {
         columns.assume("its rows name no type, so f16_r is assumed");
     } else if columns.type_of("a_type").is_none() {

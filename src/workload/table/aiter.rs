@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::{Result, bail, ensure};
 
 use super::headings::plain;
-use crate::workload::columns::{Columns, is_off};
+use crate::workload::columns::{Columns, TYPE_COLUMN, is_off};
 
 /// What its tuners write about their own kernels.
 const RESULTS: &[&str] = &["cunum", "libtype", "solidx", "kernelid", "splitk", "soltimes"];
@@ -69,6 +69,7 @@ pub fn convert(path: &Path, columns: &mut Columns) -> Result<()> {
             );
         }
         columns.set("precision", "bf16_r");
+        columns.guess(TYPE_COLUMN);
         columns
             .assume("it names no input type, so bf16_r is assumed; a `dtype` column gives another");
     }

@@ -7,7 +7,7 @@ use super::{aiter, cells};
 use crate::problem::matmul::{DataType, Transpose};
 use crate::quantity;
 use crate::workload::Format;
-use crate::workload::columns::{Columns, Source};
+use crate::workload::columns::{Columns, Source, TYPE_COLUMN};
 use crate::workload::found::{Entry, Found};
 
 const TYPE_COLUMNS: [&str; 3] = ["precision", "input_type", "a_type"];
@@ -142,6 +142,7 @@ impl Header {
         }
         fill_types(&mut columns)?;
         if columns.get("transA").is_none() || columns.get("transB").is_none() {
+            columns.guess("the transposes (add a `layout` column, such as TN)");
             columns.assume("transposes that are not given are N, with BLAS's column-major sizes; for the row-major shapes of a linear layer, add --input-format aiter");
         }
         Ok(Entry { calls, ..columns.entry(Source::Listed, found.options)? })
@@ -190,12 +191,21 @@ fn fill_types(columns: &mut Columns) -> Result<()> {
     };
     let output = given(columns, ["d_type", "c_type"]);
     let Some(input) = given(columns, ["a_type", "b_type"]).or(output.clone()) else {
+        columns.guess(TYPE_COLUMN);
         columns.assume("it names no type, so f16_r is assumed; a `dtype` column gives another");
         return Ok(());
     };
+    if given(columns, ["a_type", "b_type"]).is_none() {
+        columns.guess("the input's type (add an `in_dtype` column)");
+    }
     let natural_output = match input.parse().context("the type")? {
         DataType::I8 => DataType::I32,
-        narrow if narrow.bytes() < 2.0 => DataType::F16,
+        narrow if narrow.bytes() < 2.0 => {
+            if output.is_none() {
+                columns.guess("the output's type (add an `out_dtype` column, such as bf16)");
+            }
+            DataType::F16
+        }
         same => same,
     };
     let output = output.unwrap_or_else(|| natural_output.word().to_owned());
