@@ -28,7 +28,6 @@ pub struct Installed {
     pub help: Help,
     /// The libraries, kernel folders and other files that it loads in this build's environment.
     pub loads: Vec<Loaded>,
-    #[serde(default)]
     pub batching: BatchSupport,
 }
 

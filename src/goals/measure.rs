@@ -16,7 +16,6 @@ pub const DEFAULT_LAUNCHES: usize = 5;
 #[derive(Serialize, Deserialize)]
 pub struct Measure {
     pub launches: usize,
-    #[serde(default)]
     pub exports: Exports,
 }
 

@@ -65,7 +65,7 @@ impl Listed {
         let opened = GoalRun::open(dir)?;
         let Manifest { goal, commit, build, options, .. } = &opened.run.manifest;
         self.goal = goal["name"].as_str().unwrap_or_default().to_owned();
-        self.suites = opened.run.manifest.suites();
+        self.suites = options.suites.clone();
         (self.commit, self.build_dirs) = (commit.clone(), build.dirs.clone());
         let conclusion = conclusion_of(&opened)?;
         self.outcome = match &conclusion {

@@ -29,7 +29,6 @@ pub struct Sweep {
     /// How often an application calls each of its problems, where that is known.
     pub calls: Option<u64>,
     /// The user did not write its iteration counts, so perfctl fits them to a time.
-    #[serde(default)]
     pub by_time: bool,
     /// The sizes that a suite has set in the base.
     #[serde(skip)]

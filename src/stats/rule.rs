@@ -55,7 +55,6 @@ pub struct Rule {
     pub false_alarms: f64,
     /// Launches a side after which an interleaved problem is given up as inconclusive.
     pub max_launches: usize,
-    #[serde(default)]
     pub aim: Aim,
 }
 
@@ -63,7 +62,7 @@ pub struct Rule {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Aim {
-    /// A close bound on a change in either direction. The gates of version 0.1.0 had this too.
+    /// A close bound on a change in either direction.
     #[default]
     Bound,
     /// Slowdowns among many problems, in few launches.

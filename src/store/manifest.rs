@@ -22,7 +22,6 @@ pub struct Manifest {
     /// perfctl's own arguments.
     pub command: Vec<String>,
     /// Where perfctl was started. Clients run there, so that relative paths hold after a resume.
-    #[serde(default)]
     pub cwd: Option<PathBuf>,
     pub commit: Option<String>,
     /// Absent when nothing in the plan needs an AMD GPU and none was found.
@@ -139,22 +138,6 @@ impl Manifest {
     /// The first word of the command that is no option.
     pub fn subcommand(&self) -> Option<&str> {
         self.command.iter().map(String::as_str).find(|word| !word.starts_with('-'))
-    }
-
-    /// Version 0.1.0 did not store them, so they are then taken from its command line.
-    pub fn suites(&self) -> Vec<String> {
-        if !self.options.suites.is_empty() {
-            return self.options.suites.clone();
-        }
-        let mut suites = Vec::new();
-        if let Some(("suite", rest)) = self.command.split_first().map(|(one, rest)| (&**one, rest))
-        {
-            suites.extend(rest.iter().take_while(|word| !word.starts_with('-')).cloned());
-        }
-        for pair in self.command.windows(2).filter(|pair| pair[0] == "--suite") {
-            suites.push(pair[1].clone());
-        }
-        suites
     }
 
     /// How many problems share the false alarms: those of every shard.

@@ -9,7 +9,7 @@ use anyhow::{Context, Result, bail, ensure};
 use chrono::{DateTime, Utc};
 
 use super::format::{self, Stamp};
-use super::{Device, FORMAT_VERSION, Manifest, Record, Side, rrperf};
+use super::{Device, FORMAT_VERSION, Manifest, Record, Side, migrate, rrperf};
 use crate::machine::Gpu;
 use crate::machine::lock::{self, Attempt, Lock};
 use crate::outcome::Conclusion;
@@ -84,10 +84,9 @@ impl Run {
         ensure!(Self::is_at(dir), "{} is not a perfctl run: it has no {MANIFEST}", dir.display());
         let path = dir.join(MANIFEST);
         let open = || {
-            Stamp::read(&path)?;
-            let mut manifest: Manifest =
-                serde_json::from_reader(BufReader::new(File::open(&path)?))?;
-            // Version 0.1.0 stored them, and they must go no further.
+            let format = Stamp::read(&path)?.format_of_content();
+            let mut manifest = migrate::manifest(format, BufReader::new(File::open(&path)?))?;
+            // What an older version did not know for a secret must go no further.
             manifest.hide_secrets();
             manifest.hide_secrets_of_problems();
             anyhow::Ok(Self { dir: std::path::absolute(dir)?, manifest })

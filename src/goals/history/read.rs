@@ -35,5 +35,9 @@ pub fn read(reader: &ResultsReader, dir: &Path) -> Result<Option<ReadRun>> {
     if !history.is_concluded() {
         results.unfinished = opened.unfinished(&history)?;
     }
-    Ok(Some(ReadRun { results, label: store::label_of(dir), suites: manifest.suites() }))
+    Ok(Some(ReadRun {
+        results,
+        label: store::label_of(dir),
+        suites: manifest.options.suites.clone(),
+    }))
 }

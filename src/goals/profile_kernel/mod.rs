@@ -25,7 +25,6 @@ pub struct ProfileKernel {
     profiler: Profiler,
     counters: Vec<String>,
     /// Also collect the L2 cache's counters, whose names depend on the GPU.
-    #[serde(default)]
     l2: bool,
     /// The most calls of each kernel.
     calls: u64,

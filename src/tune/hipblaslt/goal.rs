@@ -20,7 +20,6 @@ pub struct TuneHipblaslt {
     pub settings: Settings,
     /// The tuning files among the inputs, and their builds.
     pub earlier: Vec<(String, String)>,
-    #[serde(default)]
     pub pytorch: Option<ResultsFile>,
 }
 

@@ -20,16 +20,10 @@ pub struct Settings {
     pub rule: Rule,
     /// The override file to write.
     pub file: PathBuf,
-    #[serde(default)]
     pub conditions: Conditions,
     /// A run with a budget may never get to replay the whole file, so it also replays each entry
-    /// as soon as it has it. Version 0.1.0 always did.
-    #[serde(default = "as_released")]
+    /// as soon as it has it.
     pub replays_each_entry: bool,
-}
-
-fn as_released() -> bool {
-    true
 }
 
 /// An override file with this run's entries, and with those that it had for other GEMMs.

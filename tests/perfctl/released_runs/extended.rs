@@ -108,7 +108,11 @@ fn every_run_shows_what_it_had_found_and_stays_as_it_is() {
         let name = fixture.file_name().unwrap().to_str().unwrap();
         let machine = machine_with(name);
         let stored = machine.read("runs/run/run.json");
-        for check in expected(&machine).shown {
+        for mut check in expected(&machine).shown {
+            // No conclusion is stored for several runs together, so its wording is today's.
+            if check.command.matches("runs/").count() > 1 {
+                check.report.as_object_mut().unwrap().remove("summary");
+            }
             check.holds_on(&machine, name);
         }
         assert_eq!(machine.read("runs/run/run.json"), stored, "{name}");

@@ -41,7 +41,6 @@ pub struct Settings {
 pub struct TuneRun {
     merge_into: Option<PathBuf>,
     output: Option<PathBuf>,
-    #[serde(default)]
     replaces_unproven: bool,
     /// For each job, whether its config has a `LibraryLogic`.
     yields_logic: Vec<bool>,
