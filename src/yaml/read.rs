@@ -14,6 +14,9 @@ use super::value::{Builder, LongList, Reading};
 /// Values in one file, both as it is written and once aliases are expanded.
 const MAX_VALUES: usize = 4_000_000;
 const MAX_LARGE_BYTES: usize = 512 << 20;
+const TOO_DEEP: &str = "lists and mappings nest past the limit of 128";
+/// Well past the limit on nesting, since those in comments and strings count too.
+const MAX_OPEN_BRACKETS: usize = 1000;
 
 /// What is wrong with a document, and on which line, from 1.
 #[derive(Debug)]
@@ -29,7 +32,7 @@ impl Fault {
         let alias = rest.split(|c: char| c.is_whitespace() || ",]}".contains(c)).next();
         let message = error
             .to_string()
-            .replace("recursion limit exceeded", "lists and mappings nest past the limit of 128")
+            .replace("recursion limit exceeded", TOO_DEEP)
             .replace("unknown anchor", &format!("unknown anchor `{}`", alias.unwrap_or_default()));
         Self { message, line }
     }
@@ -91,6 +94,7 @@ fn read(
     long_list: Option<LongList>,
 ) -> Result<Vec<Value>> {
     refuse_too_large(text, most_values)?;
+    refuse_open_brackets(text)?;
     let text = anchors::made_unique(text);
     let mut builder = Builder::new(&text, reading, most_values, long_list);
     let mut found = Vec::new();
@@ -113,6 +117,24 @@ fn refuse_too_large(text: &str, most_values: usize) -> Result<()> {
             marks + dashes <= most_values,
             "it is past the limit of {most_values} values; split it"
         );
+    }
+    Ok(())
+}
+
+/// The parser's time grows with the square of the depth, and the library's own limit comes after it.
+fn refuse_open_brackets(text: &str) -> Result<(), Fault> {
+    let mut open: usize = 0;
+    let mut line = 1;
+    for byte in text.bytes() {
+        match byte {
+            b'[' | b'{' => open += 1,
+            b']' | b'}' => open = open.saturating_sub(1),
+            b'\n' => line += 1,
+            _ => {}
+        }
+        if open > MAX_OPEN_BRACKETS {
+            return Err(Fault { message: format!("{TOO_DEEP} at line {line}"), line });
+        }
     }
     Ok(())
 }

@@ -76,6 +76,7 @@ fn mistakes_have_their_line() {
 #[test]
 fn deep_nesting_is_refused() {
     assert_refused(&format!("a:\n  {}", "[".repeat(1_000_000)), "limit of 128", 2);
+    assert_refused(&format!("a: {}", "[{".repeat(500_000)), "limit of 128", 1);
     assert_refused(&"- ".repeat(100_000), "limit of 128", 1);
     assert_refused("a: &a [*a]", "limit of 128", 1);
     let links = (1..200).map(|level| format!(", &a{level} [*a{}]", level - 1));
