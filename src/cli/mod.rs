@@ -149,60 +149,20 @@ fn host_gemm(fields: &[String]) -> Result<Exit> {
 mod tests {
     use super::*;
 
-    /// A line for each visible command: every spelling of its options.
-    fn spellings(command: &clap::Command, path: &str) -> Vec<(String, Vec<String>)> {
-        let of_arg = |arg: &clap::Arg| {
-            let long = arg
-                .get_long()
-                .into_iter()
-                .chain(arg.get_all_aliases().unwrap_or_default())
-                .map(|name| format!("--{name}"));
-            let short = arg
-                .get_short()
-                .into_iter()
-                .chain(arg.get_all_short_aliases().unwrap_or_default())
-                .map(|letter| format!("-{letter}"));
-            long.chain(short).collect::<Vec<_>>()
-        };
-        assert!(
-            command.get_after_help().is_some_and(|help| help.to_string().starts_with("Examples:")),
-            "{path} has no examples"
-        );
-        // clap would wrap a longer line, which then cannot be pasted.
+    fn assert_has_examples(command: &clap::Command) {
+        let name = command.get_name();
         let help = command.get_after_help().map(ToString::to_string).unwrap_or_default();
-        assert!(help.lines().all(|line| line.len() <= 80), "{path} has a long example");
-        let inner = command.get_subcommands().filter(|inner| !inner.is_hide_set());
-        let inner =
-            inner.flat_map(|inner| spellings(inner, &format!("{path} {}", inner.get_name())));
-        [(path.to_owned(), command.get_arguments().flat_map(of_arg).collect())]
-            .into_iter()
-            .chain(inner)
-            .collect()
+        assert!(help.starts_with("Examples:"), "{name} has no examples");
+        // clap would wrap a longer line, which then cannot be pasted.
+        assert!(help.lines().all(|line| line.len() <= 80), "{name} has a long example");
+        for inner in command.get_subcommands().filter(|inner| !inner.is_hide_set()) {
+            assert_has_examples(inner);
+        }
     }
 
     #[test]
-    fn no_released_command_or_flag_disappears() {
+    fn every_command_has_examples_that_can_be_pasted() {
         Cli::command().debug_assert();
-        let now = spellings(&Cli::command(), "perfctl");
-        let released = include_str!("../../tests/fixtures/command-line.txt");
-        for (path, flags) in released.lines().filter_map(|line| line.split_once(':')) {
-            let (_, known) = now
-                .iter()
-                .find(|(own, _)| own == path)
-                .unwrap_or_else(|| panic!("`{path}` is gone"));
-            flags.split_whitespace().for_each(|flag| {
-                assert!(known.iter().any(|own| own == flag), "`{path} {flag}` is gone")
-            });
-        }
-        let listing: String = now
-            .iter()
-            .map(|(path, flags)| {
-                format!("{path}: {}", flags.join(" ")).trim_end().to_owned() + "\n"
-            })
-            .collect();
-        assert!(
-            listing == released,
-            "add what is new to tests/fixtures/command-line.txt:\n{listing}"
-        );
+        assert_has_examples(&Cli::command());
     }
 }

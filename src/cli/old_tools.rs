@@ -17,7 +17,7 @@ use crate::suite::Plan;
 #[command(next_help_heading = "Flags of rrperf and hipblaslt-perf")]
 pub struct Args {
     /// Write rrperf's <suite>.csv into the run directory
-    #[arg(long = "dump_csv", alias = "dump-csv", hide_short_help = true)]
+    #[arg(long = "dump_csv", hide_short_help = true)]
     dump_csv: bool,
     /// Write hipblaslt-perf's CSV files under DIR [default with its other flags: hipBLASLt_benchmark]
     #[arg(short, long, value_name = "DIR", hide_short_help = true)]
@@ -32,18 +32,13 @@ pub struct Args {
     #[arg(long, hide_short_help = true)]
     pts: bool,
     /// Run each client line of a script once, and write bench_output_csv/STEM.csv
-    #[arg(long = "run_sh", alias = "run-sh", value_name = "FILE", hide_short_help = true)]
+    #[arg(long = "run_sh", value_name = "FILE", hide_short_help = true)]
     pub run_sh: Option<String>,
     /// The name of the CSV file of --run_sh, without .csv [default: the script's name]
     #[arg(long, value_name = "STEM", requires = "run_sh", hide_short_help = true)]
     csvfile: Option<String>,
     /// Make `all` mean the problem files in DIR
-    #[arg(
-        long = "problems_dir",
-        alias = "problems-dir",
-        value_name = "DIR",
-        hide_short_help = true
-    )]
+    #[arg(long = "problems_dir", value_name = "DIR", hide_short_help = true)]
     problems_dir: Option<String>,
 }
 

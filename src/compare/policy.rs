@@ -85,7 +85,7 @@ pub enum RuleState {
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct WrittenPolicy {
-    #[serde(default, alias = "rules")]
+    #[serde(default)]
     rule: Vec<toml::Spanned<WrittenRule>>,
 }
 

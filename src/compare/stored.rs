@@ -111,7 +111,7 @@ pub fn compare(
     let mut warnings = Vec::new();
     if blind > 0 {
         warnings.push(format!(
-            "Each run has only one launch of {}, so the noise is unknown. Only very large changes can be found, and a pass proves little. Use --history, or run a gate with --against.",
+            "Each run has only one launch of {}, so the noise is unknown and only very large changes can be found. Use --history, or run a gate with --against.",
             counted(blind, "problem")
         ));
     } else if comparisons.count(Verdict::Inconclusive) > 0 {

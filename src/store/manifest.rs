@@ -114,7 +114,6 @@ pub enum Format {
     Table,
     Json,
     Csv,
-    #[value(alias = "markdown")]
     Md,
     Junit,
     Html,

@@ -45,7 +45,7 @@ fn another_gpu_is_refused_and_rrperfs_single_launch_proves_little() {
         .perfctl("compare previous latest")
         .exits(3)
         .says("1 slower, 1 inconclusive")
-        .says("proves little");
+        .says("only very large changes");
     machine.set_gpus(&["gfx90a"]);
     measure(&machine, "--quick", []);
     machine.perfctl("compare previous latest").exits(2).says("different models");

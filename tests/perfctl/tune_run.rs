@@ -81,7 +81,7 @@ fn a_file_with_no_partner_is_reported_and_replaces_no_other() {
     machine
         .perfctl(&format!("{RUN} --merge-into library -o merged"))
         .exits(0)
-        .says("has no partner");
+        .says("the library has no file for its GPU");
     assert_eq!(machine.read(format!("merged/Equality/{NAME}")), other);
     let added = machine.read(format!("merged/Equality/{}", NAME.replace(".yaml", "_2.yaml")));
     assert_eq!(tiles_by_size(&added), [(200, 128), (300, 32)]);

@@ -39,8 +39,8 @@ pub struct Args {
     /// A folder, for a config per problem type; or one FILE.yaml
     #[arg(short, long, value_name = "DIR|FILE")]
     output: PathBuf,
-    /// The GPU, as gfx942 or by Tensile's ScheduleName, such as vega20, mi25 or hip [default: this machine's]
-    #[arg(long, alias = "library-logic", value_name = "GFX")]
+    /// The GPU, as gfx942 or by its schedule, such as vega20, mi25 or hip [default: this machine's]
+    #[arg(long, value_name = "GFX")]
     arch: Option<Target>,
     /// The number of compute units to design for [default: that of the most common GPU of --arch]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
@@ -62,7 +62,7 @@ pub struct Args {
     #[arg(long, value_name = "M,N,BATCH,K[,LDD,LDC,LDA,LDB]", value_parser = Size::parse_exact, help_heading = "Sizes")]
     exact: Vec<Size>,
     /// The input type, which --size and --exact need
-    #[arg(long = "type", alias = "precision", value_name = "TYPE", help_heading = "Sizes")]
+    #[arg(long = "type", value_name = "TYPE", help_heading = "Sizes")]
     input_type: Option<DataType>,
     /// The output type for --size and --exact [default: the input's; i32 for i8]
     #[arg(long, value_name = "TYPE", help_heading = "Sizes")]
@@ -71,7 +71,7 @@ pub struct Args {
     #[arg(long, value_name = "TYPE", help_heading = "Sizes")]
     compute_type: Option<ComputeType>,
     /// The transposes, which --size and --exact need
-    #[arg(long, alias = "trans", value_name = "AB", value_parser = ["NN", "NT", "TN", "TT"], ignore_case = true, help_heading = "Sizes")]
+    #[arg(long, value_name = "AB", value_parser = ["NN", "NT", "TN", "TT"], ignore_case = true, help_heading = "Sizes")]
     transpose: Option<String>,
     /// Keep only the N GEMMs that take the most time in total, or that do the most work if no time is known
     #[arg(long, value_name = "N", help_heading = "Sizes")]

@@ -22,7 +22,6 @@ const ANALYSIS_TIMEOUT: Duration = Duration::from_secs(3600);
 #[serde(rename_all = "kebab-case")]
 pub enum Tool {
     Rocprofv3,
-    #[value(alias = "omniperf")]
     RocprofCompute,
 }
 

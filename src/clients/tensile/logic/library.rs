@@ -256,7 +256,7 @@ impl std::fmt::Display for Placed {
         if !self.has_partner {
             return write!(
                 f,
-                "{} has no partner: the library has no file for its GPU, problem type and library type, so it was added as {path}",
+                "{}: the library has no file for its GPU, problem type and library type, so it was added as {path}",
                 self.name
             );
         }
