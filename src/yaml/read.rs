@@ -30,10 +30,14 @@ impl Fault {
         let (line, index) = error.location().map_or((1, 0), |place| (place.line(), place.index()));
         let rest = text.get(index..).unwrap_or_default();
         let alias = rest.split(|c: char| c.is_whitespace() || ",]}".contains(c)).next();
-        let message = error
+        let mut message = error
             .to_string()
             .replace("recursion limit exceeded", TOO_DEEP)
             .replace("unknown anchor", &format!("unknown anchor `{}`", alias.unwrap_or_default()));
+        // The library leaves out a place that is the very start.
+        if !message.contains(" at line ") {
+            message += &format!(" at line {line}");
+        }
         Self { message, line }
     }
 }

@@ -66,6 +66,7 @@ fn a_long_list_is_handed_over_by_the_item() {
 
 #[test]
 fn mistakes_have_their_line() {
+    assert_refused("```yaml", "cannot start", 1);
     assert_refused("a: 1\nb: c: d", "not allowed", 2);
     assert_refused("a: 1\nb: [*c]", "unknown anchor `*c`", 2);
     assert_refused("a: 1\nb: 99999999999999999999", "64 bits", 2);
