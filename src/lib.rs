@@ -7,6 +7,7 @@ mod cli;
 mod clients;
 mod compare;
 mod digest;
+mod drive;
 mod engine;
 mod files;
 #[cfg(any(test, feature = "fuzzing"))]

@@ -9,7 +9,7 @@ use super::output::{self, Output};
 use super::selection::Selection;
 use super::{Exit, gate, setup};
 use crate::engine::Setup;
-use crate::goals::bisect::{self, Builder, Commit, Method, Settings};
+use crate::goals::bisect::{self, Bench, BisectRequest, Builder, Commit, Method};
 use crate::goals::measure::DEFAULT_LAUNCHES;
 use crate::problem::Arch;
 use crate::store::History;
@@ -70,6 +70,7 @@ pub fn run(args: Args) -> Result<Exit> {
         command: args.build.clone(),
         timeout: args.build_timeout,
         dir: args.keep_builds_in.clone().unwrap_or_else(|| rundir.join("builds")),
+        budget: args.setup.budget.budget(),
     };
     let (commits, method) = (args.commits(&builder)?, args.method()?);
     let unread = args.check()?;
@@ -83,16 +84,18 @@ pub fn run(args: Args) -> Result<Exit> {
         return Ok(Exit::Success);
     }
     super::report_files::hold(&args.output.files()?, None)?;
-    let finished = bisect::run(&Settings {
-        builder,
+    let finished = bisect::run(&BisectRequest {
+        bench: Bench {
+            builder,
+            setup_in: &|tree| args.setup_in(tree),
+            plan: &|setup| args.selection.plan(&args.suite, setup),
+        },
         commits,
         method,
         rundir: rundir.clone(),
         label: args.setup.label.clone(),
         suites: args.suite.clone(),
         unread,
-        setup_in: &|tree| args.setup_in(tree),
-        plan: &|setup| args.selection.plan(&args.suite, setup),
     })?;
     args.output.write_report(&finished.report(&History::load(&finished.run)?)?)
 }

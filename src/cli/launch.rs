@@ -1,24 +1,31 @@
 //! Starts or resumes a run, says how it stopped, and writes its report.
 
 use anyhow::Result;
+use serde::Serialize;
 use serde_json::json;
 
 use super::output::Output;
 use super::{Exit, report_files};
-use crate::engine::{Budget, Setup, Start, Stop};
-use crate::goals::AnyGoal;
-use crate::goals::drive::GoalRun;
-use crate::outcome::Conclusion;
+use crate::drive::{Goal, GoalRun, Launched};
+use crate::engine::{Budget, BudgetSpent, Setup, Stop};
+use crate::outcome::{Conclusion, Outcome};
 use crate::report::plan::PlanReport;
 use crate::report::{self, Document, Report, Summary};
 use crate::store::Run;
 use crate::suite::Plan;
 
-pub fn start(mut setup: Setup, plan: Plan, goal: AnyGoal, output: &Output) -> Result<Exit> {
+pub fn start(
+    mut setup: Setup,
+    plan: Plan,
+    goal: impl Goal + Serialize + 'static,
+    output: &Output,
+) -> Result<Exit> {
     setup.options.reports = output.files()?;
-    let (dry_run, rundir, budget) = (setup.dry_run, setup.rundir.clone(), setup.budget);
+    let dry_run = setup.dry_run;
+    let rundir = setup.rundir.clone();
+    let budget = setup.budget.clone();
     let planned = GoalRun::plan(setup, plan, goal)?;
-    for line in planned.goal.forecast(&planned.run, budget) {
+    for line in planned.goal.forecast(&planned.run, budget.left()) {
         tracing::info!("{line}");
     }
     if dry_run {
@@ -30,11 +37,10 @@ pub fn start(mut setup: Setup, plan: Plan, goal: AnyGoal, output: &Output) -> Re
     output.check()?;
     let created = planned.create(&rundir)?;
     tracing::info!("saving to {}", created.run.shown().display());
-    finish(&created, Start::New, budget, output)
+    finish(&created, &budget, output)
 }
 
-pub fn finish(run: &GoalRun, start: Start, budget: Budget, output: &Output) -> Result<Exit> {
-    let began = std::time::Instant::now();
+pub fn finish(run: &GoalRun, budget: &Budget, output: &Output) -> Result<Exit> {
     let output = &without_others_reports(output, &run.run)?;
     report_files::hold(&output.files()?, Some(&run.run))?;
     let write = |report: &Report| {
@@ -42,12 +48,12 @@ pub fn finish(run: &GoalRun, start: Start, budget: Budget, output: &Output) -> R
         report_files::note_written(&output.files()?, &run.run)?;
         Ok(exit)
     };
-    let launched = run.launch(start, budget)?;
+    let launched = Launched::run(run, budget)?;
     let resume = run.run.resume_command();
     match launched.stop {
         Stop::Finished => {}
         Stop::BudgetSpent => {
-            let what = if budget.launches.is_some() { "budget" } else { "time budget" };
+            let what = if budget.left().launches.is_some() { "budget" } else { "time budget" };
             tracing::warn!("the {what} is spent; to continue, run `{resume}`");
         }
         Stop::NoGpuLeft => tracing::error!(
@@ -67,16 +73,24 @@ pub fn finish(run: &GoalRun, start: Start, budget: Budget, output: &Output) -> R
             return Ok(Exit::Interrupted(signal));
         }
     }
-    let report = launched.conclude()?;
-    if launched.stop == Stop::Finished
-        && let Some(sequel) = run.goal.sequel(&run.run, launched.history())?
-    {
-        tracing::info!("continuing in {}", sequel.run.run.shown().display());
-        let time = budget.time.map(|time| time.saturating_sub(began.elapsed()));
-        let launches = budget.launches.map(|most| most.saturating_sub(launched.new_launches));
-        return finish(&sequel.run, sequel.start, Budget { time, launches }, output);
+    let mut report = launched.conclude()?;
+    if launched.stop == Stop::Finished {
+        match run.goal.sequel(&run.run, launched.history(), budget) {
+            Ok(None) => {}
+            Ok(Some(sequel)) => {
+                tracing::info!("continuing in {}", sequel.run.shown().display());
+                return finish(&sequel, budget, output);
+            }
+            Err(error) if error.is::<BudgetSpent>() => report.conclusion = Some(cut_short(&error)),
+            Err(error) => return Err(error),
+        }
     }
     write(&report)
+}
+
+/// For an error that is a `BudgetSpent`.
+pub fn cut_short(error: &anyhow::Error) -> Conclusion {
+    Conclusion::new(Outcome::Undecided, false, format!("incomplete: {error:#}"))
 }
 
 /// A resumed run leaves a file of its own in which another command has since written a report.

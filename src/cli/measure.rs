@@ -10,7 +10,7 @@ use super::selection::Selection;
 use super::{Exit, gate, launch, old_tools, setup};
 use crate::engine::{Part, Setup};
 use crate::goals::measure::{DEFAULT_LAUNCHES, Exports, Measure};
-use crate::goals::{AnyGoal, stored};
+use crate::goals::stored;
 use crate::problem::Sweep;
 use crate::store::{self, KernelTime};
 use crate::suite::Plan;
@@ -87,13 +87,10 @@ impl Args {
     pub fn start(&self, setup: Setup, plan: Plan, exports: Exports) -> Result<Exit> {
         let is_single = self.quick || self.generate_only || self.old_tools.run_sh.is_some();
         let usual = if is_single { 1 } else { DEFAULT_LAUNCHES };
-        let goal = match setup.baseline {
-            Some(_) => AnyGoal::Gate(self.gate.goal(self.launches)?),
-            None => {
-                let launches = self.launches.map_or(usual, |launches| launches as usize);
-                AnyGoal::Measure(Measure { launches, exports })
-            }
-        };
-        launch::start(setup, plan, goal, &self.output)
+        if setup.baseline.is_some() {
+            return launch::start(setup, plan, self.gate.goal(self.launches)?, &self.output);
+        }
+        let launches = self.launches.map_or(usual, |launches| launches as usize);
+        launch::start(setup, plan, Measure { launches, exports }, &self.output)
     }
 }

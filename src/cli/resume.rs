@@ -8,7 +8,7 @@ use anyhow::{Result, ensure};
 use super::output::{Output, RunDir};
 use super::{Exit, launch, setup};
 use crate::engine::Start;
-use crate::goals::drive::GoalRun;
+use crate::goals;
 use crate::machine::Devices;
 use crate::store::{self, History, Side};
 
@@ -47,7 +47,7 @@ pub struct Args {
 }
 
 pub fn run(mut args: Args) -> Result<Exit> {
-    let mut resumed = GoalRun::open(&store::resolve(&args.run, &args.runs.rundir)?)?;
+    let mut resumed = goals::open(&store::resolve(&args.run, &args.runs.rundir)?)?;
     // A newer version's journal is refused before the run's lock or its reports are touched.
     History::load(&resumed.run)?;
     resumed.goal.ensure_resumable(&resumed.run)?;
@@ -69,6 +69,8 @@ pub fn run(mut args: Args) -> Result<Exit> {
         args.output.of_run = writable.cloned().collect();
     }
     args.output.check()?;
-    let start = if args.retry_failed { Start::RetryingFailed } else { Start::Resumed };
-    launch::finish(&resumed, start, args.budget.budget(), &args.output)
+    if args.retry_failed {
+        resumed.start = Start::RetryingFailed;
+    }
+    launch::finish(&resumed, &args.budget.budget(), &args.output)
 }

@@ -9,7 +9,7 @@ use indexmap::IndexMap;
 
 use super::output::RunDir;
 use crate::clients::{Build, Library};
-use crate::engine::{Budget, Setup, slurm};
+use crate::engine::{Allowance, Budget, Setup, slurm};
 use crate::machine::{Devices, clocks};
 use crate::problem::Arch;
 pub use crate::quantity::duration;
@@ -163,7 +163,8 @@ pub struct BudgetArgs {
 
 impl BudgetArgs {
     pub fn budget(&self) -> Budget {
-        Budget { time: self.time_budget, launches: self.launch_budget.map(|count| count as usize) }
+        let launches = self.launch_budget.map(|count| count as usize);
+        Budget::start(Allowance { time: self.time_budget, launches })
     }
 }
 

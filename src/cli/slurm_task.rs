@@ -6,9 +6,10 @@ use anyhow::{Context, Result, ensure};
 
 use super::Exit;
 use crate::clients;
+use crate::drive::GoalRun;
 use crate::engine::slurm::Submission;
-use crate::engine::{Session, Stop, builds};
-use crate::goals::drive::GoalRun;
+use crate::engine::{Budget, Session, Stop, builds};
+use crate::goals;
 use crate::machine::{Devices, Gpu, Survey, mask, specs};
 use crate::store::Run;
 
@@ -24,7 +25,7 @@ pub struct Args {
 pub fn run(args: Args) -> Result<Exit> {
     let survey = survey_allocation();
     let submission = Submission::read(&args.submission)?;
-    let GoalRun { mut run, goal } = GoalRun::open(&args.run)?;
+    let GoalRun { mut run, goal, .. } = goals::open(&args.run)?;
     run.manifest.options = submission.options.clone();
     run.manifest.ensure_secrets_are_known()?;
     run.manifest.builds().try_for_each(builds::ensure_unchanged)?;
@@ -32,10 +33,11 @@ pub fn run(args: Args) -> Result<Exit> {
 
     let share = submission.shares.get(args.task).context("this task has no share")?;
     let host = std::env::var("SLURMD_NODENAME").unwrap_or_else(|_| specs::hostname());
-    let (mut strategy, budget) = (goal.strategy(&run)?, submission.budget_of(args.task));
+    let mut strategy = goal.strategy(&run)?;
+    let budget = Budget::start(submission.budget_of(args.task));
     // A requeued task finds its earlier launches in the journal, and goes on from them.
     let mut session = Session::join(&run)?;
-    Ok(match session.launch_here(share, &gpus, Some(host.into()), &mut *strategy, budget)? {
+    Ok(match session.launch_here(share, &gpus, Some(host.into()), &mut *strategy, &budget)? {
         Stop::Interrupted(signal) => Exit::Interrupted(signal),
         Stop::NoGpuLeft => Exit::Error,
         _ => Exit::Success,

@@ -7,9 +7,8 @@ use serde_json::json;
 
 use super::selection::Selection;
 use super::{Exit, measure};
+use crate::drive::GoalRun;
 use crate::engine::Repeat;
-use crate::goals::AnyGoal;
-use crate::goals::drive::GoalRun;
 use crate::goals::measure::Measure;
 use crate::outcome::Conclusion;
 use crate::problem::cache;
@@ -76,7 +75,7 @@ pub fn run(args: Args) -> Result<Exit> {
         return Ok(Exit::Success);
     }
     if args.list {
-        let planned = GoalRun::plan(setup, plan, AnyGoal::Measure(Measure::new(1)))?;
+        let planned = GoalRun::plan(setup, plan, Measure::new(1))?;
         let mut listing = PlanReport::new(&planned.run, Box::new(Repeat(1)));
         listing.as_commands = false;
         return args.measure.output.write(&listing);

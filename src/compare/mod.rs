@@ -1,15 +1,19 @@
 //! Two sets of results side by side, with a verdict on each problem and on the whole.
 
+mod builds;
 mod comparison;
 mod conclusion;
 mod crashes;
 mod differences;
 mod matching;
+pub mod paired;
 mod patterns;
 mod policy;
 mod result_filter;
 pub mod stored;
+mod surroundings;
 
+pub use builds::{BuildComparison, FIRST_PAIR, ProblemVerdict};
 pub use comparison::{Comparison, Times};
 pub use crashes::Crashes;
 pub use matching::{MatchKey, key_of, pair_up};

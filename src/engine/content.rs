@@ -1,5 +1,6 @@
 //! What a build's folders hold, in a form that is the same on every machine.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use anyhow::{Context, Result};
@@ -13,7 +14,7 @@ use crate::text::files_under;
 /// Reads the folders for which the build has no digest of content: those of kernels, and those that a
 /// user's program is only pointed at. That can be gigabytes, so only a shard does it.
 pub fn record(build: &mut Build, arch: Option<&Arch>) -> Result<()> {
-    let mut folders = Vec::new();
+    let mut folders = BTreeSet::new();
     for (name, program) in &build.programs {
         let loads = || program.loads.iter().map(|loaded| &loaded.path);
         folders.extend(loads().filter(|path| path.is_dir()).cloned());
@@ -25,10 +26,8 @@ pub fn record(build: &mut Build, arch: Option<&Arch>) -> Result<()> {
         }
     }
     for folder in folders {
-        if !build.folder_contents.contains_key(&folder) {
-            let digest = of_folder(&folder, arch)?;
-            build.folder_contents.insert(folder, digest);
-        }
+        let digest = of_folder(&folder, arch)?;
+        build.folder_contents.insert(folder, digest);
     }
     Ok(())
 }

@@ -21,6 +21,10 @@ pub enum Delivery {
     Withdrawn {
         job: usize,
     },
+    /// A launch of this job ran through the time budget's whole grace, and was stopped.
+    Overran {
+        job: usize,
+    },
 }
 
 pub trait Executor: Sync {

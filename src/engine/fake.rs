@@ -8,7 +8,7 @@ use tempfile::TempDir;
 
 use super::dispatch::Site;
 use super::executor::{Claim, Delivery, Executor};
-use super::{Budget, Launch, Session, Stop, Strategy};
+use super::{Allowance, Budget, Launch, Session, Stop, Strategy};
 use crate::clients::{Build, Facts, Measurement, Part};
 use crate::machine::Gpu;
 use crate::problem::{Problem, Spec};
@@ -81,7 +81,12 @@ impl FakeRun {
         let jobs = Vec::from_iter(0..self.run.manifest.plan.jobs.len());
         let mut session = Session::open(&self.run).unwrap();
         let stop = session
-            .launch_at(site, &jobs, strategy, Budget { launches, time: self.time_budget })
+            .launch_at(
+                site,
+                &jobs,
+                strategy,
+                &Budget::start(Allowance { launches, time: self.time_budget }),
+            )
             .unwrap();
         let history = History::load(&self.run).unwrap();
         Ended { stop, history, made: executor.made.into_inner().unwrap() }

@@ -42,16 +42,12 @@ impl<'a> Launch<'a> {
         let problem = step.variant.as_ref().unwrap_or(&manifest.plan.jobs[job].problem).clone();
         let (mut spec, args) = problem.revealed().as_run();
         let written = spec.calls_per_launch();
-        let measured_call = counts::measured_call_seconds(&step, earlier)
-            .filter(|_| crate::clients::of(&spec).result_is_one_call());
-        counts::fit(manifest, job, &mut step, measured_call, &mut spec);
-        if step.checks_answer
-            && args.is_empty()
-            && let Some(switch) = manifest.build_of(step.side).client(&spec).cheap_check()
-        {
-            // Without it the launch only goes unchecked, which the report says.
-            let _ = spec.set(switch, &true.into());
+        let mut measured_call = None;
+        if crate::clients::of(&spec).result_is_one_call() {
+            measured_call = counts::measured_call_seconds(&step, earlier);
         }
+        counts::fit(manifest, job, &mut step, measured_call, &mut spec);
+
         let checked_before = earlier.iter().any(|record| {
             record.side == step.side
                 && record.variant == step.variant
@@ -59,19 +55,32 @@ impl<'a> Launch<'a> {
                 && record.status() == Status::Ok
         });
         let calls = Some(spec.calls_per_launch()).filter(|calls| *calls != written);
-        let (stem, publish_to) = ("OUT".into(), None);
-        Self {
+        let mut launch = Self {
             manifest,
             job,
             step,
             problem,
-            stem,
-            publish_to,
+            stem: "OUT".into(),
+            publish_to: None,
             spec,
             args,
             calls,
             measured_call,
             checked_before,
+        };
+        if launch.step.checks_answer && launch.args.is_empty() {
+            launch.check_answer_if_cheap();
+        }
+        launch
+    }
+
+    /// Otherwise the launch only goes unchecked, which the report says.
+    fn check_answer_if_cheap(&mut self) {
+        let Some(switch) = self.client().cheap_check() else { return };
+        let unchecked = self.spec.clone();
+        // An older client cannot check every problem that it can run.
+        if self.spec.set(switch, &true.into()).is_err() || self.command().is_err() {
+            self.spec = unchecked;
         }
     }
 

@@ -5,7 +5,6 @@ use std::sync::Arc;
 use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
 
-use super::budget::Spending;
 use super::dispatch::{Ledger, Site, dispatch};
 use super::processes::Processes;
 use super::{Budget, Next, Stop, Strategy, builds, slurm};
@@ -48,7 +47,7 @@ impl<'a> Session<'a> {
         &mut self,
         strategy: &mut dyn Strategy,
         start: Start,
-        budget: Budget,
+        budget: &Budget,
     ) -> Result<Stop> {
         let run = self.run;
         let jobs = Vec::from_iter(0..run.manifest.plan.jobs.len());
@@ -101,10 +100,10 @@ impl<'a> Session<'a> {
         gpus: &[Gpu],
         host: Option<Arc<str>>,
         strategy: &mut dyn Strategy,
-        budget: Budget,
+        budget: &Budget,
     ) -> Result<Stop> {
         signals::catch();
-        let site = Site { executor: &Processes::new(self.run), gpus, host: host.as_ref() };
+        let site = Site { executor: &Processes::new(self.run, budget), gpus, host: host.as_ref() };
         self.launch_at(site, jobs, strategy, budget)
     }
 
@@ -113,9 +112,8 @@ impl<'a> Session<'a> {
         site: Site,
         jobs: &[usize],
         strategy: &mut dyn Strategy,
-        budget: Budget,
+        budget: &Budget,
     ) -> Result<Stop> {
-        let mut spending = Spending::start(budget);
         // What a strategy sees in the whole run can give finished jobs more to do.
         loop {
             let unfinished = self.unfinished(jobs, strategy)?;
@@ -129,7 +127,7 @@ impl<'a> Session<'a> {
             }
             let site = Site { gpus: &gpus, ..site };
             let journal = opened(&mut self.journal, self.run)?;
-            let ledger = Ledger { history: &mut self.history, journal, spending: &mut spending };
+            let ledger = Ledger { history: &mut self.history, journal, budget };
             match dispatch(self.run, &unfinished, site, strategy, ledger)? {
                 Stop::Finished => {}
                 stop => return Ok(stop),

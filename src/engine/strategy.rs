@@ -66,9 +66,16 @@ pub enum Next {
     Decided(serde_json::Value),
 }
 
-impl Next {
-    pub fn decided(decision: &impl serde::Serialize) -> Self {
-        serde_json::to_value(decision).map_or(Self::Finished, Self::Decided)
+/// A straight-line strategy's decision, if the job has one to store.
+impl<T: serde::Serialize> From<Result<Option<T>, Vec<Step>>> for Next {
+    fn from(pending: Result<Option<T>, Vec<Step>>) -> Self {
+        match pending {
+            Err(steps) => Self::Launch(steps),
+            Ok(None) => Self::Finished,
+            Ok(Some(decision)) => {
+                serde_json::to_value(decision).map_or(Self::Finished, Self::Decided)
+            }
+        }
     }
 }
 

@@ -10,7 +10,6 @@ use super::Launch;
 use super::executor::{Claim, Delivery, Executor};
 use crate::machine::Gpu;
 use crate::machine::watch::Watch;
-use crate::store::Record;
 
 const LOCK_POLL: Duration = Duration::from_millis(100);
 
@@ -19,11 +18,7 @@ pub enum Event {
     Waiting,
     /// It has the GPU and no batch.
     Idle,
-    Launched(Box<Record>),
-    /// The last record of this job no longer counts.
-    Withdrawn {
-        job: usize,
-    },
+    Delivered(Delivery),
     /// perfctl itself cannot go on.
     Broken(anyhow::Error),
 }
@@ -63,12 +58,11 @@ impl Worker<'_> {
         for batch in &self.batches {
             // What happened while it waited concerns no launch.
             take_reading();
-            let mut deliver = |delivery| match delivery {
-                Delivery::Made(mut record) => {
+            let mut deliver = |mut delivery| {
+                if let Delivery::Made(record) = &mut delivery {
                     record.conditions = take_reading();
-                    self.send(Event::Launched(record));
                 }
-                Delivery::Withdrawn { job } => self.send(Event::Withdrawn { job }),
+                self.send(Event::Delivered(delivery));
             };
             self.executor.run(&batch, self.gpu, &mut deliver)?;
             self.send(Event::Idle);

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use super::drive;
+use super::open::read_results;
 use crate::compare::{Policy, ResultFilter, stored};
 use crate::report::comparisons::ComparisonReport;
 use crate::stats::{Rule, RunNoise};
@@ -54,7 +54,7 @@ impl Compare {
     }
 
     fn read(&self, reader: &ResultsReader, path: &Path) -> Result<Results> {
-        let results = drive::read_results(reader, path)?;
+        let results = read_results(reader, path)?;
         let rows = self.filter.problems().apply(results.rows, |row| &row.problem)?;
         Ok(Results { rows, ..results })
     }

@@ -3,8 +3,10 @@
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use super::Goal;
+use super::coverage;
+use crate::drive::Goal;
 use crate::engine::{self, Repeat, Strategy};
+use crate::outcome::Conclusion;
 use crate::report::Document;
 use crate::report::old_tools::hipblaslt_perf::Workspace;
 use crate::report::old_tools::rrperf;
@@ -32,19 +34,22 @@ impl Measure {
     }
 }
 
-/// The results of a run that makes so many launches of each problem.
-pub fn results<'a>(
-    run: &'a Run,
-    history: &'a History,
-    launches: usize,
-) -> Result<ResultsReport<'a>> {
-    let unfinished = engine::unfinished(run, history, &mut Repeat(launches))?;
-    ResultsReport::of_run(run, history, unfinished.len())
-}
-
 impl Goal for Measure {
+    fn name() -> &'static str {
+        "measure"
+    }
+
     fn strategy<'a>(&'a self, _run: &'a Run) -> Result<Box<dyn Strategy + 'a>> {
         Ok(Box::new(Repeat(self.launches)))
+    }
+
+    fn judge_coverage(
+        &self,
+        run: &Run,
+        history: &History,
+        conclusion: &mut Conclusion,
+    ) -> Result<()> {
+        coverage::judge_all(run, history, conclusion)
     }
 
     fn deliver(&self, run: &Run, history: &History) -> Result<()> {
@@ -63,6 +68,7 @@ impl Goal for Measure {
         run: &'a Run,
         history: &'a History,
     ) -> Result<Box<dyn Document + 'a>> {
-        Ok(Box::new(results(run, history, self.launches)?))
+        let unfinished = engine::unfinished(run, history, &mut Repeat(self.launches))?;
+        Ok(Box::new(ResultsReport::of_run(run, history, unfinished.len())?))
     }
 }

@@ -9,7 +9,8 @@ use chrono::{DateTime, Utc};
 use serde::Serialize;
 
 use super::bisect::short;
-use super::drive::GoalRun;
+use super::open::open;
+use crate::drive::GoalRun;
 use crate::outcome::Conclusion;
 use crate::report::{self, Document, Summary, Table, units};
 use crate::store::{self, History, Manifest, Run};
@@ -62,7 +63,7 @@ impl Listed {
     }
 
     fn describe(&mut self, dir: &Path) -> Result<()> {
-        let opened = GoalRun::open(dir)?;
+        let opened = open(dir)?;
         let Manifest { goal, commit, build, options, .. } = &opened.run.manifest;
         self.goal = goal["name"].as_str().unwrap_or_default().to_owned();
         self.suites = options.suites.clone();

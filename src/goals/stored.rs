@@ -5,9 +5,11 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 
-use super::drive::{self, GoalRun};
-use super::{AnyGoal, coverage, gate};
+use super::coverage;
+use super::gate::{self, Gate};
+use super::open::{open, read_results};
 use crate::compare::{Comparisons, Policy, ResultFilter};
+use crate::drive::{self, GoalRun, goal_of};
 use crate::outcome::{Conclusion, Outcome};
 use crate::problem::Problem;
 use crate::report::comparisons::ComparisonReport;
@@ -27,6 +29,8 @@ pub struct View {
 
 struct Opened {
     stored: GoalRun,
+    /// Its goal, if that is a gate.
+    gate: Option<Gate>,
     history: History,
 }
 
@@ -43,14 +47,14 @@ impl StoredRuns {
         paths.retain(|path| seen.insert(path.canonicalize().unwrap_or_else(|_| path.clone())));
         let mut runs = Vec::new();
         for path in paths.iter().filter(|path| Run::is_at(path)) {
-            let stored = GoalRun::open(path)?;
+            let stored = open(path)?;
             let history = History::load(&stored.run)?;
             let left = stored.unfinished(&history)?;
             if left > 0 {
                 let (resume, left) = (stored.run.resume_command(), counted(left, "problem"));
                 tracing::warn!("the run is incomplete; `{resume}` finishes {left}");
             }
-            runs.push(Opened { stored, history });
+            runs.push(Opened { gate: goal_of(&stored.run)?, stored, history });
         }
         Ok(Self { paths, runs })
     }
@@ -58,8 +62,7 @@ impl StoredRuns {
     pub fn report(&self, view: &View) -> Result<Report<'_>> {
         let is_as_stored = !view.timings && view.filter.is_empty() && view.policy.is_none();
         let are_all_runs = self.runs.len() == self.paths.len();
-        let are_gates =
-            are_all_runs && self.runs.iter().all(|run| matches!(run.stored.goal, AnyGoal::Gate(_)));
+        let are_gates = are_all_runs && self.runs.iter().all(|run| run.gate.is_some());
         let mut report = match self.runs.as_slice() {
             [only] if is_as_stored && are_all_runs => only.stored.report(&only.history)?,
             _ if are_gates && !view.timings => self.verdicts(view)?,
@@ -84,10 +87,10 @@ impl StoredRuns {
         let first = &self.runs[0].stored;
         let mut merged: Option<Comparisons> = None;
         let (mut policy, mut day) = (None, first.run.manifest.started.date_naive());
-        for Opened { stored, history } in &self.runs {
-            let AnyGoal::Gate(gate) = &stored.goal else { continue };
+        for Opened { stored, gate, history } in &self.runs {
+            let Some(gate) = gate else { continue };
             let mut comparisons = gate.comparisons(&stored.run, history)?;
-            comparisons.gaps.extend(drive::journal_loss(history));
+            comparisons.gaps.extend(drive::gaps(&stored.run, history));
             comparisons.warnings.extend(history.notes.iter().cloned());
             policy.get_or_insert(&gate.policy);
             match &mut merged {
@@ -111,7 +114,7 @@ impl StoredRuns {
         let document = ComparisonReport { comparisons, command };
         let mut conclusion = document.comparisons.conclusion();
         coverage::judge_unread(&self.left_out(), policy, day, &mut conclusion);
-        for Opened { stored, history } in &self.runs {
+        for Opened { stored, history, .. } in &self.runs {
             coverage::judge_all(&stored.run, history, &mut conclusion)?;
         }
         if view.policy.is_none() {
@@ -128,7 +131,7 @@ impl StoredRuns {
         let reader = ResultsReader::default();
         let mut all: Option<Results> = None;
         for path in &self.paths {
-            let results = drive::read_results(&reader, path)?;
+            let results = read_results(&reader, path)?;
             match &mut all {
                 Some(all) => all.append(results),
                 None => all = Some(results),
@@ -146,13 +149,13 @@ impl StoredRuns {
     }
 
     fn has_no_gate(&self) -> bool {
-        !self.runs.iter().any(|run| matches!(run.stored.goal, AnyGoal::Gate(_)))
+        !self.runs.iter().any(|run| run.gate.is_some())
     }
 
     /// Mentions each run that came to something worse. With `counts`, the worst is the outcome.
     fn add_own_outcomes(&self, conclusion: &mut Conclusion, counts: bool) -> Result<()> {
         let shown = conclusion.outcome;
-        for Opened { stored, history } in &self.runs {
+        for Opened { stored, history, .. } in &self.runs {
             let Some(own) = stored.report(history)?.conclusion else { continue };
             if shown.worse(own.outcome) != shown {
                 let run = stored.run.shown().display();
@@ -167,7 +170,8 @@ impl StoredRuns {
 /// The problems of a stored run that pass a filter on its results.
 pub fn problems_kept(path: &Path, filter: &ResultFilter) -> Result<Vec<Problem>> {
     if Run::is_at(path)
-        && let GoalRun { run, goal: AnyGoal::Gate(gate) } = GoalRun::open(path)?
+        && let run = Run::open(path)?
+        && let Some(gate) = goal_of::<Gate>(&run)?
     {
         let rows =
             filter.apply_to_comparisons(gate.comparisons(&run, &History::load(&run)?)?.rows)?;

@@ -4,7 +4,8 @@ use anyhow::{Context, Result, bail, ensure};
 use serde_json::{Map, Value};
 
 use super::field::{self, FieldType, Record, Role, choice, record};
-use super::kind::{share_calls, usual_timed_calls, with_roles};
+use super::kind::{share_calls, with_roles};
+use super::length::Length;
 use super::matmul::{Matmul, Scale};
 use super::{Arch, Generation, Kind, Precision, Work, python};
 
@@ -356,7 +357,7 @@ impl Kind for Gemm {
     }
 
     fn choose_counts(&mut self) {
-        self.inner = usual_timed_calls(self.work());
+        self.inner = Length::usual_counts(self.work().map_or(0.0, |work| work.flops)).timed;
         self.warm_up = self.inner / 2;
     }
 

@@ -154,14 +154,6 @@ pub fn with_roles(
     field::to_map(values)
 }
 
-/// The timed calls for a GPU's GEMM with no counts of its own. Half as many warm it up.
-pub fn usual_timed_calls(work: Option<Work>) -> u32 {
-    /// A fifth of a second at 100 TFLOP/s.
-    const TIMED_FLOPS: f64 = 2e13;
-    let flops = work.map_or(0.0, |work| work.flops);
-    (TIMED_FLOPS / flops).clamp(10.0, 1000.0) as u32
-}
-
 /// Lowers the warm-up and the timed count to half of `calls` each, and to no less than one.
 pub fn share_calls(calls: u64, warm_up: &mut u32, timed: &mut u32) {
     let half = u32::try_from(calls / 2).unwrap_or(u32::MAX).max(1);

@@ -5,7 +5,8 @@ use serde_json::{Map, Value};
 
 use super::field::{self, Record, choice, record};
 use super::group::Group;
-use super::kind::{share_calls, usual_timed_calls};
+use super::kind::share_calls;
+use super::length::Length;
 use super::{
     Arch, Kind, Precision, Role, Work, matmul_bytes, matmul_types, python, token, type_name,
 };
@@ -384,8 +385,9 @@ impl Kind for Matmul {
     }
 
     fn choose_counts(&mut self) {
-        self.iters = usual_timed_calls(self.work());
-        self.cold_iters = self.iters / 2;
+        let counts = Length::usual_counts(self.work().map_or(0.0, |work| work.flops));
+        self.cold_iters = counts.warm_up;
+        self.iters = counts.timed;
     }
 
     fn unsupported_on(&self, arch: &Arch) -> Option<String> {

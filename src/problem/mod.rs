@@ -14,6 +14,7 @@ pub mod group;
 mod kind;
 pub mod label;
 pub mod legacy;
+mod length;
 pub mod library_build;
 pub mod matmul;
 mod matmul_bytes;
@@ -37,6 +38,7 @@ pub use arch::{Arch, Generation};
 pub use condition::{Condition, is_id_prefix};
 pub use field::Role;
 pub use kind::{Kind, Precision, Work};
+pub use length::Length;
 pub use sweep::{Axis, MAX_PROBLEMS, Sweep};
 
 use crate::digest::Digest;

@@ -14,7 +14,7 @@ pub mod watchdog;
 use std::ffi::OsString;
 use std::fs::File;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 pub use finished::{End, Error, Finished};
 pub use listener::{LINE_BYTES, Listener, Reaction, Stream};
@@ -33,6 +33,8 @@ pub struct Process {
     /// Changes to the inherited environment, in order. `None` removes a variable.
     pub env: Vec<(OsString, Option<OsString>)>,
     pub timeout: Duration,
+    /// When it is interrupted, as by a signal.
+    pub deadline: Option<Instant>,
     /// Runs on after an interruption, and may start things that outlive perfctl: for cleaning
     /// up, and for handing work to a scheduler.
     pub detached: bool,
@@ -49,6 +51,7 @@ impl Process {
             cwd: None,
             env: Vec::new(),
             timeout: Duration::from_secs(60),
+            deadline: None,
             detached: false,
             kept_bytes: capture::HEAD_BYTES,
         }

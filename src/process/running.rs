@@ -154,7 +154,8 @@ impl<'a, 'b> Running<'a, 'b> {
     }
 
     fn reason_to_stop(&self) -> Option<End> {
-        if self.interruptions() > 0 {
+        let is_overdue = self.process.deadline.is_some_and(|deadline| deadline <= Instant::now());
+        if self.interruptions() > 0 || is_overdue {
             Some(End::Interrupted)
         } else if self.time_left.is_zero() {
             Some(End::TimedOut)

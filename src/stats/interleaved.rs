@@ -20,10 +20,8 @@ pub enum Arm {
 }
 
 impl Arm {
-    /// The arms that finish a problem's current pair, or make its next, after so many launches.
-    pub fn rest_of_pair(seed: u64, launches: usize) -> Vec<Self> {
-        let end = launches / 2 * 2 + 2;
-        (launches..end).map(|launch| Self::of_launch(seed, launch)).collect()
+    pub fn other(self) -> Self {
+        if self == Self::Base { Self::New } else { Self::Base }
     }
 
     /// The arm of a problem's launch number `launch`, from 0. Every four launches are ABBA or BAAB.
@@ -36,7 +34,7 @@ impl Arm {
 
 impl Rule {
     /// The pairs at each look, which grow by a fixed share up to the cap.
-    fn looks(&self) -> Vec<usize> {
+    pub fn looks(&self) -> Vec<usize> {
         let growth = match self.aim {
             Aim::Bound => 3,
             Aim::FindSlowdowns => 5,

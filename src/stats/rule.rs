@@ -155,9 +155,14 @@ impl Rule {
 
     /// Whether a problem that is not decided looks too much slower to pass without proof.
     pub fn looks_slower(&self, judgement: &Judgement) -> bool {
-        let is_above_tolerance = judgement.bounds.is_some_and(|(low, _)| low > self.tolerance);
+        let is_large = judgement.change >= super::LOOKS_SLOWER;
+        judgement.verdict == Verdict::Inconclusive && is_large || self.is_above_tolerance(judgement)
+    }
+
+    /// Whether it is inconclusive, though its whole interval is too slow to be the same.
+    pub fn is_above_tolerance(&self, judgement: &Judgement) -> bool {
         judgement.verdict == Verdict::Inconclusive
-            && (judgement.change >= super::LOOKS_SLOWER || is_above_tolerance)
+            && judgement.bounds.is_some_and(|(low, _)| low > self.tolerance)
     }
 
     /// `risk` is the part of the false alarms that this one test may spend.

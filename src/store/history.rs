@@ -3,7 +3,7 @@
 
 use std::borrow::Cow;
 use std::cmp::Reverse;
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
@@ -34,6 +34,8 @@ pub struct History {
     decisions: Vec<Option<Place>>,
     /// Those that are in force.
     retirements: Vec<Retirement>,
+    /// For each job whose launch overran, the record that came before it.
+    overruns: BTreeMap<usize, u64>,
     pub notes: Vec<String>,
     /// What the run came to when it finished.
     pub concluded: Option<Concluded>,
@@ -56,6 +58,7 @@ impl History {
         let mut decided = Vec::new();
         let mut notes = Vec::new();
         let mut retirements = Vec::new();
+        let mut overruns = BTreeMap::new();
         let mut reinstated_at = 0;
         let reader = Reader::scan(run, |entry, place| match entry {
             Entry::Launch(record) => {
@@ -66,6 +69,10 @@ impl History {
             Entry::Decision(Decision { job, after, .. }) => decided.push((job, after, place)),
             Entry::Retirement(retirement) => retirements.push(retirement),
             Entry::Reinstatement { at } => reinstated_at = reinstated_at.max(at),
+            Entry::Overrun { job, after } => {
+                let latest = overruns.entry(job).or_insert(after);
+                *latest = after.max(*latest);
+            }
             Entry::Note(note) => notes.push(note),
             Entry::Rewind(rewind) => {
                 let latest = rewinds.entry(rewind.job).or_insert(rewind);
@@ -91,6 +98,7 @@ impl History {
             rewinds,
             decisions,
             retirements,
+            overruns,
             notes,
             concluded,
         })
@@ -123,6 +131,23 @@ impl History {
         self.decisions[job] = Some(self.reader.place(&journal.path, bytes));
         self.release(job);
         Ok(())
+    }
+
+    pub fn note_overrun(&mut self, journal: &mut Journal, job: usize) -> Result<()> {
+        let after = last_stamp(&self.chains[job]);
+        self.overruns.insert(job, after);
+        journal.append(Entry::Overrun { job, after }).map(drop)
+    }
+
+    /// The jobs whose latest launch overran.
+    pub fn overrun_jobs(&self) -> Vec<usize> {
+        let mut jobs = Vec::new();
+        for (job, after) in &self.overruns {
+            if self.chains.get(*job).is_some_and(|chain| last_stamp(chain) == *after) {
+                jobs.push(*job);
+            }
+        }
+        jobs
     }
 
     pub fn note(&mut self, journal: &mut Journal, note: String) -> Result<()> {

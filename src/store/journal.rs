@@ -149,6 +149,11 @@ pub enum Entry<R> {
     Reinstatement {
         at: u64,
     },
+    /// The launch after the one named `after` was stopped, far past the end of a time budget.
+    Overrun {
+        job: usize,
+        after: u64,
+    },
     /// Something that happened to the run, which its reports must mention.
     Note(String),
 }

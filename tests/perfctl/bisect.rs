@@ -181,3 +181,24 @@ fn a_suite_that_chooses_rocblas_runs_on_it_at_every_step() {
         assert_eq!(ran.never_says("hipBLASLt").column("culprits", "commit"), [hashes[2].as_str()]);
     }
 }
+
+#[test]
+fn one_budget_serves_all_steps_and_the_same_command_goes_on() {
+    let (machine, hashes) = machine_with_history();
+    let command = format!("bisect {} {} {OPTIONS}", hashes[0], hashes[20]);
+    let first = machine.perfctl(&format!("{command} --launch-budget 30")).exits(2);
+    assert_eq!(first.json()["complete"], false);
+    assert!(machine.calls().len() <= 30, "{}", machine.calls().len());
+
+    let rest = machine.perfctl(&format!("{command} --launch-budget=1000")).exits(3);
+    assert_eq!(rest.json()["commit"], hashes[11]);
+    assert_eq!(machine.runs().iter().filter(|run| run.join("steps").exists()).count(), 1);
+}
+
+#[test]
+fn a_build_that_hangs_ends_with_the_time_budget() {
+    let (machine, hashes) = machine_with_history();
+    let options = "--repo repo --suite sizes.yaml --format json --build 'exec sleep 900'";
+    let command = format!("bisect {} {} {options} --time-budget 2s", hashes[0], hashes[20]);
+    assert_eq!(machine.perfctl(&command).exits(2).json()["outcome"], "undecided");
+}

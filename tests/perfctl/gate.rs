@@ -41,12 +41,11 @@ fn each_problem_gets_its_verdict_from_balanced_pairs_on_one_gpu() {
 }
 
 #[test]
-fn noise_is_inconclusive_and_fails_only_on_request() {
+fn noise_is_undecided_and_fails_only_on_request() {
     let machine = machine_with(0.5, []);
     let few = format!("{GATE} --launches 4");
     let ran = machine.perfctl(&few).says("3 inconclusive").says("launches a side would decide it");
-    let looks_slower = ran.stdout.contains("looks at least 10% slower");
-    ran.exits(if looks_slower { 2 } else { 0 });
+    ran.exits(2);
     machine.perfctl(&format!("{few} --fail-inconclusive")).exits(3);
     let out_of_time = format!("{GATE} --time-budget 1ms --fail-inconclusive");
     assert_ne!(machine.perfctl(&out_of_time).says("time budget is spent").code, Some(0));
@@ -82,5 +81,5 @@ fn an_environment_can_be_the_baseline_and_equal_sides_are_called_out() {
     machine.write("kernels/library.dat", "");
     let mut shared = machine.command(GATE);
     shared.env("HIPBLASLT_TENSILE_LIBPATH", machine.path("kernels"));
-    Ran::from(&mut shared).exits(0).says("BOTH SIDES ARE THE SAME").says("kernels");
+    Ran::from(&mut shared).exits(2).says("Both builds load the kernels in");
 }

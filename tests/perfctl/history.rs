@@ -32,7 +32,7 @@ fn a_step_is_found_at_its_run_and_a_quiet_history_sharpens_compare() {
         .says("1 with a step");
 
     measure(1.04, 1.1);
-    machine.perfctl("compare previous latest").exits(0);
+    machine.perfctl("compare previous latest").exits(2);
     machine
         .perfctl("compare previous latest --history perfctl-runs")
         .exits(3)

@@ -4,6 +4,7 @@ mod architecture;
 mod bad_input;
 mod batching;
 mod bisect;
+mod budgets;
 mod captured_output;
 mod clocks;
 mod command_kind;

@@ -9,7 +9,6 @@ use crate::cli::output::{Output, RunDir};
 use crate::cli::{Exit, launch, setup};
 use crate::clients::tensile::checkout::Checkout;
 use crate::clients::tensile::create_library::{SCRIPT, package_in};
-use crate::goals::AnyGoal;
 use crate::goals::bisect::Builder;
 use crate::goals::profile_build::container::Engine;
 use crate::goals::profile_build::{ProfileBuild, inputs};
@@ -151,7 +150,7 @@ pub fn run(args: Args) -> Result<Exit> {
         .memory
         .or(args.memory_limit)
         .unwrap_or(installed.totalram * u64::from(installed.mem_unit));
-    let goal = AnyGoal::ProfileBuild(ProfileBuild { launches: args.launches as usize, memory });
+    let goal = ProfileBuild { launches: args.launches as usize, memory };
     engine.iter().for_each(Engine::remove_leftovers);
     let exit = launch::start(setup, Plan::expand(&sweeps, &Filter::default())?, goal, &args.output);
     // A watcher that was stopped in a hurry may not have finished cleaning up.
@@ -174,6 +173,7 @@ fn at_branch(
         command: "true".to_owned(),
         timeout: Duration::MAX,
         dir: runs.join("builds"),
+        budget: Default::default(),
     };
     let tree = builder
         .build(&builder.commit(branch)?)?

@@ -5,7 +5,6 @@ use anyhow::Result;
 use crate::cli::output::Output;
 use crate::cli::selection::Selection;
 use crate::cli::{Exit, launch, run as one, setup};
-use crate::goals::AnyGoal;
 use crate::goals::profile_kernel::{ProfileKernel, Profiler, Tool};
 use crate::problem::Spec;
 use crate::suite::builtin;
@@ -62,10 +61,5 @@ pub fn run(args: Args) -> Result<Exit> {
     };
     let mut sweeps = args.selection.sweeps(&suites, &mut setup)?;
     sweeps.extend(one::sweeps(&args.token, kind, &setup)?);
-    launch::start(
-        setup,
-        args.selection.expand(&sweeps)?,
-        AnyGoal::ProfileKernel(goal),
-        &args.output,
-    )
+    launch::start(setup, args.selection.expand(&sweeps)?, goal, &args.output)
 }

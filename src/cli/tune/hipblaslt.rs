@@ -12,7 +12,6 @@ use crate::clients::Family;
 use crate::clients::hipblaslt::bench::PROGRAM;
 use crate::engine::Setup;
 use crate::files::{self, Old};
-use crate::goals::AnyGoal;
 use crate::quantity;
 use crate::tune::hipblaslt::TuneHipblaslt;
 use crate::tune::hipblaslt::override_file::{Form, VARIABLE, build_of};
@@ -84,7 +83,7 @@ pub fn run(args: Args) -> Result<Exit> {
     let settings = args.options.settings(groups, file, workspace, &args.selection, &setup);
     let plan = settings.plan();
     let goal = TuneHipblaslt { settings, earlier, pytorch };
-    launch::start(setup, plan, AnyGoal::TuneHipblaslt(goal), &args.format.into())
+    launch::start(setup, plan, goal, &args.format.into())
 }
 
 impl Args {

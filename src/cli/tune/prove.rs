@@ -4,10 +4,10 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
-use crate::cli::output::FormatOnly;
+use crate::cli::output::{FormatOnly, Output};
 use crate::cli::{Exit, gate, launch, setup};
 use crate::clients::tensile::logic::library;
-use crate::goals::AnyGoal;
+use crate::engine::BudgetSpent;
 use crate::stats::Rule;
 use crate::tune::tensile::prove::{Settings, TuneProve};
 
@@ -96,6 +96,10 @@ pub fn run(args: Args) -> Result<Exit> {
         rule: args.thresholds.rule(),
         build_args: std::mem::take(&mut setup.client_args),
     };
-    let (plan, proof) = TuneProve::plan(settings, &args.logic, &mut setup)?;
-    launch::start(setup, plan, AnyGoal::TuneProve(proof), &args.format.into())
+    let output = Output::from(args.format);
+    match TuneProve::plan(settings, &args.logic, &mut setup) {
+        Ok((plan, proof)) => launch::start(setup, plan, proof, &output),
+        Err(error) if error.is::<BudgetSpent>() => output.write(&launch::cut_short(&error)),
+        Err(error) => Err(error),
+    }
 }

@@ -12,7 +12,6 @@ use crate::clients::rocblas::{OVERRIDE_VARIABLE, bench, gemm_tune, override_row}
 use crate::clients::{Build, Family};
 use crate::engine::builds;
 use crate::files::{self, Old};
-use crate::goals::AnyGoal;
 use crate::quantity;
 use crate::tune::rocblas::TuneRocblas;
 use crate::tune::selection;
@@ -67,7 +66,7 @@ pub fn run(args: Args) -> Result<Exit> {
     let settings = args.options.settings(groups, file, args.workspace, &args.selection, &setup);
     let plan = settings.plan();
     let goal = TuneRocblas { settings, candidates: args.candidates.map(|count| count as usize) };
-    launch::start(setup, plan, AnyGoal::TuneRocblas(goal), &args.format.into())
+    launch::start(setup, plan, goal, &args.format.into())
 }
 
 fn add_tuner(build: &mut Build) -> Result<()> {

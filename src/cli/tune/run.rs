@@ -7,7 +7,6 @@ use anyhow::Result;
 use super::prove;
 use crate::cli::output::FormatOnly;
 use crate::cli::{Exit, launch, setup};
-use crate::goals::AnyGoal;
 use crate::tune::tensile::run::{Settings, TuneRun};
 
 /// Run Tensile on configs, and collect the logic files
@@ -63,5 +62,5 @@ pub fn run(args: Args) -> Result<Exit> {
         proof: args.prove.then(|| args.thresholds.rule()),
     };
     let (plan, tuning) = TuneRun::plan(settings, &mut setup)?;
-    launch::start(setup, plan, AnyGoal::TuneRun(tuning), &args.format.into())
+    launch::start(setup, plan, tuning, &args.format.into())
 }

@@ -8,7 +8,6 @@ use crate::cli::output::Output;
 use crate::cli::selection::Selection;
 use crate::cli::{Exit, launch, setup};
 use crate::files::{self, Old};
-use crate::goals::AnyGoal;
 use crate::stats::Rule;
 use crate::suite::{Job, Plan};
 use crate::tune::search::TuneSearch;
@@ -74,5 +73,5 @@ pub fn run(mut args: Args) -> Result<Exit> {
     }
     let rule = Rule { max_launches: args.launches as usize, ..Rule::default() };
     let goal = TuneSearch { spaces, budget: args.budget as usize, rule, winners };
-    launch::start(setup, Plan { jobs }, AnyGoal::TuneSearch(goal), &args.output)
+    launch::start(setup, Plan { jobs }, goal, &args.output)
 }

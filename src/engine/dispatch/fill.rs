@@ -25,7 +25,7 @@ impl<'a> Dispatcher<'a, '_> {
         let mut jobs = jobs.to_vec();
         if self.workers.len() > 1 {
             // Longest first, so that no GPU is left with a long job while the others idle.
-            let seconds = |job: &usize| self.progress.launch_seconds(*job);
+            let seconds = |job: &usize| self.pace.launch_seconds(*job);
             jobs.sort_by(|a, b| seconds(b).total_cmp(&seconds(a)));
         }
         jobs.sort_by_key(|job| self.history.launches_of(*job));
@@ -81,7 +81,7 @@ impl<'a> Dispatcher<'a, '_> {
             let title = self.run.problem(job).title();
             tracing::info!("{title} was on a GPU that is not in use now, so launches are repeated");
             self.history.rewind(self.journal, job, keep)?;
-            self.progress.restarted(job);
+            self.pace.restarted(job);
         }
         Ok(worker)
     }
@@ -96,7 +96,7 @@ impl<'a> Dispatcher<'a, '_> {
             Next::Decided(decision) => self.history.decide(self.journal, job, decision)?,
             Next::Finished => {}
         }
-        self.progress.finished(job);
+        self.pace.finished(job);
         Ok(None)
     }
 
@@ -117,7 +117,7 @@ impl<'a> Dispatcher<'a, '_> {
     pub(super) fn next_batch(&mut self, worker: usize) -> Result<Vec<Launch<'a>>> {
         let mut batch = Filling::default();
         self.take_urgent(worker, &mut batch)?;
-        while batch.jobs.is_empty() && self.spending.allows(1, 0.0) {
+        while batch.jobs.is_empty() && !self.budget.is_spent() {
             let Some(source) = self.queue.source_for(worker) else { break };
             self.take_queued(source, &mut batch)?;
             // A place in a process may be faster or slower than another, so no problem keeps one.
@@ -143,14 +143,14 @@ impl<'a> Dispatcher<'a, '_> {
         let most_jobs = match source {
             Source { key: None, .. } => 1,
             Source { worker: None, .. } => self.limit.problems.min(self.fair_share),
-            _ if self.spending.counts_only_launches() => {
+            _ if self.budget.counts_only_launches() => {
                 self.limit.problems.min(self.limit.problems_on_launch_budget)
             }
             _ => self.limit.problems,
         };
         while batch.jobs.len() < most_jobs
             && batch.seconds < self.limit.seconds
-            && self.spending.allows(1, 0.0)
+            && !self.budget.is_spent()
         {
             let Some(job) = self.queue.pop(source) else { break };
             if let Some(next) = self.ask(job)? {
@@ -165,23 +165,19 @@ impl<'a> Dispatcher<'a, '_> {
         let job = next.launches[0].job;
         let earlier = self.history.of(job)?;
         let launches = next.committed_launches();
-        let is_optional = next.first_step().is_optional;
-        let with_reserve =
-            launches + if is_optional { self.spending.reserve_launches() } else { 0 };
-        if launches > 0 && self.spending.has_time_limit() {
-            let each = self.progress.expected_seconds(&next.launches[0], &earlier);
-            batch.budgeted_seconds += each * launches as f64;
-            let reserve = if is_optional { self.spending.reserve_seconds() } else { 0.0 };
-            if !self.spending.allows(with_reserve, batch.budgeted_seconds + reserve) {
-                batch.budgeted_seconds -= each * launches as f64;
+        if launches > 0 {
+            let mut seconds = batch.budgeted_seconds;
+            if self.budget.has_time_limit() {
+                seconds +=
+                    launches as f64 * self.pace.expected_seconds(&next.launches[0], &earlier);
+            }
+            if !self.budget.allows(launches, seconds, next.first_step().is_optional) {
                 self.ran_short = true;
                 return Ok(());
             }
-        } else if launches > 0 && !self.spending.allows(with_reserve, 0.0) {
-            self.ran_short = true;
-            return Ok(());
+            batch.budgeted_seconds = seconds;
         }
-        self.spending.spend(launches);
+        self.budget.spend(launches);
         for (offset, launch) in next.launches.iter_mut().enumerate() {
             launch.stem = self.run.stem(self.journal.writer, job, earlier.len() + offset);
             if offset == 0 && is_first_result(launch, &earlier) {

@@ -10,9 +10,10 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-use super::budget::Spending;
-use super::executor::Executor;
+use super::budget::Budget;
+use super::executor::{Delivery, Executor};
 use super::health::Health;
+use super::pace::Pace;
 use super::progress::Progress;
 use super::queue::Queue;
 use super::worker::{Event, Worker};
@@ -76,7 +77,7 @@ struct Dispatcher<'a, 'b> {
     history: &'b mut History,
     journal: &'b mut Journal,
     strategy: &'b mut dyn Strategy,
-    spending: &'b mut Spending,
+    budget: &'b Budget,
     workers: Vec<WorkerHandle<'a>>,
     queue: Queue,
     limit: BatchLimit,
@@ -87,6 +88,7 @@ struct Dispatcher<'a, 'b> {
     postponed: Vec<usize>,
     /// Every job that has been postponed, which happens once.
     suspected: HashSet<usize>,
+    pace: Pace<'a>,
     progress: Progress<'a>,
     random: fastrand::Rng,
     /// A job was passed over for lack of budget.
@@ -98,7 +100,7 @@ struct Dispatcher<'a, 'b> {
 pub struct Ledger<'b> {
     pub history: &'b mut History,
     pub journal: &'b mut Journal,
-    pub spending: &'b mut Spending,
+    pub budget: &'b Budget,
 }
 
 /// Launches until the jobs are finished or something stops it. Whatever happens, the journal holds
@@ -108,7 +110,7 @@ pub fn dispatch(
     jobs: &[usize],
     site: Site,
     strategy: &mut dyn Strategy,
-    Ledger { history, journal, spending }: Ledger,
+    Ledger { history, journal, budget }: Ledger,
 ) -> Result<Stop> {
     // One for each worker. Every GPU comes once before any comes twice.
     let mut gpus =
@@ -118,7 +120,8 @@ pub fn dispatch(
     }
     let mut limit = strategy.batch_limit();
     limit.problems = limit.problems.min(run.manifest.options.batch_size.unwrap_or(usize::MAX));
-    let progress = Progress::start(run, history, jobs, strategy, site.gpus.len().max(1))?;
+    let pace = Pace::of(&run.manifest, history, jobs, strategy, site.gpus.len())?;
+    let progress = Progress::start(run, jobs, strategy, &pace);
     let mut dispatcher = Dispatcher {
         run,
         host: site.host,
@@ -126,7 +129,7 @@ pub fn dispatch(
         history,
         journal,
         strategy,
-        spending,
+        budget,
         workers: Vec::new(),
         queue: Queue::new(gpus.len()),
         limit,
@@ -135,6 +138,7 @@ pub fn dispatch(
         health: Health::new(gpus.len()),
         postponed: Vec::new(),
         suspected: HashSet::new(),
+        pace,
         progress,
         ran_short: false,
         error: None,
@@ -163,7 +167,8 @@ impl<'a> Dispatcher<'a, '_> {
     fn direct(mut self, jobs: &[usize], inbox: &Receiver<(usize, Event)>) -> Result<Stop> {
         self.fill_queue(jobs)?;
         loop {
-            let stopping = self.error.is_some() || signals::received().is_some();
+            let stopping =
+                self.error.is_some() || signals::received().is_some() || self.budget.is_overdue();
             if !stopping {
                 self.error = self.hand_out_work().err();
             }
@@ -185,7 +190,7 @@ impl<'a> Dispatcher<'a, '_> {
                         self.error.get_or_insert(error);
                     }
                 }
-                Err(RecvTimeoutError::Timeout) => self.progress.tick(),
+                Err(RecvTimeoutError::Timeout) => self.progress.tick(&self.pace),
                 Err(RecvTimeoutError::Disconnected) => break,
             }
         }
@@ -217,7 +222,7 @@ impl<'a> Dispatcher<'a, '_> {
     fn may_get_work(&self) -> bool {
         let can_work =
             |worker: usize| self.workers[worker].state != State::Gone && self.has_work(worker);
-        self.spending.allows(1, 0.0) && (0..self.workers.len()).any(can_work)
+        !self.budget.is_spent() && (0..self.workers.len()).any(can_work)
     }
 
     /// Holding some GPUs while waiting for others could deadlock with their holder.
@@ -235,7 +240,10 @@ impl<'a> Dispatcher<'a, '_> {
             .collect();
         idle.sort_by_key(|worker| self.health.streak(*worker));
         for worker in idle {
-            if self.needs_test(worker) && (self.start_test(worker)? || self.should_wait(worker)) {
+            if self.budget.has_time_left()
+                && self.needs_test(worker)
+                && (self.start_test(worker)? || self.should_wait(worker))
+            {
                 continue;
             }
             let batch = self.next_batch(worker)?;
@@ -256,9 +264,14 @@ impl<'a> Dispatcher<'a, '_> {
             }
             (_, State::Gone) => {}
             (Event::Waiting, _) => self.workers[worker].state = State::Waiting,
-            (Event::Launched(test), State::Testing) => self.finish_test(worker, &test)?,
-            (Event::Launched(record), _) => self.record(worker, *record)?,
-            (Event::Withdrawn { job }, _) => {
+            (Event::Delivered(Delivery::Made(test)), State::Testing) => {
+                self.finish_test(worker, &test)?
+            }
+            (Event::Delivered(Delivery::Made(record)), _) => self.record(worker, *record)?,
+            (Event::Delivered(Delivery::Overran { job }), _) => {
+                self.history.note_overrun(self.journal, job)?
+            }
+            (Event::Delivered(Delivery::Withdrawn { job }), _) => {
                 self.history.rewind(self.journal, job, self.history.launches_of(job) - 1)?;
                 self.health.distrust(job);
             }
@@ -276,7 +289,8 @@ impl<'a> Dispatcher<'a, '_> {
         record.host = self.host.cloned();
         self.history.add(self.journal, &mut record)?;
         self.health.observe(worker, &record);
-        self.progress.launched(&record);
+        self.pace.launched(&record);
+        self.progress.launched(&record, &self.pace);
         Ok(())
     }
 }

@@ -79,7 +79,7 @@ impl Dispatcher<'_, '_> {
     pub(super) fn release_postponed(&mut self) -> Result<()> {
         let has_gpu = self.workers.iter().any(|worker| worker.state != State::Gone);
         for job in std::mem::take(&mut self.postponed) {
-            if has_gpu && self.spending.allows(1, 0.0) {
+            if has_gpu && !self.budget.is_spent() {
                 self.restart(job)?;
             }
         }
@@ -88,7 +88,7 @@ impl Dispatcher<'_, '_> {
 
     fn restart(&mut self, job: usize) -> Result<()> {
         self.history.rewind(self.journal, job, 0)?;
-        self.progress.restarted(job);
+        self.pace.restarted(job);
         self.enqueue(job, None)
     }
 }

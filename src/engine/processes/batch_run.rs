@@ -4,6 +4,8 @@
 //! ends at a problem that fails alone too. Otherwise any of them may be to blame, so they are
 //! withdrawn and made again in halves.
 
+use std::time::Instant;
+
 use anyhow::Result;
 
 use super::shared::{Shared, Trouble};
@@ -12,7 +14,7 @@ use crate::clients::Status;
 use crate::engine::executor::Delivery;
 use crate::engine::{Launch, Retry};
 use crate::machine::Gpu;
-use crate::process::signals;
+
 use crate::store::Record;
 
 /// After this many shared processes in a row gave nothing, the batch's other problems run alone.
@@ -40,7 +42,7 @@ impl<'a> BatchRun<'a> {
     }
 
     pub fn make(&mut self, mut rest: &[&Launch]) -> Result<()> {
-        while !rest.is_empty() && signals::received().is_none() {
+        while rest.first().is_some_and(|next| self.processes.may_start(next)) {
             let may_share = self.fruitless < MOST_FRUITLESS && self.bad_exits < MOST_BAD_EXITS;
             let made = if rest.len() > 1 && may_share {
                 self.make_shared(rest)?
@@ -89,7 +91,7 @@ impl<'a> BatchRun<'a> {
         suspects.extend(unidentified);
         self.make_in_halves(&suspects)?;
         // After an interruption it could take the place of a launch that was not made again.
-        if suspects.is_empty() || signals::received().is_none() {
+        if suspects.is_empty() || !self.processes.is_stopping() {
             self.finish(batch[finished], record)?;
         }
         Ok(finished + 1)
@@ -105,7 +107,7 @@ impl<'a> BatchRun<'a> {
         self.withdraw(suspects);
         let failures_before = self.failures;
         self.make_in_halves(others)?;
-        if signals::received().is_some() {
+        if self.processes.is_stopping() {
             return Ok(());
         }
         let Some(mut record) = self.run_alone_with_retry(last)? else { return Ok(()) };
@@ -136,8 +138,17 @@ impl<'a> BatchRun<'a> {
     }
 
     /// `None` if perfctl was interrupted, and the launch does not count.
-    fn run_alone_with_retry(&self, launch: &Launch) -> Result<Option<Record>> {
-        match self.processes.run_alone(launch, self.gpu)? {
+    fn run_alone(&mut self, launch: &Launch) -> Result<Option<Record>> {
+        let started = Instant::now();
+        let record = self.processes.run_alone(launch, self.gpu)?;
+        if record.is_none() {
+            self.processes.report_overrun(launch, started.elapsed(), self.deliver);
+        }
+        Ok(record)
+    }
+
+    fn run_alone_with_retry(&mut self, launch: &Launch) -> Result<Option<Record>> {
+        match self.run_alone(launch)? {
             Some(record) if launch.step.retry == Retry::Once && is_crash_or_hang(&record) => {
                 self.run_again(launch, &record)
             }
@@ -145,13 +156,13 @@ impl<'a> BatchRun<'a> {
         }
     }
 
-    fn run_again(&self, launch: &Launch, first: &Record) -> Result<Option<Record>> {
+    fn run_again(&mut self, launch: &Launch, first: &Record) -> Result<Option<Record>> {
         files::ensure_room(&self.processes.run.dir)?;
         let first_failure = first.measurement.reason.clone();
         let why = first_failure.as_deref().unwrap_or_default();
         tracing::warn!("trying {} again: {why}", launch.problem.title());
         files::set_aside(launch);
-        let record = self.processes.run_alone(launch, self.gpu)?;
+        let record = self.run_alone(launch)?;
         Ok(record.map(|record| Record { first_failure, ..record }))
     }
 }

@@ -15,8 +15,8 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-use super::Launch;
 use super::executor::{Claim, Delivery, Executor};
+use super::{Budget, Launch, Turn};
 use crate::clients::Status;
 use crate::machine::lock::{self, Attempt};
 use crate::machine::{Gpu, clocks, environment};
@@ -29,6 +29,7 @@ use log::CommonLogs;
 
 pub struct Processes<'a> {
     run: &'a Run,
+    budget: &'a Budget,
     /// The changes that bring back the environment that the run began in.
     restored: Vec<(String, Option<String>)>,
     builds: BuildWatch<'a>,
@@ -39,9 +40,10 @@ pub struct Processes<'a> {
 }
 
 impl<'a> Processes<'a> {
-    pub fn new(run: &'a Run) -> Self {
+    pub fn new(run: &'a Run, budget: &'a Budget) -> Self {
         Self {
             run,
+            budget,
             restored: environment::restoring(&run.manifest.environment),
             builds: BuildWatch::start(&run.manifest),
             shared_processes: AtomicU32::new(0),
@@ -68,7 +70,33 @@ impl<'a> Processes<'a> {
         }
         files::write_input(launch)?;
         files::restore_checkpoints(launch)?;
+        process.deadline = self.budget.deadline();
         Ok(process.timeout(launch.timeout()))
+    }
+
+    /// From now on, launches may be left unmade.
+    fn is_stopping(&self) -> bool {
+        signals::received().is_some() || !self.budget.has_time_left()
+    }
+
+    /// A pair that was opened in time is closed, if that takes no longer than the budget's grace.
+    fn may_start(&self, launch: &Launch) -> bool {
+        let may_close = launch.step.turn == Turn::ClosesPair
+            && signals::received().is_none()
+            && !self.budget.is_overdue();
+        may_close || !self.is_stopping()
+    }
+
+    /// For a launch that was interrupted after running for so long.
+    fn report_overrun(
+        &self,
+        launch: &Launch,
+        ran_for: Duration,
+        deliver: &mut dyn FnMut(Delivery),
+    ) {
+        if self.budget.is_overdue() && ran_for >= self.budget.grace() {
+            deliver(Delivery::Overran { job: launch.job });
+        }
     }
 
     /// The last steps before a record counts.

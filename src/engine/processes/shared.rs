@@ -145,10 +145,14 @@ impl Follower<'_> {
         }
         let Some(output) = self.splitter.take(line) else { return Reaction::Continue };
         match self.finish_problem(launch, output) {
-            // The last problem's limit is also what the process has to exit in.
-            Ok(true) => Reaction::TimeoutIn(
-                self.batch.get(self.shared.finished).unwrap_or(launch).timeout(),
-            ),
+            Ok(true) => match self.batch.get(self.shared.finished) {
+                Some(next) if !self.processes.may_start(next) => {
+                    self.shared.trouble = Some(Trouble::Interrupted);
+                    self.stop()
+                }
+                // The last problem's limit is also what the process has to exit in.
+                next => Reaction::TimeoutIn(next.unwrap_or(&launch).timeout()),
+            },
             Ok(false) => self.stop(),
             Err(error) => {
                 self.error = Some(error);
@@ -212,7 +216,12 @@ impl Follower<'_> {
     }
 
     fn trouble(&mut self, ended: Finished) -> Result<Option<Trouble>> {
+        if self.shared.trouble.is_some() {
+            return Ok(self.shared.trouble.take());
+        }
         if was_interrupted(ended.end, ended.end != End::Exited(0)) {
+            let last = self.batch[self.shared.finished.min(self.batch.len() - 1)];
+            self.processes.report_overrun(last, self.since.elapsed(), self.deliver);
             return Ok(Some(Trouble::Interrupted));
         }
         if self.shared.finished == self.batch.len() {

@@ -88,7 +88,7 @@ pub fn execute(
     options: &Options,
     history: &mut History,
     strategy: &mut dyn Strategy,
-    budget: Budget,
+    budget: &Budget,
 ) -> Result<Stop> {
     signals::catch();
     let scheduler = Scheduler::of(run);
@@ -97,7 +97,9 @@ pub fn execute(
     let mut submitted: Option<(u64, usize)> = None;
     let mut fruitless = 0;
     loop {
-        let tasks = follow(&scheduler, run, history)?;
+        let before = history.launches();
+        let tasks = follow(&scheduler, run, history, budget)?;
+        budget.spend(history.launches().saturating_sub(before));
         if let Some(signal) = signals::received() {
             scheduler.cancel();
             return Ok(Stop::Interrupted(signal));
@@ -106,12 +108,18 @@ pub fn execute(
         if jobs.is_empty() {
             return Ok(Stop::Finished);
         }
+        if budget.is_overdue() {
+            scheduler.cancel();
+            return Ok(Stop::BudgetSpent);
+        }
         if let Some((array, before)) = submitted.take() {
             let ended: Vec<_> = tasks.iter().filter(|task| task.job == array).collect();
             fruitless = if launches > before { 0 } else { fruitless + 1 };
             if ended.iter().any(|task| task.state == "CANCELLED") {
                 return Ok(Stop::Cancelled);
-            } else if budget.is_limited() && ended.iter().all(|task| task.state == "COMPLETED") {
+            } else if budget.left().is_limited()
+                && ended.iter().all(|task| task.state == "COMPLETED")
+            {
                 return Ok(Stop::BudgetSpent);
             } else if fruitless >= MOST_FRUITLESS {
                 bail!(
@@ -126,9 +134,12 @@ pub fn execute(
                 states(ended)
             );
         }
+        if budget.is_spent() {
+            return Ok(Stop::BudgetSpent);
+        }
         let limit = Scheduler::array_limit();
         let submission =
-            Submission::new(run, &jobs, limit.clamp(1, options.tasks as usize), budget);
+            Submission::new(run, &jobs, limit.clamp(1, options.tasks as usize), budget.left());
         let count = submission.shares.len();
         match scheduler.submit(
             options.for_sbatch(run, (limit > 0).then_some(count))?,
@@ -150,10 +161,15 @@ pub fn execute(
     }
 }
 
-/// Waits until no task of the run is queued or running, or a signal comes.
-fn follow(scheduler: &Scheduler, run: &Run, history: &mut History) -> Result<Vec<Task>> {
+/// Waits until no task of the run is queued or running, a signal comes, or the budget is overdue.
+fn follow(
+    scheduler: &Scheduler,
+    run: &Run,
+    history: &mut History,
+    budget: &Budget,
+) -> Result<Vec<Task>> {
     let (mut pause, mut shown) = (POLL.0, String::new());
-    while signals::received().is_none() {
+    while signals::received().is_none() && !budget.is_overdue() {
         let tasks = scheduler.tasks()?;
         *history = History::load(run)?;
         let line = match tasks {
@@ -167,7 +183,7 @@ fn follow(scheduler: &Scheduler, run: &Run, history: &mut History) -> Result<Vec
             tracing::info!("{line}");
             shown = line;
         }
-        signals::sleep(pause);
+        signals::sleep(pause.min(budget.left().time.map_or(pause, |left| left + POLL.0)));
         pause = pause.mul_f64(1.1).min(POLL.1);
     }
     Ok(Vec::new())

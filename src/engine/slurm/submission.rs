@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
-use crate::engine::{BatchLimit, Budget, Launch};
+use crate::engine::{Allowance, BatchLimit, Launch};
 use crate::process::shell_quote;
 use crate::store::{self, Run};
 
@@ -20,7 +20,7 @@ pub struct Submission {
     pub options: store::Options,
     /// For the whole array.
     #[serde(default)]
-    budget: Budget,
+    budget: Allowance,
 }
 
 pub fn folder(run: &Run) -> PathBuf {
@@ -29,7 +29,7 @@ pub fn folder(run: &Run) -> PathBuf {
 
 impl Submission {
     /// The shares are balanced, so that the tasks end together.
-    pub fn new(run: &Run, jobs: &[usize], tasks: usize, budget: Budget) -> Self {
+    pub fn new(run: &Run, jobs: &[usize], tasks: usize, budget: Allowance) -> Self {
         let seconds = |job: &usize| {
             (Launch::preview(&run.manifest, *job).estimated_seconds(BatchLimit::default()), *job)
         };
@@ -39,10 +39,13 @@ impl Submission {
     }
 
     /// The tasks run side by side, so each has all of the time, and launches by its share of the jobs.
-    pub fn budget_of(&self, task: usize) -> Budget {
+    pub fn budget_of(&self, task: usize) -> Allowance {
         let jobs: usize = self.shares.iter().map(Vec::len).sum();
         let own = self.shares.get(task).map_or(0, Vec::len);
-        Budget { launches: self.budget.launches.map(|all| all * own / jobs.max(1)), ..self.budget }
+        Allowance {
+            launches: self.budget.launches.map(|all| all * own / jobs.max(1)),
+            ..self.budget
+        }
     }
 
     pub fn read(path: &Path) -> Result<Self> {

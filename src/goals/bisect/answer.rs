@@ -4,10 +4,12 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use super::builder::short;
 use super::search::{Bisection, Culprit, Slowed};
-use super::{short, steps};
-use crate::goals::drive::GoalRun;
+use super::steps;
+use crate::drive::{GoalRun, STEPS};
 use crate::goals::history::{self, Timeline};
+use crate::goals::measure::Measure;
 use crate::outcome::{Conclusion, Outcome};
 use crate::report::comparisons::ComparisonReport;
 use crate::report::subject::{identity, names_of};
@@ -24,9 +26,14 @@ pub enum Answer {
         step: String,
     },
     Searched(Bisection),
+    /// The budget ended before anything was known.
+    CutShort,
     Measured {
         steps: Vec<String>,
         unbuilt: Vec<String>,
+        /// The commits that the budget left no time for.
+        #[serde(default)]
+        unreached: usize,
         min_change: f64,
     },
 }
@@ -46,7 +53,10 @@ impl Answer {
                 Ok(conclusion)
             }
             Self::Searched(bisection) => Ok(bisection.judged()),
-            Self::Measured { steps, unbuilt, .. } => conclusion_of_each(run, steps, unbuilt),
+            Self::CutShort => Ok(cut_short()),
+            Self::Measured { steps, unbuilt, unreached, .. } => {
+                conclusion_of_each(run, steps, unbuilt, *unreached)
+            }
         }
     }
 
@@ -57,30 +67,46 @@ impl Answer {
                 Box::new(ComparisonReport { comparisons, command: None })
             }
             Self::Searched(bisection) => Box::new(bisection),
+            Self::CutShort => Box::new(cut_short()),
             Self::Measured { steps, min_change, .. } => {
-                let folder = run.dir.join(steps::FOLDER);
+                let folder = run.dir.join(STEPS);
                 let dirs: Vec<_> = steps.iter().map(|step| folder.join(step)).collect();
                 let settings = history::Settings { min_change, ..history::Settings::default() };
-                Box::new(Timeline::read(&dirs, &settings)?)
+                Box::new(Timeline::read(&dirs, &settings, |dir| {
+                    GoalRun::of::<Measure>(Run::open(dir)?)
+                })?)
             }
         })
     }
 }
 
-fn open_step(run: &Run, name: &str) -> Result<GoalRun> {
-    GoalRun::open(&run.dir.join(steps::FOLDER).join(name))
+fn cut_short() -> Conclusion {
+    Conclusion::new(
+        Outcome::Undecided,
+        false,
+        "incomplete: the budget ended before the first commits were measured",
+    )
+}
+
+fn open_step(run: &Run, name: &str) -> Result<Run> {
+    Run::open(&run.dir.join(STEPS).join(name))
 }
 
 /// It judges no speed, only whether each commit could be measured.
-fn conclusion_of_each(run: &Run, steps: &[String], unbuilt: &[String]) -> Result<Conclusion> {
-    let commits = counted(steps.len() + unbuilt.len(), "commit");
+fn conclusion_of_each(
+    run: &Run,
+    steps: &[String],
+    unbuilt: &[String],
+    unreached: usize,
+) -> Result<Conclusion> {
+    let commits = counted(steps.len() + unbuilt.len() + unreached, "commit");
     let headline = format!("measured {} of {commits}", steps.len());
-    let mut conclusion = Conclusion::new(Outcome::Pass, true, headline);
+    let mut conclusion = Conclusion::new(Outcome::Pass, unreached == 0, headline);
     for commit in unbuilt {
         conclusion.worsen(Outcome::Failed, format!("{} does not build.", short(commit)));
     }
     for name in steps {
-        let step = open_step(run, name)?;
+        let step = GoalRun::of::<Measure>(open_step(run, name)?)?;
         let history = History::load(&step.run)?;
         let Some(own) = step.report(&history)?.conclusion else { continue };
         conclusion.complete &= own.complete;
@@ -114,6 +140,9 @@ impl Bisection {
     fn judged(&self) -> Conclusion {
         let named: Vec<_> = self.culprits.iter().map(Culprit::describe).collect();
         let mut headline = match named.as_slice() {
+            [] if !self.complete => {
+                "incomplete: the first slower commit has not been found yet".to_owned()
+            }
             [] => "no single commit was shown to be slower than the one before it".to_owned(),
             [only] => format!("the first slower commit is {only}"),
             several => {
@@ -130,15 +159,13 @@ impl Bisection {
             (true, true) => Outcome::Undecided,
         };
         let mut conclusion = Conclusion::new(outcome, self.complete, headline);
-        if !self.unexplained.is_empty() {
+        if self.complete && !self.unexplained.is_empty() {
             conclusion.warnings.push(format!(
                 "For {} the bad commit is slower than the good one, but no single commit is the cause. The change may be gradual: try a lower --min-change, or --each.",
                 counted(self.unexplained.len(), "problem")
             ));
         }
-        if !self.complete {
-            conclusion.warnings.push("The budget cut some steps short.".to_owned());
-        }
+
         conclusion.warnings.extend(self.warnings.iter().cloned());
         conclusion
     }

@@ -8,6 +8,7 @@ use anyhow::{Context, Result, bail, ensure};
 use serde::{Deserialize, Serialize};
 
 use crate::digest::Digest;
+use crate::engine::{Budget, BudgetSpent};
 use crate::machine::git;
 use crate::machine::lock::{self, Attempt, Lock};
 use crate::machine::worktree::{self, Worktree};
@@ -32,6 +33,8 @@ pub struct Builder {
     pub command: String,
     pub timeout: Duration,
     pub dir: PathBuf,
+    /// That of the whole bisection.
+    pub budget: Budget,
 }
 
 impl Builder {
@@ -84,6 +87,7 @@ impl Builder {
             worktree::unregister(&tree)?;
             return Ok(Some(tree));
         }
+        ensure!(!self.budget.is_spent(), BudgetSpent);
         let hash = short(&commit.hash);
         tracing::info!("building {hash} {}", crate::text::excerpt(&commit.subject, 80));
         if tree.exists() {
@@ -94,7 +98,8 @@ impl Builder {
         let _ = fs::remove_file(&done);
         let log_file = self.open(&log, true)?;
         let worktree = Worktree::add(&self.repository, &tree, &commit.hash)?;
-        let build = Process::new("sh").args(["-c", &self.command]).cwd(worktree.dir());
+        let mut build = Process::new("sh").args(["-c", &self.command]).cwd(worktree.dir());
+        build.deadline = self.budget.deadline();
         let finished = build.timeout(self.timeout).run_logged(Some(&log_file))?;
         match finished.end {
             End::Exited(0) => {
@@ -102,6 +107,7 @@ impl Builder {
                 self.open(&done, true)?;
                 Ok(Some(tree))
             }
+            End::Interrupted if self.budget.is_overdue() => bail!(BudgetSpent),
             End::Interrupted => bail!(INTERRUPTED),
             _ => {
                 tracing::warn!(
@@ -127,6 +133,7 @@ impl Builder {
                 Attempt::Held(_) => signals::sleep(Duration::from_millis(200)),
             }
             ensure!(signals::received().is_none(), INTERRUPTED);
+            ensure!(self.budget.has_time_left(), BudgetSpent);
         }
     }
 

@@ -9,31 +9,31 @@ mod search;
 mod steps;
 
 use std::collections::HashSet;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail, ensure};
 use serde::{Deserialize, Serialize};
 
-use super::drive::GoalRun;
-use super::{AnyGoal, Goal};
 use crate::digest::Digest;
-use crate::engine::{Repeat, Setup, Strategy};
+use crate::drive::{Goal, GoalRun, STEPS, goal_of};
+use crate::engine::{BudgetSpent, Repeat, Setup, Strategy};
 use crate::machine::lock::Lock;
 use crate::outcome::{Conclusion, Outcome};
 use crate::problem::Problem;
 use crate::process::signals;
 use crate::report::{self, Document, InContext};
 use crate::stats::Rule;
-use crate::store::{self, Concluded, History, Options, Run};
+use crate::store::{self, Concluded, History, Manifest, Options, Run};
 use crate::suite::Plan;
 use crate::workload::LeftOut;
 use answer::Answer;
 pub use builder::{Builder, Commit, short};
 use search::Bisection;
+pub use steps::Bench;
 use steps::Steps;
 
-pub struct Settings<'a> {
-    pub builder: Builder,
+pub struct BisectRequest<'a> {
+    pub bench: Bench<'a>,
     /// Oldest first.
     pub commits: Vec<Commit>,
     pub method: Method,
@@ -42,10 +42,6 @@ pub struct Settings<'a> {
     pub suites: Vec<String>,
     /// The GEMMs of those that could not be read.
     pub unread: Vec<LeftOut>,
-    /// How to run the clients that were built in a folder.
-    pub setup_in: &'a dyn Fn(&Path) -> Result<Setup>,
-    /// The problems to measure with those clients.
-    pub plan: &'a dyn Fn(&mut Setup) -> Result<Plan>,
 }
 
 #[derive(Clone, Copy)]
@@ -63,16 +59,16 @@ pub struct Bisect {
 }
 
 impl Goal for Bisect {
+    fn name() -> &'static str {
+        "bisect"
+    }
+
     fn strategy<'a>(&'a self, _run: &'a Run) -> Result<Box<dyn Strategy + 'a>> {
         Ok(Box::new(Repeat(0)))
     }
 
     fn ensure_resumable(&self, run: &Run) -> Result<()> {
-        let stored = run.concluded()?.with_context(|| how_to_go_on(run))?;
-        ensure!(
-            stored.conclusion.complete,
-            "the budget ended before the bisection did; run it again with a larger budget"
-        );
+        ensure!(is_complete(run)?, how_to_go_on(run));
         Ok(())
     }
 
@@ -94,11 +90,16 @@ impl Goal for Bisect {
 /// Only its steps ran on a device.
 fn context_of(run: &Run) -> Result<report::Context> {
     let mut context = report::Context::of_run(run);
-    if let Some(step) = store::runs_in(&run.dir.join(steps::FOLDER))?.first() {
-        let of_step = report::Context::of_run(&GoalRun::open(step)?.run);
-        (context.gpu, context.cpu) = (of_step.gpu, of_step.cpu);
+    if let Some(step) = store::runs_in(&run.dir.join(STEPS))?.first() {
+        let of_step = report::Context::of_run(&Run::open(step)?);
+        context.gpu = of_step.gpu;
+        context.cpu = of_step.cpu;
     }
     Ok(context)
+}
+
+fn is_complete(run: &Run) -> Result<bool> {
+    Ok(run.concluded()?.is_some_and(|stored| stored.conclusion.complete))
 }
 
 fn how_to_go_on(run: &Run) -> String {
@@ -107,18 +108,27 @@ fn how_to_go_on(run: &Run) -> String {
 }
 
 /// Searches to the end, or goes on with the same command's search. Returns the finished run.
-pub fn run(settings: &Settings) -> Result<GoalRun> {
+pub fn run(settings: &BisectRequest) -> Result<GoalRun> {
     signals::catch();
     let (own, _ownership) = open(settings)?;
     tracing::info!("saving to {}", own.run.shown().display());
-    let mut steps = Steps::new(settings, &own.run)?;
+    own.run.withdraw_conclusion()?;
+    let mut steps = Steps::new(&settings.bench, &own.run)?;
     let answer = match settings.method {
-        Method::Bisect { rule, strict } => bisect(&mut steps, &settings.commits, rule, strict)?,
+        Method::Bisect { rule, strict } => bisect(&mut steps, &settings.commits, rule, strict),
         Method::Each { launches, min_change } => {
-            measure_each(&mut steps, &settings.commits, launches, min_change)?
+            measure_each(&mut steps, &settings.commits, launches, min_change)
         }
     };
-    let conclusion = answer.conclusion(&own.run)?;
+    let answer = match answer {
+        Err(error) if error.is::<BudgetSpent>() => Answer::CutShort,
+        other => other?,
+    };
+    let mut conclusion = answer.conclusion(&own.run)?;
+    if !conclusion.complete {
+        let why = "The budget ended before the bisection did. The same command goes on with it, with any budget.";
+        conclusion.worsen(Outcome::Undecided, why);
+    }
     own.run.conclude(&Concluded {
         launches: 0,
         conclusion,
@@ -128,7 +138,7 @@ pub fn run(settings: &Settings) -> Result<GoalRun> {
 }
 
 /// The unfinished run of the same search, unless another process has it, or else a new one.
-fn open(settings: &Settings) -> Result<(GoalRun, Lock)> {
+fn open(settings: &BisectRequest) -> Result<(GoalRun, Lock)> {
     let options = Options {
         label: settings.label.clone(),
         suites: settings.suites.clone(),
@@ -137,24 +147,43 @@ fn open(settings: &Settings) -> Result<(GoalRun, Lock)> {
     };
     let mut setup = Setup { rundir: settings.rundir.clone(), options, ..Setup::default() };
     setup.build.commit = settings.commits.last().map(|commit| commit.hash.clone());
-    let mut planned = GoalRun::plan(setup, Plan::default(), AnyGoal::Bisect(Bisect::default()))?;
+    let mut planned = GoalRun::plan(setup, Plan::default(), Bisect::default())?;
     let manifest = &mut planned.run.manifest;
-    let search = serde_json::to_string(&(&settings.commits, &manifest.command, &manifest.cwd))?;
-    planned.goal = AnyGoal::Bisect(Bisect { search: Some(Digest::of(search)) });
-    manifest.goal = serde_json::to_value(&planned.goal)?;
+    let search_of = |manifest: &Manifest| {
+        serde_json::to_string(&(&settings.commits, &manifest.command, &manifest.cwd))
+            .map(Digest::of)
+    };
+    manifest.goal["search"] = serde_json::to_value(search_of(manifest)?)?;
     for dir in store::runs_in(&settings.rundir).unwrap_or_default().iter().rev() {
-        if dir.join(steps::FOLDER).is_dir()
-            && let Ok(earlier) = GoalRun::open(dir)
-            && earlier.run.manifest.goal == manifest.goal
-            && earlier.run.concluded()?.is_none()
-            && let Ok(ownership) = earlier.run.own()
+        if dir.join(STEPS).is_dir()
+            && let Ok(earlier) = Run::open(dir)
+            && let Some(Bisect { search: Some(search) }) = goal_of(&earlier)?
+            && search == search_of(&earlier.manifest)?
+            && earlier.manifest.cwd == manifest.cwd
+            && without_budgets(&earlier.manifest.command) == without_budgets(&manifest.command)
+            && !is_complete(&earlier)?
+            && let Ok(ownership) = earlier.own()
         {
-            return Ok((earlier, ownership));
+            return Ok((GoalRun::of::<Bisect>(earlier)?, ownership));
         }
     }
     let created = planned.create(&settings.rundir)?;
     let ownership = created.run.own()?;
     Ok((created, ownership))
+}
+
+fn without_budgets(command: &[String]) -> Vec<&String> {
+    let mut kept = Vec::new();
+    let mut words = command.iter();
+    while let Some(word) = words.next() {
+        let option = word.split('=').next().unwrap_or_default();
+        if !["--time-budget", "--launch-budget"].contains(&option) {
+            kept.push(word);
+        } else if option == word {
+            words.next();
+        }
+    }
+    kept
 }
 
 fn bisect(steps: &mut Steps, commits: &[Commit], rule: Rule, strict: bool) -> Result<Answer> {
@@ -165,12 +194,12 @@ fn bisect(steps: &mut Steps, commits: &[Commit], rule: Rule, strict: bool) -> Re
     steps.setup_at(good)?.with_context(|| unbuilt(good))?;
     let ends = steps.gate(good, bad, None, rule, strict)?.with_context(|| unbuilt(bad))?;
     if search::slowed(&ends.comparisons).is_empty() {
-        let (good, bad) = (short(&good.hash), short(&bad.hash));
-        let next = match ends.comparisons.unfinished {
-            0 => "there is nothing to bisect",
-            _ => "run it again with a larger budget",
-        };
-        tracing::warn!("no problem was shown to be slower at {bad} than at {good}, so {next}");
+        if ends.comparisons.unfinished == 0 {
+            let [good, bad] = [good, bad].map(|commit| short(&commit.hash));
+            tracing::warn!(
+                "no problem was shown to be slower at {bad} than at {good}, so there is nothing to bisect"
+            );
+        }
         return Ok(Answer::NothingSlower { step: ends.name });
     }
     let mut gate = |base: &Commit, new: &Commit, problems: &HashSet<Problem>| {
@@ -187,13 +216,17 @@ fn measure_each(
     launches: usize,
     min_change: f64,
 ) -> Result<Answer> {
-    let (mut measured, mut unbuilt) = (Vec::new(), Vec::new());
+    let mut measured = Vec::new();
+    let mut unbuilt = Vec::new();
     for commit in commits {
-        match steps.measure(commit, launches)? {
-            Some(name) => measured.push(name),
-            None => unbuilt.push(commit.hash.clone()),
+        match steps.measure(commit, launches) {
+            Ok(Some(name)) => measured.push(name),
+            Ok(None) => unbuilt.push(commit.hash.clone()),
+            Err(error) if error.is::<BudgetSpent>() && !measured.is_empty() => break,
+            Err(error) => return Err(error),
         }
     }
+    let unreached = commits.len() - measured.len() - unbuilt.len();
     ensure!(!measured.is_empty(), "no commit builds; correct --build");
-    Ok(Answer::Measured { steps: measured, unbuilt, min_change })
+    Ok(Answer::Measured { steps: measured, unbuilt, unreached, min_change })
 }

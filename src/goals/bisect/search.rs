@@ -3,11 +3,12 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
 
-use super::Commit;
+use super::builder::Commit;
 use crate::compare::Comparisons;
+use crate::engine::BudgetSpent;
 use crate::outcome::Outcome;
 use crate::problem::Problem;
 use crate::stats::Verdict;
@@ -69,7 +70,7 @@ impl Slowed {
 pub fn slowed(comparisons: &Comparisons) -> Vec<Slowed> {
     let mut slowed = Vec::new();
     for row in comparisons.rows.iter().filter(|row| row.verdict == Verdict::Slower) {
-        let (problem, part) = (row.subject.problem.clone(), row.subject.part.clone());
+        let Measured { problem, part, .. } = row.subject.clone();
         slowed.push(Slowed { problem, part, change: row.change() });
     }
     slowed
@@ -95,8 +96,20 @@ impl Bisection {
             complete: ends.unfinished == 0,
             warnings: ends.conclusion().warnings,
         };
-        bisection.narrow(&commits[0], commits, slowed(ends), gate)?;
+        match bisection.narrow(&commits[0], commits, slowed(ends), gate) {
+            Err(error) if error.is::<BudgetSpent>() => bisection.leave_unexplained(slowed(ends)),
+            other => other?,
+        }
         Ok(bisection)
+    }
+
+    /// For a search that the budget ended.
+    fn leave_unexplained(&mut self, mut slowed: Vec<Slowed>) {
+        let explained: HashSet<_> =
+            self.culprits.iter().flat_map(|culprit| &culprit.problems).map(Slowed::name).collect();
+        slowed.retain(|one| !explained.contains(&one.name()));
+        self.unexplained = slowed;
+        self.complete = false;
     }
 
     /// The suspects are slower than at `good` at the last of the commits, and not at the first.
@@ -116,12 +129,15 @@ impl Bisection {
         between.sort_by_key(|at| at.abs_diff(last / 2));
         for at in between {
             let judged = gate(good, &commits[at], &problems_of(&suspects))?;
-            let Some(changes) = judged.and_then(|judged| self.changes_of(&suspects, &judged))
+            // Half a step could send the search the wrong way.
+            ensure!(judged.as_ref().is_none_or(|judged| judged.unfinished == 0), BudgetSpent);
+            let Some(changes) = judged.and_then(|judged| Self::changes_of(&suspects, &judged))
             else {
                 self.skipped.push(commits[at].hash.clone());
                 continue;
             };
-            let (mut earlier, mut later) = (Vec::new(), Vec::new());
+            let mut earlier = Vec::new();
+            let mut later = Vec::new();
             for (suspect, change) in suspects.into_iter().zip(changes) {
                 // A problem has slowed by here if most of its whole change has.
                 if change > suspect.change / 2.0 {
@@ -137,8 +153,7 @@ impl Bisection {
     }
 
     /// `None` unless every suspect was timed.
-    fn changes_of(&mut self, suspects: &[Slowed], judged: &Comparisons) -> Option<Vec<f64>> {
-        self.complete &= judged.unfinished == 0;
+    fn changes_of(suspects: &[Slowed], judged: &Comparisons) -> Option<Vec<f64>> {
         let mut changes = HashMap::new();
         for row in judged.rows.iter().filter(|row| row.judgement.is_some()) {
             changes.insert((row.subject.problem.clone(), row.subject.part.clone()), row.change());
@@ -162,7 +177,8 @@ impl Bisection {
         let names: HashSet<_> = confirmed.iter().map(Slowed::name).collect();
         self.unexplained.extend(suspects.into_iter().filter(|one| !names.contains(&one.name())));
         if !confirmed.is_empty() {
-            let (commit, untested) = (commits[last].clone(), commits[1..last].to_vec());
+            let commit = commits[last].clone();
+            let untested = commits[1..last].to_vec();
             self.culprits.push(Culprit { commit, untested, problems: confirmed });
         }
         Ok(())

@@ -1,58 +1,58 @@
 //! Makes the runs of a bisection, and reuses those that it made before it was stopped.
 
-use std::path::PathBuf;
+use std::path::Path;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 
-use super::{Commit, Settings, short};
+use super::builder::{Builder, Commit, short};
 use crate::clients::Library;
 use crate::compare::Comparisons;
 use crate::digest::Digest;
-use crate::engine::{IfMissing, Setup, Start, Stop};
-use crate::goals::AnyGoal;
-use crate::goals::drive::GoalRun;
+use crate::drive::{Chain, Goal, GoalRun, Launched, goal_of};
+use crate::engine::{BudgetSpent, IfMissing, Setup, Stop};
 use crate::goals::gate::Gate;
 use crate::goals::measure::Measure;
 use crate::stats::Rule;
-use crate::store::{self, History, Manifest, Run};
+use crate::store::{History, Manifest, Run};
 use crate::suite::Plan;
 
-pub const FOLDER: &str = "steps";
+/// How to build a commit, and what to run on it.
+pub struct Bench<'a> {
+    pub builder: Builder,
+    /// How to run the clients that were built in a folder.
+    pub setup_in: &'a dyn Fn(&Path) -> Result<Setup>,
+    /// The problems to measure with those clients.
+    pub plan: &'a dyn Fn(&mut Setup) -> Result<Plan>,
+}
 
 pub struct Steps<'a> {
-    settings: &'a Settings<'a>,
-    dir: PathBuf,
-    /// Oldest first. Each serves once, because a confirmation needs fresh launches.
-    earlier: Vec<GoalRun>,
+    bench: &'a Bench<'a>,
+    chain: Chain,
     /// The suite may choose the library, and the later steps run only some of its problems.
     library: Option<Library>,
 }
 
 pub struct GateStep {
-    /// Its run's, in `FOLDER`.
+    /// That of its run.
     pub name: String,
     pub plan: Plan,
     pub comparisons: Comparisons,
 }
 
 impl<'a> Steps<'a> {
-    pub fn new(settings: &'a Settings<'a>, bisection: &Run) -> Result<Self> {
-        let dir = bisection.dir.join(FOLDER);
-        std::fs::create_dir_all(&dir)
-            .with_context(|| format!("cannot create {}", dir.display()))?;
-        let mut earlier = Vec::new();
-        for run in store::runs_in(&dir)? {
-            earlier.push(GoalRun::open(&run)?);
-        }
-        Ok(Self { settings, dir, earlier, library: None })
+    pub fn new(bench: &'a Bench<'a>, bisection: &Run) -> Result<Self> {
+        Ok(Self { bench, chain: Chain::within(bisection)?, library: None })
     }
 
     /// `None` if the commit does not build.
     pub fn setup_at(&self, commit: &Commit) -> Result<Option<Setup>> {
-        let Some(tree) = self.settings.builder.build(commit)? else { return Ok(None) };
-        let mut setup = (self.settings.setup_in)(&tree)?;
+        let Some(tree) = self.bench.builder.build(commit)? else { return Ok(None) };
+        let mut setup = (self.bench.setup_in)(&tree)?;
         // The label names the bisection.
         setup.options.label = None;
+        setup.budget = self.bench.builder.budget.clone();
         setup.build.library = setup.build.library.or(self.library);
         Ok(Some(setup))
     }
@@ -76,45 +76,47 @@ impl<'a> Steps<'a> {
         }
         let plan = match plan {
             Some(plan) => plan,
-            None => (self.settings.plan)(&mut setup)?,
+            None => (self.bench.plan)(&mut setup)?,
         };
         self.library = setup.build.library;
-        let step = self.finish(setup, plan, AnyGoal::Gate(Gate::new(rule, strict)))?;
-        let comparisons = comparisons_of(&step)?;
+        let step = self.finish(setup, plan, Gate::new(rule, strict))?;
+        let comparisons = comparisons_of(&step.run)?;
         Ok(Some(GateStep { name: name_of(&step.run), plan: step.run.manifest.plan, comparisons }))
     }
 
     /// Returns the name of the run.
     pub fn measure(&mut self, commit: &Commit, launches: usize) -> Result<Option<String>> {
         let Some(mut setup) = self.setup_at(commit)? else { return Ok(None) };
-        let plan = (self.settings.plan)(&mut setup)?;
-        let step = self.finish(setup, plan, AnyGoal::Measure(Measure::new(launches)))?;
+        let plan = (self.bench.plan)(&mut setup)?;
+        let step = self.finish(setup, plan, Measure::new(launches))?;
         Ok(Some(name_of(&step.run)))
     }
 
-    fn finish(&mut self, setup: Setup, plan: Plan, goal: AnyGoal) -> Result<GoalRun> {
-        let budget = setup.budget;
+    /// The budget may cut the step short. If it leaves the step no launch, that is a `BudgetSpent`.
+    fn finish<G>(&mut self, setup: Setup, plan: Plan, goal: G) -> Result<GoalRun>
+    where
+        G: Goal + Serialize + DeserializeOwned + 'static,
+    {
         let planned = GoalRun::plan(setup, plan, goal)?;
         let wanted = fingerprint(&planned.run.manifest);
-        let found = self.earlier.iter().position(|step| fingerprint(&step.run.manifest) == wanted);
-        let (step, start) = match found {
-            Some(place) => (self.earlier.remove(place), Start::Resumed),
-            None => (planned.create(&self.dir)?, Start::New),
-        };
-        let launched = step.launch(start, budget)?;
+        let step =
+            self.chain.next::<G>(|earlier| fingerprint(earlier) == wanted, || Ok(planned))?;
+        let launched = Launched::run(&step, &self.bench.builder.budget)?;
         ensure!(
             matches!(launched.stop, Stop::Finished | Stop::BudgetSpent),
             "the search stopped; run the same command again to continue"
         );
+        ensure!(launched.stop == Stop::Finished || launched.history().launches() > 0, BudgetSpent);
         launched.conclude()?;
         drop(launched);
         Ok(step)
     }
 }
 
-pub fn comparisons_of(step: &GoalRun) -> Result<Comparisons> {
-    let AnyGoal::Gate(gate) = &step.goal else { bail!("{} is no gate", step.run.dir.display()) };
-    gate.judged(&step.run, &History::load(&step.run)?)
+pub fn comparisons_of(step: &Run) -> Result<Comparisons> {
+    let gate: Gate =
+        goal_of(step)?.with_context(|| format!("{} is no gate", step.dir.display()))?;
+    gate.judged(step, &History::load(step)?)
 }
 
 fn name_of(run: &Run) -> String {
@@ -128,7 +130,7 @@ fn fingerprint(manifest: &Manifest) -> Digest {
         text += &format!("\n{:?}", build.dirs);
         for program in build.programs.values() {
             text += &program.sha1;
-            text.extend(program.loads.iter().map(|loaded| loaded.fingerprint.as_str()));
+            text += &program.library_fingerprint();
         }
     }
     text.extend(manifest.plan.problems().map(|problem| problem.id.to_string()));

@@ -6,9 +6,8 @@ use anyhow::{Result, ensure};
 
 use crate::clients::rocroller::result;
 use crate::clients::{Build, Family, Library, Part, Program, Status, hipblaslt};
-use crate::engine::{Budget, Setup, Start, builds};
-use crate::goals::AnyGoal;
-use crate::goals::drive::GoalRun;
+use crate::drive::{GoalRun, Launched};
+use crate::engine::{Budget, Setup, builds};
 use crate::goals::measure::Measure;
 use crate::problem::{Problem, Spec, token};
 use crate::process::signals;
@@ -52,8 +51,8 @@ fn measure(build: &Build, plan: Plan, dir: &Path) -> Result<Vec<Check>> {
     ensure!(!plan.jobs.is_empty(), "no client was found; give --build-dir");
     let setup =
         Setup { build: on_own_libraries(build), rundir: dir.to_owned(), ..Setup::default() };
-    let run = GoalRun::plan(setup, plan, AnyGoal::Measure(Measure::new(1)))?.create(dir)?;
-    let launched = run.launch(Start::New, Budget::default())?;
+    let run = GoalRun::plan(setup, plan, Measure::new(1))?.create(dir)?;
+    let launched = Launched::run(&run, &Budget::default())?;
     ensure!(signals::received().is_none(), "interrupted");
     let mut checks = Vec::new();
     for record in launched.history().records() {

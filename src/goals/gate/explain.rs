@@ -1,13 +1,13 @@
 //! Tells a worse choice of solution from a slower kernel, by running the old solution on the new build.
 
 use super::reach::solution_name;
-use super::strategy::timed;
 use crate::clients::{Build, Solution, Status, is_same_solution};
-use crate::engine::{Retry, Step};
+use crate::compare::paired::{self, Paired};
+use crate::engine::{Pending, Replay, Retry, Step};
 use crate::problem::Problem;
 use crate::report::units;
 use crate::stats::median;
-use crate::store::{Purpose, Record, Side};
+use crate::store::{Purpose, Record};
 
 const LAUNCHES: usize = 3;
 /// Trying every solution takes hundreds of calls, which is too long for a slower one than this.
@@ -15,64 +15,84 @@ const LONGEST_SEARCHED_NS: f64 = 2e6;
 /// Within a budget, deciding other problems comes first.
 const PRIORITY: f64 = -1.0;
 
-pub enum Explaining {
-    Needs(Box<Step>),
-    /// `None` if the solution did not change, or nothing could be learnt.
-    Done(Option<String>),
+/// The baseline's solution, on the new build.
+struct OldSolution<'a> {
+    build: &'a Build,
+    problem: &'a Problem,
+    name: &'a str,
 }
 
-/// `build` is the new one.
-pub fn slowdown(build: &Build, problem: &Problem, records: &[Record]) -> Explaining {
-    explain(build, problem, records).unwrap_or(Explaining::Done(None))
-}
-
-fn explain(build: &Build, problem: &Problem, records: &[Record]) -> Option<Explaining> {
-    let side = |side| timed(records).filter(move |record| record.side == side);
-    let base = side(Side::Base).next()?;
-    let name = solution_name(base)?;
-    if is_same_solution(name, solution_name(side(Side::New).next()?)?) {
-        return None;
-    }
-    let step = |purpose, solution| {
-        let chosen = build.client(&problem.spec).with_solution(solution)?;
-        Some(Explaining::Needs(Box::new(Step {
+impl OldSolution<'_> {
+    /// `None` if the client cannot choose a solution.
+    fn launch<'r>(
+        &self,
+        replay: &mut Replay<'r>,
+        purpose: Purpose,
+        solution: Solution,
+    ) -> Pending<Option<&'r Record>> {
+        let chosen = self.build.client(&self.problem.spec).with_solution(solution);
+        let variant = chosen.and_then(|spec| Problem::new(spec, self.problem.args.clone()).ok());
+        if variant.is_none() {
+            return Ok(None);
+        }
+        let step = Step {
             purpose,
-            variant: Some(Problem::new(chosen, problem.args.clone()).ok()?),
-            wanted_solution: Some(name.into()),
+            variant,
+            wanted_solution: Some(self.name.into()),
             retry: Retry::Never,
             priority: PRIORITY,
             ..Step::default()
-        })))
-    };
-    let made = |purpose| Vec::from_iter(records.iter().filter(|record| record.purpose == purpose));
-    let (base_ns, new_ns) = (median_ns(side(Side::Base))?, median_ns(side(Side::New))?);
-
-    // A rebuild may have given the solution another index.
-    let index = match made(Purpose::FindOldSolution).as_slice() {
-        [] => {
-            return step(Purpose::FindOldSolution, Solution::Index(base.facts()?.solution_index?));
-        }
-        [.., last] if last.status() == Status::Ok => last.facts()?.solution_index?,
-        [_] if base_ns <= LONGEST_SEARCHED_NS => {
-            return step(Purpose::FindOldSolution, Solution::Every);
-        }
-        [_, last] if last.status() == Status::Skipped => {
-            return Some(Explaining::Done(Some("the new build lacks the old solution".to_owned())));
-        }
-        _ => return None,
-    };
-    let launches = made(Purpose::TimeOldSolution);
-    if launches.len() < LAUNCHES && launches.iter().all(|record| record.status() == Status::Ok) {
-        return step(Purpose::TimeOldSolution, Solution::Index(index));
+        };
+        replay.launch(step).map(Some)
     }
-    let old_ns = median_ns(launches.into_iter())?;
-    let is_nearer_base = old_ns * old_ns < base_ns * new_ns;
-    let cause = if is_nearer_base { "a worse choice" } else { "a slower kernel" };
-    let time = units::time(old_ns);
-    Some(Explaining::Done(Some(format!("{cause}: the old solution takes {time} on the new build"))))
 }
 
-fn median_ns<'a>(records: impl Iterator<Item = &'a Record>) -> Option<f64> {
-    let times: Vec<f64> = records.filter_map(Record::time_ns).collect();
-    (!times.is_empty()).then(|| median(&times))
+/// `None` if the solution did not change, or nothing could be learnt. `build` is the new one.
+pub fn slowdown(
+    build: &Build,
+    problem: &Problem,
+    paired: &Paired,
+    replay: &mut Replay,
+) -> Pending<Option<String>> {
+    let base = &paired.base[0];
+    let new = &paired.new[0];
+    let (Some(name), Some(new_name), Some(old_index)) =
+        (solution_name(base[0]), solution_name(new[0]), index_in(base[0]))
+    else {
+        return Ok(None);
+    };
+    if is_same_solution(name, new_name) {
+        return Ok(None);
+    }
+    let old = OldSolution { build, problem, name };
+    let base_ns = median(&paired::times(base));
+    let new_ns = median(&paired::times(new));
+
+    let mut found = old.launch(replay, Purpose::FindOldSolution, Solution::Index(old_index))?;
+    // A rebuild may have given the solution another index.
+    if found.and_then(index_in).is_none() && base_ns <= LONGEST_SEARCHED_NS {
+        found = old.launch(replay, Purpose::FindOldSolution, Solution::Every)?;
+        if found.is_some_and(|record| record.status() == Status::Skipped) {
+            return Ok(Some("the new build lacks the old solution".to_owned()));
+        }
+    }
+    let Some(index) = found.and_then(index_in) else { return Ok(None) };
+
+    let mut times = Vec::new();
+    for _ in 0..LAUNCHES {
+        let record = old.launch(replay, Purpose::TimeOldSolution, Solution::Index(index))?;
+        let Some(ns) = record.and_then(Record::time_ns) else { break };
+        times.push(ns);
+    }
+    if times.is_empty() {
+        return Ok(None);
+    }
+    let old_ns = median(&times);
+    let is_nearer_base = old_ns * old_ns < base_ns * new_ns;
+    let cause = if is_nearer_base { "a worse choice" } else { "a slower kernel" };
+    Ok(Some(format!("{cause}: the old solution takes {} on the new build", units::time(old_ns))))
+}
+
+fn index_in(record: &Record) -> Option<i32> {
+    if record.status() == Status::Ok { record.facts()?.solution_index } else { None }
 }

@@ -1,7 +1,8 @@
 //! What a gate can detect within its budget.
 
-use super::{Gate, reach, strategy};
-use crate::engine::{Budget, estimate};
+use super::{Gate, reach};
+use crate::compare::BuildComparison;
+use crate::engine::{Allowance, estimate};
 use crate::problem::{Problem, Spec};
 use crate::stats::USUAL_NOISE;
 use crate::store::Manifest;
@@ -11,17 +12,18 @@ use crate::text::counted;
 const TIGHT_PAIRS: f64 = 3.0;
 
 /// About how many pairs fit in the budget. `None` if it has no limit.
-fn affordable_pairs(manifest: &Manifest, budget: Budget) -> Option<f64> {
+fn affordable_pairs(manifest: &Manifest, budget: Allowance) -> Option<f64> {
     let by_count = budget.launches.map(|launches| launches as f64 / 2.0);
     let by_time = budget.time.map(|time| {
-        let round = 2.0 * estimate::run_seconds(manifest, 1, strategy::batch_limit(manifest));
+        let round =
+            2.0 * estimate::run_seconds(manifest, 1, BuildComparison::batch_limit(manifest));
         time.as_secs_f64() / round * manifest.plan.jobs.len() as f64
     });
     by_count.into_iter().chain(by_time).reduce(f64::min)
 }
 
 /// A probe takes little time, but it is a whole launch, so only a budget of time gains from it.
-pub fn is_worth_probing(manifest: &Manifest, budget: Budget) -> bool {
+pub fn is_worth_probing(manifest: &Manifest, budget: Allowance) -> bool {
     let tight = TIGHT_PAIRS * manifest.plan.jobs.len() as f64;
     budget.launches.is_none()
         && affordable_pairs(manifest, budget).is_some_and(|pairs| pairs < tight)
@@ -34,7 +36,7 @@ fn is_known_to_name_its_code(manifest: &Manifest, problem: &Problem) -> bool {
     reach::can_probe(client) && !matches!(problem.spec, Spec::Command(_))
 }
 
-pub fn of_budget(gate: &Gate, manifest: &Manifest, budget: Budget) -> Option<String> {
+pub fn of_budget(gate: &Gate, manifest: &Manifest, budget: Allowance) -> Option<String> {
     let pairs = affordable_pairs(manifest, budget)? as usize;
     let problems = manifest.plan.jobs.len();
     let start = format!(
@@ -50,7 +52,7 @@ pub fn of_budget(gate: &Gate, manifest: &Manifest, budget: Budget) -> Option<Str
             "{start}, so some may not be compared, and the gate then cannot pass; raise it, or use --changed-only or --shard"
         ));
     };
-    let rule = gate.rule_for(manifest, 1);
+    let rule = gate.rule.shared_by(manifest.problems_judged());
     let provable = |change: f64| match rule.pairs_to_prove(change, USUAL_NOISE) {
         Some(needed) => (spare / (needed - 1)).min(problems),
         None => 0,

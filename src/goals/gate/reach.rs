@@ -8,12 +8,14 @@ use serde::{Deserialize, Serialize};
 use super::sameness;
 use crate::clients::{Build, Client, Family, Installed, SharedLibrary, Status};
 use crate::digest::Digest;
-use crate::engine::{Step, estimate};
+use crate::engine::{Pending, Replay, Step, estimate};
 use crate::store::{Manifest, Purpose, Record, Side};
 use crate::text::files_under;
 
 /// A call this short is mostly the host's work, so a change to the host library can show in it.
 const HOST_BOUND_SECONDS: f64 = 2e-5;
+/// Before any pair, since the probes say which pairs matter.
+const PRIORITY: f64 = 400.0;
 /// Every Tensile solution's name starts with this.
 const NAME_START: &[u8] = b"Cijk_";
 
@@ -28,17 +30,6 @@ pub struct Reach {
     /// A variable differs, which can change how any kernel is launched.
     #[serde(default)]
     pub variables: bool,
-}
-
-pub enum Probed {
-    /// This side has not yet said which code it runs.
-    Needs(Side),
-    Reached,
-    OutOfReach,
-}
-
-pub fn probe(side: Side) -> Step {
-    Step { purpose: Purpose::Probe, side, ..Step::default() }
 }
 
 pub fn can_probe(client: &dyn Client) -> bool {
@@ -86,43 +77,35 @@ impl Reach {
         }
     }
 
-    pub fn of_job(&self, manifest: &Manifest, job: usize, records: &[Record]) -> Probed {
+    /// Whether the change can reach a problem. Each side is asked which code it runs, if it can say.
+    pub fn includes(&self, manifest: &Manifest, job: usize, replay: &mut Replay) -> Pending<bool> {
         let spec = &manifest.plan.jobs[job].problem.spec;
         let client = manifest.build.client(spec);
         if self.variables
             || client.program() != manifest.build_of(Side::Base).client(spec).program()
         {
-            return Probed::Reached;
+            return Ok(true);
         }
         if !can_probe(client) {
-            return Probed::reached_if(runs_other_code(manifest, client));
+            return Ok(runs_other_code(manifest, client));
         }
-        let probe_of = |side| {
-            records.iter().find(|record| record.purpose == Purpose::Probe && record.side == side)
-        };
-        let Some(base) = probe_of(Side::Base) else { return Probed::Needs(Side::Base) };
-        let Some(new) = probe_of(Side::New) else { return Probed::Needs(Side::New) };
+        let probe =
+            |side| Step { purpose: Purpose::Probe, side, priority: PRIORITY, ..Step::default() };
+        let base = replay.launch(probe(Side::Base))?;
+        let new = replay.launch(probe(Side::New))?;
         if base.status() != Status::Ok || new.status() != Status::Ok {
-            return Probed::Reached;
+            return Ok(true);
         }
         if let Some(code) = new.measurement.generated_code {
-            return Probed::reached_if(base.measurement.generated_code != Some(code));
+            return Ok(base.measurement.generated_code != Some(code));
         }
-        let Some(name) = solution_name(new) else { return Probed::Reached };
+        let Some(name) = solution_name(new) else { return Ok(true) };
         let is_host_bound =
             estimate::call_seconds(spec, manifest.arch.as_ref()) < HOST_BOUND_SECONDS;
-        Probed::reached_if(
-            solution_name(base) != Some(name)
-                || self.all_kernels
-                || self.solutions.contains(&Digest::of(name))
-                || self.host_library && is_host_bound,
-        )
-    }
-}
-
-impl Probed {
-    fn reached_if(is_reached: bool) -> Self {
-        if is_reached { Self::Reached } else { Self::OutOfReach }
+        Ok(solution_name(base) != Some(name)
+            || self.all_kernels
+            || self.solutions.contains(&Digest::of(name))
+            || self.host_library && is_host_bound)
     }
 }
 

@@ -5,13 +5,12 @@ use std::collections::HashSet;
 
 use anyhow::Result;
 
-use super::Gate;
-use super::reach::Probed;
-use super::strategy::{Evidence, timed};
-use crate::compare::{Comparisons, Method};
+use super::reach::Reach;
+use crate::compare::{BuildComparison, Comparisons};
+use crate::engine::Replay;
 use crate::outcome::Outcome;
 use crate::stats::Verdict;
-use crate::store::{History, Manifest, Origin, Run};
+use crate::store::{History, Manifest};
 
 const FEWEST: usize = 3;
 const MOST: usize = 30;
@@ -37,27 +36,28 @@ impl Sample {
     }
 
     /// A job that proves to be reached gives its place to the next, so no other member ever leaves.
-    pub fn review(&mut self, gate: &Gate, run: &Run, history: &History) -> Result<()> {
-        let Some(reach) = &gate.reach else { return Ok(()) };
+    pub fn review(
+        &mut self,
+        reach: &Reach,
+        builds: &BuildComparison,
+        history: &History,
+    ) -> Result<()> {
+        let manifest = &builds.run.manifest;
         let size = self.order.len().div_ceil(ONE_IN).clamp(FEWEST, MOST);
-        let mut judged =
-            Comparisons::new(Method::Interleaved, gate.rule, Origin::default(), Origin::default());
+        let mut judged = builds.no_verdicts();
         self.members.clear();
         for &job in &self.order {
             let records = history.of(job)?;
-            if matches!(reach.of_job(&run.manifest, job, &records), Probed::Reached) {
+            if matches!(reach.includes(manifest, job, &mut Replay::new(&records)), Ok(true)) {
                 continue;
             }
             self.members.insert(job);
-            if timed(&records).count() >= 2 {
-                let parts = Evidence::of(gate, run, &records).parts;
-                super::verdicts::add_rows(&mut judged, run, &records, &parts);
-            }
+            builds.add_rows(&mut judged, job, &records, None);
             if self.members.len() == size {
                 break;
             }
         }
-        judged.judge(&Default::default(), run.manifest.started.date_naive());
+        judged.judge(&Default::default(), manifest.started.date_naive());
         self.has_moved = has_moved(&judged);
         Ok(())
     }

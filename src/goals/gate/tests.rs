@@ -1,13 +1,14 @@
 //! The gate on simulated GPUs.
 
 use super::Gate;
-use super::strategy::Interleave;
+use super::strategy::GateStrategy;
 use crate::clients::{Facts, Measurement, Part};
 use crate::compare::Comparisons;
-use crate::engine::Budget;
+use crate::drive::Goal;
+use crate::engine::Allowance;
 use crate::engine::fake::{Ended, FakeRun, Made, timed};
-use crate::goals::Goal;
 use crate::outcome::Outcome;
+use crate::problem::Problem;
 use crate::stats::{Rule, Verdict};
 use crate::store::Side;
 
@@ -24,7 +25,7 @@ fn launch(
     launches: Option<usize>,
     measure: impl Fn(Made) -> Measurement + Sync,
 ) -> (Ended, Comparisons) {
-    let ended = fake.launch(&mut Interleave::new(gate, &fake.run), launches, &measure);
+    let ended = fake.launch(&mut GateStrategy::new(gate, &fake.run), launches, &measure);
     let judged = gate.judged(&fake.run, &ended.history).unwrap();
     (ended, judged)
 }
@@ -124,7 +125,7 @@ fn a_build_that_stalls_now_and_then_fails() {
 /// The new build runs another kernel for job 7, and a slower one. `hidden` slows all the others.
 fn changed_only(hidden: f64) -> Comparisons {
     let (mut gate, fake) = (Gate { changed_only: true, ..usual_gate() }, FakeRun::new(40, 1));
-    gate.prepare(&fake.run.manifest, Budget::default()).unwrap();
+    gate.prepare(&fake.run.manifest, Allowance::default()).unwrap();
     let measure = |made: Made| {
         let (name, factor) = match made.side {
             Side::New if made.job == 7 => ("other", 1.2),
@@ -147,6 +148,39 @@ fn changed_only_times_what_the_change_reaches_and_a_sample() {
 #[test]
 fn changed_only_times_everything_when_its_sample_moves() {
     assert_eq!(changed_only(1.1).count(Verdict::Slower), 40);
+}
+
+/// How often `api-overhead` was launched beside four quiet kernels, and the outcome. `ns` gives its times.
+fn gate_with_api_overhead(ns: impl Fn(Made) -> f64 + Sync) -> (usize, Outcome) {
+    let mut fake = FakeRun::new(5, 1);
+    let overhead = crate::problem::api_overhead::ApiOverhead::default();
+    fake.run.manifest.plan.jobs[0].problem = Problem::new(overhead, Vec::new()).unwrap();
+    let gate = Gate { loosens_api_overhead: true, ..usual_gate() };
+    let measure = |made: Made| timed(if made.job == 0 { ns(made) } else { 1000.0 });
+    let (ended, judged) = launch(&gate, &fake, None, measure);
+    (ended.made.iter().filter(|made| made.job == 0).count(), judged.conclusion().outcome)
+}
+
+fn host_noise(made: Made, seed: usize) -> f64 {
+    fastrand::Rng::with_seed((seed * 10_000 + made.process) as u64).f64()
+}
+
+#[test]
+fn a_noisy_host_costs_few_launches_and_leaves_no_gate_undecided() {
+    for seed in 0..20 {
+        let (launches, outcome) =
+            gate_with_api_overhead(|made| 1000.0 * (1.0 + host_noise(made, seed)));
+        assert!(launches <= 20, "{launches}");
+        assert_eq!(outcome, Outcome::Pass, "{seed}");
+    }
+}
+
+#[test]
+fn an_api_call_that_takes_twice_as_long_still_fails_the_gate() {
+    let usual = |made: Made| if made.side == Side::New { 2000.0 } else { 1000.0 };
+    let (_, outcome) =
+        gate_with_api_overhead(|made| usual(made) * (1.0 + 0.2 * host_noise(made, 0)));
+    assert_eq!(outcome, Outcome::Regressed);
 }
 
 mod conformance {

@@ -74,11 +74,11 @@ struct Gathered {
 
 impl Timeline {
     /// `dirs` are run directories, oldest first.
-    pub fn read(dirs: &[PathBuf], settings: &Settings) -> Result<Self> {
+    pub fn read(dirs: &[PathBuf], settings: &Settings, open: read::Open) -> Result<Self> {
         let mut timeline = Self { fail_on_new: settings.fail_on_new, ..Self::default() };
         let (reader, mut gathered, mut others) = (ResultsReader::default(), Gathered::default(), 0);
         for dir in dirs {
-            match read::read(&reader, dir) {
+            match read::read(&reader, dir, open) {
                 Ok(Some(run)) => timeline.add(run, &settings.filter, &mut gathered),
                 Ok(None) => others += 1,
                 Err(error) => {

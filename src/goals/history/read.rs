@@ -4,9 +4,12 @@ use std::path::Path;
 
 use anyhow::Result;
 
-use crate::goals::AnyGoal;
-use crate::goals::drive::GoalRun;
+use crate::drive::{Goal, GoalRun};
+use crate::goals::measure::Measure;
 use crate::store::{self, History, Results, ResultsReader, Run};
+
+/// Opens a run of perfctl with its goal.
+pub type Open = fn(&Path) -> Result<GoalRun>;
 
 pub struct ReadRun {
     pub results: Results,
@@ -15,17 +18,16 @@ pub struct ReadRun {
 }
 
 /// `None` for a run that measured old commits or a tuner's candidates, which are no part of a trend.
-pub fn read(reader: &ResultsReader, dir: &Path) -> Result<Option<ReadRun>> {
+pub fn read(reader: &ResultsReader, dir: &Path, open: Open) -> Result<Option<ReadRun>> {
     if !Run::is_at(dir) {
         return Ok(Some(ReadRun { results: reader.read(dir)?, label: None, suites: Vec::new() }));
     }
-    let opened = GoalRun::open(dir)?;
+    let opened = open(dir)?;
     let manifest = &opened.run.manifest;
-    let is_left_out = match opened.goal {
-        AnyGoal::Bisect(_) => true,
-        // Version 0.1.0 kept a bisection's steps among the other runs.
-        AnyGoal::Gate(_) => manifest.subcommand() == Some("bisect"),
-        _ => manifest.subcommand() == Some("tune"),
+    // Of a bisection's runs, only the plain ones of `--each` make a trend.
+    let is_left_out = match manifest.subcommand() {
+        Some("bisect") => manifest.goal["name"] != Measure::name(),
+        other => other == Some("tune"),
     };
     if is_left_out {
         return Ok(None);

@@ -8,9 +8,10 @@ pub mod watcher;
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use super::{Goal, measure};
-use crate::engine::{Repeat, Strategy};
+use crate::drive::Goal;
+use crate::engine::{self, Repeat, Strategy};
 use crate::report::Document;
+use crate::report::results::ResultsReport;
 use crate::store::{History, Results, Run};
 use report::BuildReport;
 
@@ -22,6 +23,10 @@ pub struct ProfileBuild {
 }
 
 impl Goal for ProfileBuild {
+    fn name() -> &'static str {
+        "profile-build"
+    }
+
     fn strategy<'a>(&'a self, _run: &'a Run) -> Result<Box<dyn Strategy + 'a>> {
         Ok(Box::new(Repeat(self.launches)))
     }
@@ -31,9 +36,10 @@ impl Goal for ProfileBuild {
         run: &'a Run,
         history: &'a History,
     ) -> Result<Box<dyn Document + 'a>> {
+        let unfinished = engine::unfinished(run, history, &mut Repeat(self.launches))?;
         Ok(Box::new(BuildReport {
             results: Results::of_run(run, history)?,
-            plain: measure::results(run, history, self.launches)?,
+            plain: ResultsReport::of_run(run, history, unfinished.len())?,
             memory: self.memory,
         }))
     }

@@ -10,8 +10,8 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
 
-use super::Goal;
 use crate::clients::Status;
+use crate::drive::Goal;
 use crate::engine::{Next, Step, Strategy};
 use crate::problem::Spec;
 use crate::report::Document;
@@ -54,6 +54,10 @@ impl ProfileKernel {
 }
 
 impl Goal for ProfileKernel {
+    fn name() -> &'static str {
+        "profile-kernel"
+    }
+
     fn strategy<'a>(&'a self, run: &'a Run) -> Result<Box<dyn Strategy + 'a>> {
         Ok(Box::new(ProfileOnce { goal: self, run }))
     }

@@ -7,8 +7,8 @@ use super::override_file::{self, Entry};
 use super::solutions::Solutions;
 use super::tunable_op::ResultsFile;
 use crate::clients::Version;
-use crate::engine::{Budget, Strategy};
-use crate::goals::Goal;
+use crate::drive::Goal;
+use crate::engine::{Allowance, Strategy};
 use crate::report::Document;
 use crate::store::migrate::first_tuner;
 use crate::store::{History, Manifest, Run};
@@ -68,7 +68,11 @@ impl TuneHipblaslt {
 }
 
 impl Goal for TuneHipblaslt {
-    fn prepare(&mut self, manifest: &Manifest, budget: Budget) -> Result<()> {
+    fn name() -> &'static str {
+        "tune-hipblaslt"
+    }
+
+    fn prepare(&mut self, manifest: &Manifest, budget: Allowance) -> Result<()> {
         self.settings.replays_each_entry = budget.is_limited();
         match (&self.pytorch, &manifest.arch) {
             (Some(pytorch), Some(arch)) => pytorch.check_arch(arch),

@@ -4,13 +4,13 @@ use anyhow::Result;
 
 use super::override_file::{self, Entry, VARIABLE};
 use super::{TuneHipblaslt, goal};
-use crate::engine::Step;
-use crate::goals::replay::{Pending, Replay};
+use crate::engine::{Pending, Replay, Step};
+use crate::problem::Length;
 use crate::problem::matmul::AlgoMethod;
 use crate::store::{History, Purpose, Record, Run};
 use crate::suite::Job;
 use crate::text::counted;
-use crate::tune::selection::{Choice, Decision, Gemm, Length, Library, Survey, Surveyed, Times};
+use crate::tune::selection::{Choice, Decision, Gemm, Library, Survey, Surveyed, Times};
 
 /// About how many solutions hipBLASLt has for a 16-bit GEMM.
 const USUAL_SOLUTIONS: usize = 2000;

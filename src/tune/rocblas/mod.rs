@@ -7,8 +7,8 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use super::selection::{Settings, Tuner};
-use crate::engine::{Budget, Strategy};
-use crate::goals::Goal;
+use crate::drive::Goal;
+use crate::engine::{Allowance, Strategy};
 use crate::report::Document;
 use crate::store::{History, Manifest, Run};
 use solutions::Solutions;
@@ -28,7 +28,11 @@ impl TuneRocblas {
 }
 
 impl Goal for TuneRocblas {
-    fn prepare(&mut self, _manifest: &Manifest, budget: Budget) -> Result<()> {
+    fn name() -> &'static str {
+        "tune-rocblas"
+    }
+
+    fn prepare(&mut self, _manifest: &Manifest, budget: Allowance) -> Result<()> {
         self.settings.replays_each_entry = budget.is_limited();
         Ok(())
     }

@@ -6,11 +6,12 @@ use indexmap::IndexSet;
 use super::{TuneRocblas, override_file};
 use crate::clients::Status;
 use crate::clients::rocblas::{OVERRIDE_VARIABLE, gemm_tune};
-use crate::goals::replay::{Pending, Replay};
+use crate::engine::{Pending, Replay};
+use crate::problem::Length;
 use crate::store::{History, Purpose, Record, Run};
 use crate::suite::Job;
 use crate::text::counted;
-use crate::tune::selection::{Choice, Decision, Gemm, Length, Library, Survey, Surveyed};
+use crate::tune::selection::{Choice, Decision, Gemm, Library, Survey, Surveyed};
 
 /// About how many solutions rocBLAS has for a 16-bit GEMM.
 const USUAL_SOLUTIONS: usize = 250;

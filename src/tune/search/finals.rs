@@ -1,19 +1,16 @@
-//! The gates between a search's best candidates. Only fresh launches count, so a lucky first one
-//! cannot win.
-//!
-//! The first release stored no decision, so its finished searches are read through `hold` too. A
-//! change to the order of these gates needs a copy of this one in `store/migrate`.
+//! Settles which of a search's best candidates wins. Only fresh launches count.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::HashMap;
 
 use super::choice::Trial;
-use crate::engine::{Step, Turn};
-use crate::goals::replay::{self, Pending, Replay};
+use crate::compare::paired::{self, Judged, Paired, Pairing};
+use crate::engine::{Pending, Replay, Step, Turn};
 use crate::problem::Spec;
 use crate::stats::{Arm, Judgement, Rule};
 use crate::store::Purpose;
+use crate::tune::ranking::{self, Ranking};
 
-/// The candidates that meet in the gate, the leader included.
+/// The candidates that are timed again, the leader included.
 pub const FINALISTS: usize = 3;
 
 /// Candidates are named by their place among the trials.
@@ -22,67 +19,89 @@ pub struct Finals {
     pub winner: Option<usize>,
     /// The times of each finalist's fresh launches.
     pub times: HashMap<usize, Vec<f64>>,
-    /// The winner's change against the closest of those that it beat.
+    /// The winner's change against the runner-up.
     pub lead: Option<Judgement>,
     pub failed: Vec<usize>,
 }
 
-pub fn hold(replay: &mut Replay, trials: &[Trial], rule: &Rule, seed: u64) -> Pending<Finals> {
-    let mut waiting: Vec<usize> =
-        (0..trials.len()).filter(|trial| trials[*trial].ns.is_some()).collect();
-    waiting.sort_by(|a, b| trials[*a].ns.unwrap_or(0.0).total_cmp(&trials[*b].ns.unwrap_or(0.0)));
+pub fn hold(replay: &mut Replay, trials: &[Trial], rule: Rule, seed: u64) -> Pending<Finals> {
     let mut finals = Finals::default();
-    let (mut waiting, mut beaten) = (VecDeque::from(waiting), Vec::new());
-    while beaten.len() + 1 < FINALISTS
-        && let Some(challenger) = waiting.pop_front()
-    {
-        let Some(ns) = replay.launch(checked(&trials[challenger]))?.time_ns() else {
-            finals.failed.push(challenger);
+    // A finalist that fails gives its place to the next candidate.
+    loop {
+        let failures = finals.failed.len();
+        let mut finalists = fastest_first(trials);
+        finalists.retain(|trial| !finals.failed.contains(trial));
+        finalists.truncate(FINALISTS);
+        let best =
+            ranking::hold_finals(&finalists, 2, |order| finals.time_each(replay, trials, order))?;
+        if finals.failed.len() > failures {
             continue;
+        }
+        let [leader, second] = best[..] else {
+            return Ok(Finals { winner: best.first().copied(), ..finals });
         };
-        finals.times.insert(challenger, vec![ns]);
-        let Some(champion) = finals.winner else {
-            finals.winner = Some(challenger);
-            continue;
-        };
-        let trial_of = |arm| if arm == Arm::Base { champion } else { challenger };
-        let gated = replay.gate(rule, seed, &[1.0], |_, arm| checked(&trials[trial_of(arm)]))?;
-        finals.times.entry(champion).or_default().extend(replay::times(&gated.base[0]));
-        finals.times.entry(challenger).or_default().extend(replay::times(&gated.new[0]));
-        match gated.judgement {
-            Ok(judgement) if judgement.change < 0.0 => {
-                beaten.push(champion);
-                finals.winner = Some(challenger);
-                finals.lead = Some(judgement);
+        let paired = compare(replay, [&trials[second], &trials[leader]], rule, seed)?;
+        finals.add_times([second, leader], &paired);
+        match paired.judgement() {
+            Ok(lead) if lead.change <= 0.0 => {
+                return Ok(Finals { winner: Some(leader), lead: Some(lead), ..finals });
             }
-            Ok(judgement) => {
-                beaten.push(challenger);
-                let lead = judgement.reversed();
-                if finals.lead.is_none_or(|held| held.change <= lead.change) {
-                    finals.lead = Some(lead);
-                }
+            Ok(lag) => {
+                return Ok(Finals { winner: Some(second), lead: Some(lag.reversed()), ..finals });
             }
-            Err(Arm::New) => finals.failed.push(challenger),
-            Err(Arm::Base) => {
-                finals.failed.push(champion);
-                finals.winner = Some(challenger);
-                finals.lead = None;
-                // Losing to a candidate that then failed says nothing against them.
-                while let Some(earlier) = beaten.pop() {
-                    waiting.push_front(earlier);
-                }
-            }
+            Err(Arm::Base) => finals.failed.push(second),
+            Err(Arm::New) => finals.failed.push(leader),
         }
     }
-    Ok(finals)
+}
+
+/// The trials that worked, by their one launch.
+pub fn fastest_first(trials: &[Trial]) -> Vec<usize> {
+    let timed = trials.iter().enumerate().filter_map(|(place, trial)| Some((place, trial.ns?)));
+    Ranking::new(&timed.collect()).fastest_first()
+}
+
+pub fn compare<'r>(
+    replay: &mut Replay<'r>,
+    [base, new]: [&Trial; 2],
+    rule: Rule,
+    seed: u64,
+) -> Pending<Paired<'r>> {
+    let step_of = |_, arm| checked(if arm == Arm::Base { base } else { new }, Purpose::Confirm);
+    Pairing { rule, seed, judged: Judged::Total(&[1.0]), step_of: &step_of }.finish(replay)
+}
+
+impl Finals {
+    fn time_each(
+        &mut self,
+        replay: &mut Replay,
+        trials: &[Trial],
+        order: &[usize],
+    ) -> Pending<Vec<Option<f64>>> {
+        let steps = order.iter().map(|trial| checked(&trials[*trial], Purpose::Final));
+        let mut times = Vec::new();
+        for (trial, record) in order.iter().zip(replay.launch_all(steps.collect())?) {
+            match record.time_ns() {
+                Some(ns) => self.times.entry(*trial).or_default().push(ns),
+                None => self.failed.push(*trial),
+            }
+            times.push(record.time_ns());
+        }
+        Ok(times)
+    }
+
+    pub fn add_times(&mut self, [base, new]: [usize; 2], paired: &Paired) {
+        self.times.entry(base).or_default().extend(paired::times(&paired.base[0]));
+        self.times.entry(new).or_default().extend(paired::times(&paired.new[0]));
+    }
 }
 
 /// A suite may turn the answer check off to search faster, but not for a winner.
-fn checked(trial: &Trial) -> Step {
+pub fn checked(trial: &Trial, purpose: Purpose) -> Step {
     let problem = trial.problem.edited(|spec| match spec {
         Spec::Gemm(_) => spec.set("noCheck", &false.into()),
         _ => Ok(()),
     });
     let variant = Some(problem.unwrap_or_else(|_| trial.problem.clone()));
-    Step { purpose: Purpose::Confirm, variant, turn: Turn::AtOnce, ..Step::default() }
+    Step { purpose, variant, turn: Turn::AtOnce, ..Step::default() }
 }

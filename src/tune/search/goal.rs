@@ -8,8 +8,8 @@ use serde::{Deserialize, Serialize};
 use super::Search;
 use super::report::SearchReport;
 use super::space::Space;
+use crate::drive::Goal;
 use crate::engine::Strategy;
-use crate::goals::Goal;
 use crate::problem::Sweep;
 use crate::report::Document;
 use crate::stats::Rule;
@@ -66,6 +66,10 @@ impl TuneSearch {
 }
 
 impl Goal for TuneSearch {
+    fn name() -> &'static str {
+        "tune-search"
+    }
+
     fn strategy<'a>(&'a self, run: &'a Run) -> Result<Box<dyn Strategy + 'a>> {
         Ok(Box::new(self.search(run)))
     }

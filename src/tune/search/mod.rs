@@ -4,19 +4,19 @@ mod choice;
 mod finals;
 mod goal;
 mod model;
-mod ranking;
+mod released_finals;
 mod report;
+mod result;
 pub mod space;
 
 use std::collections::HashMap;
 
 use choice::Trial;
 pub use goal::TuneSearch;
-use ranking::Ranking;
+use result::SearchResult;
 use space::{Point, Space};
 
-use crate::engine::{Launch, Next, Step, Strategy};
-use crate::goals::replay::{Pending, Replay};
+use crate::engine::{Launch, Next, Pending, Replay, Step, Strategy};
 use crate::stats::Rule;
 use crate::store::{Candidate, Manifest, Purpose, Record};
 
@@ -80,7 +80,7 @@ impl Search<'_> {
         steps
     }
 
-    fn decide(&self, job: usize, records: &[Record]) -> Pending<Ranking> {
+    fn decide(&self, job: usize, records: &[Record]) -> Pending<SearchResult> {
         let trials = self.trials(job, records);
         if trials.len() == records.len() {
             let steps = self.next_candidates(job, trials.clone());
@@ -89,8 +89,10 @@ impl Search<'_> {
             }
         }
         let seed = self.manifest.options.seed.wrapping_add(job as u64);
-        let finals = finals::hold(&mut Replay::new(records), &trials, &self.rule, seed)?;
-        Ok(Ranking::new(&self.spaces[job], self.budget, &trials, Some(finals)))
+        let hold =
+            if released_finals::were_begun(records) { released_finals::hold } else { finals::hold };
+        let finals = hold(&mut Replay::new(records), &trials, self.rule, seed)?;
+        Ok(SearchResult::new(&self.spaces[job], self.budget, &trials, Some(finals)))
     }
 }
 
@@ -100,13 +102,11 @@ impl Strategy for Search<'_> {
         if let Some((_, steps)) = self.remembered.get(&job).filter(|(after, _)| *after == last) {
             return Next::Launch(steps.clone());
         }
-        match self.decide(job, records) {
-            Ok(ranking) => Next::decided(&ranking),
-            Err(steps) => {
-                self.remembered.insert(job, (last, steps.clone()));
-                Next::Launch(steps)
-            }
+        let decided = self.decide(job, records);
+        if let Err(steps) = &decided {
+            self.remembered.insert(job, (last, steps.clone()));
         }
+        decided.map(Some).into()
     }
 
     fn usual_launches(&self) -> usize {

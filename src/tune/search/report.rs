@@ -5,7 +5,7 @@ use serde_json::{Map, Value, json};
 
 use super::Search;
 use super::choice::Trial;
-use super::ranking::{Ranked, Ranking};
+use super::result::{Ranked, SearchResult};
 use crate::outcome::{Conclusion, Outcome};
 use crate::problem::{Problem, label};
 use crate::report::{self, Cell, Document, Records, Summary, Table, units};
@@ -26,7 +26,7 @@ struct SearchedProblem {
     job: Job,
     space_size: u128,
     trials: Vec<Trial>,
-    ranking: Ranking,
+    ranking: SearchResult,
 }
 
 impl SearchReport {
@@ -39,7 +39,7 @@ impl SearchReport {
                 Some(stored) => stored,
                 None => match search.decide(job, &records) {
                     Ok(ranking) => ranking,
-                    Err(_) => Ranking::new(space, search.budget, &trials, None),
+                    Err(_) => SearchResult::new(space, search.budget, &trials, None),
                 },
             };
             let job = search.manifest.plan.jobs[job].clone();
@@ -101,7 +101,7 @@ impl SearchedProblem {
     }
 
     fn json(&self) -> Option<Value> {
-        let Ranking { candidates, is_confirmed, lead, importance, .. } = &self.ranking;
+        let SearchResult { candidates, is_confirmed, lead, importance, .. } = &self.ranking;
         let best = self.best()?;
         let mut ranking = Vec::new();
         for ranked in candidates {
@@ -125,7 +125,7 @@ impl SearchedProblem {
     }
 
     fn table(&self) -> Table {
-        let Ranking { candidates, importance, is_exhaustive, .. } = &self.ranking;
+        let SearchResult { candidates, importance, is_exhaustive, .. } = &self.ranking;
         let fields = importance.iter().map(|(name, _)| name.as_str());
         let mut table = Table::new(["rank", "time", "behind"].into_iter().chain(fields));
         let shown = if *is_exhaustive { usize::MAX } else { SHOWN };

@@ -1,12 +1,13 @@
 //! The stages that take GEMMs with solutions in common from a survey to a proven winner.
 
-use super::screen::Screen;
-use super::{Choice, Decision, Gemm, Interval, Length, Selector, Survey, Times, Winner, add_times};
+use super::{Choice, Decision, Gemm, Interval, Selector, Survey, Times, Winner, add_times};
 use crate::clients::{Facts, Status};
-use crate::engine::Step;
-use crate::goals::replay::{self, Pending, Replay};
+use crate::compare::paired::{self, Judged, Pairing};
+use crate::engine::{Pending, Replay, Step};
+use crate::problem::Length;
 use crate::stats::{Arm, Verdict, median};
 use crate::store::{Purpose, Record, Side};
+use crate::tune::ranking::{self, Ranking};
 
 /// The most solutions that a round launches one by one.
 const MOST_SHORTLISTED: usize = 48;
@@ -15,8 +16,6 @@ const MOST_FINALISTS: usize = 8;
 const MOST_RIVALS: usize = 4;
 /// Winners that may fail their answer check before the default is kept.
 const MOST_REJECTED: usize = 5;
-/// A guess at what a launch with a process of its own costs beyond its kernels.
-const START_SECONDS: f64 = 2.0;
 
 pub(super) struct Contest<'a> {
     selector: &'a Selector<'a>,
@@ -55,12 +54,19 @@ impl<'a> Contest<'a> {
         for _ in 0..MOST_REJECTED {
             let mut finalists = screen.challengers(self.default, min_change);
             finalists.truncate(MOST_FINALISTS);
-            let Some(fastest) = self.final_rounds(replay, finalists)? else {
+            if finalists.is_empty() {
                 if self.default.is_some_and(|index| screen.has(index)) {
                     choice.efficiency =
                         Some(Interval { share: 1.0, low: 1.0 - min_change, high: 1.0 });
                 }
                 return Ok(choice);
+            }
+            let Some(fastest) = self.fastest_of(replay, &finalists)? else {
+                for index in finalists {
+                    choice.remarks.push(format!("solution {index} failed when it was timed again"));
+                    screen.remove(index);
+                }
+                continue;
             };
             let candidate = self.leanest(replay, &screen, fastest)?;
             let fault = match self.check_answer(replay, candidate.index)? {
@@ -74,12 +80,13 @@ impl<'a> Contest<'a> {
         Ok(choice)
     }
 
-    fn screen(&self, replay: &mut Replay, survey: &Survey) -> Pending<Screen> {
-        let mut screen = Screen::new(&survey.times);
+    fn screen(&self, replay: &mut Replay, survey: &Survey) -> Pending<Ranking<i32>> {
+        let mut screen = Ranking::new(&survey.times);
         let mut can_survey = survey.is_repeatable;
         let shares_process = self.gemms.iter().all(|gemm| gemm.shares_process);
         while screen.wants_more(self.selector.rule.min_change) {
-            let (all, mut shortlist) = (screen.solutions(), screen.contenders());
+            let all = screen.candidates();
+            let mut shortlist = screen.contenders();
             let is_short = !screen.knows_noise() || shortlist.len() <= MOST_SHORTLISTED;
             shortlist.truncate(MOST_SHORTLISTED);
             let is_cheaper = shares_process || self.is_cheaper_alone(shortlist.len(), all.len());
@@ -105,8 +112,8 @@ impl<'a> Contest<'a> {
     fn is_cheaper_alone(&self, few: usize, all: usize) -> bool {
         let (mut alone, mut together) = (0.0, 0.0);
         for gemm in self.gemms {
-            alone += few as f64 * (START_SECONDS + gemm.seconds(Length::SHORT));
-            together += START_SECONDS + all as f64 * gemm.seconds(Length::SURVEY);
+            alone += few as f64 * (gemm.overhead_seconds + gemm.seconds(Length::SHORT));
+            together += gemm.overhead_seconds + all as f64 * gemm.seconds(Length::SURVEY);
         }
         alone < together
     }
@@ -155,24 +162,23 @@ impl<'a> Contest<'a> {
         Ok(totals)
     }
 
-    /// Measures the finalists there and back, and drops the slower half, until one is left.
-    fn final_rounds(&self, replay: &mut Replay, mut left: Vec<i32>) -> Pending<Option<i32>> {
-        let mut scores = Times::new();
-        while left.len() > 1 {
-            let order: Vec<i32> = left.iter().chain(left.iter().rev()).copied().collect();
-            let totals = self.totals(replay, Purpose::Final, &order, Length::FULL)?;
-            for (index, total) in order.into_iter().zip(totals) {
-                *scores.entry(index).or_default() += total.map_or(f64::INFINITY, f64::ln);
-            }
-            left.sort_by(|a, b| scores[a].total_cmp(&scores[b]));
-            left.truncate(left.len().div_ceil(2));
+    /// `None` if they all fail.
+    fn fastest_of(&self, replay: &mut Replay, finalists: &[i32]) -> Pending<Option<i32>> {
+        if let [only] = finalists {
+            return Ok(Some(*only));
         }
-        Ok(left.pop())
+        let time_each = |order: &[i32]| self.totals(replay, Purpose::Final, order, Length::FULL);
+        Ok(ranking::hold_finals(finalists, 1, time_each)?.pop())
     }
 
     /// The fastest solution, or one as fast that needs less workspace. A library passes over an
     /// entry that needs more than the application gives, and says nothing.
-    fn leanest(&self, replay: &mut Replay, screen: &Screen, fastest: i32) -> Pending<Candidate> {
+    fn leanest(
+        &self,
+        replay: &mut Replay,
+        screen: &Ranking<i32>,
+        fastest: i32,
+    ) -> Pending<Candidate> {
         let small_workspaces = self.selector.library.small_workspaces();
         if small_workspaces.is_empty() {
             return Ok(Candidate { index: fastest, workspace: self.selector.conditions.workspace });
@@ -242,21 +248,25 @@ impl<'a> Contest<'a> {
         mut choice: Choice,
     ) -> Pending<Choice> {
         let weights: Vec<f64> = self.gemms.iter().map(|gemm| gemm.calls).collect();
-        let gated = replay.gate(&self.selector.rule, self.seed, &weights, |gemm, arm| {
+        let step_of = |gemm: usize, arm| {
             let (index, side) = match arm {
                 Arm::Base => (None, Side::Base),
                 Arm::New => (Some(best.index), Side::New),
             };
             Step { side, ..self.gemms[gemm].step(Purpose::Confirm, index, Length::FULL) }
-        })?;
-        let medians = |arm: &[Vec<&Record>]| -> Vec<f64> {
-            arm.iter().map(|records| median(&replay::times(records))).collect()
         };
-        if let Ok(judgement) = &gated.judgement {
-            choice.default_ns = medians(&gated.base);
+        let judged = Judged::Total(&weights);
+        let pairing =
+            Pairing { rule: self.selector.rule, seed: self.seed, judged, step_of: &step_of };
+        let paired = pairing.finish(replay)?;
+        let medians = |arm: &[Vec<&Record>]| -> Vec<f64> {
+            arm.iter().map(|records| median(&paired::times(records))).collect()
+        };
+        if let Ok(judgement) = &paired.judgement() {
+            choice.default_ns = medians(&paired.base);
             choice.efficiency = Interval::efficiency(judgement);
         }
-        choice.decision = match gated.judgement {
+        choice.decision = match paired.judgement() {
             Err(Arm::Base) => {
                 Decision::Failed("the default failed in the final comparison".to_owned())
             }
@@ -266,13 +276,13 @@ impl<'a> Contest<'a> {
             }
             Ok(judgement) => Decision::Override(Box::new(Winner {
                 index: best.index,
-                ns: medians(&gated.new),
+                ns: medians(&paired.new),
                 judgement,
                 workspace: best.workspace,
                 // rocBLAS names its kernel only in a launch that is not timed.
                 facts: Facts {
                     solution_name: checked.solution_name,
-                    ..gated.new[0][0].facts().cloned().unwrap_or_default()
+                    ..paired.new[0][0].facts().cloned().unwrap_or_default()
                 },
             })),
         };

@@ -4,11 +4,10 @@ use serde::{Deserialize, Serialize};
 
 use super::Times;
 use crate::clients::Facts;
-use crate::engine::{Step, estimate};
-use crate::goals::replay::{Pending, Replay};
+use crate::engine::{Pending, Replay, Step, estimate};
 use crate::problem::matmul::Matmul;
-use crate::problem::{Problem, Spec};
-use crate::store::{KernelTime, Manifest, Purpose};
+use crate::problem::{Length, Problem, Spec};
+use crate::store::{Manifest, Purpose};
 use crate::suite::Job;
 
 /// What the application is like, beyond its GEMMs. The default leaves them as they are written.
@@ -18,27 +17,6 @@ pub struct Conditions {
     pub rotating: u32,
     /// The most bytes of workspace that a solution may need, where that is known.
     pub workspace: Option<u64>,
-}
-
-/// How long a launch times each solution.
-#[derive(Clone, Copy)]
-pub struct Length {
-    timed_ns: f64,
-    fewest_calls: u32,
-    most_calls: u32,
-    /// The warm-up's calls over the timed ones. There is always one, which loads the kernel.
-    warm_up: f64,
-}
-
-impl Length {
-    /// To see whether it runs, or is right.
-    pub const ONCE: Self = Self { timed_ns: 0.0, fewest_calls: 1, most_calls: 1, warm_up: 0.0 };
-    /// For thousands of solutions in a row, which keep the GPU warm for each other. A client
-    /// rotates through no more buffers than it makes calls, so fewer would run from the cache.
-    pub const SURVEY: Self = Self { timed_ns: 5e5, fewest_calls: 1, most_calls: 100, warm_up: 0.0 };
-    pub const SHORT: Self = Self { timed_ns: 5e6, fewest_calls: 2, most_calls: 200, warm_up: 0.25 };
-    pub const FIRST: Self = Self { timed_ns: 3e7, fewest_calls: 2, most_calls: 500, warm_up: 0.5 };
-    pub const FULL: Self = Self { timed_ns: 1e8, fewest_calls: 3, most_calls: 500, warm_up: 0.5 };
 }
 
 #[derive(Clone)]
@@ -53,8 +31,8 @@ pub struct Gemm {
     pub default: Facts,
     pub shares_process: bool,
     conditions: Conditions,
-    /// The most timed kernel time, where the user set it.
-    most_timed_ns: f64,
+    /// What a launch with a process of its own costs beyond its kernels.
+    pub overhead_seconds: f64,
 }
 
 impl Gemm {
@@ -72,10 +50,7 @@ impl Gemm {
             default: Facts::default(),
             shares_process: false,
             conditions,
-            most_timed_ns: match manifest.options.kernel_time {
-                KernelTime::Seconds(seconds) => seconds / 2.0 * 1e9,
-                KernelTime::Usual | KernelTime::Full => f64::INFINITY,
-            },
+            overhead_seconds: 0.0,
         }
     }
 
@@ -92,14 +67,8 @@ impl Gemm {
 
     /// The kernel time of a launch, for one solution as fast as the default.
     pub fn seconds(&self, length: Length) -> f64 {
-        let (warm_up, timed) = self.counts(length);
-        f64::from(warm_up + timed) * self.call_ns / 1e9
-    }
-
-    fn counts(&self, length: Length) -> (u32, u32) {
-        let wanted = length.timed_ns.min(self.most_timed_ns) / self.call_ns;
-        let timed = (wanted as u32).clamp(length.fewest_calls, length.most_calls);
-        (((f64::from(timed) * length.warm_up).ceil() as u32).max(1), timed)
+        let counts = length.counts(self.call_ns, 1e9);
+        f64::from(counts.warm_up + counts.timed) * self.call_ns / 1e9
     }
 
     /// A rough time with each of these solutions. One that fails is left out.
@@ -131,7 +100,9 @@ impl Gemm {
     ) -> Step {
         let variant = self.problem.edited(|spec| {
             if let Spec::Matmul(matmul) = spec {
-                (matmul.cold_iters, matmul.iters) = self.counts(length);
+                let counts = length.counts(self.call_ns, 1e9);
+                matmul.cold_iters = counts.warm_up;
+                matmul.iters = counts.timed;
                 matmul.workspace = self.workspace();
                 if matmul.rotating == 0 {
                     matmul.rotating = self.conditions.rotating;

@@ -7,7 +7,7 @@ mod choice;
 mod contest;
 mod gemm;
 mod report;
-mod screen;
+
 mod settings;
 mod tuner;
 
@@ -15,13 +15,13 @@ use anyhow::Result;
 use indexmap::IndexMap;
 
 pub use choice::{Choice, Decision, Interval, Winner};
-pub use gemm::{Conditions, Gemm, Length};
+pub use gemm::{Conditions, Gemm};
 pub use report::Tuning;
 pub use settings::{Merged, Settings, groups};
 pub use tuner::{Choices, Tuner};
 
-use crate::engine::{Launch, Step};
-use crate::goals::replay::{Pending, Replay};
+use crate::engine::{Launch, Pending, Replay, Step};
+use crate::problem::Length;
 use crate::stats::Rule;
 use crate::store::{History, Manifest, Purpose, Record};
 use crate::suite::Job;
@@ -167,8 +167,9 @@ impl Selector<'_> {
             };
             gemm.call_ns = ns;
             gemm.default = facts.clone();
-            gemm.shares_process =
-                Launch::new(self.manifest, job, default_step(&gemm), &[]).shares_process();
+            let launch = Launch::new(self.manifest, job, default_step(&gemm), &[]);
+            gemm.shares_process = launch.shares_process();
+            gemm.overhead_seconds = launch.overhead_seconds();
             working.push(gemm);
         }
         Ok(working)

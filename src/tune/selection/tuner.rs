@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
-use super::{Choice, Decision, Length, Library, Selector, Settings, Tuning};
-use crate::engine::{FinalCheck, Next, Step, Strategy, Turn};
-use crate::goals::replay::{Pending, Replay};
+use super::{Choice, Decision, Library, Selector, Settings, Tuning};
+use crate::engine::{FinalCheck, Next, Pending, Replay, Step, Strategy, Turn};
+use crate::problem::Length;
 use crate::process::shell_quote;
 use crate::store::migrate::first_tuner;
 use crate::store::{History, Purpose, Record, Run};
@@ -182,10 +182,7 @@ impl Strategy for Tuner<'_> {
             missing.truncate(self.batch_limit().problems);
             return Next::Launch(missing);
         }
-        match self.decide(job, records) {
-            Ok(choices) => Next::decided(&choices),
-            Err(steps) => Next::Launch(steps),
-        }
+        self.decide(job, records).map(Some).into()
     }
 
     fn usual_launches(&self) -> usize {

@@ -46,8 +46,7 @@ fn imports_point_down_the_documented_table() {
             let words = path.split(|c: char| !c.is_alphanumeric() && c != '_');
             for word in words.take(if import.starts_with('{') { usize::MAX } else { 1 }) {
                 let is_above = modules[..place].iter().any(|above| name_of(above) == word);
-                let is_tuners_goal = module == "tune/" && word == "goals";
-                assert!(!is_above || is_tuners_goal, "{module} imports {word}, which is above it");
+                assert!(!is_above, "{module} imports {word}, which is above it");
             }
         }
     }
@@ -62,12 +61,7 @@ const FOLDERS_WITH_CIRCLES: &[&str] = &[
     "clients/tensile/kernel",
     "engine",
     "engine/processes",
-    "goals",
-    "goals/bisect",
     "goals/gate",
-    "goals/history",
-    "goals/profile_build",
-    "goals/profile_kernel",
     "problem",
     "process",
     "report",
@@ -79,7 +73,6 @@ const FOLDERS_WITH_CIRCLES: &[&str] = &[
     "suite/file",
     "tune/hipblaslt",
     "tune/rocblas",
-    "tune/search",
     "tune/selection",
     "tune/tensile/config",
     "tune/tensile/prove",

@@ -15,9 +15,9 @@ use anyhow::{Result, bail, ensure};
 use serde::{Deserialize, Serialize};
 
 use crate::clients::{Family, Library};
+use crate::compare::BuildComparison;
+use crate::drive::Goal;
 use crate::engine::{Setup, Strategy, builds};
-use crate::goals::Goal;
-use crate::goals::gate::Gate;
 use crate::outcome::Conclusion;
 use crate::report::Document;
 use crate::stats::Rule;
@@ -25,7 +25,7 @@ use crate::store::{History, Run};
 use crate::suite::Plan;
 use entries::{Entries, NewLogic};
 use report::ProofReport;
-use strategy::Staged;
+use strategy::ProofStrategy;
 use trial::Trial;
 
 /// What the user asks for. Its paths are absolute.
@@ -44,7 +44,7 @@ pub struct Settings {
 #[derive(Serialize, Deserialize)]
 pub struct TuneProve {
     settings: Settings,
-    gate: Gate,
+
     entries: Entries,
     trial: Trial,
     /// That of the run which tuned the logic, if this one follows it.
@@ -102,14 +102,26 @@ impl TuneProve {
             setup.build.env.retain(|(name, _)| name != variable);
             setup.build.env.push((variable.to_owned(), trial.library.display().to_string()));
         }
-        let gate = Gate::without_explanations(settings.rule);
-        Ok((plan, Self { settings, gate, entries, trial, tuning: None }))
+        Ok((plan, Self { settings, entries, trial, tuning: None }))
+    }
+
+    fn builds<'a>(&self, run: &'a Run) -> BuildComparison<'a> {
+        BuildComparison {
+            run,
+            rule: self.settings.rule,
+            strict: false,
+            loosens_api_overhead: false,
+        }
     }
 }
 
 impl Goal for TuneProve {
+    fn name() -> &'static str {
+        "tune-prove"
+    }
+
     fn strategy<'a>(&'a self, run: &'a Run) -> Result<Box<dyn Strategy + 'a>> {
-        Ok(Box::new(Staged::new(self, run)?))
+        Ok(Box::new(ProofStrategy::new(self, run)))
     }
 
     fn deliver(&self, run: &Run, history: &History) -> Result<()> {

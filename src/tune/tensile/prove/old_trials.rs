@@ -6,8 +6,9 @@ use std::time::SystemTime;
 
 use anyhow::Result;
 
+use super::TuneProve;
 use super::trial::{FOLDER, LOCK};
-use crate::goals::AnyGoal;
+use crate::drive::goal_of;
 use crate::store::{self, Run};
 
 /// The ones that were used last stay, since the same logic is often proven again.
@@ -38,7 +39,7 @@ fn remove_unused(rundir: &Path) -> Result<()> {
         if !Run::is_at(&dir) || Run::has_concluded(&dir) {
             continue;
         }
-        if let AnyGoal::TuneProve(proof) = AnyGoal::of(&Run::open(&dir)?)? {
+        if let Some(proof) = goal_of::<TuneProve>(&Run::open(&dir)?)? {
             // By name, since the runs may have been moved.
             let needed = proof.trial.logic.parent().and_then(Path::file_name);
             trials.retain(|(_, trial)| trial.file_name() != needed);

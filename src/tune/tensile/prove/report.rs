@@ -8,7 +8,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::verdicts::{Evidence, Fate, Finding, Timed, shown};
-use super::{Staged, TuneProve, files, is_on_rocblas};
+use super::{ProofStrategy, TuneProve, files, is_on_rocblas};
 use crate::clients::Status;
 use crate::engine;
 
@@ -40,7 +40,8 @@ impl<'a> ProofReport<'a> {
             Some(stored) => Vec::deserialize(&stored.findings)?,
             None => evidence.findings()?,
         };
-        let unfinished = engine::unfinished(run, history, &mut Staged::new(proof, run)?)?.len();
+        let unfinished =
+            engine::unfinished(run, history, &mut ProofStrategy::new(proof, run))?.len();
         let warnings = evidence.comparisons.warnings;
         let mut has_wrong_answer = false;
         for record in history.records() {

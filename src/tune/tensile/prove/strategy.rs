@@ -1,4 +1,4 @@
-//! The gate's launches, each made only if it can matter: none for a wrong answer, and none around
+//! A proof's launches, each made only if it can matter: none for a wrong answer, and none around
 //! an entry that has not won.
 
 use anyhow::Result;
@@ -6,22 +6,22 @@ use anyhow::Result;
 use super::verdicts::Evidence;
 use super::{TuneProve, is_on_rocblas};
 use crate::clients::Status;
-use crate::engine::{BatchLimit, Next, Retry, Step, Strategy};
-use crate::goals::Goal;
+use crate::compare::{BuildComparison, FIRST_PAIR, ProblemVerdict};
+use crate::engine::{BatchLimit, Next, Pending, Replay, Retry, Step, Strategy};
 use crate::problem::Spec;
 use crate::store::{History, Purpose, Record, Run, Side};
 
-/// Above the gate's own, so that a broken library shows at once.
+/// Above that of any pair, so that a broken library shows at once.
 const CHECK_PRIORITY: f64 = 1000.0;
 
-pub struct Staged<'a> {
+pub struct ProofStrategy<'a> {
     proof: &'a TuneProve,
     run: &'a Run,
-    gate: Box<dyn Strategy + 'a>,
+    builds: BuildComparison<'a>,
     /// For each job.
     is_wanted: Vec<bool>,
     /// For each job, whether its answer is checked at any cost. The host computes the reference, so
-    /// a neighbour larger than its entry has only the gate's own check, where that is cheap.
+    /// a neighbour larger than its entry has only the comparison's own check, where that is cheap.
     is_checked: Vec<bool>,
 }
 
@@ -34,34 +34,67 @@ pub fn probe_of(records: &[Record]) -> Option<&Record> {
     records.iter().find(|record| record.purpose == Purpose::Probe)
 }
 
-impl<'a> Staged<'a> {
-    pub fn new(proof: &'a TuneProve, run: &'a Run) -> Result<Self> {
+impl<'a> ProofStrategy<'a> {
+    pub fn new(proof: &'a TuneProve, run: &'a Run) -> Self {
         let mut is_wanted = vec![false; run.manifest.plan.jobs.len()];
         let mut is_checked = is_wanted.clone();
         let flops = |job: usize| run.problem(job).work().map_or(0.0, |work| work.flops);
         for entry in &proof.entries.tried {
-            (is_wanted[entry.job], is_checked[entry.job]) = (true, true);
+            is_wanted[entry.job] = true;
+            is_checked[entry.job] = true;
             for &job in &entry.neighbours {
                 is_checked[job] |= flops(job) <= flops(entry.job);
             }
         }
-        Ok(Self { proof, run, gate: proof.gate.strategy(run)?, is_wanted, is_checked })
+        Self { proof, run, builds: proof.builds(run), is_wanted, is_checked }
     }
 
-    fn check(&self, job: usize, side: Side) -> Next {
+    /// `None` for a size that is not to be timed.
+    fn decide(&self, job: usize, replay: &mut Replay) -> Pending<Option<ProblemVerdict>> {
+        if !self.is_wanted[job] {
+            return Ok(None);
+        }
+        let mut status = Status::Ok;
+        if self.is_checked[job] {
+            status = replay.launch(self.check(job, Side::New))?.status();
+            // If the shipped kernel fails too, it may be the check that is wrong.
+            if status == Status::Wrong {
+                replay.launch(self.check(job, Side::Base))?;
+            }
+        } else if is_on_rocblas(self.run) {
+            let probe =
+                Step { purpose: Purpose::Probe, priority: CHECK_PRIORITY, ..Step::default() };
+            status = replay.launch(probe)?.status();
+        }
+        if status != Status::Ok {
+            return Ok(None);
+        }
+        let parts = self.builds.finish(job, replay, FIRST_PAIR)?.parts();
+        Ok(Some(ProblemVerdict { parts, explanation: None }))
+    }
+
+    fn check(&self, job: usize, side: Side) -> Step {
         let variant = self.run.problem(job).edited(|spec| {
             if let Spec::Matmul(matmul) = spec {
-                (matmul.verify, matmul.iters, matmul.cold_iters, matmul.rotating) = (true, 1, 1, 0);
+                matmul.verify = true;
+                matmul.iters = 1;
+                matmul.cold_iters = 1;
+                matmul.rotating = 0;
             }
             Ok(())
         });
-        let (purpose, variant) = (Purpose::CheckAnswer, variant.ok());
-        let (retry, priority) = (Retry::Once, CHECK_PRIORITY);
-        Step { purpose, side, variant, retry, priority, ..Step::default() }.into()
+        Step {
+            purpose: Purpose::CheckAnswer,
+            side,
+            variant: variant.ok(),
+            retry: Retry::Once,
+            priority: CHECK_PRIORITY,
+            ..Step::default()
+        }
     }
 }
 
-impl Strategy for Staged<'_> {
+impl Strategy for ProofStrategy<'_> {
     fn review(&mut self, history: &History) -> Result<()> {
         let entries = &self.proof.entries.tried;
         if entries.iter().all(|entry| entry.neighbours.is_empty()) {
@@ -79,46 +112,25 @@ impl Strategy for Staged<'_> {
     }
 
     fn next(&mut self, job: usize, records: &[Record]) -> Next {
-        if !self.is_wanted[job] {
-            return Next::Finished;
-        }
-        if !self.is_checked[job] {
-            return match probe_of(records).map(Record::status) {
-                None if is_on_rocblas(self.run) => {
-                    let (purpose, priority) = (Purpose::Probe, CHECK_PRIORITY);
-                    Step { purpose, side: Side::New, priority, ..Step::default() }.into()
-                }
-                None | Some(Status::Ok) => self.gate.next(job, records),
-                Some(_) => Next::Finished,
-            };
-        }
-        match check_of(records, Side::New).map(Record::status) {
-            None => self.check(job, Side::New),
-            Some(Status::Ok) => self.gate.next(job, records),
-            // If the shipped kernel fails too, it may be the check that is wrong.
-            Some(Status::Wrong) if check_of(records, Side::Base).is_none() => {
-                self.check(job, Side::Base)
-            }
-            Some(_) => Next::Finished,
-        }
+        self.decide(job, &mut Replay::new(records)).into()
     }
 
     fn usual_launches(&self) -> usize {
-        1 + self.gate.usual_launches()
+        1 + self.builds.usual_launches()
     }
 
     fn batch_limit(&self) -> BatchLimit {
-        self.gate.batch_limit()
+        BuildComparison::batch_limit(&self.run.manifest)
     }
 
     fn first_to_retry(&self, records: &[Record]) -> Option<usize> {
         match check_of(records, Side::New).or(probe_of(records)) {
             Some(check) if check.status().fails_run() => Some(0),
-            _ => self.gate.first_to_retry(records),
+            _ => BuildComparison::first_to_retry(records),
         }
     }
 
     fn kept_on_another_gpu(&self, records: &[Record]) -> usize {
-        self.gate.kept_on_another_gpu(records)
+        BuildComparison::whole_pairs(records)
     }
 }

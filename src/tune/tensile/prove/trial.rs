@@ -16,7 +16,7 @@ use crate::clients::tensile::logic::match_table;
 use crate::clients::tensile::{Dialect, benchmark};
 use crate::clients::{Build, Facts};
 use crate::digest::Digest;
-use crate::engine::{Setup, builds, estimate};
+use crate::engine::{BudgetSpent, Setup, builds, estimate};
 use crate::process::{End, Process};
 use crate::text::{self, counted, files_under};
 
@@ -159,8 +159,12 @@ fn run(process: Process, dir: &Path, solutions: usize, setup: &Setup) -> Result<
     let _ = fs::remove_dir_all(dir.join("build"));
     let _ = fs::remove_file(dir.join("MatchTable.yaml"));
     let given = setup.options.timeout_s.and_then(|it| Duration::try_from_secs_f64(it).ok());
-    let process = process.timeout(estimate::timeout(seconds).max(given.unwrap_or_default()));
+    let mut process = process.timeout(estimate::timeout(seconds).max(given.unwrap_or_default()));
+    process.deadline = setup.budget.deadline();
     let finished = process.run_logged(Some(&File::create(&log)?))?;
+    if finished.end == End::Interrupted && setup.budget.is_overdue() {
+        return Err(BudgetSpent).context("the trial library was not built");
+    }
     ensure!(
         finished.end == End::Exited(0),
         "TensileCreateLibrary {}; see {shown}",

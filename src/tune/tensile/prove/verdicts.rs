@@ -145,7 +145,7 @@ impl Timed {
 
 impl<'a> Evidence<'a> {
     pub fn of(proof: &'a TuneProve, run: &'a Run, history: &'a History) -> Result<Self> {
-        let comparisons = proof.gate.comparisons(run, history)?;
+        let comparisons = proof.builds(run).verdicts(history, |_| false)?;
         let problems = comparisons.rows.iter().map(|row| row.subject.problem.clone());
         let rows = problems.zip(0..).collect();
         Ok(Self { proof, run, history, comparisons, rows })
@@ -167,7 +167,7 @@ impl<'a> Evidence<'a> {
         let Some(row) = row.map(|row| &self.comparisons.rows[*row]) else {
             return Ok(Timed::untimed(size, Standing::Unknown, "its launches are not finished"));
         };
-        let mut timed = Timed::of_row(size, row, self.proof.gate.rule.tolerance);
+        let mut timed = Timed::of_row(size, row, self.proof.settings.rule.tolerance);
         let lacks_kernel = |it: &Record| it.side == Side::Base && it.status() == Status::NoSolution;
         if row.verdict == Verdict::New && records.iter().any(lacks_kernel) {
             timed.standing = Standing::Alone;

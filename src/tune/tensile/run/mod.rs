@@ -13,10 +13,10 @@ use super::prove;
 use crate::clients::Status;
 use crate::clients::tensile::benchmark::OUTPUT;
 use crate::clients::tensile::logic::{Replace, library};
-use crate::engine::{Repeat, Setup, Strategy};
-use crate::goals::drive::Sequel;
-use crate::goals::{Goal, measure};
+use crate::drive::{Goal, GoalRun};
+use crate::engine::{self, Budget, Repeat, Setup, Strategy};
 use crate::report::Document;
+use crate::report::results::ResultsReport;
 use crate::stats::Rule;
 use crate::store::{History, Run};
 use crate::suite::Plan;
@@ -86,14 +86,15 @@ fn logic_files(run: &Run, history: &History) -> Result<Vec<PathBuf>> {
 }
 
 impl Goal for TuneRun {
+    fn name() -> &'static str {
+        "tune-run"
+    }
+
     fn strategy<'a>(&'a self, _run: &'a Run) -> Result<Box<dyn Strategy + 'a>> {
         Ok(Box::new(Repeat(1)))
     }
 
     fn deliver(&self, run: &Run, history: &History) -> Result<()> {
-        if !history.is_concluded() {
-            proof::forget(run)?;
-        }
         let files = logic_files(run, history)?;
         if files.is_empty() {
             return Ok(());
@@ -114,13 +115,13 @@ impl Goal for TuneRun {
         Ok(())
     }
 
-    fn sequel(&self, run: &Run, history: &History) -> Result<Option<Sequel>> {
+    fn sequel(&self, run: &Run, history: &History, budget: &Budget) -> Result<Option<GoalRun>> {
         let Some(settings) = &self.proof else { return Ok(None) };
         if logic_files(run, history)?.is_empty() {
             return Ok(None);
         }
         let tuning = self.document(run, history)?.conclusion();
-        proof::of(run, settings, &self.logic_dir(run), tuning).map(Some)
+        proof::of(run, history, settings, &self.logic_dir(run), tuning, budget).map(Some)
     }
 
     fn restore(&self, run: &Run, history: &History) -> Result<()> {
@@ -136,7 +137,8 @@ impl Goal for TuneRun {
         run: &'a Run,
         history: &'a History,
     ) -> Result<Box<dyn Document + 'a>> {
-        let mut report = measure::results(run, history, 1)?;
+        let unfinished = engine::unfinished(run, history, &mut Repeat(1))?;
+        let mut report = ResultsReport::of_run(run, history, unfinished.len())?;
         let mut has_logic = false;
         for (job, files) in logic_of(run, history)? {
             has_logic |= !files.is_empty();

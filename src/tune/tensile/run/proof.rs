@@ -1,22 +1,18 @@
 //! The proof that follows tuning. It is a run of its own, which the tuning run names.
 
-use std::fs;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 
 use super::Settings;
 use crate::clients::{Build, Family};
-use crate::engine::{Setup, Start};
-use crate::goals::AnyGoal;
-use crate::goals::drive::{GoalRun, Sequel};
+use crate::drive::{Chain, GoalRun};
+use crate::engine::{Budget, Setup};
 use crate::outcome::Conclusion;
 use crate::stats::Rule;
-use crate::store::{Options, Run};
+use crate::store::{History, Manifest, Options, Run};
 use crate::tune::tensile::prove::{self, TuneProve};
 
-/// Holds the name of the proof's run directory.
-const LINK: &str = "proof.txt";
 /// Both Tensile and TensileCreateLibrary take it.
 const COMPILER_OPTION: &str = "--cxx-compiler";
 
@@ -40,46 +36,39 @@ pub fn settings(tuning: &Settings, rule: Rule, setup: &Setup) -> Result<prove::S
     })
 }
 
-/// For a run that has new logic, which an earlier proof says nothing of.
-pub fn forget(run: &Run) -> Result<()> {
-    let link = run.dir.join(LINK);
-    if link.exists() {
-        fs::remove_file(&link).with_context(|| format!("cannot remove {}", link.display()))?;
+pub fn of(
+    run: &Run,
+    history: &History,
+    settings: &prove::Settings,
+    logic: &Path,
+    tuning: Option<Conclusion>,
+    budget: &Budget,
+) -> Result<GoalRun> {
+    let mut last_launch = 0;
+    for record in history.records() {
+        last_launch = record?.at.max(last_launch);
     }
-    Ok(())
+    // A later launch has made new logic, which an earlier proof says nothing of.
+    let is_current = |proof: &Manifest| proof.started.timestamp_micros() as u64 >= last_launch;
+    let proof = Chain::beside(run)?
+        .next::<TuneProve>(is_current, || plan(run, settings, logic, tuning, budget));
+    let mut proof = proof.with_context(|| {
+        format!("the tuning is saved, and `{}` tries its proof again", run.resume_command())
+    })?;
+    proof.run.manifest.options.devices.clone_from(&run.manifest.options.devices);
+    Ok(proof)
 }
 
-pub fn of(
+fn plan(
     run: &Run,
     settings: &prove::Settings,
     logic: &Path,
     tuning: Option<Conclusion>,
-) -> Result<Sequel> {
-    let link = run.dir.join(LINK);
-    let earlier = crate::text::read(&link).ok().map(|name| run.dir.with_file_name(name.trim()));
-    if let Some(dir) = earlier.filter(|dir| Run::is_at(dir)) {
-        let mut proof = GoalRun::open(&dir)?;
-        proof.run.manifest.options.devices.clone_from(&run.manifest.options.devices);
-        return Ok(Sequel { run: proof, start: Start::Resumed });
-    }
+    budget: &Budget,
+) -> Result<GoalRun> {
     if let Some(tuning) = &tuning {
         tracing::info!("tuning came to {}", tuning.verdict_line());
     }
-    let proof = create(run, settings, logic, tuning).with_context(|| {
-        format!("the tuning is saved, and `{}` tries its proof again", run.resume_command())
-    })?;
-    let name = proof.run.dir.file_name().unwrap_or_default().display();
-    fs::write(&link, format!("{name}\n"))
-        .with_context(|| format!("cannot write {}", link.display()))?;
-    Ok(Sequel { run: proof, start: Start::New })
-}
-
-fn create(
-    run: &Run,
-    settings: &prove::Settings,
-    logic: &Path,
-    tuning: Option<Conclusion>,
-) -> Result<GoalRun> {
     let Build { dirs, tensile, env, .. } = run.manifest.build.clone();
     let rundir = run.dir.parent().unwrap_or(&run.dir);
     let mut setup = Setup {
@@ -87,9 +76,10 @@ fn create(
         // A limit for one config is far too long for one GEMM.
         options: Options { per_gpu: None, timeout_s: None, ..run.manifest.options.clone() },
         rundir: rundir.to_owned(),
+        budget: budget.clone(),
         ..Setup::default()
     };
     let (plan, mut proof) = TuneProve::plan(settings.clone(), &[logic.to_owned()], &mut setup)?;
     proof.tuning = tuning;
-    GoalRun::plan(setup, plan, AnyGoal::TuneProve(proof))?.create(rundir)
+    GoalRun::plan(setup, plan, proof)
 }

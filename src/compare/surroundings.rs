@@ -2,12 +2,10 @@
 
 use indexmap::IndexSet;
 
-use super::strategy::timed;
-
-use crate::compare::Comparisons;
+use super::Comparisons;
 use crate::problem::{Problem, Spec};
 use crate::stats::mean;
-use crate::store::{Record, Side};
+use crate::store::{Purpose, Record, Side};
 use crate::text::counted;
 
 /// Mean clocks that differ by this share are worth a mention.
@@ -34,9 +32,10 @@ struct OfSide {
 
 impl Surroundings {
     pub fn observe(&mut self, problem: &Problem, records: &[Record]) {
-        let (mut base_clocks, mut new_clocks) = (Vec::new(), Vec::new());
+        let mut base_clocks = Vec::new();
+        let mut new_clocks = Vec::new();
 
-        for record in timed(records) {
+        for record in records.iter().filter(|record| record.purpose == Purpose::Time) {
             let clock = record.conditions.clock_mhz.map(f64::from);
             if record.side == Side::Base {
                 self.base.observe(problem, record);

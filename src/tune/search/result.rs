@@ -8,7 +8,7 @@ use super::space::Space;
 use crate::stats::{Judgement, median};
 
 #[derive(Serialize, Deserialize)]
-pub struct Ranking {
+pub struct SearchResult {
     /// The candidates that worked, best first.
     pub candidates: Vec<Ranked>,
     /// The gates are done.
@@ -27,7 +27,7 @@ pub struct Ranked {
     pub ns: f64,
 }
 
-impl Ranking {
+impl SearchResult {
     pub fn new(space: &Space, budget: usize, trials: &[Trial], finals: Option<Finals>) -> Self {
         let is_confirmed = finals.is_some();
         let finals = finals.unwrap_or_default();

@@ -1,0 +1,162 @@
+//! A goal, and a run with its goal.
+
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use crate::engine::{self, Allowance, Budget, Setup, Start, Strategy};
+use crate::outcome::{Conclusion, Outcome};
+use crate::report::{self, Document, InContext, Report};
+use crate::store::{History, Manifest, Run};
+use crate::suite::Plan;
+use crate::text::counted;
+
+/// A goal is stored with its run, so `resume` and `show` work on every kind.
+pub trait Goal {
+    /// Its name in a stored run.
+    fn name() -> &'static str
+    where
+        Self: Sized;
+
+    /// Settles whatever depends on the builds and the plan, before the run is made.
+    fn prepare(&mut self, _manifest: &Manifest, _budget: Allowance) -> Result<()> {
+        Ok(())
+    }
+
+    /// What the user should know before the first launch.
+    fn forecast(&self, _run: &Run, _budget: Allowance) -> Vec<String> {
+        Vec::new()
+    }
+
+    fn strategy<'a>(&'a self, run: &'a Run) -> Result<Box<dyn Strategy + 'a>>;
+
+    /// Refuses a run that `resume` cannot finish.
+    fn ensure_resumable(&self, _run: &Run) -> Result<()> {
+        Ok(())
+    }
+
+    /// Writes the files that the run was started for. It is called each time launching ends, until
+    /// the run has a conclusion.
+    fn deliver(&self, _run: &Run, _history: &History) -> Result<()> {
+        Ok(())
+    }
+
+    /// For a finished run: writes again those of its files that are gone. It leaves the others,
+    /// which a person or a later run may have changed.
+    fn restore(&self, _run: &Run, _history: &History) -> Result<()> {
+        Ok(())
+    }
+
+    /// The run that follows this one, which has finished. It comes from a `Chain`.
+    fn sequel(&self, _run: &Run, _history: &History, _budget: &Budget) -> Result<Option<GoalRun>> {
+        Ok(None)
+    }
+
+    /// Makes the conclusion worse for what the run's rows cannot show, such as GEMMs left out.
+    fn judge_coverage(
+        &self,
+        _run: &Run,
+        _history: &History,
+        _conclusion: &mut Conclusion,
+    ) -> Result<()> {
+        Ok(())
+    }
+
+    /// What the run has found so far. It changes nothing.
+    fn document<'a>(&'a self, run: &'a Run, history: &'a History)
+    -> Result<Box<dyn Document + 'a>>;
+}
+
+/// The run's goal, if it is of this kind.
+pub fn goal_of<G: Goal + DeserializeOwned>(run: &Run) -> Result<Option<G>> {
+    if run.manifest.goal["name"] != G::name() {
+        return Ok(None);
+    }
+    let goal = G::deserialize(&run.manifest.goal).map(Some);
+    goal.with_context(|| format!("cannot tell what {} is for; upgrade perfctl", run.dir.display()))
+}
+
+/// It has a directory once it is created.
+pub struct GoalRun {
+    pub run: Run,
+    pub goal: Box<dyn Goal>,
+    pub start: Start,
+}
+
+impl GoalRun {
+    /// Checks all that can be checked, and writes nothing.
+    pub fn plan<G: Goal + Serialize + 'static>(
+        setup: Setup,
+        plan: Plan,
+        mut goal: G,
+    ) -> Result<Self> {
+        let dir = setup.rundir.join("RUN");
+        let budget = setup.budget.clone();
+        let mut manifest = setup.manifest(plan)?;
+        goal.prepare(&manifest, budget.left())?;
+        manifest.goal = serde_json::to_value(&goal)?;
+        manifest.goal["name"] = G::name().into();
+        Ok(Self { run: Run { dir, manifest }, goal: Box::new(goal), start: Start::New })
+    }
+
+    /// Gives a planned run its directory.
+    pub fn create(self, rundir: &Path) -> Result<Self> {
+        Ok(Self { run: Run::create(rundir, self.run.manifest)?, ..self })
+    }
+
+    /// For a stored run that must have a goal of this kind.
+    pub fn of<G: Goal + DeserializeOwned + 'static>(run: Run) -> Result<Self> {
+        let goal = goal_of::<G>(&run)?;
+        let goal =
+            goal.with_context(|| format!("{} is no `{}` run", run.dir.display(), G::name()))?;
+        Ok(Self { run, goal: Box::new(goal), start: Start::Resumed })
+    }
+
+    /// How many problems still have launches to make.
+    pub fn unfinished(&self, history: &History) -> Result<usize> {
+        Ok(engine::unfinished(&self.run, history, &mut *self.goal.strategy(&self.run)?)?.len())
+    }
+
+    /// A finished run says what it concluded then, whatever this version would conclude.
+    pub fn report<'a>(&'a self, history: &'a History) -> Result<Report<'a>> {
+        let document = self.goal.document(&self.run, history)?;
+        let document =
+            Box::new(InContext { document, context: report::Context::of_run(&self.run) });
+        if let Some(stored) = history.concluded.as_ref().filter(|_| history.is_concluded()) {
+            return Ok(Report { document, conclusion: Some(stored.conclusion.clone()) });
+        }
+        let mut conclusion = document.conclusion();
+        if let Some(conclusion) = &mut conclusion {
+            conclusion.warnings.extend(history.notes.iter().cloned());
+            self.goal.judge_coverage(&self.run, history, conclusion)?;
+            for gap in gaps(&self.run, history) {
+                conclusion.complete = false;
+                conclusion.worsen(Outcome::Undecided, gap);
+            }
+        }
+        Ok(Report { document, conclusion })
+    }
+}
+
+/// Why a run cannot pass, whatever its goal makes of its launches.
+pub fn gaps(run: &Run, history: &History) -> Vec<String> {
+    let mut gaps = Vec::new();
+    if let Some(stored) = &history.concluded
+        && !history.is_concluded()
+    {
+        gaps.push(format!(
+            "The run made {}, and its journal now holds {}. Restore its `journal` folder, or resume it.",
+            counted(stored.launches, "launch"),
+            history.launches()
+        ));
+    }
+    for job in history.overrun_jobs() {
+        gaps.push(format!(
+            "A launch of {} was stopped, since it ran far past the time budget. It may have hung.",
+            run.problem(job).title()
+        ));
+    }
+    gaps
+}

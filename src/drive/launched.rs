@@ -1,0 +1,70 @@
+//! Makes a run's launches, and concludes it.
+
+use anyhow::Result;
+
+use super::goal_run::GoalRun;
+use crate::engine::{Budget, Session, Stop};
+use crate::outcome::{Conclusion, Outcome};
+use crate::report::Report;
+use crate::store::{Concluded, History};
+
+/// A run whose launching has ended. It still belongs to this process.
+pub struct Launched<'a> {
+    of: &'a GoalRun,
+    session: Session<'a>,
+    pub stop: Stop,
+}
+
+impl<'a> Launched<'a> {
+    /// Makes the launches that are missing, as far as it can.
+    pub fn run(of: &'a GoalRun, budget: &Budget) -> Result<Self> {
+        let mut session = Session::open(&of.run)?;
+        crate::files::own_run(&of.run.dir)?;
+        let stop = session.launch(&mut *of.goal.strategy(&of.run)?, of.start, budget)?;
+        Ok(Self { of, session, stop })
+    }
+    pub fn history(&self) -> &History {
+        &self.session.history
+    }
+
+    /// What the run had found when a signal stopped it. There may be little time, so the goal's
+    /// files wait for `resume`.
+    pub fn interrupted(&self, signal: i32) -> Result<Report<'_>> {
+        let mut report = self.of.report(self.history())?;
+        let signal = crate::process::signals::name(signal);
+        let resume = self.of.run.resume_command();
+        let conclusion = report
+            .conclusion
+            .get_or_insert_with(|| Conclusion::new(Outcome::Undecided, false, "incomplete"));
+        conclusion.complete = false;
+        conclusion.worsen(
+            Outcome::Undecided,
+            format!("Interrupted by {signal}. `{resume}` finishes the run and writes its files."),
+        );
+        Ok(report)
+    }
+
+    /// Writes the goal's files and, if the run is finished, stores its conclusion.
+    pub fn conclude(&self) -> Result<Report<'_>> {
+        let GoalRun { run, goal, .. } = self.of;
+        let history = self.history();
+        if history.is_concluded() {
+            goal.restore(run, history)?;
+            return self.of.report(history);
+        }
+        goal.deliver(run, history)?;
+        let mut report = self.of.report(history)?;
+        let Some(conclusion) = &mut report.conclusion else { return Ok(report) };
+        match self.stop {
+            Stop::Finished => run.conclude(&Concluded {
+                launches: history.launches(),
+                conclusion: conclusion.clone(),
+                findings: report.document.findings(),
+            })?,
+            Stop::NoGpuLeft => conclusion.worsen(Outcome::Failed, "No working GPU was left."),
+            Stop::Cancelled => conclusion.worsen(Outcome::Failed, "The Slurm jobs were cancelled."),
+            Stop::BudgetSpent | Stop::Interrupted(_) | Stop::Submitted => {}
+        }
+        Ok(report)
+    }
+}
