@@ -5,6 +5,7 @@
 mod comparing;
 mod device_time;
 mod gating;
+mod large_runs;
 mod limits;
 mod logs;
 mod measure;
@@ -52,11 +53,13 @@ impl Options {
 
 type Benchmark = fn(&Options, &mut Scoreboard);
 
-const BENCHMARKS: [(&str, Benchmark); 9] = [
+const BENCHMARKS: [(&str, Benchmark); 11] = [
     ("startup", startup::run),
     ("logs", logs::run),
     ("limits", limits::run),
     ("runner", runner::run),
+    ("large-run", large_runs::plain),
+    ("large-gate", large_runs::gate),
     ("device-time", device_time::run),
     ("compare", comparing::run),
     ("search", search::run),

@@ -97,7 +97,7 @@ pub fn run(args: Args) -> Result<Exit> {
         suites: args.suite.clone(),
         unread,
     })?;
-    args.output.write_report(&finished.report(&History::load(&finished.run)?)?)
+    args.output.write(&finished.report(&History::load(&finished.run)?)?)
 }
 
 impl Args {

@@ -31,6 +31,6 @@ pub fn run(args: Args) -> Result<Exit> {
     let build = args.clients.build()?;
     match &args.bundle {
         Some(path) => args.output.write(&doctor::write_bundle(&build, path)?),
-        None => args.output.write(&Inventory::take(&build)),
+        None => args.output.write(&Inventory::take(&build).into_report()),
     }
 }

@@ -54,8 +54,7 @@ pub fn run(args: Args) -> Result<Exit> {
     };
     let runs = store::runs_in(dir)?;
     let newest = &runs[runs.len().saturating_sub(args.last.unwrap_or(usize::MAX))..];
-    args.output.write(
-        &Timeline::read(newest, &settings, crate::goals::open)
-            .with_context(|| dir.display().to_string())?,
-    )
+    let timeline = Timeline::read(newest, &settings, crate::goals::open)
+        .with_context(|| dir.display().to_string())?;
+    args.output.write(&timeline.into_report())
 }

@@ -9,8 +9,8 @@ use super::{Exit, report_files};
 use crate::drive::{Goal, GoalRun, Launched};
 use crate::engine::{Budget, BudgetSpent, Setup, Stop};
 use crate::outcome::{Conclusion, Outcome};
-use crate::report::plan::PlanReport;
-use crate::report::{self, Document, Report, Summary};
+use crate::report::Report;
+use crate::report::plan::PlanPreview;
 use crate::store::Run;
 use crate::suite::Plan;
 
@@ -29,9 +29,9 @@ pub fn start(
         tracing::info!("{line}");
     }
     if dry_run {
-        let steps = PlanReport::new(&planned.run, planned.goal.strategy(&planned.run)?);
+        let steps = PlanPreview::new(&planned.run, planned.goal.strategy(&planned.run)?);
         tracing::info!("{}", steps.estimate());
-        return output.write(&steps);
+        return output.write(&steps.commands());
     }
     // Every input has been read by now.
     output.check()?;
@@ -44,7 +44,7 @@ pub fn finish(run: &GoalRun, budget: &Budget, output: &Output) -> Result<Exit> {
     let output = &without_others_reports(output, &run.run)?;
     report_files::hold(&output.files()?, Some(&run.run))?;
     let write = |report: &Report| {
-        let exit = output.write_report(report)?;
+        let exit = output.write(report)?;
         report_files::note_written(&output.files()?, &run.run)?;
         Ok(exit)
     };
@@ -63,7 +63,7 @@ pub fn finish(run: &GoalRun, budget: &Budget, output: &Output) -> Result<Exit> {
             tracing::error!("the Slurm jobs were cancelled; to continue, run `{resume}`")
         }
         Stop::Submitted => {
-            return write(&Report { document: Box::new(Submitted(&run.run)), conclusion: None });
+            return write(&submitted(&run.run));
         }
         Stop::Interrupted(signal) => {
             tracing::warn!(
@@ -109,21 +109,10 @@ fn without_others_reports(output: &Output, run: &Run) -> Result<Output> {
     Ok(Output { of_run, ..output.clone() })
 }
 
-struct Submitted<'a>(&'a Run);
-
-impl Document for Submitted<'_> {
-    fn conclusion(&self) -> Option<Conclusion> {
-        None
-    }
-
-    fn json(&self, out: report::json::Writer) -> Result<()> {
-        out.write(
-            json!({"run_dir": self.0.dir.to_string_lossy(), "complete": false, "results": []}),
-        )
-    }
-
-    fn summary(&self) -> Summary {
-        let verdict = format!("Submitted. `{}` waits for the results.", self.0.resume_command());
-        Summary { verdict, ..Summary::default() }
+fn submitted(run: &Run) -> Report<'static> {
+    Report {
+        values: json!({"run_dir": run.dir.to_string_lossy(), "complete": false, "results": []}),
+        overview: format!("Submitted. `{}` waits for the results.", run.resume_command()),
+        ..Report::default()
     }
 }

@@ -8,8 +8,7 @@ use anyhow::{Result, bail, ensure};
 use super::printable::Printable;
 use super::{Exit, report_files};
 use crate::files;
-use crate::outcome::Conclusion;
-use crate::report::{self, Document, Format, Report};
+use crate::report::{self, Format, Report};
 use crate::store::ReportFile;
 
 #[derive(Clone, Debug, Default, clap::Args)]
@@ -128,27 +127,16 @@ impl Output {
         }
     }
 
-    pub fn write(&self, document: &dyn Document) -> Result<Exit> {
-        self.write_concluded(document, document.conclusion().as_ref())
-    }
-
-    pub fn write_report(&self, report: &Report) -> Result<Exit> {
-        self.write_concluded(&*report.document, report.conclusion.as_ref())
-    }
-
     /// The exit code comes from the same conclusion as every format's verdict.
-    fn write_concluded(
-        &self,
-        document: &dyn Document,
-        conclusion: Option<&Conclusion>,
-    ) -> Result<Exit> {
+    pub fn write(&self, report: &Report) -> Result<Exit> {
         for file in self.files()? {
-            report_files::write(&file, document, conclusion)?;
+            report_files::write(&file, report)?;
         }
         let only_files =
             !self.output.is_empty() && self.output.iter().all(|path| path.as_os_str() != "-");
-        let format = self.format.filter(|_| !only_files).unwrap_or(Format::Table);
-        print(|out| report::write(document, conclusion, format, out, screen_width()))?;
+        let format = if only_files { Format::Table } else { self.format.unwrap_or(Format::Table) };
+        print(|out| report::write(report, format, out, screen_width()))?;
+        let conclusion = report.conclusion.as_ref();
         Ok(conclusion.map_or(Exit::Success, |conclusion| Exit::Judged(conclusion.outcome)))
     }
 }

@@ -8,7 +8,7 @@ use anyhow::Result;
 use crate::digest::Digest;
 use crate::files::{self, Old};
 use crate::outcome::{Conclusion, Outcome};
-use crate::report::{self, Document, Format};
+use crate::report::{self, Format, Report};
 use crate::store::{ReportFile, Run};
 
 /// In a run directory, the digest of each report that the run has written, one on a line.
@@ -20,13 +20,9 @@ pub fn what_is_at(path: &Path) -> Old {
     if report::format_of_report(path).is_some() { Old::Report } else { Old::MaybeEdited }
 }
 
-pub fn write(
-    file: &ReportFile,
-    document: &dyn Document,
-    conclusion: Option<&Conclusion>,
-) -> Result<()> {
+pub fn write(file: &ReportFile, report: &Report) -> Result<()> {
     files::write(&file.path, what_is_at(&file.path), |out| {
-        report::write(document, conclusion, file.format, out, None)
+        report::write(report, file.format, out, None)
     })
 }
 
@@ -39,7 +35,7 @@ pub fn placeholder(format: Format, run: Option<&Run>) -> Result<Vec<u8>> {
         pending.warnings.push(format!("The run began at {started}. `{resume}` finishes it."));
     }
     let mut bytes = Vec::new();
-    report::write(&pending, Some(&pending), format, &mut bytes, None)?;
+    report::write(&pending.into(), format, &mut bytes, None)?;
     Ok(bytes)
 }
 

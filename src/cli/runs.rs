@@ -51,7 +51,7 @@ pub fn run(args: Args) -> Result<Exit> {
     let rundir = &args.runs.rundir;
     args.output.check()?;
     if !args.prune {
-        return args.output.write(&Listing::of(rundir, args.last)?);
+        return args.output.write(&Listing::of(rundir, args.last)?.report());
     }
     ensure!(
         args.keep.is_some() || args.older_than.is_some(),
@@ -59,7 +59,7 @@ pub fn run(args: Args) -> Result<Exit> {
     );
     let listing =
         Listing::to_prune(rundir, &Pruning { keep: args.keep, older_than: args.older_than })?;
-    let exit = args.output.write(&listing)?;
+    let exit = args.output.write(&listing.report())?;
     if args.yes {
         listing.delete()?;
     } else if !listing.is_empty() {

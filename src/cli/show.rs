@@ -45,5 +45,5 @@ pub fn run(args: Args) -> Result<Exit> {
     }
     let filter = ResultFilter::parse(&args.filter)?;
     let view = View { filter, policy: args.policy.read()?, timings: args.timings };
-    args.output.write_report(&StoredRuns::open(paths)?.report(&view)?)
+    args.output.write(&StoredRuns::open(paths)?.report(&view)?)
 }

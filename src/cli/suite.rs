@@ -3,17 +3,15 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use serde_json::json;
 
 use super::selection::Selection;
 use super::{Exit, measure};
 use crate::drive::GoalRun;
 use crate::engine::Repeat;
 use crate::goals::measure::Measure;
-use crate::outcome::Conclusion;
 use crate::problem::cache;
-use crate::report::plan::PlanReport;
-use crate::report::{self, Document, Summary, Table};
+use crate::report::plan::PlanPreview;
+use crate::report::{Columns, List, Report};
 use crate::suite::{Loader, builtin, write};
 
 /// Run suites: built-in ones, suite files, scripts of bench commands or application logs
@@ -52,7 +50,7 @@ pub fn run(args: Args) -> Result<Exit> {
     let is_old_form = !args.suite.is_empty();
     let names = args.measure.old_tools.names([args.names, args.suite].concat());
     if names.is_empty() {
-        return args.measure.output.write(&Catalogue::read()?);
+        return args.measure.output.write(&catalogue()?);
     }
     let mut setup = args.measure.setup(&names, is_old_form)?;
     setup.dry_run |= args.list || args.write_suite.is_some();
@@ -76,48 +74,24 @@ pub fn run(args: Args) -> Result<Exit> {
     }
     if args.list {
         let planned = GoalRun::plan(setup, plan, Measure::new(1))?;
-        let mut listing = PlanReport::new(&planned.run, Box::new(Repeat(1)));
-        listing.as_commands = false;
-        return args.measure.output.write(&listing);
+        let preview = PlanPreview::new(&planned.run, Box::new(Repeat(1)));
+        return args.measure.output.write(&preview.listing());
     }
     let exports = args.measure.old_tools.exports(&names, &sweeps, &plan)?;
     drop(sweeps);
     args.measure.start(setup, plan, exports)
 }
 
-/// The built-in suites' names and descriptions.
-struct Catalogue(Vec<(&'static str, String)>);
-
-impl Catalogue {
-    fn read() -> Result<Self> {
-        let described = builtin::all().map(|suite| Ok((suite.name, Loader::description(suite)?)));
-        Ok(Self(described.collect::<Result<_>>()?))
+fn catalogue() -> Result<Report<'static>> {
+    let mut suites = Vec::new();
+    for suite in builtin::all() {
+        suites.push((suite.name, Loader::description(suite)?));
     }
-}
-
-impl Document for Catalogue {
-    fn conclusion(&self) -> Option<Conclusion> {
-        None
-    }
-
-    fn json(&self, out: report::json::Writer) -> Result<()> {
-        let suites: Vec<_> = self
-            .0
-            .iter()
-            .map(|(name, description)| json!({"name": name, "description": description}))
-            .collect();
-        out.write(json!({"suites": suites}))
-    }
-
-    fn summary(&self) -> Summary {
-        let rows = self
-            .0
-            .iter()
-            .map(|(name, description)| vec![(*name).into(), description.as_str().into()]);
-        Summary {
-            tables: vec![Table { rows: rows.collect(), ..Table::new(["suite", "description"]) }],
-            notes: vec!["`all` is the `all` of each GPU family whose client is found. `perfctl suite NAME --list` shows a suite's problems.".to_owned()],
-            ..Summary::default()
-        }
-    }
+    let mut columns = Columns::<(&str, String)>::default();
+    columns.data("name", |(name, _)| *name).show("suite");
+    columns.data("description", |(_, description)| description.clone()).show("description");
+    let note = "`all` is the `all` of each GPU family whose client is found. \
+                `perfctl suite NAME --list` shows a suite's problems.";
+    let report = Report { notes: vec![note.to_owned()], ..Report::default() };
+    Ok(report.with(List::new(suites, columns).in_json("suites")))
 }

@@ -8,7 +8,7 @@ use serde::de::DeserializeOwned;
 
 use crate::engine::{self, Allowance, Budget, Setup, Start, Strategy};
 use crate::outcome::{Conclusion, Outcome};
-use crate::report::{self, Document, InContext, Report};
+use crate::report::{self, Report};
 use crate::store::{History, Manifest, Run};
 use crate::suite::Plan;
 use crate::text::counted;
@@ -65,8 +65,7 @@ pub trait Goal {
     }
 
     /// What the run has found so far. It changes nothing.
-    fn document<'a>(&'a self, run: &'a Run, history: &'a History)
-    -> Result<Box<dyn Document + 'a>>;
+    fn report<'a>(&'a self, run: &'a Run, history: &'a History) -> Result<Report<'a>>;
 }
 
 /// The run's goal, if it is of this kind.
@@ -121,14 +120,13 @@ impl GoalRun {
 
     /// A finished run says what it concluded then, whatever this version would conclude.
     pub fn report<'a>(&'a self, history: &'a History) -> Result<Report<'a>> {
-        let document = self.goal.document(&self.run, history)?;
-        let document =
-            Box::new(InContext { document, context: report::Context::of_run(&self.run) });
-        if let Some(stored) = history.concluded.as_ref().filter(|_| history.is_concluded()) {
-            return Ok(Report { document, conclusion: Some(stored.conclusion.clone()) });
-        }
-        let mut conclusion = document.conclusion();
-        if let Some(conclusion) = &mut conclusion {
+        let context = report::Context::of_run(&self.run);
+        let mut report = self.goal.report(&self.run, history)?.in_context(context);
+        if let Some(stored) = &history.concluded
+            && history.is_concluded()
+        {
+            report.conclusion = Some(stored.conclusion.clone());
+        } else if let Some(conclusion) = &mut report.conclusion {
             conclusion.warnings.extend(history.notes.iter().cloned());
             self.goal.judge_coverage(&self.run, history, conclusion)?;
             for gap in gaps(&self.run, history) {
@@ -136,7 +134,7 @@ impl GoalRun {
                 conclusion.worsen(Outcome::Undecided, gap);
             }
         }
-        Ok(Report { document, conclusion })
+        Ok(report)
     }
 }
 

@@ -59,7 +59,7 @@ impl<'a> Launched<'a> {
             Stop::Finished => run.conclude(&Concluded {
                 launches: history.launches(),
                 conclusion: conclusion.clone(),
-                findings: report.document.findings(),
+                findings: std::mem::take(&mut report.stored),
             })?,
             Stop::NoGpuLeft => conclusion.worsen(Outcome::Failed, "No working GPU was left."),
             Stop::Cancelled => conclusion.worsen(Outcome::Failed, "The Slurm jobs were cancelled."),

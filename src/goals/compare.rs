@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use super::open::read_results;
 use crate::compare::{Policy, ResultFilter, stored};
-use crate::report::comparisons::ComparisonReport;
+use crate::report::{self, Report};
 use crate::stats::{Rule, RunNoise};
 use crate::store::{self, Results, ResultsReader};
 
@@ -26,7 +26,7 @@ pub struct Compare {
 }
 
 impl Compare {
-    pub fn report(&self) -> Result<ComparisonReport> {
+    pub fn report(&self) -> Result<Report<'static>> {
         let reader = ResultsReader::default();
         let (base, new) = std::thread::scope(|scope| {
             let base = scope.spawn(|| self.read(&reader, &self.base));
@@ -50,7 +50,7 @@ impl Compare {
         self.policy.check(comparisons.rows.iter().map(|row| &row.subject.problem))?;
         comparisons.strict = self.strict;
         comparisons.judge_filtered(&self.filter, &self.policy, chrono::Utc::now().date_naive())?;
-        Ok(ComparisonReport { comparisons, command: None })
+        Ok(report::comparisons::report(comparisons, None))
     }
 
     fn read(&self, reader: &ResultsReader, path: &Path) -> Result<Results> {

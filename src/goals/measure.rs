@@ -7,10 +7,9 @@ use super::coverage;
 use crate::drive::Goal;
 use crate::engine::{self, Repeat, Strategy};
 use crate::outcome::Conclusion;
-use crate::report::Document;
 use crate::report::old_tools::hipblaslt_perf::Workspace;
 use crate::report::old_tools::rrperf;
-use crate::report::results::ResultsReport;
+use crate::report::{Report, results};
 use crate::store::{History, Results, Run};
 
 pub const DEFAULT_LAUNCHES: usize = 5;
@@ -63,12 +62,8 @@ impl Goal for Measure {
         }
     }
 
-    fn document<'a>(
-        &'a self,
-        run: &'a Run,
-        history: &'a History,
-    ) -> Result<Box<dyn Document + 'a>> {
+    fn report<'a>(&'a self, run: &'a Run, history: &'a History) -> Result<Report<'a>> {
         let unfinished = engine::unfinished(run, history, &mut Repeat(self.launches))?;
-        Ok(Box::new(ResultsReport::of_run(run, history, unfinished.len())?))
+        results::of_run(run, history, unfinished.len())
     }
 }

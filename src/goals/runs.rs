@@ -12,7 +12,7 @@ use super::bisect::short;
 use super::open::open;
 use crate::drive::GoalRun;
 use crate::outcome::Conclusion;
-use crate::report::{self, Document, Summary, Table, units};
+use crate::report::{Columns, List, Report, units};
 use crate::store::{self, History, Manifest, Run};
 use crate::text::{as_typed, counted};
 
@@ -23,7 +23,8 @@ pub struct Pruning {
 }
 
 #[derive(Default, Serialize)]
-struct Listed {
+struct ListedRun {
+    #[serde(serialize_with = "as_text")]
     run_dir: PathBuf,
     started: Option<DateTime<Utc>>,
     label: Option<String>,
@@ -43,21 +44,28 @@ struct Listed {
 
 pub struct Listing {
     /// Oldest first.
-    runs: Vec<Listed>,
+    runs: Vec<ListedRun>,
     verdict: String,
     notes: Vec<String>,
 }
 
-impl Listed {
+/// A folder's name need not be UTF-8.
+fn as_text<S: serde::Serializer>(path: &Path, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_str(&path.display())
+}
+
+impl ListedRun {
     fn read(dir: &Path) -> Self {
         let mut listed = Self { run_dir: as_typed(dir).to_owned(), ..Self::default() };
         listed.label = store::label_of(dir);
         listed.started = store::started(dir).ok().flatten();
         if !Run::is_at(dir) {
-            (listed.goal, listed.protected) = ("rrperf".to_owned(), Some("rrperf made it"));
+            listed.goal = "rrperf".to_owned();
+            listed.protected = Some("rrperf made it");
         } else if let Err(error) = listed.describe(dir) {
             tracing::warn!("{error:#}");
-            (listed.outcome, listed.protected) = ("unreadable", Some("it cannot be read"));
+            listed.outcome = "unreadable";
+            listed.protected = Some("it cannot be read");
         }
         listed
     }
@@ -67,7 +75,8 @@ impl Listed {
         let Manifest { goal, commit, build, options, .. } = &opened.run.manifest;
         self.goal = goal["name"].as_str().unwrap_or_default().to_owned();
         self.suites = options.suites.clone();
-        (self.commit, self.build_dirs) = (commit.clone(), build.dirs.clone());
+        self.commit = commit.clone();
+        self.build_dirs = build.dirs.clone();
         let conclusion = conclusion_of(&opened)?;
         self.outcome = match &conclusion {
             Some(conclusion) if !conclusion.complete => "incomplete",
@@ -75,7 +84,8 @@ impl Listed {
             None => "",
         };
         if opened.run.is_in_use() {
-            (self.outcome, self.protected) = ("running", Some("it is running"));
+            self.outcome = "running";
+            self.protected = Some("it is running");
         } else if self.outcome == "incomplete" && options.slurm.is_some() {
             self.protected = Some("its Slurm jobs may still be running");
         }
@@ -123,7 +133,7 @@ impl Listing {
     pub fn of(rundir: &Path, last: Option<usize>) -> Result<Self> {
         let dirs = dirs_in(rundir)?;
         let older = dirs.len().saturating_sub(last.unwrap_or(usize::MAX));
-        let runs: Vec<_> = dirs[older..].iter().map(|dir| Listed::read(dir)).collect();
+        let runs: Vec<_> = dirs[older..].iter().map(|dir| ListedRun::read(dir)).collect();
         let mut verdict = format!("{} in {}", counted(dirs.len(), "run"), rundir.display());
         if older > 0 {
             verdict += &format!("; these are the newest {}", runs.len());
@@ -134,14 +144,16 @@ impl Listing {
     /// The runs that `delete` would remove.
     pub fn to_prune(rundir: &Path, pruning: &Pruning) -> Result<Self> {
         let dirs = dirs_in(rundir)?;
-        let (mut runs, mut notes, mut labels) = (Vec::new(), Vec::new(), HashSet::new());
+        let mut runs = Vec::new();
+        let mut notes = Vec::new();
+        let mut labels = HashSet::new();
         let linked = link_targets(rundir);
         for (newer, dir) in dirs.iter().rev().enumerate() {
             let is_named = store::label_of(dir).is_some_and(|label| labels.insert(label));
             if newer < pruning.keep.unwrap_or(0) || !pruning.is_old(dir)? {
                 continue;
             }
-            let mut run = Listed::read(dir);
+            let mut run = ListedRun::read(dir);
             let real = dir.canonicalize()?;
             if dir.is_symlink() {
                 run.protected = Some("it is a link to a run that is kept elsewhere");
@@ -169,6 +181,23 @@ impl Listing {
 
     pub fn is_empty(&self) -> bool {
         self.runs.is_empty()
+    }
+
+    pub fn report(&self) -> Report<'_> {
+        let mut columns = Columns::<&ListedRun>::of_fields();
+        columns.view("run", |run| run.name());
+        columns.view("started (UTC)", |run| run.started.map(units::date));
+        columns.view("label", |run| run.label.clone());
+        columns.view("goal", |run| run.goal.clone());
+        columns.view("outcome", |run| run.outcome);
+        columns.view("suite", |run| run.suites.join(" "));
+        columns.view("build", |run| run.build());
+        let report = Report {
+            overview: self.verdict.clone(),
+            notes: self.notes.clone(),
+            ..Report::default()
+        };
+        report.with(List::new(&self.runs, columns).in_json("runs"))
     }
 
     pub fn delete(&self) -> Result<()> {
@@ -199,36 +228,4 @@ fn bytes_in(dir: &Path) -> u64 {
         bytes += if metadata.is_dir() { bytes_in(&entry.path()) } else { metadata.len() };
     }
     bytes
-}
-
-impl Document for Listing {
-    fn conclusion(&self) -> Option<Conclusion> {
-        None
-    }
-
-    fn json(&self, out: report::json::Writer) -> Result<()> {
-        out.write(serde_json::json!({"runs": serde_json::to_value(&self.runs)?}))
-    }
-
-    fn summary(&self) -> Summary {
-        let mut table =
-            Table::new(["run", "started (UTC)", "label", "goal", "outcome", "suite", "build"]);
-        for run in &self.runs {
-            table.rows.push(vec![
-                run.name().into(),
-                run.started.map(|time| time.format("%Y-%m-%d %H:%M").to_string()).into(),
-                run.label.as_deref().into(),
-                run.goal.as_str().into(),
-                run.outcome.into(),
-                run.suites.join(" ").into(),
-                run.build().into(),
-            ]);
-        }
-        Summary {
-            verdict: self.verdict.clone(),
-            tables: vec![table.without_empty_columns()],
-            notes: self.notes.clone(),
-            ..Summary::default()
-        }
-    }
 }

@@ -12,9 +12,7 @@ use crate::compare::{Comparisons, Policy, ResultFilter};
 use crate::drive::{self, GoalRun, goal_of};
 use crate::outcome::{Conclusion, Outcome};
 use crate::problem::Problem;
-use crate::report::comparisons::ComparisonReport;
-use crate::report::results::ResultsReport;
-use crate::report::{Context, Document, InContext, Report};
+use crate::report::{self, Report};
 use crate::store::{History, Results, ResultsReader, Run};
 use crate::text::counted;
 use crate::workload::LeftOut;
@@ -68,8 +66,7 @@ impl StoredRuns {
             _ if are_gates && !view.timings => self.verdicts(view)?,
             _ => self.timings(view)?,
         };
-        let context = Context { left_out: self.left_out(), ..Context::default() };
-        report.document = Box::new(InContext { document: report.document, context });
+        report.context.left_out = self.left_out();
         if let Some(conclusion) = &mut report.conclusion {
             for gap in gate::shard_gaps(self.runs.iter().map(|run| &run.stored.run))? {
                 conclusion.complete = false;
@@ -110,9 +107,8 @@ impl StoredRuns {
         }
         comparisons.judge_filtered(&view.filter, policy, day)?;
         let command = first.run.manifest.is_of_suite_or_run() && self.runs.len() == 1;
-        let command = command.then(|| first.run.manifest.command.clone());
-        let document = ComparisonReport { comparisons, command };
-        let mut conclusion = document.comparisons.conclusion();
+        let command = command.then_some(&first.run.manifest.command[..]);
+        let mut conclusion = comparisons.conclusion();
         coverage::judge_unread(&self.left_out(), policy, day, &mut conclusion);
         for Opened { stored, history, .. } in &self.runs {
             coverage::judge_all(&stored.run, history, &mut conclusion)?;
@@ -120,7 +116,10 @@ impl StoredRuns {
         if view.policy.is_none() {
             self.add_own_outcomes(&mut conclusion, view.filter.is_empty())?;
         }
-        Ok(Report { document: Box::new(document), conclusion: Some(conclusion) })
+        Ok(Report {
+            conclusion: Some(conclusion),
+            ..report::comparisons::report(comparisons, command)
+        })
     }
 
     fn timings(&self, view: &View) -> Result<Report<'_>> {
@@ -139,13 +138,14 @@ impl StoredRuns {
         }
         let mut results = all.unwrap_or_default();
         results.rows = view.filter.apply_to_timings(results.rows)?;
-        let document = ResultsReport::of(results)?;
-        let mut conclusion = document.conclusion();
-        if let Some(conclusion) = conclusion.as_mut().filter(|_| !view.timings) {
+        let mut report = report::results::of(results)?;
+        if let Some(conclusion) = &mut report.conclusion
+            && !view.timings
+        {
             // Timings cannot show that a gate failed, so its outcome holds under any filter.
             self.add_own_outcomes(conclusion, view.filter.is_empty() || !self.has_no_gate())?;
         }
-        Ok(Report { document: Box::new(document), conclusion })
+        Ok(report)
     }
 
     fn has_no_gate(&self) -> bool {

@@ -66,14 +66,14 @@ pub fn remember<'a>(problems: impl Iterator<Item = &'a Problem>) {
 
 /// Words such as `scheduler=Cooperative`, for the problems that share a title, by their place.
 fn differences(problems: &[&Problem], titles: &[String]) -> HashMap<usize, Vec<String>> {
-    let mut groups: HashMap<&str, Vec<usize>> = HashMap::new();
-    for (index, title) in titles.iter().enumerate() {
-        groups.entry(title).or_default().push(index);
-    }
+    // A map of the titles would take over ten times the memory.
+    let mut by_title = Vec::from_iter(0..titles.len());
+    by_title.sort_by_key(|index| &titles[*index]);
     let mut differences = HashMap::new();
-    for group in groups.into_values().filter(|group| group.len() > 1) {
+    for group in by_title.chunk_by(|a, b| titles[*a] == titles[*b]).filter(|group| group.len() > 1)
+    {
         let words = differences_within(&Vec::from_iter(group.iter().map(|at| problems[*at])));
-        differences.extend(group.into_iter().zip(words));
+        differences.extend(group.iter().copied().zip(words));
     }
     differences
 }

@@ -1,150 +1,149 @@
-//! A report's columns, described once. JSON, CSV and the table for people are all made from this.
+//! The columns of a list, described once. JSON, CSV and the table for people are all made from this.
 
-use serde_json::{Map, Value};
+use std::rc::Rc;
 
-use super::{Cell, Column, Records, Shown, Table};
+use serde::Serialize;
+use serde_json::{Map, Value, json};
 
-type Getter<'a, R, T> = Box<dyn Fn(&R) -> T + 'a>;
+use super::table::{Cell, Column};
+
+type Getter<'a, R, T> = Rc<dyn Fn(&R) -> T + 'a>;
 
 /// For rows of type `R`, in the order that every format has them.
 pub struct Columns<'a, R> {
-    entries: Vec<Entry<'a, R>>,
-}
-
-pub struct Entry<'a, R> {
-    data: Option<Data<'a, R>>,
-    view: Option<(Column, View<'a, R>)>,
+    pub(super) data: Vec<DataColumn<'a, R>>,
+    pub(super) views: Vec<(Column, Getter<'a, R, Cell>)>,
 }
 
 /// A value for programs and spreadsheets.
-struct Data<'a, R> {
-    key: &'static str,
-    value: Getter<'a, R, Value>,
-    in_json: bool,
-    in_csv: bool,
+pub(super) struct DataColumn<'a, R> {
+    /// Without one, the value is an object, and each of its keys is a column.
+    pub key: Option<&'static str>,
+    pub value: Getter<'a, R, Value>,
+    pub in_json: bool,
+    pub in_csv: bool,
 }
 
-/// What people see.
-enum View<'a, R> {
-    /// The entry's data, with a number written by this.
-    Data(fn(f64) -> String),
-    Own(Getter<'a, R, Cell>),
-}
-
-/// How much of a table to build.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Extent {
-    /// Every row, with what a click shows.
-    Whole,
-    /// As much as a terminal or a comment can show.
-    Text,
+/// The data column that was just added, to say more about.
+pub struct AddedColumn<'c, 'a, R> {
+    columns: &'c mut Columns<'a, R>,
+    place: usize,
 }
 
 impl<R> Default for Columns<'_, R> {
     fn default() -> Self {
-        Self { entries: Vec::new() }
+        Self { data: Vec::new(), views: Vec::new() }
     }
 }
 
 impl<'a, R: 'a> Columns<'a, R> {
+    /// Begins with a key for each of the row's own fields.
+    pub fn of_fields() -> Self
+    where
+        R: Serialize,
+    {
+        let mut columns = Self::default();
+        columns.each_key_of(|row| json!(row));
+        columns
+    }
+
     /// A key of JSON and a column of CSV.
     pub fn data<T: Into<Value>>(
         &mut self,
         key: &'static str,
         value: impl Fn(&R) -> T + 'a,
-    ) -> &mut Entry<'a, R> {
-        let value = Box::new(move |row: &R| value(row).into());
-        let data = Data { key, value, in_json: true, in_csv: true };
-        self.entries.push(Entry { data: Some(data), view: None });
-        let last = self.entries.len() - 1;
-        &mut self.entries[last]
+    ) -> AddedColumn<'_, 'a, R> {
+        self.add(Some(key), Rc::new(move |row| value(row).into()))
+    }
+
+    /// The same for each key of an object. Rows can differ in them, and CSV has them last.
+    pub fn each_key_of<T: Into<Value>>(
+        &mut self,
+        object: impl Fn(&R) -> T + 'a,
+    ) -> AddedColumn<'_, 'a, R> {
+        self.add(None, Rc::new(move |row| object(row).into()))
+    }
+
+    /// A key of JSON whose value is a list with columns of its own.
+    pub fn nested<S: 'a>(
+        &mut self,
+        key: &'static str,
+        items: impl Fn(&R) -> &[S] + 'a,
+        columns: Columns<'a, S>,
+    ) {
+        self.data(key, move |row| Value::from_iter(items(row).iter().map(|it| columns.json(it))))
+            .json_only();
     }
 
     /// A column that only people get.
-    pub fn view<T: Into<Cell>>(&mut self, column: Column, cell: impl Fn(&R) -> T + 'a) {
-        let mut entry = Entry { data: None, view: None };
-        entry.show_as(column, cell);
-        self.entries.push(entry);
+    pub fn view<T: Into<Cell>>(&mut self, column: impl Into<Column>, cell: impl Fn(&R) -> T + 'a) {
+        self.views.push((column.into(), Rc::new(move |row| cell(row).into())));
     }
 
-    fn all_data(&self) -> impl Iterator<Item = &Data<'a, R>> {
-        self.entries.iter().filter_map(|entry| entry.data.as_ref())
+    /// The same, of numbers that `write` puts in words.
+    pub fn view_number<T: Into<Option<f64>>>(
+        &mut self,
+        column: impl Into<Column>,
+        number: impl Fn(&R) -> T + 'a,
+        write: fn(f64) -> String,
+    ) {
+        self.view(column, move |row| Cell::number(number(row).into(), write));
     }
 
-    pub fn json(&self, row: &R) -> Map<String, Value> {
-        let keys = self.all_data().filter(|data| data.in_json);
-        keys.map(|data| (data.key.to_owned(), (data.value)(row))).collect()
+    /// Without the columns for people, who get these rows from another list.
+    pub fn for_programs(self) -> Self {
+        Self { views: Vec::new(), ..self }
     }
 
-    pub fn records<B: std::borrow::Borrow<R>>(
-        self,
-        rows: impl Iterator<Item = B> + 'a,
-    ) -> Records<'a> {
-        let keys = Vec::from_iter(self.all_data().filter(|data| data.in_csv).map(|data| data.key));
-        let cells = move |row: B| {
-            let columns = self.all_data().filter(|data| data.in_csv);
-            columns.map(|data| Cell::from(&(data.value)(row.borrow()))).collect()
-        };
-        Records::new(&keys, rows.map(cells))
+    fn add(
+        &mut self,
+        key: Option<&'static str>,
+        value: Getter<'a, R, Value>,
+    ) -> AddedColumn<'_, 'a, R> {
+        self.data.push(DataColumn { key, value, in_json: true, in_csv: true });
+        AddedColumn { place: self.data.len() - 1, columns: self }
     }
 
-    /// Without the columns that are empty in every row.
-    pub fn table<'r>(&self, rows: impl ExactSizeIterator<Item = &'r R>, extent: Extent) -> Table
-    where
-        R: 'r,
-    {
-        let (mut table, mut entries) = (Table::default(), Vec::new());
-        for entry in &self.entries {
-            if let Some((column, view)) = &entry.view
-                && (extent == Extent::Whole || column.shown != Shown::OnClick)
-            {
-                table.columns.push(column.clone());
-                entries.push((view, entry.data.as_ref()));
-            }
+    pub(super) fn json(&self, row: &R) -> Map<String, Value> {
+        let mut object = Map::new();
+        for column in self.data.iter().filter(|column| column.in_json) {
+            column.add_to(&mut object, row);
         }
-        let most = if extent == Extent::Whole { usize::MAX } else { super::terminal::MAX_ROWS };
-        table.unbuilt = rows.len().saturating_sub(most);
-        for row in rows.take(most) {
-            table.rows.push(entries.iter().map(|(view, data)| view.cell(*data, row)).collect());
-        }
-        table.without_empty_columns()
+        object
     }
 }
 
-impl<'a, R> Entry<'a, R> {
-    pub fn json_only(&mut self) -> &mut Self {
-        self.data.iter_mut().for_each(|data| data.in_csv = false);
+impl<R> DataColumn<'_, R> {
+    pub fn add_to(&self, object: &mut Map<String, Value>, row: &R) {
+        match (self.key, (self.value)(row)) {
+            (Some(key), value) => drop(object.insert(key.to_owned(), value)),
+            (None, Value::Object(members)) => object.extend(members),
+            (None, _) => {}
+        }
+    }
+}
+
+impl<'a, R: 'a> AddedColumn<'_, 'a, R> {
+    pub fn json_only(self) -> Self {
+        self.columns.data[self.place].in_csv = false;
         self
     }
 
-    pub fn csv_only(&mut self) -> &mut Self {
-        self.data.iter_mut().for_each(|data| data.in_json = false);
+    pub fn csv_only(self) -> Self {
+        self.columns.data[self.place].in_json = false;
         self
     }
 
     /// People get it too, as it is.
-    pub fn show(&mut self, column: Column) {
+    pub fn show(self, column: impl Into<Column>) {
         self.show_number(column, |number| number.to_string());
     }
 
-    pub fn show_number(&mut self, column: Column, write: fn(f64) -> String) {
-        self.view = Some((column, View::Data(write)));
-    }
-
-    /// People get this in its place.
-    pub fn show_as<T: Into<Cell>>(&mut self, column: Column, cell: impl Fn(&R) -> T + 'a) {
-        self.view = Some((column, View::Own(Box::new(move |row| cell(row).into()))));
-    }
-}
-
-impl<R> View<'_, R> {
-    fn cell(&self, data: Option<&Data<R>>, row: &R) -> Cell {
-        match self {
-            Self::Own(cell) => cell(row),
-            Self::Data(write) => match data.map(|data| (data.value)(row)).unwrap_or_default() {
-                Value::Number(number) => Cell::number(number.as_f64(), write),
-                other => Cell::from(&other),
-            },
-        }
+    pub fn show_number(self, column: impl Into<Column>, write: fn(f64) -> String) {
+        let value = Rc::clone(&self.columns.data[self.place].value);
+        self.columns.view(column, move |row| match value(row) {
+            Value::Number(number) => Cell::number(number.as_f64(), write),
+            other => Cell::from(&other),
+        });
     }
 }

@@ -2,11 +2,9 @@
 
 use std::borrow::Cow;
 
-use anyhow::Result;
 use serde::Serialize;
 
-use super::{Case, Document, Records, Summary, json, rerun};
-use crate::outcome::Conclusion;
+use super::rerun;
 use crate::problem::{Problem, Spec};
 use crate::store::{Origin, Run, Side};
 use crate::workload::LeftOut;
@@ -51,13 +49,17 @@ impl Context {
         let names_gpu = |origin: &&Origin| origin.arch.is_some() || origin.device_name.is_some();
         let gpu = [new].into_iter().chain(base).find(names_gpu).map(Origin::device);
         Self {
-            gpu: gpu.filter(|_| !on_host),
-            cpu: new.cpu.clone().filter(|_| on_host),
+            gpu: if on_host { None } else { gpu },
+            cpu: if on_host { new.cpu.clone() } else { None },
             build: build_of(new),
             baseline: base.and_then(build_of),
             command: (!new.command.is_empty()).then(|| rerun::as_typed(&new.command)),
             left_out: Vec::new(),
         }
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        self.facts().is_empty()
     }
 
     pub(super) fn facts(&self) -> Vec<Fact<'_>> {
@@ -89,53 +91,5 @@ fn build_of(origin: &Origin) -> Option<String> {
         (Some(build), Some(commit)) => Some(format!("{build}, commit {commit}")),
         (Some(build), None) => Some(build.clone()),
         (None, commit) => commit.map(|commit| format!("commit {commit}")),
-    }
-}
-
-/// A goal's document, which gets what was left out, and the rest of this context unless it has its own.
-pub struct InContext<'a> {
-    pub document: Box<dyn Document + 'a>,
-    pub context: Context,
-}
-
-impl Document for InContext<'_> {
-    fn context(&self) -> Context {
-        let own = self.document.context();
-        if own.facts().is_empty() {
-            return self.context.clone();
-        }
-        Context { left_out: self.context.left_out.clone(), ..own }
-    }
-
-    fn conclusion(&self) -> Option<Conclusion> {
-        self.document.conclusion()
-    }
-
-    fn findings(&self) -> serde_json::Value {
-        self.document.findings()
-    }
-
-    fn json(&self, out: json::Writer) -> Result<()> {
-        self.document.json(out)
-    }
-
-    fn summary(&self) -> Summary {
-        self.document.summary()
-    }
-
-    fn abridged(&self) -> Summary {
-        self.document.abridged()
-    }
-
-    fn records(&self) -> Records<'_> {
-        self.document.records()
-    }
-
-    fn cases(&self) -> Vec<Case> {
-        self.document.cases()
-    }
-
-    fn lines(&self) -> Option<Box<dyn Iterator<Item = String> + '_>> {
-        self.document.lines()
     }
 }

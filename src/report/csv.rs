@@ -4,88 +4,70 @@ use std::borrow::Cow;
 use std::io::Write;
 
 use anyhow::Result;
-use indexmap::IndexSet;
 
-use super::{Cell, Context, Table};
-use crate::outcome::Conclusion;
-use crate::problem::{Problem, label};
+use super::list::Records;
+use super::model::Report;
+use super::table::Cell;
 
-/// A table whose rows are built as they are written, so that a long one takes no memory.
-pub struct Records<'a> {
-    columns: Vec<String>,
-    rows: Box<dyn Iterator<Item = Vec<Cell>> + 'a>,
+/// A column about the whole report. These come last.
+struct RunColumn {
+    heading: String,
+    in_first_row: Cell,
+    in_other_rows: Cell,
 }
 
-impl<'a> Records<'a> {
-    pub fn new(columns: &[&str], rows: impl Iterator<Item = Vec<Cell>> + 'a) -> Self {
-        Self {
-            columns: columns.iter().map(|name| (*name).to_owned()).collect(),
-            rows: Box::new(rows),
-        }
-    }
+pub fn write(report: &Report, out: &mut dyn Write) -> Result<()> {
+    let Records { headings, rows } = records(report);
+    let run_columns = run_columns(report);
+    let mut rows = rows.peekable();
+    // What the run came to needs a row to stand in.
+    let needs_row = rows.peek().is_none() && !run_columns.is_empty();
+    let blank_row = needs_row.then(|| vec![Cell::Empty; headings.len()]);
 
-    /// Adds a column for each field that any row's problem has, so that a spreadsheet can sort and
-    /// pivot on them.
-    pub fn with_fields(self, problems: impl Iterator<Item = &'a Problem> + Clone + 'a) -> Self {
-        let fields = |problem: &Problem| label::flat_fields(problem.spec.fields());
-        let added: IndexSet<String> =
-            problems.clone().flat_map(fields).map(|(name, _)| name).collect();
-        let heading = |name: &String| {
-            if self.columns.contains(name) { format!("fields.{name}") } else { name.clone() }
-        };
-        let columns = self.columns.iter().cloned().chain(added.iter().map(heading)).collect();
-        let rows = self.rows.zip(problems.map(fields)).map(move |(mut cells, fields)| {
-            cells.extend(added.iter().map(|name| Cell::from(fields.get(name))));
-            cells
+    let mut header = heading_row(&headings);
+    header.extend(run_columns.iter().map(|column| column.heading.as_str().into()));
+    let rows = rows.chain(blank_row).enumerate().map(|(place, mut row)| {
+        for column in &run_columns {
+            row.push(if place == 0 { &column.in_first_row } else { &column.in_other_rows }.clone());
+        }
+        row
+    });
+    write_rows([header].into_iter().chain(rows), out)
+}
+
+pub fn heading_row(headings: impl IntoIterator<Item: AsRef<str>>) -> Vec<Cell> {
+    headings.into_iter().map(|heading| heading.as_ref().into()).collect()
+}
+
+fn records<'a>(report: &'a Report) -> Records<'a> {
+    let own = report.lists.iter().find_map(|list| list.data_records());
+    own.or_else(|| report.lists.iter().find_map(|list| list.table_records()))
+        .unwrap_or_else(|| Records { headings: Vec::new(), rows: Box::new(std::iter::empty()) })
+}
+
+fn run_columns(report: &Report) -> Vec<RunColumn> {
+    let mut columns = Vec::new();
+    let mut add = |name: &str, first: &str, others: &str| {
+        columns.push(RunColumn {
+            heading: format!("run_{name}"),
+            in_first_row: first.into(),
+            in_other_rows: others.into(),
         });
-        Self { columns, rows: Box::new(rows) }
+    };
+    for fact in report.context.facts() {
+        add(fact.key, &fact.value, "");
     }
-
-    /// Adds a column for each fact, which the first row fills.
-    pub(super) fn with_context(mut self, context: &Context) -> Self {
-        for fact in context.facts() {
-            self =
-                self.with_column(&format!("run_{}", fact.key), (*fact.value).into(), Cell::Empty);
-        }
-        self
-    }
-
-    /// Adds two last columns. The first row says in words what the whole came to.
-    pub(super) fn with_conclusion(self, conclusion: Option<&Conclusion>) -> Self {
-        let Some(conclusion) = conclusion else { return self };
-        let outcome = Cell::from(conclusion.outcome.word());
+    if let Some(conclusion) = &report.conclusion {
+        add("outcome", conclusion.outcome.word(), conclusion.outcome.word());
         let words = [&[conclusion.verdict_line() + "."], &conclusion.warnings[..]].concat();
-        self.with_column("run_outcome", outcome.clone(), outcome).with_column(
-            "run_summary",
-            words.join(" ").into(),
-            Cell::Empty,
-        )
+        add("summary", &words.join(" "), "");
     }
-
-    /// Makes a first row if there is none.
-    fn with_column(mut self, heading: &str, in_first: Cell, in_rest: Cell) -> Self {
-        let mut first = self.rows.next().unwrap_or_else(|| vec![Cell::Empty; self.columns.len()]);
-        first.push(in_first);
-        let rest = self.rows.map(move |mut cells| {
-            cells.push(in_rest.clone());
-            cells
-        });
-        self.columns.push(heading.to_owned());
-        Self { columns: self.columns, rows: Box::new(std::iter::once(first).chain(rest)) }
-    }
+    columns
 }
 
-impl From<Table> for Records<'_> {
-    fn from(table: Table) -> Self {
-        let columns = table.columns.into_iter().map(|column| column.heading).collect();
-        Self { columns, rows: Box::new(table.rows.into_iter()) }
-    }
-}
-
-pub fn write(records: Records, out: &mut dyn Write) -> Result<()> {
+pub fn write_rows(rows: impl IntoIterator<Item = Vec<Cell>>, out: &mut dyn Write) -> Result<()> {
     let mut writer = csv::WriterBuilder::new().flexible(true).from_writer(out);
-    let header = records.columns.into_iter().map(Cell::from).collect();
-    for row in std::iter::once(header).chain(records.rows) {
+    for row in rows {
         let cells = row.iter().map(|cell| match cell {
             Cell::Number(value, _) => value.to_string(),
             text => inert(text.shown()).into_owned(),

@@ -1,70 +1,65 @@
-//! JSON. Every document is one object with a `format_version`.
+//! JSON. Every report is one object with a `format_version`.
 
 use std::cell::Cell;
 use std::io::Write;
 
 use anyhow::Result;
+use serde::ser::{Error, SerializeMap};
 use serde::{Serialize, Serializer};
+use serde_json::{Map, Value, json};
 
-use super::Context;
-use crate::outcome::{Conclusion, Outcome};
+use super::list::JsonRow;
+use super::model::Report;
 
 /// Of the JSON output alone. New keys do not change it.
 const FORMAT_VERSION: u32 = 1;
-use crate::workload::LeftOut;
 
-pub struct Writer<'a> {
-    out: &'a mut dyn Write,
-    conclusion: Option<&'a Conclusion>,
-    context: Option<&'a Context>,
+pub fn write(report: &Report, out: &mut dyn Write) -> Result<()> {
+    let mut serializer = serde_json::Serializer::pretty(&mut *out);
+    write_object(report, &mut serializer).map_err(std::io::Error::from)?;
+    Ok(writeln!(out)?)
 }
 
-#[derive(Serialize)]
-struct Whole<'a, T> {
-    format_version: u32,
-    #[serde(flatten)]
-    judged: Option<Judged<'a>>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    context: Option<&'a Context>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    left_out: Option<&'a [LeftOut]>,
-    #[serde(flatten)]
-    body: T,
+fn write_object<S: Serializer>(report: &Report, serializer: S) -> Result<S::Ok, S::Error> {
+    let mut object = serializer.serialize_map(None)?;
+    for (key, value) in head(report) {
+        object.serialize_entry(&key, &value)?;
+    }
+    for (key, rows) in report.lists.iter().filter_map(|list| list.json()) {
+        object.serialize_entry(key, &Streamed::new(rows.map(RowOrError)))?;
+    }
+    object.end()
 }
 
-#[derive(Serialize)]
-struct Judged<'a> {
-    outcome: Outcome,
-    complete: bool,
-    summary: String,
-    warnings: &'a [String],
+/// The keys before the lists. The conclusion and the context win over a value of the same name.
+fn head(report: &Report) -> Map<String, Value> {
+    let mut keys = vec![("format_version", json!(FORMAT_VERSION))];
+    if let Some(conclusion) = &report.conclusion {
+        keys.push(("outcome", json!(conclusion.outcome)));
+        keys.push(("complete", json!(conclusion.complete)));
+        keys.push(("summary", json!(conclusion.verdict_line())));
+        keys.push(("warnings", json!(conclusion.warnings)));
+    }
+    if !report.context.is_empty() {
+        keys.push(("context", json!(report.context)));
+        keys.push(("left_out", json!(report.context.left_out)));
+    }
+    let mut head: Map<_, _> = keys.into_iter().map(|(key, it)| (key.to_owned(), it)).collect();
+    for (key, value) in report.values.as_object().into_iter().flatten() {
+        head.entry(key).or_insert_with(|| value.clone());
+    }
+    head
 }
 
-impl<'a> Writer<'a> {
-    pub fn new(out: &'a mut dyn Write, conclusion: Option<&'a Conclusion>) -> Self {
-        Self { out, conclusion, context: None }
-    }
+/// A row that could not be read fails the whole report.
+struct RowOrError(JsonRow);
 
-    pub(super) fn with_context(self, context: &'a Context) -> Self {
-        Self { context: (!context.facts().is_empty()).then_some(context), ..self }
-    }
-
-    pub fn has_conclusion(&self) -> bool {
-        self.conclusion.is_some()
-    }
-
-    pub fn write(self, body: impl Serialize) -> Result<()> {
-        let judged = self.conclusion.map(|conclusion| Judged {
-            outcome: conclusion.outcome,
-            complete: conclusion.complete,
-            summary: conclusion.verdict_line(),
-            warnings: &conclusion.warnings,
-        });
-        let left_out = self.context.map(|context| &context.left_out[..]);
-        let whole =
-            Whole { format_version: FORMAT_VERSION, judged, context: self.context, left_out, body };
-        serde_json::to_writer_pretty(&mut *self.out, &whole).map_err(std::io::Error::from)?;
-        Ok(writeln!(self.out)?)
+impl Serialize for RowOrError {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match &self.0 {
+            Ok(row) => row.serialize(serializer),
+            Err(error) => Err(S::Error::custom(format!("{error:#}"))),
+        }
     }
 }
 

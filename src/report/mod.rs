@@ -1,132 +1,58 @@
-//! A file per output format, and one per kind of thing reported.
+//! A command describes its report once, as a `Report`, and each format is a function of that.
+//! There is a file for each format, and one for each kind of report that several commands share.
 
 mod columns;
 pub mod comparisons;
 mod context;
 mod csv;
 mod html;
-pub mod json;
+mod json;
 mod junit;
+mod list;
 mod markdown;
+mod model;
 pub mod old_tools;
+mod page;
 pub mod plan;
 mod plot;
 mod recognize;
 mod rerun;
 pub mod results;
 pub mod subject;
-mod summary;
 mod table;
 mod terminal;
+#[cfg(test)]
+mod tests;
 pub mod units;
 
 use std::io::Write;
 
 use anyhow::Result;
 
-pub use columns::{Columns, Extent};
-pub use context::{Context, InContext};
-pub use csv::Records;
+pub use columns::Columns;
+pub use context::Context;
+pub use list::{Case, CaseResult, List};
+pub use model::Report;
 pub use plot::{Axis, Mark, Plot, Point, Series, Style, Unit};
 pub use recognize::format_of_report;
-pub use rerun::perfctl_command;
-use summary::Page;
-pub use summary::{Case, CaseResult, NextCommand, Summary};
-pub use table::{Cell, Chart, Column, Highlights, Shown, Table};
+pub use rerun::{NextCommand, perfctl_command};
+pub use table::{Cell, Chart, Column, Highlights};
 
-use crate::outcome::Conclusion;
 pub use crate::store::Format;
-
-/// Something that can be written in every format.
-pub trait Document {
-    /// `None` for a document that judges nothing, such as a listing.
-    fn conclusion(&self) -> Option<Conclusion>;
-
-    /// The GPU, the builds and the command, for a document about measurements.
-    fn context(&self) -> Context {
-        Context::default()
-    }
-
-    /// What a finished run stores with its conclusion.
-    fn findings(&self) -> serde_json::Value {
-        serde_json::Value::Null
-    }
-
-    /// One call of `out.write`, which adds the conclusion and the context.
-    fn json(&self, out: json::Writer) -> Result<()>;
-
-    /// For people: the terminal, Markdown and HTML. The conclusion supplies its verdict.
-    fn summary(&self) -> Summary;
-
-    /// The summary for the terminal and Markdown, which may leave out the rows that they would cut.
-    fn abridged(&self) -> Summary {
-        self.summary()
-    }
-
-    /// For spreadsheets.
-    fn records(&self) -> Records<'_> {
-        self.summary().tables.into_iter().next().unwrap_or_default().into()
-    }
-
-    /// For JUnit, which adds a case for the conclusion where these do not show it.
-    fn cases(&self) -> Vec<Case> {
-        Vec::new()
-    }
-
-    /// Lines for the terminal in place of the summary, such as commands to paste.
-    fn lines(&self) -> Option<Box<dyn Iterator<Item = String> + '_>> {
-        None
-    }
-}
-
-/// A document with the conclusion that stands: its own, or the one that its run stored.
-pub struct Report<'a> {
-    pub document: Box<dyn Document + 'a>,
-    pub conclusion: Option<Conclusion>,
-}
 
 /// `width` is the terminal's, when writing to one.
 pub fn write(
-    document: &dyn Document,
-    conclusion: Option<&Conclusion>,
+    report: &Report,
     format: Format,
     out: &mut dyn Write,
     width: Option<u16>,
 ) -> Result<()> {
-    let context = &document.context();
-    let page = |mut summary: Summary| {
-        if let Some(conclusion) = conclusion {
-            summary.verdict = conclusion.verdict_line();
-            summary.warnings.splice(..0, conclusion.warnings.iter().cloned());
-        }
-        Page { summary, outcome: conclusion.map(|conclusion| conclusion.outcome), context }
-    };
     match format {
-        Format::Table => match document.lines() {
-            Some(mut lines) => Ok(lines.try_for_each(|line| writeln!(out, "{line}"))?),
-            None => terminal::write(&page(document.abridged()), out, width.map(usize::from)),
-        },
-        Format::Json => document.json(json::Writer::new(out, conclusion).with_context(context)),
-        Format::Csv => {
-            csv::write(document.records().with_context(context).with_conclusion(conclusion), out)
-        }
-        Format::Md => markdown::write(&page(document.abridged()), out),
-        Format::Junit => junit::write(document.cases(), conclusion, context, out),
-        Format::Html => html::write(&page(document.summary()), out),
-    }
-}
-
-/// A conclusion with nothing to show beside it.
-impl Document for Conclusion {
-    fn conclusion(&self) -> Option<Conclusion> {
-        Some(self.clone())
-    }
-
-    fn json(&self, out: json::Writer) -> Result<()> {
-        out.write(serde_json::json!({}))
-    }
-
-    fn summary(&self) -> Summary {
-        Summary::default()
+        Format::Table => terminal::write(report, out, width.map(usize::from)),
+        Format::Json => json::write(report, out),
+        Format::Csv => csv::write(report, out),
+        Format::Md => markdown::write(report, out),
+        Format::Junit => junit::write(report, out),
+        Format::Html => html::write(report, out),
     }
 }

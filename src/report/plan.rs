@@ -1,106 +1,143 @@
 //! A plan that is only printed: `--dry-run` and `--list`.
 
-use std::cell::RefCell;
+use std::cell::{LazyCell, RefCell};
+use std::rc::Rc;
+use std::time::Duration;
 
-use anyhow::Result;
-use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::json::{self, Streamed};
-use super::{Cell, Document, Summary, Table, terminal};
+use super::{Cell, Columns, List, Report, terminal};
 use crate::engine::{self, Launch, Strategy, estimate};
-use crate::outcome::Conclusion;
 use crate::problem::{Spec, label};
 use crate::store::{Run, Side};
 use crate::text::{self, counted};
-use crate::workload::LeftOut;
 
-pub struct PlanReport<'a> {
+pub struct PlanPreview<'a> {
     run: &'a Run,
     strategy: RefCell<Box<dyn Strategy + 'a>>,
-    /// In a terminal, print command lines rather than a table.
-    pub as_commands: bool,
+    /// Without a final check, which is no problem of the user's.
+    jobs: usize,
+    estimated_seconds: f64,
 }
 
-impl<'a> PlanReport<'a> {
+impl<'a> PlanPreview<'a> {
     pub fn new(run: &'a Run, strategy: Box<dyn Strategy + 'a>) -> Self {
-        Self { run, strategy: RefCell::new(strategy), as_commands: true }
+        let jobs = strategy.final_check().map_or(run.manifest.plan.jobs.len(), |check| check.job);
+        let gpus = run.manifest.gpus.len().min(jobs).max(1);
+        let own_seconds: Option<f64> = (0..jobs).map(|job| strategy.job_seconds(job)).sum();
+        let estimated_seconds = match own_seconds {
+            Some(seconds) => seconds / gpus as f64,
+            None => estimate::run_seconds(
+                &run.manifest,
+                strategy.usual_launches(),
+                strategy.batch_limit(),
+            ),
+        };
+        Self { run, strategy: RefCell::new(strategy), jobs, estimated_seconds }
     }
 
-    fn jobs(&self) -> std::ops::Range<usize> {
-        let check = self.strategy.borrow().final_check();
-        0..check.map_or(self.run.manifest.plan.jobs.len(), |check| check.job)
+    /// What the whole run would take, in words.
+    pub fn estimate(&self) -> String {
+        let time = Duration::try_from_secs_f64(self.estimated_seconds);
+        format!(
+            "{}, about {} each, estimated time {}",
+            counted(self.jobs, "problem"),
+            counted(self.strategy.borrow().usual_launches(), "launch"),
+            text::duration(time.unwrap_or(Duration::MAX))
+        )
+    }
+
+    /// A terminal gets a table of the problems.
+    pub fn listing(self) -> Report<'a> {
+        Report { script: None, ..self.commands() }
+    }
+
+    /// A terminal gets the command lines of the first launches.
+    pub fn commands(self) -> Report<'a> {
+        let manifest = &self.run.manifest;
+        let target = manifest.arch.iter().map(|arch| format!(" for {arch}")).collect::<String>();
+        let preview = Rc::new(self);
+        let list = List::new(0..preview.jobs, columns(Rc::clone(&preview))).in_json("problems");
+        let report = Report {
+            values: json!({
+                "arch": manifest.arch,
+                "estimated_seconds": preview.estimated_seconds,
+                "left_out": manifest.options.left_out,
+            }),
+            overview: format!("{}{target}", counted(preview.jobs, "problem")),
+            script: Some(Box::new(move |out| {
+                for launch in (0..preview.jobs).flat_map(|job| preview.first_launches(job)) {
+                    writeln!(out, "{}", command_line(launch))?;
+                }
+                Ok(())
+            })),
+            ..Report::default()
+        };
+        report.with(list)
     }
 
     fn first_launches(&self, job: usize) -> Vec<Launch<'a>> {
         engine::first_launches(self.run, &mut **self.strategy.borrow_mut(), job)
     }
+}
 
-    fn estimated_seconds(&self) -> f64 {
-        let (jobs, strategy) = (self.jobs(), self.strategy.borrow());
-        let gpus = self.run.manifest.gpus.len().min(jobs.len()).max(1);
-        if let Some(seconds) = jobs.map(|job| strategy.job_seconds(job)).sum::<Option<f64>>() {
-            return seconds / gpus as f64;
-        }
-        estimate::run_seconds(&self.run.manifest, strategy.usual_launches(), strategy.batch_limit())
-    }
+/// A row is a job's place in the plan.
+fn columns(preview: Rc<PlanPreview<'_>>) -> Columns<'_, usize> {
+    let manifest = &preview.run.manifest;
+    let problem = |job: &usize| &manifest.plan.jobs[*job].problem;
+    let calls = |job: &usize| manifest.plan.jobs[*job].calls;
+    let skip_reason = |job: &usize| Some(Launch::preview(manifest, *job).runnable().err()?.0);
+    let names = LazyCell::new(|| label::of(manifest.plan.problems().map(|it| (it, None))));
+    let mut columns = Columns::default();
+    columns.data("id", move |job| json!(problem(job).id));
+    columns.view("id", move |job| problem(job).id.short());
+    columns.view("problem", move |job| names[*job].clone());
+    columns.data("key", move |job| json!(problem(job).key));
+    columns.data("kind", move |job| problem(job).kind());
+    columns.data("token", move |job| problem(job).token());
+    columns.data("fields", move |job| problem(job).spec.fields());
+    columns.data("calls", move |job| calls(job).unwrap_or(1));
+    columns.view("calls", move |job| Cell::exact(calls(job).map(|calls| calls as f64)));
+    columns.each_key_of(move |job| {
+        let reason = skip_reason(job);
+        json!({"skipped": reason.is_some(), "reason": reason})
+    });
+    columns.view("skipped", skip_reason);
+    columns.each_key_of(move |job| launch_keys(&preview.first_launches(*job)));
+    columns.each_key_of(move |job| rrperf_tokens(&problem(job).spec));
+    columns
+}
 
-    /// What the whole run would take, in words.
-    pub fn estimate(&self) -> String {
-        let time = std::time::Duration::try_from_secs_f64(self.estimated_seconds());
-        format!(
-            "{}, about {} each, estimated time {}",
-            counted(self.jobs().len(), "problem"),
-            counted(self.strategy.borrow().usual_launches(), "launch"),
-            text::duration(time.unwrap_or(std::time::Duration::MAX))
-        )
+fn launch_keys(launches: &[Launch]) -> Value {
+    let mut steps = Vec::new();
+    for launch in launches {
+        steps.push(json!({
+            "purpose": launch.step.purpose,
+            "side": launch.step.side,
+            "argv": argv(launch),
+            "shares_process": launch.shares_process(),
+        }));
     }
+    let of_new_build = launches.iter().find(|launch| launch.step.side == Side::New);
+    json!({"argv": of_new_build.or(launches.first()).map(argv).unwrap_or_default(), "steps": steps})
+}
 
-    fn entry(&self, job: usize) -> Value {
-        let planned = &self.run.manifest.plan.jobs[job];
-        let (problem, launches) = (&planned.problem, self.first_launches(job));
-        let reason = skip_reason(&Launch::preview(&self.run.manifest, job));
-        let of_new_build = launches.iter().find(|launch| launch.step.side == Side::New);
-        let mut steps = Vec::new();
-        for launch in &launches {
-            steps.push(json!({
-                "purpose": launch.step.purpose,
-                "side": launch.step.side,
-                "argv": argv(launch),
-                "shares_process": launch.shares_process(),
-            }));
-        }
-        let mut entry = json!({
-            "id": problem.id,
-            "key": problem.key,
-            "kind": problem.kind(),
-            "token": problem.token(),
-            "fields": problem.spec.fields(),
-            "calls": planned.calls.unwrap_or(1),
-            "argv": of_new_build.or(launches.first()).map(argv).unwrap_or_default(),
-            "skipped": reason.is_some(),
-            "reason": reason,
-            "steps": steps,
-        });
-        let tokens = match &problem.spec {
-            Spec::Gemm(gemm) => gemm.report_tokens(),
-            Spec::Tensile(tensile) => tensile.gemm.report_tokens(),
-            Spec::Codegen(codegen) => codegen.report_tokens(),
-            _ => return entry,
-        };
-        entry["run_invariant_token"] = tokens.run_invariant_token.into();
-        entry["problem_token"] = tokens.problem_token.into();
-        entry["solution_token"] = tokens.solution_token.into();
-        entry
-    }
+fn rrperf_tokens(spec: &Spec) -> Value {
+    let tokens = match spec {
+        Spec::Gemm(gemm) => gemm.report_tokens(),
+        Spec::Tensile(tensile) => tensile.gemm.report_tokens(),
+        Spec::Codegen(codegen) => codegen.report_tokens(),
+        _ => return Value::Null,
+    };
+    json!({
+        "run_invariant_token": tokens.run_invariant_token,
+        "problem_token": tokens.problem_token,
+        "solution_token": tokens.solution_token,
+    })
 }
 
 fn argv(launch: &Launch) -> Vec<String> {
     launch.command().map(|command| command.argv()).unwrap_or_default()
-}
-
-fn skip_reason(launch: &Launch) -> Option<String> {
-    launch.runnable().err().map(|unsupported| unsupported.0)
 }
 
 fn command_line(launch: Launch) -> String {
@@ -109,53 +146,5 @@ fn command_line(launch: Launch) -> String {
         Err(skip) => {
             terminal::printable(&format!("# skipped: {}: {}", launch.problem.title(), skip.0))
         }
-    }
-}
-
-impl Document for PlanReport<'_> {
-    fn conclusion(&self) -> Option<Conclusion> {
-        None
-    }
-
-    fn json(&self, out: json::Writer) -> Result<()> {
-        #[derive(Serialize)]
-        struct Body<'a, A, P> {
-            arch: A,
-            estimated_seconds: f64,
-            left_out: &'a [LeftOut],
-            problems: P,
-        }
-        out.write(Body {
-            arch: &self.run.manifest.arch,
-            estimated_seconds: self.estimated_seconds(),
-            left_out: &self.run.manifest.options.left_out,
-            problems: Streamed::new(self.jobs().map(|job| self.entry(job))),
-        })
-    }
-
-    fn summary(&self) -> Summary {
-        let manifest = &self.run.manifest;
-        let names = label::of(manifest.plan.problems().map(|problem| (problem, None)));
-        let mut table = Table::new(["id", "problem", "calls", "skipped"]);
-        for (job, name) in self.jobs().zip(names) {
-            let planned = &manifest.plan.jobs[job];
-            table.rows.push(vec![
-                planned.problem.id.short().into(),
-                name.into(),
-                Cell::exact(planned.calls.map(|calls| calls as f64)),
-                skip_reason(&Launch::preview(manifest, job)).into(),
-            ]);
-        }
-        let target = manifest.arch.iter().map(|arch| format!(" for {arch}")).collect::<String>();
-        Summary {
-            verdict: format!("{}{target}", counted(table.rows.len(), "problem")),
-            tables: vec![table.without_empty_columns()],
-            ..Summary::default()
-        }
-    }
-
-    fn lines(&self) -> Option<Box<dyn Iterator<Item = String> + '_>> {
-        let lines = self.jobs().flat_map(|job| self.first_launches(job)).map(command_line);
-        if self.as_commands { Some(Box::new(lines)) } else { None }
     }
 }

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::NextCommand;
+use super::rerun::NextCommand;
 
 #[derive(Clone, Debug, Default)]
 pub struct Plot {
@@ -67,7 +67,7 @@ pub struct Point {
     pub y: f64,
     /// Shown on pointing at it, such as a run's commit.
     pub label: String,
-    /// The row of the summary's first table that names it, and that a click on it opens.
+    /// The row of the report's first table that names it, and that a click on it opens.
     pub row: Option<usize>,
 }
 

@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{Read, Seek, SeekFrom};
 use std::path::Path;
 
-use super::Format;
+use crate::store::Format;
 
 /// How much of each end of a file is looked at.
 const END_BYTES: u64 = 1 << 16;
@@ -65,10 +65,10 @@ mod tests {
 
     #[test]
     fn a_report_is_known_in_every_format_and_other_files_are_not() {
-        let pass = Conclusion::new(Outcome::Pass, true, "all is well");
+        let pass = Conclusion::new(Outcome::Pass, true, "all is well").into();
         for &format in Format::value_variants() {
             let mut bytes = Vec::new();
-            crate::report::write(&pass, Some(&pass), format, &mut bytes, None).unwrap();
+            crate::report::write(&pass, format, &mut bytes, None).unwrap();
             let text = String::from_utf8(bytes).unwrap();
             assert_eq!(format_of_text(&text, &text), Some(format), "{text}");
         }

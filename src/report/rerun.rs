@@ -14,6 +14,20 @@ const MOST_IDS: usize = 100;
 const NARROWING: [&str; 6] =
     ["--filter", "--results-of", "--shard", "--time-budget", "--launch-budget", "--label"];
 
+/// A command line that every format leaves fit to paste.
+#[derive(Clone, Debug)]
+pub struct NextCommand {
+    /// Such as "To find the commit".
+    pub purpose: String,
+    pub line: String,
+}
+
+impl NextCommand {
+    pub fn new(purpose: impl Into<String>, line: impl Into<String>) -> Self {
+        Self { purpose: purpose.into(), line: line.into() }
+    }
+}
+
 pub struct Failure<'a> {
     pub row: &'a Measured,
     pub name: &'a str,

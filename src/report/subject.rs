@@ -2,9 +2,12 @@
 
 use std::collections::HashSet;
 
-use serde_json::{Value, json};
+use serde_json::json;
 
-use super::{Cell, Column, Columns, units};
+use super::columns::Columns;
+use super::list::{Case, CaseResult};
+use super::table::Column;
+use super::units;
 use crate::clients::About;
 use crate::machine::roofline::{Efficiency, Roofline};
 use crate::problem::{Role, Spec, label};
@@ -14,17 +17,20 @@ use crate::store::Measured;
 pub trait Subject {
     fn subject(&self) -> &Measured;
     fn label(&self) -> &str;
-    fn efficiency(&self) -> Option<Efficiency>;
+
+    fn efficiency(&self) -> Option<Efficiency> {
+        None
+    }
 
     fn roofline(&self) -> Option<Roofline> {
         self.efficiency()?.roofline
     }
-}
 
-/// The keys that say what a row is about.
-pub fn identity(row: &Measured) -> Value {
-    let problem = &row.problem;
-    json!({"id": problem.id, "key": problem.key, "kind": problem.kind(), "fields": problem.spec.fields(), "args": problem.args, "part": row.part, "library": library_of(row).map(|library| library.name)})
+    fn case(&self, result: CaseResult, message: String) -> Case {
+        let problem = &self.subject().problem;
+        let name = format!("{} [{}]", self.label(), problem.id.short());
+        Case { group: problem.kind().to_owned(), name, result, message }
+    }
 }
 
 /// The library that ran a `matmul`.
@@ -38,28 +44,29 @@ pub fn names_of<'a>(rows: impl Iterator<Item = &'a Measured>) -> Vec<String> {
     let mut names = label::of(rows.iter().map(|row| (&row.problem, row.part.as_deref())));
     let titles: HashSet<_> = rows.iter().filter_map(|row| Some(library_of(row)?.title)).collect();
     for (name, row) in names.iter_mut().zip(rows) {
-        if let Some(library) = library_of(row).filter(|_| titles.len() > 1) {
+        if let Some(library) = library_of(row)
+            && titles.len() > 1
+        {
             *name += &format!(" on {}", library.title);
         }
     }
     names
 }
 
-/// The columns that every report on problems begins with.
+/// The columns that every list of problems begins with. In CSV it ends with the problems' fields,
+/// so that a spreadsheet can sort and pivot on them.
 pub fn identity_columns<'a, R: Subject + 'a>() -> Columns<'a, R> {
     let mut columns = Columns::<R>::default();
-    columns
-        .data("id", |row| row.subject().problem.id.to_string())
-        .show_as(Column::new("id").help("Names the problem. --filter takes it."), |row| {
-            row.subject().problem.id.short()
-        });
+    columns.data("id", |row| row.subject().problem.id.to_string());
+    columns.view(Column::new("id").help("Names the problem. --filter takes it."), |row| {
+        row.subject().problem.id.short()
+    });
     columns.data("key", |row| row.subject().problem.key.to_string());
     columns.data("kind", |row| row.subject().problem.kind());
-    columns.data("problem", |row| row.label().to_owned()).csv_only().show(Column::new("problem"));
-    columns
-        .data("fields", |row| row.subject().problem.spec.fields())
-        .json_only()
-        .show_as(Column::new("fields").on_click(), |row| changed_fields(row.subject()));
+    columns.data("problem", |row| row.label().to_owned()).csv_only().show("problem");
+    columns.data("fields", |row| row.subject().problem.spec.fields()).json_only();
+    columns.each_key_of(|row| label::flat_fields(row.subject().problem.spec.fields())).csv_only();
+    columns.view(Column::new("fields").on_click(), |row| changed_fields(row.subject()));
     columns.data("args", |row| row.subject().problem.args.clone()).json_only();
     columns.data("part", |row| row.subject().part.as_deref().map(str::to_owned));
     columns
@@ -93,8 +100,9 @@ pub fn add_efficiency<'a, R: Subject + 'a>(columns: &mut Columns<'a, R>, is_cent
     columns
         .data("gb_per_s", |row| row.efficiency().map(|efficiency| efficiency.gb_per_s))
         .show_number(place(bandwidth), units::figure);
-    columns.view(Column::new("of compute peak").on_click(), |row| {
-        let share = row.roofline().and_then(|roofline| roofline.share_of_peak);
-        Cell::number(share, units::percent)
-    });
+    columns.view_number(
+        Column::new("of compute peak").on_click(),
+        |row| row.roofline()?.share_of_peak,
+        units::percent,
+    );
 }

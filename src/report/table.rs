@@ -2,22 +2,36 @@
 
 use super::plot::{Plot, Range};
 
+/// What a table is built for.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Medium {
+    /// A terminal or a comment.
+    Text,
+    /// It also gets charts, and what a click shows.
+    Browser,
+}
+
 #[derive(Debug, Default)]
 pub struct Table {
     pub title: Option<String>,
     pub columns: Vec<Column>,
+    /// Those that the medium has room for.
     pub rows: Vec<Vec<Cell>>,
-    /// Further rows that were not built, because the format would not show them.
-    pub unbuilt: usize,
+    /// Where each of them is in the whole table, in rising order.
+    pub places: Vec<usize>,
+    /// The number of rows in the whole table.
+    pub length: usize,
+    pub plots: Vec<Plot>,
     /// Without them, one row is as worth reading as the next.
     pub highlights: Option<Highlights>,
 }
 
-/// The rows that a terminal leaves on the screen, and that a comment does not fold away.
-#[derive(Debug, Default)]
+/// The rows that a terminal leaves on the screen, and that a comment does not fold away. A table
+/// that is cut keeps them.
+#[derive(Clone, Debug, Default)]
 pub struct Highlights {
     pub title: String,
-    /// Places in `Table::rows`, the most important first. A format takes as many as it has room for.
+    /// Places in the whole table, the most important first. A format takes as many as it has room for.
     pub rows: Vec<usize>,
 }
 
@@ -67,7 +81,21 @@ pub enum Chart {
     Plot(Box<Plot>),
 }
 
+impl Medium {
+    /// Nobody reads more in a terminal, and a browser is slow to load and sort more.
+    pub fn most_rows(self) -> usize {
+        match self {
+            Self::Text => 5000,
+            Self::Browser => 10_000,
+        }
+    }
+}
+
 impl Highlights {
+    pub fn new(title: &str, rows: impl IntoIterator<Item = usize>) -> Self {
+        Self { title: title.to_owned(), rows: rows.into_iter().collect() }
+    }
+
     /// The title for the first `count` of them.
     pub(super) fn caption(&self, count: usize) -> String {
         match self.rows.len() {
@@ -99,15 +127,13 @@ impl Column {
     }
 }
 
+impl From<&str> for Column {
+    fn from(heading: &str) -> Self {
+        Self::new(heading)
+    }
+}
+
 impl Table {
-    pub fn new<'a>(headings: impl IntoIterator<Item = &'a str>) -> Self {
-        Self::of(headings.into_iter().map(Column::new))
-    }
-
-    pub fn of(columns: impl IntoIterator<Item = Column>) -> Self {
-        Self { columns: columns.into_iter().collect(), ..Self::default() }
-    }
-
     pub fn without_empty_columns(mut self) -> Self {
         let is_used =
             |column: usize| self.rows.iter().any(|row| !matches!(row[column], Cell::Empty));
@@ -154,18 +180,14 @@ impl Table {
         })
     }
 
-    pub(super) fn first_rows(&self, most: usize) -> Vec<&[Cell]> {
-        self.rows.iter().take(most).map(Vec::as_slice).collect()
+    pub(super) fn built_rows(&self) -> Vec<&[Cell]> {
+        self.rows.iter().map(Vec::as_slice).collect()
     }
 
     pub(super) fn highlighted_rows(&self, most: usize) -> Vec<&[Cell]> {
         let places = self.highlights.iter().flat_map(|highlights| &highlights.rows);
-        places.filter_map(|row| self.rows.get(*row)).take(most).map(Vec::as_slice).collect()
-    }
-
-    /// Built or not.
-    pub(super) fn row_count(&self) -> usize {
-        self.rows.len() + self.unbuilt
+        let built = places.filter_map(|place| self.places.binary_search(place).ok());
+        built.take(most).map(|row| self.rows[row].as_slice()).collect()
     }
 }
 

@@ -1,5 +1,7 @@
 //! Numbers as people read them.
 
+use chrono::{DateTime, Utc};
+
 /// Four significant digits, or the whole number if it has more.
 pub fn figure(value: f64) -> String {
     let digits = if value == 0.0 { 1.0 } else { value.abs().log10().floor() + 1.0 };
@@ -31,4 +33,9 @@ pub fn bytes(count: f64) -> String {
     let (bits, unit) =
         units.into_iter().find(|(bits, _)| count >= f64::from(1 << bits)).unwrap_or(units[2]);
     format!("{:.1} {unit}", count / f64::from(1 << bits))
+}
+
+/// To the minute.
+pub fn date(time: DateTime<Utc>) -> String {
+    time.format("%Y-%m-%d %H:%M").to_string()
 }

@@ -44,5 +44,5 @@ pub fn run(args: Args) -> Result<Exit> {
     let dialect = args.dialect.or(checkout.map(|checkout| checkout.dialect));
     let mut findings = Findings::of(&args.configs, dialect, args.arch)?;
     findings.is_strict = args.strict;
-    args.output.write(&findings)
+    args.output.write(&findings.into_report())
 }

@@ -182,7 +182,7 @@ pub fn run(mut args: Args) -> Result<Exit> {
         edits: args.edits(),
         output: args.output,
     };
-    Output::from(args.format).write(&goal.write(base)?)
+    Output::from(args.format).write(&goal.write(base)?.into_report())
 }
 
 /// YAML, in which a list needs no brackets.

@@ -30,5 +30,5 @@ pub fn run(args: Args) -> Result<Exit> {
     files::destination(&args.output, Old::MaybeEdited)?;
     let fitted = fit::fit(&args.logic)?;
     files::replace(&args.output, fitted.to_yaml().as_bytes())?;
-    Output::from(args.format).write(&fitted)
+    Output::from(args.format).write(&fitted.report())
 }

@@ -8,7 +8,7 @@ use crate::cli::Exit;
 use crate::cli::output::{FormatOnly, Output};
 use crate::cli::selection::Selection;
 use crate::problem::Arch;
-use crate::report::{Context, InContext};
+use crate::report::Context;
 use crate::tune::tensile::logic::TuneLogic;
 
 /// Turn the winners of `tune hipblaslt` into library logic, which stays valid after a rebuild
@@ -45,7 +45,7 @@ pub fn run(mut args: Args) -> Result<Exit> {
     let (sweeps, findings) = args.selection.sweeps_for(&args.names, &Arch::assumed())?;
     let plan = args.selection.expand(&sweeps)?;
     let Args { match_table, shipped_logic, output, .. } = args;
-    let converted = TuneLogic { match_table, shipped_logic, output }.convert(&plan)?;
+    let report = TuneLogic { match_table, shipped_logic, output }.convert(&plan)?;
     let context = Context { left_out: findings.unread, ..Context::default() };
-    Output::from(args.format).write(&InContext { document: Box::new(converted), context })
+    Output::from(args.format).write(&report.in_context(context))
 }

@@ -99,7 +99,7 @@ pub fn run(args: Args) -> Result<Exit> {
     let output = Output::from(args.format);
     match TuneProve::plan(settings, &args.logic, &mut setup) {
         Ok((plan, proof)) => launch::start(setup, plan, proof, &output),
-        Err(error) if error.is::<BudgetSpent>() => output.write(&launch::cut_short(&error)),
+        Err(error) if error.is::<BudgetSpent>() => output.write(&launch::cut_short(&error).into()),
         Err(error) => Err(error),
     }
 }

@@ -5,6 +5,7 @@
 
 mod answer;
 mod builder;
+mod report;
 mod search;
 mod steps;
 
@@ -21,7 +22,7 @@ use crate::machine::lock::Lock;
 use crate::outcome::{Conclusion, Outcome};
 use crate::problem::Problem;
 use crate::process::signals;
-use crate::report::{self, Document, InContext};
+use crate::report::{Context as ReportContext, Report, perfctl_command};
 use crate::stats::Rule;
 use crate::store::{self, Concluded, History, Manifest, Options, Run};
 use crate::suite::Plan;
@@ -72,26 +73,22 @@ impl Goal for Bisect {
         Ok(())
     }
 
-    fn document<'a>(
-        &'a self,
-        run: &'a Run,
-        history: &'a History,
-    ) -> Result<Box<dyn Document + 'a>> {
+    fn report<'a>(&'a self, run: &'a Run, history: &'a History) -> Result<Report<'a>> {
         match &history.concluded {
             Some(stored) => {
-                let document = Answer::deserialize(&stored.findings)?.into_document(run)?;
-                Ok(Box::new(InContext { document, context: context_of(run)? }))
+                let report = Answer::deserialize(&stored.findings)?.into_report(run)?;
+                Ok(report.in_context(context_of(run)?))
             }
-            None => Ok(Box::new(Conclusion::new(Outcome::Undecided, false, how_to_go_on(run)))),
+            None => Ok(Conclusion::new(Outcome::Undecided, false, how_to_go_on(run)).into()),
         }
     }
 }
 
 /// Only its steps ran on a device.
-fn context_of(run: &Run) -> Result<report::Context> {
-    let mut context = report::Context::of_run(run);
+fn context_of(run: &Run) -> Result<ReportContext> {
+    let mut context = ReportContext::of_run(run);
     if let Some(step) = store::runs_in(&run.dir.join(STEPS))?.first() {
-        let of_step = report::Context::of_run(&Run::open(step)?);
+        let of_step = ReportContext::of_run(&Run::open(step)?);
         context.gpu = of_step.gpu;
         context.cpu = of_step.cpu;
     }
@@ -103,7 +100,7 @@ fn is_complete(run: &Run) -> Result<bool> {
 }
 
 fn how_to_go_on(run: &Run) -> String {
-    let command = report::perfctl_command(run.manifest.command.iter().map(String::as_str));
+    let command = perfctl_command(run.manifest.command.iter().map(String::as_str));
     format!("the bisection is not finished; to continue, run its command again: {command}")
 }
 

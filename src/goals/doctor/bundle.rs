@@ -14,21 +14,16 @@ use crate::files::{self, Old};
 use crate::machine::rocm_tool;
 use crate::outcome::{Conclusion, Outcome};
 use crate::process::Process;
-use crate::report::{self, Document, Summary, Table};
+use crate::report::{self, Columns, Format, List, Report};
 use crate::text;
 
 const GPU_QUERIES: [(&str, &[&str]); 3] =
     [("rocminfo", &[]), ("amd-smi", &["list"]), ("rocm-smi", &["--showbus"])];
 
-pub struct Bundle {
-    checks: Vec<Check>,
-    path: String,
-}
-
-pub fn write_bundle(build: &Build, path: &Path) -> Result<Bundle> {
+pub fn write_bundle(build: &Build, path: &Path) -> Result<Report<'static>> {
     files::destination(path, Old::MaybeEdited)?;
     let mut inventory = Vec::new();
-    Inventory::take(build).json(report::json::Writer::new(&mut inventory, None))?;
+    report::write(&Inventory::take(build).into_report(), Format::Json, &mut inventory, None)?;
     let mut sections = section("doctor", &String::from_utf8(inventory)?);
     for (tool, args) in GPU_QUERIES {
         if let Some(program) = rocm_tool(tool) {
@@ -56,7 +51,7 @@ pub fn write_bundle(build: &Build, path: &Path) -> Result<Bundle> {
     let whole = section(&title, &as_lines(&checks)) + &sections;
     files::replace(path, without_names(&crate::secret::masked(&whole))?.as_bytes())?;
     tracing::info!("wrote {}", path.display());
-    Ok(Bundle { checks, path: path.display().to_string() })
+    Ok(report_of(checks, &path.display().to_string()))
 }
 
 fn section(title: &str, text: &str) -> String {
@@ -82,36 +77,21 @@ fn as_lines(checks: &[Check]) -> String {
     lines
 }
 
-impl Document for Bundle {
-    fn conclusion(&self) -> Option<Conclusion> {
-        let held = self.checks.iter().filter(|check| check.seen.is_none()).count();
-        let outcome = if held == self.checks.len() { Outcome::Pass } else { Outcome::Failed };
-        let headline = format!("{held} of {} assumptions hold", self.checks.len());
-        Some(Conclusion::new(outcome, true, headline))
-    }
-
-    fn json(&self, out: report::json::Writer) -> Result<()> {
-        let mut checks = Vec::new();
-        for Check { assumption, seen } in &self.checks {
-            checks.push(json!({"assumption": assumption, "holds": seen.is_none(), "seen": seen}));
-        }
-        out.write(json!({"bundle": self.path, "checks": checks}))
-    }
-
-    fn summary(&self) -> Summary {
-        let mut table = Table::new(["", "assumption", "seen"]);
-        for Check { assumption, seen } in &self.checks {
-            let result = if seen.is_some() { "failed" } else { "ok" };
-            table.rows.push(vec![
-                result.into(),
-                assumption.as_str().into(),
-                seen.as_deref().into(),
-            ]);
-        }
-        let note = format!(
-            "Read {} before you attach it to a report. Host names, user names and GPU ids are replaced in it.",
-            self.path
-        );
-        Summary { tables: vec![table], notes: vec![note], ..Summary::default() }
-    }
+fn report_of(checks: Vec<Check>, path: &str) -> Report<'static> {
+    let held = checks.iter().filter(|check| check.seen.is_none()).count();
+    let outcome = if held == checks.len() { Outcome::Pass } else { Outcome::Failed };
+    let headline = format!("{held} of {} assumptions hold", checks.len());
+    let report = Report {
+        values: json!({"bundle": path}),
+        notes: vec![format!(
+            "Read {path} before you attach it to a report. Host names, user names and GPU ids are replaced in it."
+        )],
+        ..Conclusion::new(outcome, true, headline).into()
+    };
+    let mut columns = Columns::<Check>::default();
+    columns.view("", |check| if check.seen.is_some() { "failed" } else { "ok" });
+    columns.data("assumption", |check| check.assumption.clone()).show("assumption");
+    columns.data("holds", |check| check.seen.is_none());
+    columns.data("seen", |check| check.seen.clone()).show("seen");
+    report.with(List::new(checks, columns).in_json("checks"))
 }

@@ -2,15 +2,13 @@
 
 use std::path::PathBuf;
 
-use anyhow::Result;
 use indexmap::IndexMap;
 use serde_json::json;
 
 use super::client::FoundClient;
 use crate::clients::{self, Build};
-use crate::machine::{Survey, environment, rocm_tool};
-use crate::outcome::Conclusion;
-use crate::report::{self, Cell, Document, Summary, Table};
+use crate::machine::{Gpu, Survey, environment, rocm_tool};
+use crate::report::{Cell, Columns, List, Report};
 use crate::text::counted;
 
 /// Optional programs, and what each is for.
@@ -35,33 +33,37 @@ impl Inventory {
         Self { survey: Survey::take(), clients: clients.collect() }
     }
 
-    fn gpu_table(&self) -> Table {
-        let mut table = Table::new(["GPU", "model", "PCI address", "note"]);
-        for gpu in &self.survey.gpus {
-            let mut notes = Vec::new();
-            if self.survey.default_gpu(None) == Some(gpu) {
-                notes.push("default");
-            }
-            if gpu.is_integrated() {
-                notes.push("integrated");
-            }
-            table.rows.push(vec![
-                Cell::count(gpu.index.into()),
-                gpu.model().into(),
-                gpu.pci_address().into(),
-                notes.join(", ").into(),
-            ]);
-        }
-        table.without_empty_columns()
-    }
-
-    fn client_table(&self) -> Table {
-        let mut table = Table::new(["client", "path", "version"]);
-        for client in &self.clients {
-            let version = client.version.clone();
-            table.rows.push(vec![client.name.into(), place(client.path.clone()), version.into()]);
-        }
-        table.without_empty_columns()
+    pub fn into_report(self) -> Report<'static> {
+        let survey = &self.survey;
+        let default_gpu = survey.default_gpu(None).cloned();
+        let tools: serde_json::Map<_, _> =
+            TOOLS.iter().map(|(name, _)| ((*name).to_owned(), json!(rocm_tool(name)))).collect();
+        let report = Report {
+            values: json!({
+                "arch": default_gpu.as_ref().map(|gpu| &gpu.arch),
+                "detector": survey.source,
+                "fault": survey.fault,
+                "remedy": survey.fault.as_ref().map(ToString::to_string),
+                "tools": tools,
+                "environment": environment::current(),
+            }),
+            overview: match &survey.fault {
+                Some(fault) => {
+                    format!("No usable GPU: {fault}. `perfctl suite cpu/all` needs none.")
+                }
+                None => format!(
+                    "{} visible, found by {}.",
+                    counted(survey.gpus.len(), "GPU"),
+                    survey.source.unwrap_or_default()
+                ),
+            },
+            notes: self.remedies(),
+            ..Report::default()
+        };
+        report
+            .with(List::new(self.survey.gpus, gpu_columns(default_gpu)).in_json("gpus"))
+            .with(List::new(self.clients, client_columns()).in_json("clients"))
+            .with(List::new(TOOLS.to_vec(), tool_columns()))
     }
 
     fn remedies(&self) -> Vec<String> {
@@ -91,57 +93,43 @@ fn batching_note(client: &str, why: &str) -> String {
     )
 }
 
-fn tool_table() -> Table {
-    let mut table = Table::new(["optional tool", "path", "for"]);
-    for &(name, purpose) in TOOLS {
-        table.rows.push(vec![name.into(), place(rocm_tool(name)), purpose.into()]);
-    }
-    table
+fn gpu_columns(default: Option<Gpu>) -> Columns<'static, Gpu> {
+    let mut columns = Columns::<Gpu>::of_fields();
+    columns.view("GPU", |gpu| Cell::count(gpu.index.into()));
+    columns.view("model", Gpu::model);
+    columns.view("PCI address", Gpu::pci_address);
+    columns.view("note", move |gpu| {
+        let mut notes = Vec::new();
+        if default.as_ref() == Some(gpu) {
+            notes.push("default");
+        }
+        if gpu.is_integrated() {
+            notes.push("integrated");
+        }
+        notes.join(", ")
+    });
+    columns
+}
+
+fn client_columns() -> Columns<'static, FoundClient> {
+    let mut columns = Columns::<FoundClient>::of_fields();
+    columns.view("client", |client| client.name);
+    columns.view("path", |client| place(client.path.clone()));
+    columns.view("version", |client| client.version.clone());
+    columns
+}
+
+fn tool_columns() -> Columns<'static, (&'static str, &'static str)> {
+    let mut columns = Columns::<(&str, &str)>::default();
+    columns.view("optional tool", |(name, _)| *name);
+    columns.view("path", |(name, _)| place(rocm_tool(name)));
+    columns.view("for", |(_, purpose)| *purpose);
+    columns
 }
 
 fn place(path: Option<PathBuf>) -> Cell {
     match path {
         Some(path) => path.display().to_string().into(),
         None => "not found".into(),
-    }
-}
-
-impl Document for Inventory {
-    fn conclusion(&self) -> Option<Conclusion> {
-        None
-    }
-
-    fn json(&self, out: report::json::Writer) -> Result<()> {
-        let survey = &self.survey;
-        let tools: serde_json::Map<_, _> =
-            TOOLS.iter().map(|(name, _)| ((*name).to_owned(), json!(rocm_tool(name)))).collect();
-        let body = json!({
-            "arch": survey.default_gpu(None).map(|gpu| &gpu.arch),
-            "gpus": survey.gpus,
-            "detector": survey.source,
-            "fault": survey.fault,
-            "remedy": survey.fault.as_ref().map(ToString::to_string),
-            "clients": self.clients,
-            "tools": tools,
-            "environment": environment::current(),
-        });
-        out.write(body)
-    }
-
-    fn summary(&self) -> Summary {
-        let verdict = match &self.survey.fault {
-            Some(fault) => format!("No usable GPU: {fault}. `perfctl suite cpu/all` needs none."),
-            None => format!(
-                "{} visible, found by {}.",
-                counted(self.survey.gpus.len(), "GPU"),
-                self.survey.source.unwrap_or_default()
-            ),
-        };
-        Summary {
-            verdict,
-            tables: vec![self.gpu_table(), self.client_table(), tool_table()],
-            notes: self.remedies(),
-            ..Summary::default()
-        }
     }
 }

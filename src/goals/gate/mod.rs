@@ -21,8 +21,7 @@ use crate::drive::Goal;
 use crate::engine::{Allowance, Strategy};
 use crate::outcome::Conclusion;
 use crate::problem::Spec;
-use crate::report::Document;
-use crate::report::comparisons::ComparisonReport;
+use crate::report::{self, Report};
 use crate::stats::Rule;
 use crate::store::{History, Manifest, Run};
 use reach::Reach;
@@ -112,13 +111,9 @@ impl Goal for Gate {
         coverage::judge_all(run, history, conclusion)
     }
 
-    fn document<'a>(
-        &'a self,
-        run: &'a Run,
-        history: &'a History,
-    ) -> Result<Box<dyn Document + 'a>> {
+    fn report<'a>(&'a self, run: &'a Run, history: &'a History) -> Result<Report<'a>> {
         let comparisons = self.judged(run, history)?;
-        let command = run.manifest.is_of_suite_or_run().then(|| run.manifest.command.clone());
-        Ok(Box::new(ComparisonReport { comparisons, command }))
+        let command = run.manifest.is_of_suite_or_run().then_some(&run.manifest.command[..]);
+        Ok(report::comparisons::report(comparisons, command))
     }
 }

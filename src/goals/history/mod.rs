@@ -2,10 +2,11 @@
 
 mod conclusion;
 mod device;
-mod page;
+mod plots;
 mod read;
 mod report;
 mod trend;
+mod words;
 
 use std::path::PathBuf;
 

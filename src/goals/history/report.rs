@@ -1,212 +1,245 @@
-//! A history for programs: JSON, CSV and JUnit.
+//! A history's report: its trends, its runs, and each time for a spreadsheet.
 
-use anyhow::Result;
+use std::rc::Rc;
+
 use serde_json::{Value, json};
 
-use super::trend::{LevelChange, Trend, TroubleKind};
+use super::trend::{Trend, TroubleKind};
 use super::{Entry, Timeline};
 use crate::goals::bisect::short;
-use crate::outcome::{Conclusion, Outcome};
-use crate::report::json::{Streamed, Writer};
-use crate::report::subject::{identity, names_of};
-use crate::report::{
-    Case, CaseResult, Cell, Document, Records, Summary, Table, perfctl_command, units,
-};
-use crate::text::counted;
+use crate::outcome::Outcome;
+use crate::report::subject::{self, Subject, names_of};
+use crate::report::{Case, CaseResult, Cell, Column, Columns, Highlights, List, Report, units};
+use crate::store::Measured;
 
-impl Entry {
-    pub(super) fn name(&self) -> String {
-        self.origin.path.file_name().unwrap_or_default().display().to_string()
-    }
+#[derive(Clone)]
+struct TrendRow {
+    timeline: Rc<Timeline>,
+    place: usize,
+    label: String,
+}
 
-    fn json(&self) -> Value {
-        let origin = &self.origin;
-        json!({"run_dir": origin.path.to_string_lossy(), "commit": origin.commit, "started": origin.started})
-    }
+/// A problem in one run.
+struct TimeRow {
+    of: Rc<TrendRow>,
+    run: usize,
+    /// `None` where it failed.
+    ns: Option<f64>,
+}
+
+struct RunRow {
+    timeline: Rc<Timeline>,
+    place: usize,
 }
 
 impl Timeline {
-    pub(super) fn named(&self) -> impl Iterator<Item = (&Trend, String)> {
-        self.trends.iter().zip(names_of(self.trends.iter().map(|trend| &trend.subject)))
-    }
-
-    /// The good and the bad commit of a change, if they are known and differ.
-    pub(super) fn commits_of(&self, change: &LevelChange) -> Option<[&str; 2]> {
-        let good = self.runs[change.before].origin.commit.as_deref()?;
-        let bad = self.runs[change.after].origin.commit.as_deref()?;
-        (good != bad).then(|| [short(good), short(bad)])
-    }
-
-    /// For a slower step. Only the user knows how to build a commit.
-    pub(super) fn bisect_command(&self, change: &LevelChange, ids: Option<&str>) -> Option<String> {
-        let [good, bad] = self.commits_of(change).filter(|_| change.is_slower_step())?;
-        let mut words = vec!["bisect", good, bad, "--build", "BUILD_COMMAND"];
-        for suite in &self.runs[change.after].suites {
-            words.extend(["--suite", suite]);
-        }
-        if let Some(ids) = ids {
-            words.extend(["--filter", ids]);
-        }
-        Some(perfctl_command(words))
-    }
-
-    pub(super) fn describe_change(&self, change: &LevelChange) -> String {
-        let (share, run) = (units::change(change.share), self.runs[change.after].name());
-        if change.is_drift {
-            format!("drift of {share} from {} to {run}", self.runs[change.before].name())
+    pub fn into_report(self) -> Report<'static> {
+        let devices: Vec<_> = (0..self.devices.count()).map(|at| self.devices.name(at)).collect();
+        let conclusion = self.judged();
+        // A conclusion brings its own.
+        let warnings = if conclusion.is_some() {
+            Vec::new()
         } else {
-            format!("{share} at {run}")
+            [&self.gaps[..], &self.warnings].concat()
+        };
+        let mut report = Report {
+            conclusion,
+            values: json!({"rules": self.rules, "warnings": warnings}),
+            title: format!("History on {} (+ is slower)", devices.join(" and ")),
+            overview: self.overview(),
+            warnings,
+            plots: vec![self.overall_plot()],
+            notes: self.notes.clone(),
+            commands: Vec::from_iter(self.next_command()),
+            ..Report::default()
+        };
+        report.notes.extend(self.rules.iter().map(ToString::to_string));
+        let troubled = self.trends.iter().take_while(|trend| trend.open_trouble().is_some());
+        let highlights = Highlights::new("The worst", 0..troubled.count());
+
+        let timeline = Rc::new(self);
+        let mut trends = Vec::new();
+        let mut times = Vec::new();
+        let labels = names_of(timeline.trends.iter().map(|trend| &trend.subject));
+        for (place, label) in labels.into_iter().enumerate() {
+            let row = TrendRow { timeline: Rc::clone(&timeline), place, label };
+            times.extend(TimeRow::each_of(&Rc::new(row.clone())));
+            trends.push(row);
         }
+        let runs =
+            (0..timeline.runs.len()).map(|place| RunRow { timeline: Rc::clone(&timeline), place });
+        let trends = List::new(trends, trend_columns())
+            .in_json("trends")
+            .in_junit(TrendRow::junit_case)
+            .highlighted(highlights);
+        report
+            .with(trends)
+            .with(List::new(runs, run_columns()).in_json("runs").titled("Runs"))
+            .with(List::new(times, time_columns()).in_csv())
     }
 
-    /// Its failure, its steps and drifts, and what the policy says.
-    pub(super) fn describe(&self, trend: &Trend) -> String {
-        let mut parts = Vec::new();
-        if let Some(trouble) = trend.trouble {
-            let since = self.runs[trouble.since].name();
-            match trouble.kind {
-                TroubleKind::Failing => parts.push(format!(
-                    "{} in {} since {since}: {}",
-                    trend.subject.status.word(),
-                    counted(trend.failing_runs().len(), "run"),
-                    trend.subject.reason.as_deref().unwrap_or("no reason was given")
-                )),
-                TroubleKind::Suspect
-                    if trend.length_changes.iter().any(|run| *run >= trouble.since) =>
-                {
-                    parts.push("slower since its iteration count changed greatly".to_owned());
-                }
-                TroubleKind::Suspect => parts.push(format!(
-                    "{} in {since} alone, which may be a spike",
-                    units::change(trouble.share)
-                )),
-                TroubleKind::Slower | TroubleKind::Drifting => {}
-            }
-        }
-        parts.extend(trend.changes.iter().map(|change| self.describe_change(change)));
-        parts.extend(trend.accepted.iter().map(|reason| format!("accepted: {reason}")));
-        parts.join("; ")
+    /// People need it only where there are several.
+    fn device_cell(&self, device: usize) -> Cell {
+        (self.devices.count() > 1).then(|| self.devices.name(device)).into()
+    }
+}
+
+impl Subject for TrendRow {
+    fn subject(&self) -> &Measured {
+        &self.trend().subject
     }
 
-    fn change_json(&self, trend: &Trend, change: &LevelChange) -> Value {
-        let mut entry = self.runs[change.after].json();
-        entry["run"] = change.after.into();
-        entry["change"] = change.share.into();
-        entry["run_before"] = change.before.into();
-        entry["commit_before"] = self.runs[change.before].origin.commit.as_deref().into();
-        entry["bisect"] =
-            self.bisect_command(change, Some(&trend.subject.problem.id.short())).into();
-        entry
+    fn label(&self) -> &str {
+        &self.label
+    }
+}
+
+impl TrendRow {
+    fn trend(&self) -> &Trend {
+        &self.timeline.trends[self.place]
     }
 
-    fn trend_json(&self, trend: &Trend) -> Value {
-        let (mut steps, mut drifts) = (Vec::new(), Vec::new());
-        for change in &trend.changes {
-            let list = if change.is_drift { &mut drifts } else { &mut steps };
-            list.push(self.change_json(trend, change));
-        }
-        let mut entry = identity(&trend.subject);
-        entry["device"] = self.devices.name(trend.device).into();
-        entry["points"] =
-            trend.points.iter().map(|point| json!({"run": point.run, "ns": point.ns})).collect();
-        entry["steps"] = steps.into();
-        entry["drifts"] = drifts.into();
-        entry["failed_runs"] = trend.failed_runs.as_slice().into();
-        entry["trouble"] = Value::Null;
-        if let Some(trouble) = trend.trouble {
-            entry["trouble"] = json!({
-                "kind": trouble.kind,
-                "since": trouble.since,
-                "change": (trouble.kind != TroubleKind::Failing).then_some(trouble.share),
-                "reason": trend.subject.reason,
-                "new": trouble.is_new,
-                "accepted": trend.accepted,
-            });
-        }
-        entry
+    fn device(&self) -> String {
+        self.timeline.devices.name(self.trend().device)
     }
 
-    fn case_result(&self, trend: &Trend) -> CaseResult {
-        let is_judged = self.fail_on_new.is_some();
-        match trend.open_trouble() {
+    /// Its drifts, or else its steps.
+    fn changes(&self, are_drifts: bool) -> Vec<Value> {
+        let runs = &self.timeline.runs;
+        let mut changes = Vec::new();
+        for change in self.trend().changes.iter().filter(|change| change.is_drift == are_drifts) {
+            let origin = &runs[change.after].origin;
+            changes.push(json!({
+                "run_dir": origin.path.to_string_lossy(),
+                "commit": origin.commit,
+                "started": origin.started,
+                "run": change.after,
+                "change": change.share,
+                "run_before": change.before,
+                "commit_before": runs[change.before].origin.commit,
+                "bisect": self.timeline.bisect_command(change, self.trend()),
+            }));
+        }
+        changes
+    }
+
+    fn trouble(&self) -> Option<Value> {
+        let trend = self.trend();
+        let trouble = trend.trouble?;
+        Some(json!({
+            "kind": trouble.kind,
+            "since": trouble.since,
+            "change": (trouble.kind != TroubleKind::Failing).then_some(trouble.share),
+            "reason": trend.subject.reason,
+            "new": trouble.is_new,
+            "accepted": trend.accepted,
+        }))
+    }
+
+    fn junit_case(&self) -> Case {
+        let trend = self.trend();
+        let is_judged = self.timeline.fail_on_new.is_some();
+        let result = match trend.open_trouble() {
             _ if trend.trouble.is_none() => CaseResult::Passed,
             _ if trend.outcome() != Outcome::Pass => CaseResult::Failed,
             Some(trouble) if !is_judged && trouble.kind != TroubleKind::Suspect => {
                 CaseResult::Failed
             }
             _ => CaseResult::Skipped,
+        };
+        let mut name = self.label.clone();
+        if self.timeline.devices.count() > 1 {
+            name += &format!(" on {}", self.device());
         }
+        Case { name, ..self.case(result, self.timeline.describe(trend)) }
     }
 }
 
-#[derive(serde::Serialize)]
-struct Body<'a, T> {
-    runs: Vec<Value>,
-    trends: T,
-    rules: &'a [crate::compare::RuleUse],
-    /// A conclusion brings its own.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    warnings: Option<Vec<String>>,
+fn trend_columns() -> Columns<'static, TrendRow> {
+    let mut columns = subject::identity_columns::<TrendRow>();
+    columns.data("device", TrendRow::device);
+    columns
+        .view(Column::new("device").category(), |row| row.timeline.device_cell(row.trend().device));
+    columns.view_number(
+        Column::new("latest").help("Its time in the newest run."),
+        |row| row.trend().latest_ns(),
+        units::time,
+    );
+    columns.view_number(
+        Column::new("since first").help("The latest time against the first. + is slower."),
+        |row| Some(row.trend().latest_ns()? / row.trend().points[0].ns - 1.0),
+        units::change,
+    );
+    columns.data("points", |row| {
+        Value::from_iter(row.trend().points.iter().map(|at| json!({"run": at.run, "ns": at.ns})))
+    });
+    columns.view(Column::new("trend").if_room(), |row| {
+        (!row.trend().points.is_empty()).then(|| row.timeline.trend_plot(row.trend()))
+    });
+    columns.view(Column::new("runs").if_room().help("The runs that measured it."), |row| {
+        Cell::count(row.trend().points.len())
+    });
+    columns.data("steps", |row| row.changes(false));
+    columns.data("drifts", |row| row.changes(true));
+    columns.data("failed_runs", |row| row.trend().failed_runs.clone());
+    columns.data("trouble", TrendRow::trouble);
+    columns.view(Column::new("events").help("Its failures, steps and drifts."), |row| {
+        row.timeline.describe(row.trend())
+    });
+    columns
 }
 
-impl Document for Timeline {
-    fn conclusion(&self) -> Option<Conclusion> {
-        self.judged()
+impl RunRow {
+    fn run(&self) -> &Entry {
+        &self.timeline.runs[self.place]
+    }
+}
+
+fn run_columns() -> Columns<'static, RunRow> {
+    let mut columns = Columns::<RunRow>::default();
+    columns.view("", |row| Cell::count(row.place));
+    columns.data("run_dir", |row| row.run().origin.path.display().to_string());
+    columns.view("run", |row| row.run().name());
+    columns.data("started", |row| json!(row.run().origin.started));
+    columns.view("started (UTC)", |row| row.run().origin.started.map(units::date));
+    columns.data("label", |row| row.run().label.clone()).show("label");
+    columns.data("commit", |row| row.run().origin.commit.clone());
+    columns.view("commit", |row| Cell::from(row.run().origin.commit.as_deref().map(short)));
+    columns.data("device", |row| row.timeline.devices.name(row.run().device));
+    columns.view("device", |row| row.timeline.device_cell(row.run().device));
+    columns.view("measured", |row| Cell::count(row.run().measured));
+    columns.view("failed", |row| Cell::count(row.run().failed));
+    columns
+}
+
+impl TimeRow {
+    fn each_of(row: &Rc<TrendRow>) -> Vec<Self> {
+        let at = |run, ns| Self { of: Rc::clone(row), run, ns };
+        let trend = row.trend();
+        let mut times =
+            Vec::from_iter(trend.points.iter().map(|point| at(point.run, Some(point.ns))));
+        times.extend(trend.failed_runs.iter().map(|run| at(*run, None)));
+        times.sort_by_key(|time| time.run);
+        times
     }
 
-    fn json(&self, out: Writer) -> Result<()> {
-        let mut runs = Vec::new();
-        for run in &self.runs {
-            let mut entry = run.json();
-            entry["label"] = run.label.as_deref().into();
-            entry["device"] = self.devices.name(run.device).into();
-            runs.push(entry);
-        }
-        let trends = Streamed::new(self.trends.iter().map(|trend| self.trend_json(trend)));
-        let warnings = if out.has_conclusion() { None } else { Some(self.own_warnings()) };
-        out.write(Body { runs, trends, rules: &self.rules, warnings })
+    /// The drift, or else the step, that ends at this run.
+    fn change(&self, is_drift: bool) -> Option<f64> {
+        let change = self.of.trend().changes.iter().find(|change| change.after == self.run)?;
+        (change.is_drift == is_drift).then_some(change.share)
     }
+}
 
-    fn summary(&self) -> Summary {
-        self.page()
-    }
-
-    fn records(&self) -> Records<'_> {
-        let mut table = Table::new([
-            "id", "problem", "run", "commit", "ns", "step", "drift", "status", "device",
-        ]);
-        for (trend, name) in self.named() {
-            let mut times: Vec<_> = trend.points.iter().map(|at| (at.run, Some(at.ns))).collect();
-            times.extend(trend.failed_runs.iter().map(|run| (*run, None)));
-            times.sort_by_key(|(run, _)| *run);
-            for (run, ns) in times {
-                let change = trend.changes.iter().find(|change| change.after == run);
-                table.rows.push(vec![
-                    trend.subject.problem.id.to_string().into(),
-                    name.as_str().into(),
-                    self.runs[run].name().into(),
-                    self.runs[run].origin.commit.as_deref().into(),
-                    Cell::exact(ns),
-                    Cell::exact(change.filter(|change| !change.is_drift).map(|step| step.share)),
-                    Cell::exact(change.filter(|change| change.is_drift).map(|drift| drift.share)),
-                    if ns.is_some() { "ok" } else { "failed" }.into(),
-                    self.devices.name(trend.device).into(),
-                ]);
-            }
-        }
-        table.into()
-    }
-
-    fn cases(&self) -> Vec<Case> {
-        let mut cases = Vec::new();
-        for (trend, mut name) in self.named() {
-            if self.devices.count() > 1 {
-                name += &format!(" on {}", self.devices.name(trend.device));
-            }
-            let group = trend.subject.problem.kind().to_owned();
-            let (result, message) = (self.case_result(trend), self.describe(trend));
-            cases.push(Case { group, name, result, message });
-        }
-        cases
-    }
+fn time_columns() -> Columns<'static, TimeRow> {
+    let mut columns = Columns::<TimeRow>::default();
+    columns.data("id", |time| time.of.subject().problem.id.to_string());
+    columns.data("problem", |time| time.of.label.clone());
+    columns.data("run", |time| time.of.timeline.runs[time.run].name());
+    columns.data("commit", |time| time.of.timeline.runs[time.run].origin.commit.clone());
+    columns.data("ns", |time| time.ns);
+    columns.data("step", |time| time.change(false));
+    columns.data("drift", |time| time.change(true));
+    columns.data("status", |time| if time.ns.is_some() { "ok" } else { "failed" });
+    columns.data("device", |time| time.of.device());
+    columns
 }

@@ -10,10 +10,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::drive::Goal;
 use crate::engine::{self, Repeat, Strategy};
-use crate::report::Document;
-use crate::report::results::ResultsReport;
+use crate::report::{Report, results};
 use crate::store::{History, Results, Run};
-use report::BuildReport;
 
 #[derive(Serialize, Deserialize)]
 pub struct ProfileBuild {
@@ -31,16 +29,9 @@ impl Goal for ProfileBuild {
         Ok(Box::new(Repeat(self.launches)))
     }
 
-    fn document<'a>(
-        &'a self,
-        run: &'a Run,
-        history: &'a History,
-    ) -> Result<Box<dyn Document + 'a>> {
+    fn report<'a>(&'a self, run: &'a Run, history: &'a History) -> Result<Report<'a>> {
         let unfinished = engine::unfinished(run, history, &mut Repeat(self.launches))?;
-        Ok(Box::new(BuildReport {
-            results: Results::of_run(run, history)?,
-            plain: ResultsReport::of_run(run, history, unfinished.len())?,
-            memory: self.memory,
-        }))
+        let plain = results::of_run(run, history, unfinished.len())?;
+        Ok(report::report(Results::of_run(run, history)?, plain, self.memory))
     }
 }

@@ -25,10 +25,10 @@ pub fn is_count(name: &str) -> bool {
 }
 
 /// One kernel's counters.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Counters(BTreeMap<String, Readings>);
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Readings {
     sum: f64,
     count: u32,

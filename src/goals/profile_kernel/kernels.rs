@@ -13,7 +13,7 @@ use serde::Serialize;
 use super::counters::Counters;
 use crate::text::{self, files_under};
 
-#[derive(Default, Serialize)]
+#[derive(Clone, Default, Serialize)]
 pub struct Kernel {
     pub name: String,
     pub calls: u64,

@@ -14,10 +14,10 @@ use crate::clients::Status;
 use crate::drive::Goal;
 use crate::engine::{Next, Step, Strategy};
 use crate::problem::Spec;
-use crate::report::Document;
+use crate::report::Report;
 use crate::store::{History, Record, Run};
 pub use profiler::{Profiler, Tool};
-use report::{KernelReport, Profile};
+use report::Profile;
 
 #[derive(Serialize, Deserialize)]
 pub struct ProfileKernel {
@@ -73,17 +73,13 @@ impl Goal for ProfileKernel {
         Ok(())
     }
 
-    fn document<'a>(
-        &'a self,
-        run: &'a Run,
-        history: &'a History,
-    ) -> Result<Box<dyn Document + 'a>> {
+    fn report<'a>(&'a self, run: &'a Run, history: &'a History) -> Result<Report<'a>> {
         let mut profiles = Vec::new();
         for record in history.records() {
             profiles.push(profile_of(run, &record?));
         }
         let unfinished = run.manifest.plan.jobs.len().saturating_sub(profiles.len());
-        Ok(Box::new(KernelReport { profiler: self.profiler.clone(), profiles, unfinished }))
+        Ok(report::report(&self.profiler, profiles, unfinished))
     }
 }
 

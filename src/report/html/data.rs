@@ -9,13 +9,15 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use crate::report::json::Streamed;
-use crate::report::{Axis, Cell, Chart, Plot, Shown, Style, Summary, Table};
+use crate::report::page::Page;
+use crate::report::plot::{Axis, Plot, Style};
+use crate::report::table::{Cell, Chart, Shown, Table};
 
 /// The points' labels. A history repeats each for every problem.
 type Labels<'a> = RefCell<IndexSet<&'a str>>;
 
 #[derive(Serialize)]
-struct Data<'a, 'l, T> {
+struct PageData<'a, 'l, T> {
     tables: T,
     plots: Vec<PlotData<'a>>,
     /// Last, because writing the rows adds to them.
@@ -71,12 +73,12 @@ struct SeriesData<'a> {
 }
 
 /// Writes a row at a time.
-pub fn write(summary: &Summary, out: &mut dyn Write) -> Result<()> {
+pub fn write(page: &Page, out: &mut dyn Write) -> Result<()> {
     let labels = &Labels::default();
-    let tables = Vec::from_iter(summary.tables_with_rows().map(|table| table_data(table, labels)));
-    let plots = summary.plots.iter().map(|plot| plot_data(plot, labels)).collect();
+    let tables = Vec::from_iter(page.tables.iter().map(|table| table_data(table, labels)));
+    let plots = page.plots.iter().map(|plot| plot_data(plot, labels)).collect();
     let mut serializer = serde_json::Serializer::with_formatter(out, InScript);
-    Ok(Data { tables, plots, labels }.serialize(&mut serializer).map_err(io::Error::from)?)
+    Ok(PageData { tables, plots, labels }.serialize(&mut serializer).map_err(io::Error::from)?)
 }
 
 /// JSON that is safe inside a `<script>` element, which only a `<` could end.

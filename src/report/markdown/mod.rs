@@ -6,7 +6,10 @@ use std::io::Write;
 
 use anyhow::Result;
 
-use super::{Cell, Page, Table, terminal};
+use super::model::Report;
+use super::page::Page;
+use super::table::{Cell, Medium, Table};
+use super::terminal;
 use crate::text::counted;
 use text::{code, plain};
 
@@ -27,7 +30,8 @@ struct Room {
 impl Room {
     /// The first paragraphs, as far as they fit in `most` bytes. The others are folded away.
     fn take(&mut self, paragraphs: impl Iterator<Item = String>, most: usize) -> String {
-        let (mut taken, mut is_full) = (String::new(), false);
+        let mut taken = String::new();
+        let mut is_full = false;
         for paragraph in paragraphs.map(|paragraph| paragraph + "\n\n") {
             is_full |= taken.len() + paragraph.len() > most.min(self.bytes);
             if is_full {
@@ -41,28 +45,28 @@ impl Room {
     }
 }
 
-pub(super) fn write(page: &Page, out: &mut dyn Write) -> Result<()> {
-    let summary = &page.summary;
-    let mut headings =
-        [&summary.verdict, &summary.title].into_iter().filter(|text| !text.is_empty());
+pub(super) fn write(report: &Report, out: &mut dyn Write) -> Result<()> {
+    let page = &Page::of(report, Medium::Text);
+    let mut headings = [&page.verdict, &report.title].into_iter().filter(|text| !text.is_empty());
     let heading =
         headings.next().map(|text| format!("### {}\n\n", plain(text))).unwrap_or_default();
 
     // The opening is filled in the order of importance, which is not that of the page.
     let bytes = (OPENING_BYTES - ROWS_BYTES).saturating_sub(heading.len());
     let mut room = Room { bytes, folded: Vec::new() };
-    let commands = summary.commands.iter();
+    let commands = report.commands.iter();
     let commands = commands.map(|next| format!("{}: {}", plain(&next.purpose), code(&next.line)));
     let commands = room.take(commands, 1200);
-    let findings = room.take(summary.findings.iter().map(|finding| plain(finding)), 700);
+    let findings = room.take(report.findings.iter().map(|finding| plain(finding)), 700);
     let folded_before = room.folded.len();
-    let warnings = summary.warnings.iter().map(|text| format!("> **Warning:** {}", plain(text)));
+    let warnings = page.warnings.iter().map(|text| format!("> **Warning:** {}", plain(text)));
     let warnings = room.take(warnings, usize::MAX);
     let folded_warnings = room.folded.len() - folded_before;
     let context = room.take(context(page, headings.next()).into_iter(), usize::MAX);
     room.bytes += ROWS_BYTES;
-    let (mut rows, mut folded_tables) = (String::new(), Vec::new());
-    for table in summary.tables_with_rows() {
+    let mut rows = String::new();
+    let mut folded_tables = Vec::new();
+    for table in &page.tables {
         let (text, is_whole) = opening_rows(table, room.bytes);
         room.bytes -= text.len();
         rows += &text;
@@ -70,8 +74,8 @@ pub(super) fn write(page: &Page, out: &mut dyn Write) -> Result<()> {
             folded_tables.push(table);
         }
     }
-    let notes = room.take(summary.notes.iter().map(|note| plain(note)), 700);
-    for plot in &summary.plots {
+    let notes = room.take(report.notes.iter().map(|note| plain(note)), 700);
+    for plot in &page.plots {
         // Indented, so that no name in a plot can close a code fence.
         let lines = terminal::plot(plot).into_iter().map(|line| format!("    {line}\n"));
         room.folded.push(format!("<!-- chart -->\n\n{}\n", String::from_iter(lines)));
@@ -85,7 +89,7 @@ pub(super) fn write(page: &Page, out: &mut dyn Write) -> Result<()> {
 /// The title, if the verdict is the heading, and a list of the facts.
 fn context(page: &Page, title: Option<&String>) -> Option<String> {
     let mut lines = Vec::from_iter(title.map(|title| plain(title)));
-    for fact in page.facts() {
+    for fact in &page.facts {
         lines.push(format!("- {}: {}", fact.heading, code(&fact.value)));
     }
     (!lines.is_empty()).then(|| lines.join("\n"))
@@ -96,10 +100,10 @@ fn opening_rows(table: &Table, room: usize) -> (String, bool) {
     const CAPTION_BYTES: usize = 150;
     let rows = match &table.highlights {
         Some(_) => table.highlighted_rows(MOST_HIGHLIGHTS),
-        None => table.first_rows(terminal::MAX_ROWS),
+        None => table.built_rows(),
     };
     let (text, count) = grid(table, &rows, room.saturating_sub(CAPTION_BYTES));
-    let is_whole = count == table.row_count();
+    let is_whole = count == table.length;
     let caption = match &table.highlights {
         _ if is_whole => table.title.clone(),
         Some(highlights) if count > 0 => Some(highlights.caption(count)),
@@ -119,7 +123,7 @@ fn fold(paragraphs: &[String], warnings: usize, tables: &[&Table]) -> String {
         contents.push(counted(warnings, "more warning"));
     }
     if !tables.is_empty() {
-        contents.push(counted(tables.iter().map(|table| table.row_count()).sum(), "row"));
+        contents.push(counted(tables.iter().map(|table| table.length).sum(), "row"));
     }
     let contents =
         if contents.is_empty() { String::new() } else { format!(": {}", contents.join(", ")) };
@@ -138,7 +142,7 @@ fn fold(paragraphs: &[String], warnings: usize, tables: &[&Table]) -> String {
     }
     let mut room = FOLDED_TABLES_BYTES;
     for (index, table) in tables.iter().enumerate() {
-        let rows = table.first_rows(terminal::MAX_ROWS);
+        let rows = table.built_rows();
         let (rows, count) = grid(table, &rows, room / (tables.len() - index));
         if count == 0 && index > 0 {
             text += &format!(
@@ -148,8 +152,8 @@ fn fold(paragraphs: &[String], warnings: usize, tables: &[&Table]) -> String {
             break;
         }
         let mut own = bold_line(table.title.as_deref()) + &rows;
-        if count < table.row_count() {
-            let more = table.row_count() - count;
+        if count < table.length {
+            let more = table.length - count;
             own += &format!("… and {more} more rows, which the HTML and CSV reports have.\n\n");
         }
         room = room.saturating_sub(own.len());

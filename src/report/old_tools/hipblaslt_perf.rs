@@ -9,7 +9,8 @@ use serde::{Deserialize, Serialize};
 use super::{matmul_column, save, save_table};
 use crate::machine::git;
 use crate::problem::Spec;
-use crate::report::{Cell, Column, Table};
+use crate::report::Cell;
+use crate::report::csv::heading_row;
 use crate::stats::{mean, median};
 use crate::store::hipblaslt_perf::{COMMIT_FILE, FOLDER, SPECS_FILE};
 use crate::store::{History, Manifest, Measured, Run, Side, Timing};
@@ -105,12 +106,13 @@ impl Workspace {
 }
 
 /// Rows are wider than the header: each of its last columns stands for a value from every launch.
-fn set_table(rows: &[Measured], keys: &str, measured: &[&str]) -> Table {
-    let mut table = Table::new(keys.split(',').chain(["sample_num"]));
+fn set_table(rows: &[Measured], keys: &str, measured: &[&str]) -> Vec<Vec<Cell>> {
+    let mut header = heading_row(keys.split(',').chain(["sample_num"]));
     for name in measured {
-        table.columns.extend([format!("mean_{name}"), format!("median_{name}")].map(Column::new));
+        header.extend(heading_row([format!("mean_{name}"), format!("median_{name}")]));
     }
-    table.columns.extend(measured.iter().copied().map(Column::new));
+    header.extend(heading_row(measured));
+    let mut table = vec![header];
     for row in rows {
         let values = |name: &&str| {
             row.launches.iter().map(|launch| value(row, launch, name)).collect::<Vec<_>>()
@@ -123,22 +125,21 @@ fn set_table(rows: &[Measured], keys: &str, measured: &[&str]) -> Table {
             measured.iter().map(values).flat_map(averages).chain(measured.iter().flat_map(values));
         let keys =
             keys.split(',').map(|name| key(row, name)).chain([Cell::count(row.launches.len())]);
-        table.rows.push(keys.chain(numbers.map(Cell::exact)).collect());
+        table.push(keys.chain(numbers.map(Cell::exact)).collect());
     }
     table
 }
 
-fn script_table(rows: &[Measured]) -> Table {
-    let (keys, measured) = (MATMUL_KEYS.split(',').skip(1), ["gflops", "GB/s", "us"]);
-    let mut table = Table::new(keys.clone().chain(measured).chain(["solution-name"]));
+fn script_table(rows: &[Measured]) -> Vec<Vec<Cell>> {
+    let keys = MATMUL_KEYS.split(',').skip(1);
+    let measured = ["gflops", "GB/s", "us"];
+    let mut table = vec![heading_row(keys.clone().chain(measured).chain(["solution-name"]))];
     for (row, launch) in
         rows.iter().flat_map(|row| row.launches.iter().map(move |launch| (row, launch)))
     {
         let numbers = measured.map(|name| Cell::exact(value(row, launch, name)));
         let name = launch.facts.solution_name.as_deref().into();
-        table
-            .rows
-            .push(keys.clone().map(|name| key(row, name)).chain(numbers).chain([name]).collect());
+        table.push(keys.clone().map(|name| key(row, name)).chain(numbers).chain([name]).collect());
     }
     table
 }

@@ -7,7 +7,7 @@ use std::path::Path;
 
 use anyhow::Result;
 
-use super::{Cell, Table, csv};
+use super::{Cell, csv};
 use crate::clients::hipblaslt::output;
 use crate::files::{self, Old};
 use crate::problem::matmul::Matmul;
@@ -22,8 +22,9 @@ fn save(path: &Path, content: impl AsRef<[u8]>) -> Result<()> {
     Ok(())
 }
 
-fn save_table(path: &Path, table: Table) -> Result<()> {
+/// Its first row has the headings.
+fn save_table(path: &Path, table: Vec<Vec<Cell>>) -> Result<()> {
     let mut bytes = Vec::new();
-    csv::write(table.into(), &mut bytes)?;
+    csv::write_rows(table, &mut bytes)?;
     save(path, bytes)
 }

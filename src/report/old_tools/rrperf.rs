@@ -7,7 +7,8 @@ use anyhow::Result;
 use super::{matmul_column, save_table};
 use crate::problem::Spec;
 use crate::problem::matmul::DataType;
-use crate::report::{Cell, Table};
+use crate::report::Cell;
+use crate::report::csv::heading_row;
 use crate::stats;
 use crate::store::Measured;
 
@@ -16,7 +17,7 @@ ldc,stride_c,ldd,stride_d,a_type,b_type,c_type,d_type,compute_type,scaleA,scaleB
 activation_type,bias_vector,bias_type,rotating_buffer,rocroller-Gflops,gbs,us,macro_tile,grid_size,extra_fields";
 
 pub fn dump_csv(path: &Path, rows: &[Measured]) -> Result<()> {
-    let mut table = Table::new(COLUMNS.split(','));
+    let mut table = vec![heading_row(COLUMNS.split(','))];
     for row in rows.iter().filter(|row| row.is_measured()) {
         let Spec::Gemm(gemm) = row.problem.as_run().0 else { continue };
         let matmul = gemm.as_matmul()?;
@@ -41,7 +42,7 @@ pub fn dump_csv(path: &Path, rows: &[Measured]) -> Result<()> {
             "macro_tile" => format!("{}x{}x{}", gemm.mac_m, gemm.mac_n, gemm.mac_k).into(),
             _ => matmul_column(&matmul, name),
         };
-        table.rows.push(COLUMNS.split(',').map(cell).collect());
+        table.push(COLUMNS.split(',').map(cell).collect());
     }
     save_table(path, table)
 }

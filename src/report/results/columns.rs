@@ -2,27 +2,23 @@
 
 use serde_json::json;
 
-use super::Line;
+use super::line::Line;
 use crate::clients::Per;
 use crate::report::{Cell, Chart, Column, Columns, subject, units};
 
 /// `total_weight` is the time of the whole workload.
 pub fn columns<'a>(total_weight: f64) -> Columns<'a, Line> {
     let share =
-        move |ns: Option<f64>| ns.filter(|_| total_weight > 0.0).map(|ns| ns / total_weight);
+        move |ns: Option<f64>| if total_weight > 0.0 { Some(ns? / total_weight) } else { None };
     let mut columns = subject::identity_columns::<Line>();
-    columns
-        .data("status", |line| line.subject.status.word())
-        .show_as(Column::new("status"), |line| {
-            (!line.is_measured).then(|| line.subject.status.word())
-        });
+    columns.data("status", |line| line.subject.status.word());
+    columns.view("status", |line| (!line.is_measured).then(|| line.subject.status.word()));
     columns
         .data("reason", |line| json!(line.subject.reason))
         .show(Column::new("reason").on_click());
     columns.data("per", |line| json!(line.subject.per()));
-    columns
-        .data("median_ns", Line::median_ns)
-        .show_as(Column::new("time").help("One call: the median of the launches."), time);
+    columns.data("median_ns", Line::median_ns);
+    columns.view(Column::new("time").help("One call: the median of the launches."), time);
     // A workload is read by where its time goes, and that needs the room.
     let minor = |column: Column| if total_weight > 0.0 { column.if_room() } else { column };
     columns.data("spread", Line::spread);
@@ -56,7 +52,7 @@ pub fn columns<'a>(total_weight: f64) -> Columns<'a, Line> {
     subject::add_efficiency(&mut columns, true);
     columns.data("recoverable_ns", Line::recoverable_ns);
     columns.view(Column::new("each launch").on_click(), launches);
-    columns.view(Column::new("winner"), |line| Cell::from(line.winner.as_deref()));
+    columns.view("winner", |line| Cell::from(line.winner.as_deref()));
     columns
 }
 

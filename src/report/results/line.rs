@@ -1,7 +1,9 @@
 //! As much of a result as the tables show. Samples and facts would be most of a large run's memory.
 
+use crate::clients::Status;
 use crate::machine::roofline::{self, Efficiency};
 use crate::report::subject::Subject;
+use crate::report::{Case, CaseResult, units};
 use crate::stats;
 use crate::store::{Measured, Origin};
 
@@ -20,9 +22,9 @@ pub struct Line {
 
 impl Line {
     pub fn of(row: &Measured, origin: &Origin) -> Self {
-        let winner = row.facts().filter(|_| row.problem.kind() == "tensile");
-        let winner = winner.and_then(|facts| facts.solution_name.as_deref());
-        let trusted_ns = row.median_ns().filter(|_| row.is_measured());
+        let facts = if row.problem.kind() == "tensile" { row.facts() } else { None };
+        let winner = facts.and_then(|facts| facts.solution_name.as_deref());
+        let trusted_ns = if row.is_measured() { row.median_ns() } else { None };
         Self {
             label: String::new(),
             is_measured: row.is_measured(),
@@ -45,7 +47,7 @@ impl Line {
 
     /// The time that an application spends on it, when its calls are known.
     pub fn weight(&self) -> Option<f64> {
-        Some(self.subject.calls? as f64 * self.median_ns().filter(|_| self.is_measured)?)
+        Some(self.subject.calls? as f64 * self.trusted(self.median_ns())?)
     }
 
     /// The most of that time that a perfect kernel would save.
@@ -55,7 +57,7 @@ impl Line {
 
     /// The value, unless the timings cannot be trusted.
     pub fn trusted(&self, value: Option<f64>) -> Option<f64> {
-        value.filter(|_| self.is_measured)
+        if self.is_measured { value } else { None }
     }
 }
 
@@ -71,4 +73,15 @@ impl Subject for Line {
     fn efficiency(&self) -> Option<Efficiency> {
         self.efficiency
     }
+}
+
+/// A result as a test, which passes if the problem ran.
+pub fn result_case(row: &impl Subject, median_ns: Option<f64>) -> Case {
+    let result = match row.subject().status {
+        Status::Ok => CaseResult::Passed,
+        Status::Skipped => CaseResult::Skipped,
+        _ => CaseResult::Failed,
+    };
+    let reason = row.subject().reason.as_deref().map(str::to_owned);
+    row.case(result, reason.or(median_ns.map(units::time)).unwrap_or_default())
 }

@@ -2,122 +2,116 @@
 
 mod columns;
 mod line;
+mod notes;
 mod plots;
-mod summary;
+mod ranking;
 mod sweep;
 
-use anyhow::Result;
-use serde::{Serialize, Serializer};
-use serde_json::{Value, json};
+use std::rc::Rc;
 
-use super::json::{self, Streamed};
+use anyhow::Result;
+use serde_json::{Map, Value, json};
+
+use super::list::Stream;
 use super::subject::names_of;
-use super::{Case, CaseResult, Columns, Context, Document, Extent, Records, Summary, units};
+use super::{Context, List, Report};
 use crate::clients::Status;
 use crate::outcome::{self, Conclusion, Outcome};
+use crate::problem::Spec;
 use crate::store::{History, Measured, Origin, Results, Run, Side, Timing};
 use crate::text::counted;
 use columns::columns;
 use line::Line;
+pub use line::result_case;
 
-pub struct ResultsReport<'a> {
-    source: Source<'a>,
-    origin: Origin,
-    lines: Vec<Line>,
-    /// The first device that a client named.
-    named_device: Option<String>,
-    /// Problems with launches still to make.
+/// `unfinished` counts the problems with launches still to make.
+pub fn of_run<'a>(run: &'a Run, history: &'a History, unfinished: usize) -> Result<Report<'a>> {
+    let origin = Origin::of_run(run, Side::New);
+    report(move || Box::new(Measured::of_run(run, history)), &origin, unfinished, Some(run))
+}
+
+pub fn of(results: Results) -> Result<Report<'static>> {
+    let rows = Rc::new(results.rows);
+    let read = move || -> Stream<Result<Measured>> {
+        let rows = Rc::clone(&rows);
+        Box::new((0..rows.len()).map(move |place| Ok(rows[place].clone())))
+    };
+    report(read, &results.origin, results.unfinished, None)
+}
+
+/// `read` gives the whole rows. Only JSON, which has every sample, reads them a second time.
+fn report<'a>(
+    read: impl Fn() -> Stream<'a, Result<Measured>> + 'a,
+    origin: &Origin,
     unfinished: usize,
-    unchecked: usize,
-    /// What fails the run beyond its launches.
-    pub faults: Vec<String>,
-    /// What a reader must know, though it fails nothing.
-    pub cautions: Vec<String>,
+    run: Option<&Run>,
+) -> Result<Report<'a>> {
+    let mut lines = Vec::new();
+    let mut named_device = None;
+    let mut unchecked = 0;
+    for row in read() {
+        let row = row?;
+        named_device = named_device.or_else(|| row.facts()?.device_name.clone());
+        unchecked += usize::from(row.is_unchecked());
+        lines.push(Line::of(&row, origin));
+    }
+    let labels = names_of(lines.iter().map(|line| &line.subject));
+    for (line, label) in lines.iter_mut().zip(labels) {
+        line.label = label;
+    }
+
+    let mut conclusion = conclusion_of(lines.iter().map(|line| line.subject.status), unfinished);
+    conclusion.headline += &outcome::unchecked_clause(unchecked);
+    let mut context = Context::new(origin, None, lines.iter().map(|line| &line.subject.problem));
+    if context.gpu.is_none() && context.cpu.is_none() {
+        context.gpu = named_device;
+    }
+    let total_weight = lines.iter().filter_map(Line::weight).sum();
+    let order = ranking::order(&lines);
+    let ranked = Vec::from_iter(order.iter().map(|place| &lines[*place]));
+    let highlights = ranking::highlights(&ranked);
+    let mut report = Report {
+        conclusion: Some(conclusion),
+        title: title(&lines, origin, &context),
+        context,
+        values: json!({
+            "run_dir": origin.path.to_string_lossy(),
+            "arch": origin.arch,
+            "commit": origin.commit,
+            "unchecked": unchecked,
+        }),
+        findings: Vec::from_iter(ranking::time_to_win(&ranked, total_weight)),
+        ..Report::default()
+    };
+    notes::add_notes(&mut report, &lines, run);
+    let list = List::new(lines, columns(total_weight))
+        .in_json("results")
+        .json_details(move || Box::new(read().map(|row| Ok(details(&row?)))))
+        .in_csv()
+        .in_junit(|line| result_case(line, line.median_ns()))
+        .ordered(order)
+        .highlighted(highlights)
+        .plotted(plots::of);
+    Ok(report.with(list))
 }
 
-/// Where the whole rows are. Only JSON, which has every sample, goes back for them.
-enum Source<'a> {
-    Run(&'a Run, &'a History),
-    Read(Vec<Measured>),
-}
-
-impl Source<'_> {
-    fn rows(&self) -> Box<dyn Iterator<Item = Result<Measured>> + '_> {
-        match self {
-            Self::Run(run, history) => Box::new(Measured::of_run(run, history)),
-            Self::Read(rows) => Box::new(rows.iter().cloned().map(Ok)),
-        }
+fn title(lines: &[Line], origin: &Origin, context: &Context) -> String {
+    let is_on_host = |line: &Line| matches!(line.subject.problem.spec, Spec::Cpu(_));
+    if !lines.is_empty() && lines.iter().all(is_on_host) {
+        let model = origin.cpu.as_deref().unwrap_or("unknown model");
+        return format!("Measured on the host CPU ({model}), not on a GPU");
     }
-}
-
-impl<'a> ResultsReport<'a> {
-    pub fn of_run(run: &'a Run, history: &'a History, unfinished: usize) -> Result<Self> {
-        Self::new(Source::Run(run, history), Origin::of_run(run, Side::New), unfinished)
-    }
-
-    pub fn of(results: Results) -> Result<Self> {
-        Self::new(Source::Read(results.rows), results.origin, results.unfinished)
-    }
-
-    fn new(source: Source<'a>, origin: Origin, unfinished: usize) -> Result<Self> {
-        let mut lines = Vec::new();
-        let mut named_device = None;
-        let mut unchecked = 0;
-        for row in source.rows() {
-            let row = row?;
-            named_device = named_device.or_else(|| row.facts()?.device_name.clone());
-            unchecked += usize::from(row.is_unchecked());
-            lines.push(Line::of(&row, &origin));
-        }
-        let labels = names_of(lines.iter().map(|line| &line.subject));
-        for (line, label) in lines.iter_mut().zip(labels) {
-            line.label = label;
-        }
-        Ok(Self {
-            source,
-            origin,
-            lines,
-            named_device,
-            unfinished,
-            unchecked,
-            faults: Vec::new(),
-            cautions: Vec::new(),
-        })
-    }
-
-    fn subjects(&self) -> impl Iterator<Item = &Measured> + Clone {
-        self.lines.iter().map(|line| &line.subject)
-    }
-
-    /// The time that the application spends on all of them, where their calls are known.
-    fn total_weight(&self) -> f64 {
-        self.lines.iter().filter_map(Line::weight).sum()
-    }
-
-    fn run(&self) -> Option<&Run> {
-        match self.source {
-            Source::Run(run, _) => Some(run),
-            Source::Read(_) => None,
-        }
+    match &context.gpu {
+        Some(device) => format!("Measured on {device}"),
+        None => format!("Results in {}", origin.path.display()),
     }
 }
 
-/// A row in JSON. One that could not be read fails the document.
-struct Entry<'a> {
-    row: Result<Measured>,
-    line: &'a Line,
-    columns: &'a Columns<'a, Line>,
-}
-
-impl Serialize for Entry<'_> {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let row =
-            self.row.as_ref().map_err(|error| serde::ser::Error::custom(format!("{error:#}")))?;
-        let mut entry = self.columns.json(self.line);
-        entry.insert("facts".to_owned(), json!(row.facts()));
-        entry.insert("launches".to_owned(), row.launches.iter().map(launch_json).collect());
-        entry.serialize(serializer)
-    }
+fn details(row: &Measured) -> Map<String, Value> {
+    let mut details = Map::new();
+    details.insert("facts".to_owned(), json!(row.facts()));
+    details.insert("launches".to_owned(), row.launches.iter().map(launch_json).collect());
+    details
 }
 
 fn launch_json(launch: &Timing) -> Value {
@@ -130,7 +124,9 @@ fn launch_json(launch: &Timing) -> Value {
 
 /// The conclusion of a run that only measures. A time budget that cuts it short is no failure.
 pub fn conclusion_of(statuses: impl Iterator<Item = Status>, unfinished: usize) -> Conclusion {
-    let (mut ok, mut skipped, mut failed) = (0, 0, 0);
+    let mut ok = 0;
+    let mut skipped = 0;
+    let mut failed = 0;
     for status in statuses {
         match status {
             Status::Ok => ok += 1,
@@ -160,77 +156,4 @@ pub fn conclusion_of(statuses: impl Iterator<Item = Status>, unfinished: usize) 
         );
     }
     Conclusion::new(outcome, unfinished == 0, headline)
-}
-
-impl Document for ResultsReport<'_> {
-    fn conclusion(&self) -> Option<Conclusion> {
-        let mut conclusion = conclusion_of(self.subjects().map(|row| row.status), self.unfinished);
-        conclusion.headline += &outcome::unchecked_clause(self.unchecked);
-        for fault in &self.faults {
-            conclusion.worsen(Outcome::Failed, fault);
-        }
-        conclusion.warnings.extend(self.cautions.iter().cloned());
-        Some(conclusion)
-    }
-
-    fn context(&self) -> Context {
-        let mut context = Context::new(&self.origin, None, self.subjects().map(|row| &row.problem));
-        if context.gpu.is_none() && context.cpu.is_none() {
-            context.gpu.clone_from(&self.named_device);
-        }
-        context
-    }
-
-    fn json(&self, out: json::Writer) -> Result<()> {
-        #[derive(Serialize)]
-        struct Body<R> {
-            #[serde(flatten)]
-            head: Value,
-            results: R,
-        }
-        let origin = &self.origin;
-        let head = json!({
-            "run_dir": origin.path.to_string_lossy(),
-            "arch": origin.arch,
-            "commit": origin.commit,
-            "unchecked": self.unchecked,
-        });
-        let columns = &columns(self.total_weight());
-        let entries = self.source.rows().zip(&self.lines);
-        let entries = entries.map(|(row, line)| Entry { row, line, columns });
-        out.write(Body { head, results: Streamed::new(entries) })
-    }
-
-    fn summary(&self) -> Summary {
-        self.summary_of(Extent::Whole)
-    }
-
-    fn abridged(&self) -> Summary {
-        self.summary_of(Extent::Text)
-    }
-
-    fn records(&self) -> Records<'_> {
-        columns(self.total_weight())
-            .records(self.lines.iter())
-            .with_fields(self.subjects().map(|row| &row.problem))
-    }
-
-    fn cases(&self) -> Vec<Case> {
-        let mut cases = Vec::new();
-        for line in &self.lines {
-            let row = &line.subject;
-            let reason = row.reason.as_deref().map(str::to_owned);
-            cases.push(Case {
-                group: row.problem.kind().to_owned(),
-                name: format!("{} [{}]", line.label, row.problem.id.short()),
-                result: match row.status {
-                    Status::Ok => CaseResult::Passed,
-                    Status::Skipped => CaseResult::Skipped,
-                    _ => CaseResult::Failed,
-                },
-                message: reason.or(line.median_ns().map(units::time)).unwrap_or_default(),
-            });
-        }
-        cases
-    }
 }

@@ -2,7 +2,8 @@
 
 use indexmap::IndexMap;
 
-use super::{Line, sweep};
+use super::line::Line;
+use super::sweep;
 use crate::report::plot::Range;
 use crate::report::subject::Subject;
 use crate::report::{Axis, Plot, Point, Series, Style, Unit};
@@ -30,7 +31,8 @@ fn roofline(lines: &[&Line]) -> Option<Plot> {
         let Some((efficiency, roofline)) = line.efficiency().zip(line.roofline()) else { continue };
         let Some((work, ns)) = line.subject.problem.work().zip(line.median_ns()) else { continue };
         let Some(share_of_peak) = roofline.share_of_peak else { continue };
-        let (flops, bytes) = (work.flops / ns * 1e9, efficiency.gb_per_s * 1e9);
+        let flops = work.flops / ns * 1e9;
+        let bytes = efficiency.gb_per_s * 1e9;
         let roof = roofs.entry(work.precision.word()).or_insert(Roof {
             peak: flops / share_of_peak,
             bandwidth: bytes / roofline.share_of_bandwidth,

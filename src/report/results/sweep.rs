@@ -2,7 +2,7 @@
 
 use indexmap::{IndexMap, IndexSet};
 
-use super::Line;
+use super::line::Line;
 use crate::problem::{Role, label};
 use crate::report::plot::Range;
 use crate::report::{Axis, Plot, Point, Series, Style, Unit};
@@ -91,7 +91,8 @@ fn varying_fields(lines: &[&Line]) -> Vec<Field> {
         let usual = texts.iter().position(Option::is_none);
         let default = usual.and_then(|index| lines[index].subject.problem.spec.get(&name));
         let default = default.map(|value| label::value_text(&name, &value)).unwrap_or_default();
-        let (mut values, mut chosen) = (IndexSet::new(), Vec::new());
+        let mut values = IndexSet::new();
+        let mut chosen = Vec::new();
         for text in texts {
             chosen.push(values.insert_full(text.unwrap_or_else(|| default.clone())).0);
         }

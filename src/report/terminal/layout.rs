@@ -4,7 +4,7 @@
 use super::printable;
 use super::wrap::{self, width_of};
 use crate::problem::Spec;
-use crate::report::{Cell, Shown, Table};
+use crate::report::table::{Cell, Shown, Table};
 
 const GAP: usize = 2;
 /// A column wider than this holds prose or a path, and reads as well below its row.
@@ -42,8 +42,15 @@ impl<'a> Layout<'a> {
             beside.push(Placed { column, width, is_numeric: table.is_numeric(column) });
         }
         let label = table.label_column();
-        let (below, dropped, shared_word) = (Vec::new(), Vec::new(), String::new());
-        let mut layout = Self { table, width, beside, below, dropped, label, shared_word };
+        let mut layout = Self {
+            table,
+            width,
+            beside,
+            below: Vec::new(),
+            dropped: Vec::new(),
+            label,
+            shared_word: String::new(),
+        };
         if layout.needed(usize::MAX) > width {
             layout.shorten_labels(rows);
             layout.narrow_first_column(rows);
@@ -167,7 +174,8 @@ impl<'a> Layout<'a> {
     }
 
     fn side_by_side<'t>(&self, text_of: impl Fn(usize) -> &'t str) -> Vec<String> {
-        let (mut lines, mut cells) = (Vec::new(), Vec::new());
+        let mut lines = Vec::new();
+        let mut cells = Vec::new();
         for placed in &self.beside {
             let text = printable(text_of(placed.column));
             if cells.is_empty()
@@ -217,9 +225,10 @@ mod tests {
             cells in prop::collection::vec("[a-z漢 ]{0,12}|[a-z漢 ]{30,90}|[a-z/]{30,90}", 1..14),
             width in 20_usize..120,
         ) {
-            let mut table = Table::of((0..cells.len()).map(|column| Column::new(column.to_string())));
+            let columns = (0..cells.len()).map(|column| Column::new(column.to_string())).collect();
+            let mut table = Table { columns, ..Table::default() };
             table.rows.push(cells.iter().map(|text| text.as_str().into()).collect());
-            let lines = Layout::new(&table, &table.first_rows(1), width).row(&table.rows[0]);
+            let lines = Layout::new(&table, &table.built_rows(), width).row(&table.rows[0]);
             prop_assert!(lines.iter().all(|line| width_of(line) <= width), "{lines:#?}");
             let letters = |texts: &[String]| texts.concat().matches(char::is_alphabetic).count();
             prop_assert_eq!(letters(&lines), letters(&cells));

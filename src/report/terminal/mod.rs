@@ -8,12 +8,12 @@ use std::io::Write;
 
 use anyhow::Result;
 
-use super::{Page, Table};
+use super::model::Report;
+use super::page::Page;
+use super::table::{Medium, Table};
 use layout::Layout;
 pub(super) use plot::plot;
 
-/// Nobody reads more rows than this in a terminal.
-pub(super) const MAX_ROWS: usize = 5000;
 /// The usual height of a terminal, less a line for the prompt.
 const SCREEN_LINES: usize = 23;
 /// Notes that take more lines than this go above the worst rows, so as not to push them off the screen.
@@ -21,34 +21,40 @@ const MOST_CLOSING_NOTES: usize = 6;
 const MOST_HIGHLIGHTS: usize = 10;
 
 /// Without a `width`, a line can have any length.
-pub(super) fn write(page: &Page, out: &mut dyn Write, width: Option<usize>) -> Result<()> {
-    let (summary, width) = (&page.summary, width.unwrap_or(usize::MAX));
-    let mut head = prose([&summary.title], width);
-    for fact in page.facts() {
+pub(super) fn write(report: &Report, out: &mut dyn Write, width: Option<usize>) -> Result<()> {
+    if let Some(script) = &report.script {
+        return Ok(script(out)?);
+    }
+    let page = Page::of(report, Medium::Text);
+    let width = width.unwrap_or(usize::MAX);
+    let mut head = prose([&report.title], width);
+    for fact in &page.facts {
         head.push(printable(&format!("{}: {}", fact.heading, fact.value)));
     }
     let mut body = Vec::new();
-    for table in summary.tables_with_rows() {
+    for table in &page.tables {
         body.extend(whole_table(table, width));
     }
-    for own in &summary.plots {
+    for own in &page.plots {
         body.extend(plot(own).into_iter().chain([String::new()]));
     }
-    let verdict = summary.findings.iter().chain(&summary.warnings).chain([&summary.verdict]);
+    let verdict = report.findings.iter().chain(&page.warnings).chain([&page.verdict]);
     let mut closing = prose(verdict, width);
-    let notes = prose(&summary.notes, width);
+    let notes = prose(&report.notes, width);
     if screen_lines(&notes, width) <= MOST_CLOSING_NOTES {
         closing.extend(notes);
     } else {
         body.extend(notes.into_iter().chain([String::new()]));
     }
-    for command in &summary.commands {
+    for command in &report.commands {
         closing.push(printable(&format!("{}: {}", command.purpose, command.line)));
     }
 
     let room = SCREEN_LINES.saturating_sub(screen_lines(&closing, width));
-    let ranked = summary.tables.iter().find(|table| table.highlights.is_some());
-    if let Some(table) = ranked.filter(|_| screen_lines(&body, width) > room) {
+    let ranked = page.tables.iter().find(|table| table.highlights.is_some());
+    if let Some(table) = ranked
+        && screen_lines(&body, width) > room
+    {
         body.extend(highlights(table, width, room));
     }
     if !head.is_empty() {
@@ -61,14 +67,14 @@ pub(super) fn write(page: &Page, out: &mut dyn Write, width: Option<usize>) -> R
 }
 
 fn whole_table(table: &Table, width: usize) -> Vec<String> {
-    let rows = table.first_rows(MAX_ROWS);
+    let rows = table.built_rows();
     let layout = Layout::new(table, &rows, width);
     let mut lines = prose(&table.title, width);
     lines.extend(layout.header());
     for row in &rows {
         lines.extend(layout.row(row));
     }
-    let more = table.row_count() - rows.len();
+    let more = table.length - rows.len();
     if more > 0 {
         lines.push(format!("… and {more} more rows; --format csv has them all"));
     }
@@ -87,11 +93,13 @@ fn whole_table(table: &Table, width: usize) -> Vec<String> {
 fn highlights(table: &Table, width: usize, room: usize) -> Vec<String> {
     const FEWEST_ROWS: usize = 3;
     let rows = table.highlighted_rows(MOST_HIGHLIGHTS);
-    let Some(highlights) = table.highlights.as_ref().filter(|_| !rows.is_empty()) else {
+    let Some(highlights) = &table.highlights else { return Vec::new() };
+    if rows.is_empty() {
         return Vec::new();
-    };
+    }
     let layout = Layout::new(table, &rows, width);
-    let (mut lines, mut count) = (layout.header(), 0);
+    let mut lines = layout.header();
+    let mut count = 0;
     for row in &rows {
         let own = layout.row(row);
         // The title and the empty line take two.
@@ -101,7 +109,7 @@ fn highlights(table: &Table, width: usize, room: usize) -> Vec<String> {
         lines.extend(own);
         count += 1;
     }
-    if count == table.row_count() {
+    if count == table.length {
         return Vec::new();
     }
     lines.insert(0, format!("{}:", highlights.caption(count)));

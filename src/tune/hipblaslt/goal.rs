@@ -9,7 +9,7 @@ use super::tunable_op::ResultsFile;
 use crate::clients::Version;
 use crate::drive::Goal;
 use crate::engine::{Allowance, Strategy};
-use crate::report::Document;
+use crate::report::Report;
 use crate::store::migrate::first_tuner;
 use crate::store::{History, Manifest, Run};
 use crate::tune::selection::{Choice, Choices, Decision, Merged, Settings, Tuner};
@@ -127,11 +127,7 @@ impl Goal for TuneHipblaslt {
         Ok(())
     }
 
-    fn document<'a>(
-        &'a self,
-        run: &'a Run,
-        history: &'a History,
-    ) -> Result<Box<dyn Document + 'a>> {
+    fn report<'a>(&'a self, run: &'a Run, history: &'a History) -> Result<Report<'a>> {
         let tuner = self.tuner(run);
         let choices = tuner.choices(history)?;
         let has_news = choices.has_news();
@@ -148,6 +144,6 @@ impl Goal for TuneHipblaslt {
             tuning.warnings.extend(pytorch.warning());
             tuning.notes.push(format!("Or in PyTorch: export {}", pytorch.variables()));
         }
-        Ok(Box::new(tuning))
+        Ok(tuning.into_report())
     }
 }

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::selection::{Settings, Tuner};
 use crate::drive::Goal;
 use crate::engine::{Allowance, Strategy};
-use crate::report::Document;
+use crate::report::Report;
 use crate::store::{History, Manifest, Run};
 use solutions::Solutions;
 
@@ -59,11 +59,7 @@ impl Goal for TuneRocblas {
         Ok(())
     }
 
-    fn document<'a>(
-        &'a self,
-        run: &'a Run,
-        history: &'a History,
-    ) -> Result<Box<dyn Document + 'a>> {
+    fn report<'a>(&'a self, run: &'a Run, history: &'a History) -> Result<Report<'a>> {
         let tuner = self.tuner(run);
         let choices = tuner.choices(history)?;
         let has_news = choices.has_news();
@@ -73,6 +69,6 @@ impl Goal for TuneRocblas {
                           file too, but its indices mean other solutions there.";
             tuning.notes.push(advice.to_owned());
         }
-        Ok(Box::new(tuning))
+        Ok(tuning.into_report())
     }
 }

@@ -11,7 +11,7 @@ use super::space::Space;
 use crate::drive::Goal;
 use crate::engine::Strategy;
 use crate::problem::Sweep;
-use crate::report::Document;
+use crate::report::Report;
 use crate::stats::Rule;
 use crate::store::{History, Run};
 use crate::suite::write;
@@ -84,17 +84,13 @@ impl Goal for TuneSearch {
         self.write_winners(run, history, &missing)
     }
 
-    fn document<'a>(
-        &'a self,
-        run: &'a Run,
-        history: &'a History,
-    ) -> Result<Box<dyn Document + 'a>> {
-        let mut report = SearchReport::of(&self.search(run), history)?;
+    fn report<'a>(&'a self, run: &'a Run, history: &'a History) -> Result<Report<'a>> {
+        let mut report = SearchReport::of(&self.search(run), history)?.into_report();
         let copy = run.shown().join(WINNERS);
         if copy.exists() {
             let path = as_typed(self.winners.first().unwrap_or(&copy));
             report.notes.push(format!("The winners as a suite: {}", path.display()));
         }
-        Ok(Box::new(report))
+        Ok(report)
     }
 }

@@ -1,5 +1,7 @@
 //! The best candidates of each search, and the fields that mattered.
 
+use std::rc::Rc;
+
 use anyhow::Result;
 use serde_json::{Map, Value, json};
 
@@ -8,7 +10,7 @@ use super::choice::Trial;
 use super::result::{Ranked, SearchResult};
 use crate::outcome::{Conclusion, Outcome};
 use crate::problem::{Problem, label};
-use crate::report::{self, Cell, Document, Records, Summary, Table, units};
+use crate::report::{Cell, Columns, List, Report, units};
 use crate::stats::Verdict;
 use crate::store::History;
 use crate::suite::Job;
@@ -19,7 +21,6 @@ const SHOWN: usize = 10;
 
 pub struct SearchReport {
     searches: Vec<SearchedProblem>,
-    pub notes: Vec<String>,
 }
 
 struct SearchedProblem {
@@ -27,6 +28,24 @@ struct SearchedProblem {
     space_size: u128,
     trials: Vec<Trial>,
     ranking: SearchResult,
+}
+
+/// A candidate that worked.
+#[derive(Clone)]
+struct RankedCandidate {
+    /// Its search's place in the plan.
+    search: usize,
+    rank: usize,
+    problem: Problem,
+    ns: f64,
+    /// The fields that were searched, the most important first.
+    searched: Rc<[String]>,
+}
+
+/// A search that has a best candidate.
+struct WonSearch {
+    searched: SearchedProblem,
+    candidates: Vec<RankedCandidate>,
 }
 
 impl SearchReport {
@@ -45,7 +64,7 @@ impl SearchReport {
             let job = search.manifest.plan.jobs[job].clone();
             searches.push(SearchedProblem { job, space_size: space.size(), trials, ranking });
         }
-        Ok(Self { searches, notes: Vec::new() })
+        Ok(Self { searches })
     }
 
     pub fn winners(&self) -> Vec<Job> {
@@ -58,6 +77,45 @@ impl SearchReport {
 
     pub fn is_complete(&self) -> bool {
         self.searches.iter().all(|searched| searched.ranking.is_confirmed)
+    }
+
+    pub fn into_report(self) -> Report<'static> {
+        let mut report = Report::from(self.conclusion());
+        let mut won = Vec::new();
+        let mut all = Vec::new();
+        for (search, searched) in self.searches.into_iter().enumerate() {
+            let title = searched.best().unwrap_or(&searched.job.problem).title();
+            report.notes.push(format!("{title}: {}.", searched.in_words()));
+            report.notes.extend(searched.what_mattered());
+            let candidates = searched.candidates(search);
+            let Some(best) = candidates.first() else { continue };
+            let most = if searched.ranking.is_exhaustive { usize::MAX } else { SHOWN };
+            let shown = candidates.iter().take(most).cloned();
+            report = report.with(List::new(shown, table_columns(best)).titled(title));
+            all.extend(candidates.iter().cloned());
+            won.push(WonSearch { searched, candidates });
+        }
+        report
+            .with(List::new(won, winner_columns()).in_json("best"))
+            .with(List::new(all, candidate_columns()).in_csv())
+    }
+
+    fn conclusion(&self) -> Conclusion {
+        let mut outcome = Outcome::Pass;
+        let mut found = 0;
+        for searched in &self.searches {
+            if !searched.ranking.is_confirmed {
+                outcome = outcome.worse(Outcome::Undecided);
+            } else if searched.best().is_none() {
+                outcome = Outcome::Failed;
+            } else {
+                found += 1;
+            }
+        }
+        let all = counted(self.searches.len(), "problem");
+        let incomplete = if self.is_complete() { "" } else { "; incomplete" };
+        let headline = format!("chose a winner for {found} of {all}{incomplete}");
+        Conclusion::new(outcome, self.is_complete(), headline)
     }
 }
 
@@ -74,13 +132,19 @@ impl SearchedProblem {
         self.trials.len() - self.ranking.candidates.len()
     }
 
-    fn searched_fields(&self, ranked: &Ranked) -> Map<String, Value> {
-        let all = label::flat_fields(self.problem(ranked).spec.fields());
-        let mut fields = Map::new();
-        for (name, _) in &self.ranking.importance {
-            fields.insert(name.clone(), all.get(name).cloned().unwrap_or_default());
+    fn candidates(&self, search: usize) -> Vec<RankedCandidate> {
+        let searched = self.ranking.importance.iter().map(|(name, _)| name.clone()).collect();
+        let mut candidates = Vec::new();
+        for (place, ranked) in self.ranking.candidates.iter().enumerate() {
+            candidates.push(RankedCandidate {
+                search,
+                rank: place + 1,
+                problem: self.problem(ranked).clone(),
+                ns: ranked.ns,
+                searched: Rc::clone(&searched),
+            });
         }
-        fields
+        candidates
     }
 
     fn in_words(&self) -> String {
@@ -96,49 +160,8 @@ impl SearchedProblem {
             Some(_) => "the winner is not measurably faster than the runner-up".to_owned(),
             None => "only the winner worked".to_owned(),
         };
-        let (tried, size, failed) = (self.trials.len(), self.space_size, self.failed());
-        format!("tried {tried} of {size}, of which {failed} failed; {proof}")
-    }
-
-    fn json(&self) -> Option<Value> {
-        let SearchResult { candidates, is_confirmed, lead, importance, .. } = &self.ranking;
-        let best = self.best()?;
-        let mut ranking = Vec::new();
-        for ranked in candidates {
-            let (id, fields) = (self.problem(ranked).id, self.searched_fields(ranked));
-            ranking.push(json!({"id": id, "fields": fields, "median_ns": ranked.ns}));
-        }
-        let importance: Map<_, _> =
-            importance.iter().map(|(name, share)| (name.clone(), json!(share))).collect();
-        Some(json!({
-            "id": best.id,
-            "kind": best.kind(),
-            "fields": best.spec.fields(),
-            "median_ns": candidates[0].ns,
-            "confirmed": is_confirmed,
-            "verdict": lead.map(|lead| lead.verdict),
-            "tried": self.trials.len(),
-            "failed": self.failed(),
-            "importance": importance,
-            "ranking": ranking,
-        }))
-    }
-
-    fn table(&self) -> Table {
-        let SearchResult { candidates, importance, is_exhaustive, .. } = &self.ranking;
-        let fields = importance.iter().map(|(name, _)| name.as_str());
-        let mut table = Table::new(["rank", "time", "behind"].into_iter().chain(fields));
-        let shown = if *is_exhaustive { usize::MAX } else { SHOWN };
-        for (place, ranked) in candidates.iter().enumerate().take(shown) {
-            let mut row = vec![
-                Cell::count(place + 1),
-                Cell::number(Some(ranked.ns), units::time),
-                Cell::number(Some(ranked.ns / candidates[0].ns - 1.0), units::change),
-            ];
-            row.extend(self.searched_fields(ranked).values().map(Cell::from));
-            table.rows.push(row);
-        }
-        table
+        let tried = self.trials.len();
+        format!("tried {tried} of {}, of which {} failed; {proof}", self.space_size, self.failed())
     }
 
     fn what_mattered(&self) -> Option<String> {
@@ -150,56 +173,52 @@ impl SearchedProblem {
     }
 }
 
-impl Document for SearchReport {
-    fn conclusion(&self) -> Option<Conclusion> {
-        let (mut outcome, mut found) = (Outcome::Pass, 0);
-        for searched in &self.searches {
-            if !searched.ranking.is_confirmed {
-                outcome = outcome.worse(Outcome::Undecided);
-            } else if searched.best().is_none() {
-                outcome = Outcome::Failed;
-            } else {
-                found += 1;
-            }
-        }
-        let all = counted(self.searches.len(), "problem");
-        let incomplete = if self.is_complete() { "" } else { "; incomplete" };
-        let headline = format!("chose a winner for {found} of {all}{incomplete}");
-        Some(Conclusion::new(outcome, self.is_complete(), headline))
+impl RankedCandidate {
+    fn fields(&self) -> Map<String, Value> {
+        label::flat_fields(self.problem.spec.fields())
     }
 
-    fn json(&self, out: report::json::Writer) -> Result<()> {
-        let best: Value = self.searches.iter().filter_map(SearchedProblem::json).collect();
-        out.write(json!({"best": best}))
+    fn searched_fields(&self) -> Map<String, Value> {
+        let mut all = self.fields();
+        self.searched.iter().map(|name| (name.clone(), all.remove(name).into())).collect()
     }
+}
 
-    fn summary(&self) -> Summary {
-        let mut summary = Summary::default();
-        for searched in &self.searches {
-            let title = searched.best().unwrap_or(&searched.job.problem).title();
-            summary.notes.push(format!("{title}: {}.", searched.in_words()));
-            summary.notes.extend(searched.what_mattered());
-            summary.tables.push(Table { title: Some(title), ..searched.table() });
-        }
-        summary.notes.extend(self.notes.iter().cloned());
-        summary
-    }
+fn candidate_columns() -> Columns<'static, RankedCandidate> {
+    let mut columns = Columns::<RankedCandidate>::default();
+    columns.data("search", |candidate| candidate.search).csv_only();
+    columns.data("rank", |candidate| candidate.rank).csv_only();
+    columns.data("id", |candidate| json!(candidate.problem.id));
+    columns.data("fields", RankedCandidate::searched_fields).json_only();
+    columns.each_key_of(RankedCandidate::fields).csv_only();
+    columns.data("median_ns", |candidate| candidate.ns);
+    columns
+}
 
-    fn records(&self) -> Records<'_> {
-        let mut table = Table::new(["search", "rank", "id", "median_ns"]);
-        let mut problems = Vec::new();
-        for (search, searched) in self.searches.iter().enumerate() {
-            for (place, ranked) in searched.ranking.candidates.iter().enumerate() {
-                let problem = searched.problem(ranked);
-                table.rows.push(vec![
-                    Cell::count(search),
-                    Cell::count(place + 1),
-                    problem.id.to_string().into(),
-                    Cell::exact(Some(ranked.ns)),
-                ]);
-                problems.push(problem);
-            }
-        }
-        Records::from(table).with_fields(problems.into_iter())
+fn table_columns(best: &RankedCandidate) -> Columns<'static, RankedCandidate> {
+    let best_ns = best.ns;
+    let mut columns = Columns::<RankedCandidate>::default();
+    columns.view("rank", |candidate| Cell::count(candidate.rank));
+    columns.view_number("time", |candidate| candidate.ns, units::time);
+    columns.view_number("behind", move |candidate| candidate.ns / best_ns - 1.0, units::change);
+    for name in best.searched.iter() {
+        let field = name.clone();
+        columns.view(name.as_str(), move |candidate| Cell::from(candidate.fields().get(&field)));
     }
+    columns
+}
+
+fn winner_columns() -> Columns<'static, WonSearch> {
+    let mut columns = Columns::<WonSearch>::default();
+    columns.data("id", |won| json!(won.candidates[0].problem.id));
+    columns.data("kind", |won| won.candidates[0].problem.kind());
+    columns.data("fields", |won| won.candidates[0].problem.spec.fields());
+    columns.data("median_ns", |won| won.candidates[0].ns);
+    columns.data("confirmed", |won| won.searched.ranking.is_confirmed);
+    columns.data("verdict", |won| json!(won.searched.ranking.lead.map(|lead| lead.verdict)));
+    columns.data("tried", |won| won.searched.trials.len());
+    columns.data("failed", |won| won.searched.failed());
+    columns.data("importance", |won| Value::from_iter(won.searched.ranking.importance.clone()));
+    columns.nested("ranking", |won| &won.candidates, candidate_columns());
+    columns
 }

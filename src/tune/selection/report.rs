@@ -1,18 +1,17 @@
 //! Before and after for each GEMM, and the saving and the default's efficiency for the whole workload.
 
-use anyhow::Result;
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
 use super::{Choice, Conditions, Decision, Group, Interval};
 use crate::outcome::{Conclusion, Outcome};
 use crate::problem::label;
-use crate::report::{self, Case, CaseResult, Cell, Document, Summary, Table, units};
+use crate::report::{Case, CaseResult, Cell, Columns, List, Report, units};
 use crate::suite::Job;
 use crate::text::counted;
 
 pub struct Tuning<'a> {
     /// With the most time first.
-    parts: Vec<Part<'a>>,
+    parts: Vec<SharedChoice<'a>>,
     conditions: Conditions,
     /// Why the file cannot be relied on yet, which keeps the outcome from being a pass.
     pub doubt: Option<String>,
@@ -20,15 +19,16 @@ pub struct Tuning<'a> {
     pub notes: Vec<String>,
 }
 
-struct Part<'a> {
+/// The GEMMs of a group that one choice is for.
+struct SharedChoice<'a> {
     group: &'a [Job],
     choice: Choice,
 }
 
-/// One GEMM.
-struct Row<'a> {
+struct TunedGemm<'a> {
     job: &'a Job,
-    choice: &'a Choice,
+    label: String,
+    choice: Choice,
     default_ns: Option<f64>,
     tuned_ns: Option<f64>,
 }
@@ -37,26 +37,17 @@ fn calls(job: &Job) -> f64 {
     job.calls.unwrap_or(1) as f64
 }
 
-impl Part<'_> {
-    fn rows(&self) -> Vec<Row<'_>> {
-        let mut rows = Vec::new();
-        for (place, member) in self.choice.members.iter().enumerate() {
-            rows.push(Row {
-                job: &self.group[*member],
-                choice: &self.choice,
-                default_ns: self.choice.default_ns.get(place).copied(),
-                tuned_ns: self.choice.winner().map(|winner| winner.ns[place]),
-            });
-        }
-        rows
+impl SharedChoice<'_> {
+    fn jobs(&self) -> impl Iterator<Item = &Job> {
+        self.choice.members.iter().map(|member| &self.group[*member])
     }
 
     fn default_total(&self) -> f64 {
-        self.rows().iter().map(|row| calls(row.job) * row.default_ns.unwrap_or(0.0)).sum()
+        self.jobs().zip(&self.choice.default_ns).map(|(job, ns)| calls(job) * ns).sum()
     }
 }
 
-impl Row<'_> {
+impl TunedGemm<'_> {
     fn outcome(&self) -> &'static str {
         match self.choice.decision {
             Decision::Override(_) => "override",
@@ -84,30 +75,59 @@ impl Row<'_> {
         remarks.join("; ")
     }
 
-    fn json(&self) -> Value {
-        let winner = self.choice.winner();
+    /// With the winner in place of the default.
+    fn fields(&self) -> Map<String, Value> {
         let mut fields = self.job.problem.spec.fields();
-        if let Some(winner) = winner {
+        if let Some(winner) = self.choice.winner() {
             fields["algo_method"] = "index".into();
             fields["solution_index"] = winner.index.into();
         }
-        let bounds = winner.and_then(|winner| winner.judgement.bounds);
-        json!({
-            "id": self.job.problem.id,
-            "fields": fields,
-            "calls": self.job.calls,
-            "median_ns": self.tuned_ns.or(self.default_ns),
-            "default_ns": self.default_ns,
-            "outcome": self.outcome(),
-            "reason": self.remarks(),
-            "solution_name": winner.and_then(|winner| winner.facts.solution_name.as_ref()),
-            "change": winner.map(|winner| winner.judgement.change),
-            "low": bounds.map(|(low, _)| low),
-            "high": bounds.map(|(_, high)| high),
-            "efficiency": self.choice.efficiency,
-            "fits_workspace": winner.and_then(|winner| winner.workspace),
-        })
+        fields
     }
+
+    fn case(&self) -> Case {
+        let result = match self.choice.decision {
+            Decision::Override(_) | Decision::Keep(_) => CaseResult::Passed,
+            Decision::Failed(_) => CaseResult::Failed,
+            Decision::Skipped(_) | Decision::Unfinished => CaseResult::Skipped,
+        };
+        let message = match self.remarks().as_str() {
+            "" => self.outcome().to_owned(),
+            remarks => format!("{}: {remarks}", self.outcome()),
+        };
+        Case { group: "tune".to_owned(), name: self.label.clone(), result, message }
+    }
+}
+
+fn columns<'a>() -> Columns<'a, TunedGemm<'a>> {
+    let mut columns = Columns::<TunedGemm>::default();
+    columns.data("id", |gemm| json!(gemm.job.problem.id));
+    columns.view("problem", |gemm| gemm.label.clone());
+    columns.data("fields", TunedGemm::fields);
+    columns.data("calls", |gemm| gemm.job.calls);
+    columns.view("calls", |gemm| Cell::exact(Some(calls(gemm.job))));
+    columns.data("default_ns", |gemm| gemm.default_ns).show_number("before", units::time);
+    columns.data("median_ns", |gemm| gemm.tuned_ns.or(gemm.default_ns));
+    columns.view_number("after", |gemm| gemm.tuned_ns, units::time);
+    // Programs get the change of the whole entry, which is what the interval is of.
+    columns.data("change", |gemm| Some(gemm.choice.winner()?.judgement.change));
+    columns.data("low", |gemm| Some(gemm.choice.winner()?.judgement.bounds?.0));
+    columns.data("high", |gemm| Some(gemm.choice.winner()?.judgement.bounds?.1));
+    columns.view_number(
+        "change",
+        |gemm| Some(gemm.tuned_ns? / gemm.default_ns? - 1.0),
+        units::change,
+    );
+    columns.data("outcome", TunedGemm::outcome).show("outcome");
+    columns.view("solution", |gemm| Cell::exact(gemm.choice.winner().map(|it| it.index.into())));
+    columns.data("solution_name", |gemm| gemm.choice.winner()?.facts.solution_name.clone());
+    columns.data("reason", TunedGemm::remarks).show("remarks");
+    columns.data("efficiency", |gemm| json!(gemm.choice.efficiency));
+    columns.view("efficiency", |gemm| {
+        gemm.choice.efficiency.map(|own| Cell::Number(own.share, in_words(own)))
+    });
+    columns.data("fits_workspace", |gemm| gemm.choice.winner()?.workspace);
+    columns
 }
 
 fn in_words(interval: Interval) -> String {
@@ -120,18 +140,48 @@ impl<'a> Tuning<'a> {
     pub fn new(groups: &'a [Group], choices: Vec<Vec<Choice>>, conditions: Conditions) -> Self {
         let mut parts = Vec::new();
         for (group, choices) in groups.iter().zip(choices) {
-            parts.extend(choices.into_iter().map(|choice| Part { group, choice }));
+            parts.extend(choices.into_iter().map(|choice| SharedChoice { group, choice }));
         }
         parts.sort_by(|a, b| b.default_total().total_cmp(&a.default_total()));
         Self { parts, conditions, doubt: None, warnings: Vec::new(), notes: Vec::new() }
     }
 
-    fn rows(&self) -> Vec<Row<'_>> {
-        self.parts.iter().flat_map(Part::rows).collect()
+    pub fn into_report(self) -> Report<'a> {
+        let report = Report {
+            values: json!({
+                "saving": self.saving(),
+                "efficiency": self.efficiency(),
+                "conditions": self.conditions,
+            }),
+            findings: self.findings(),
+            notes: self.workspace_note().into_iter().chain(self.notes.iter().cloned()).collect(),
+            ..self.conclusion().into()
+        };
+        report.with(List::new(self.gemms(), columns()).in_json("best").in_junit(TunedGemm::case))
     }
 
+    fn gemms(&self) -> Vec<TunedGemm<'a>> {
+        let jobs = self.parts.iter().flat_map(SharedChoice::jobs);
+        let mut labels = label::of(jobs.map(|job| (&job.problem, None))).into_iter();
+        let mut gemms = Vec::new();
+        for SharedChoice { group, choice } in &self.parts {
+            for (place, member) in choice.members.iter().enumerate() {
+                gemms.push(TunedGemm {
+                    job: &group[*member],
+                    label: labels.next().unwrap_or_default(),
+                    choice: choice.clone(),
+                    default_ns: choice.default_ns.get(place).copied(),
+                    tuned_ns: choice.winner().map(|winner| winner.ns[place]),
+                });
+            }
+        }
+        gemms
+    }
+
+    /// The GEMMs that have such a choice.
     fn count(&self, counts: impl Fn(&Choice) -> bool) -> usize {
-        self.rows().iter().filter(|row| counts(row.choice)).count()
+        let choices = self.parts.iter().map(|part| &part.choice);
+        choices.filter(|choice| counts(choice)).map(|choice| choice.members.len()).sum()
     }
 
     /// The share of the measured GEMMs' time that is saved.
@@ -160,7 +210,7 @@ impl<'a> Tuning<'a> {
         Some(Interval { share: mean.share.min(1.0), high: mean.high.min(1.0), ..mean })
     }
 
-    fn findings_in_words(&self) -> Vec<String> {
+    fn findings(&self) -> Vec<String> {
         let mut findings = Vec::new();
         if let Some(efficiency) = self.efficiency() {
             findings.push(format!(
@@ -192,16 +242,14 @@ impl<'a> Tuning<'a> {
             )
         })
     }
-}
 
-impl Document for Tuning<'_> {
-    fn conclusion(&self) -> Option<Conclusion> {
+    fn conclusion(&self) -> Conclusion {
         let saving = self.saving();
         let [share, low, high] = [saving.share, saving.low, saving.high].map(units::percent);
         let headline = format!(
             "{} of {} tuned; expected saving {share} of their time ({low} to {high})",
             self.count(|choice| choice.winner().is_some()),
-            counted(self.rows().len(), "GEMM")
+            counted(self.count(|_| true), "GEMM")
         );
         let outcome = if self.count(Choice::has_failed) > 0 {
             Outcome::Failed
@@ -220,72 +268,6 @@ impl Document for Tuning<'_> {
             conclusion.worsen(Outcome::Undecided, doubt);
         }
         conclusion.warnings.extend(self.warnings.iter().cloned());
-        Some(conclusion)
-    }
-
-    fn json(&self, out: report::json::Writer) -> Result<()> {
-        out.write(json!({
-            "best": self.rows().iter().map(Row::json).collect::<Value>(),
-            "saving": self.saving(),
-            "efficiency": self.efficiency(),
-            "conditions": self.conditions,
-        }))
-    }
-
-    fn cases(&self) -> Vec<Case> {
-        let rows = self.rows();
-        let names = label::of(rows.iter().map(|row| (&row.job.problem, None)));
-        let mut cases = Vec::new();
-        for (row, name) in rows.iter().zip(names) {
-            let result = match row.choice.decision {
-                Decision::Override(_) | Decision::Keep(_) => CaseResult::Passed,
-                Decision::Failed(_) => CaseResult::Failed,
-                Decision::Skipped(_) | Decision::Unfinished => CaseResult::Skipped,
-            };
-            let message = match row.remarks().as_str() {
-                "" => row.outcome().to_owned(),
-                remarks => format!("{}: {remarks}", row.outcome()),
-            };
-            cases.push(Case { group: "tune".to_owned(), name, result, message });
-        }
-        cases
-    }
-
-    fn summary(&self) -> Summary {
-        let rows = self.rows();
-        let mut table = Table::new([
-            "problem",
-            "calls",
-            "before",
-            "after",
-            "change",
-            "outcome",
-            "solution",
-            "remarks",
-            "efficiency",
-        ]);
-        let names = label::of(rows.iter().map(|row| (&row.job.problem, None)));
-        for (row, name) in rows.iter().zip(names) {
-            let change =
-                row.tuned_ns.zip(row.default_ns).map(|(after, before)| after / before - 1.0);
-            let efficiency = row.choice.efficiency;
-            table.rows.push(vec![
-                name.into(),
-                Cell::exact(Some(calls(row.job))),
-                Cell::number(row.default_ns, units::time),
-                Cell::number(row.tuned_ns, units::time),
-                Cell::number(change, units::change),
-                row.outcome().into(),
-                Cell::exact(row.choice.winner().map(|winner| winner.index.into())),
-                row.remarks().into(),
-                efficiency.map_or(Cell::Empty, |own| Cell::Number(own.share, in_words(own))),
-            ]);
-        }
-        Summary {
-            findings: self.findings_in_words(),
-            tables: vec![table.without_empty_columns()],
-            notes: self.workspace_note().into_iter().chain(self.notes.iter().cloned()).collect(),
-            ..Summary::default()
-        }
+        conclusion
     }
 }

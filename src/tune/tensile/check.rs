@@ -4,12 +4,11 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use serde::Serialize;
-use serde_json::json;
 
 use crate::clients::tensile::config::{self, Config};
 use crate::clients::tensile::{Dialect, Target, check};
 use crate::outcome::{Conclusion, Outcome};
-use crate::report::{self, Case, CaseResult, Document, Summary, Table};
+use crate::report::{Case, CaseResult, Columns, List, Report};
 use crate::text::counted;
 use crate::yaml;
 
@@ -78,41 +77,23 @@ impl Findings {
         }
         Ok(Self { list: findings, is_strict: false })
     }
-}
 
-impl Document for Findings {
-    fn conclusion(&self) -> Option<Conclusion> {
+    pub fn into_report(self) -> Report<'static> {
         let errors = self.list.iter().filter(|finding| finding.is_error()).count();
         let warnings = self.list.len() - errors;
         let fails = errors > 0 || self.is_strict && warnings > 0;
+        let outcome = if fails { Outcome::Failed } else { Outcome::Pass };
         let headline = format!("{}, {}", counted(errors, "error"), counted(warnings, "warning"));
-        Some(Conclusion::new(if fails { Outcome::Failed } else { Outcome::Pass }, true, headline))
-    }
-
-    fn json(&self, out: report::json::Writer) -> Result<()> {
-        out.write(json!({"findings": self.list}))
-    }
-
-    fn summary(&self) -> Summary {
-        let rows = self.list.iter().map(|finding| {
-            vec![finding.place().into(), finding.severity.into(), finding.message.as_str().into()]
-        });
-        Summary {
-            tables: vec![Table {
-                rows: rows.collect(),
-                ..Table::new(["place", "severity", "finding"])
-            }],
-            ..Summary::default()
-        }
-    }
-
-    fn cases(&self) -> Vec<Case> {
-        let case = |finding: &Finding| Case {
+        let mut columns = Columns::<Finding>::of_fields();
+        columns.view("place", Finding::place);
+        columns.view("severity", |finding| finding.severity);
+        columns.view("finding", |finding| finding.message.clone());
+        let list = List::new(self.list, columns).in_json("findings").in_junit(|finding| Case {
             group: finding.dialect.name().to_owned(),
             name: finding.place(),
             result: if finding.is_error() { CaseResult::Failed } else { CaseResult::Skipped },
             message: finding.message.clone(),
-        };
-        self.list.iter().map(case).collect()
+        });
+        Report::from(Conclusion::new(outcome, true, headline)).with(list)
     }
 }

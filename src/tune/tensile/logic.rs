@@ -17,7 +17,7 @@ use crate::outcome::{Conclusion, Outcome};
 use crate::problem::matmul::{Activation, Matmul};
 use crate::problem::{Kind, Spec};
 use crate::process::shell_quote;
-use crate::report::{self, Cell, Document, NextCommand, Summary, Table};
+use crate::report::{Cell, Columns, List, NextCommand, Report};
 use crate::suite::Plan;
 use crate::text::counted;
 
@@ -26,12 +26,6 @@ pub struct TuneLogic {
     /// Where the library's logic is now, if not where it was when the library was built.
     pub shipped_logic: Option<PathBuf>,
     pub output: PathBuf,
-}
-
-pub struct Converted {
-    winners: Vec<Winner>,
-    files: Vec<PathBuf>,
-    output: PathBuf,
 }
 
 #[derive(Serialize)]
@@ -45,7 +39,7 @@ struct Winner {
 }
 
 impl TuneLogic {
-    pub fn convert(&self, plan: &Plan) -> Result<Converted> {
+    pub fn convert(&self, plan: &Plan) -> Result<Report<'static>> {
         let mut gemms: Vec<(&Matmul, i32)> = Vec::new();
         for problem in plan.problems() {
             if let Spec::Matmul(matmul) = &problem.spec {
@@ -65,7 +59,7 @@ impl TuneLogic {
         let mut by_file: IndexMap<&Path, Vec<(usize, &Source)>> = IndexMap::new();
         for (position, (matmul, index)) in gemms.iter().enumerate() {
             let source = u64::try_from(*index).ok().and_then(|index| sources.get(&index));
-            let source = source.filter(|_| matmul.group.is_none());
+            let source = if matmul.group.is_none() { source } else { None };
             if let Some(source) = source {
                 by_file.entry(&source.file).or_default().push((position, source));
             }
@@ -83,7 +77,8 @@ impl TuneLogic {
             });
         }
         // One file at a time, since each may take a gigabyte of memory.
-        let (mut files, mut taken) = (Vec::new(), HashMap::new());
+        let mut files = Vec::new();
+        let mut taken = HashMap::new();
         for (path, own) in by_file {
             let path = self.locate(path)?;
             for input in self.shipped_logic.iter().chain([&path]) {
@@ -109,8 +104,27 @@ impl TuneLogic {
             new.join(&mut files);
         }
         library::write(&files, &self.output)?;
-        let files = files.iter().map(|file| self.output.join(&file.name)).collect();
-        Ok(Converted { winners, files, output: self.output.clone() })
+        let files = files.iter().map(|file| self.output.join(&file.name).display().to_string());
+        Ok(self.report(winners, &Vec::from_iter(files)))
+    }
+
+    fn report(&self, winners: Vec<Winner>, files: &[String]) -> Report<'static> {
+        let written = winners.iter().filter(|winner| winner.reason.is_none()).count();
+        let outcome = if written < winners.len() { Outcome::Failed } else { Outcome::Pass };
+        let headline = format!(
+            "wrote {written} of {} to {}",
+            counted(winners.len(), "winner"),
+            counted(files.len(), "logic file")
+        );
+        let mut report = Report::from(Conclusion::new(outcome, true, headline));
+        report.values = json!({"files": files});
+        if !files.is_empty() {
+            let logic = shell_quote(&self.output.to_string_lossy());
+            let line = format!("perfctl tune prove {logic} --tensile CHECKOUT --build-dir BUILD");
+            let purpose = "To build this logic's kernels and time them";
+            report.commands.push(NextCommand::new(purpose, line));
+        }
+        report.with(List::new(winners, columns()).in_json("winners"))
     }
 
     /// A build's logic may have been copied from another machine, or a container.
@@ -164,49 +178,14 @@ fn serves(kind: &Matmul, matmul: &Matmul) -> bool {
         && (has_activation(kind) || !has_activation(matmul))
 }
 
-impl Converted {
-    fn left_out(&self) -> usize {
-        self.winners.iter().filter(|winner| winner.reason.is_some()).count()
-    }
-}
-
-impl Document for Converted {
-    fn conclusion(&self) -> Option<Conclusion> {
-        let headline = format!(
-            "wrote {} of {} to {}",
-            self.winners.len() - self.left_out(),
-            counted(self.winners.len(), "winner"),
-            counted(self.files.len(), "logic file")
-        );
-        let outcome = if self.left_out() > 0 { Outcome::Failed } else { Outcome::Pass };
-        Some(Conclusion::new(outcome, true, headline))
-    }
-
-    fn json(&self, out: report::json::Writer) -> Result<()> {
-        let files: Vec<_> = self.files.iter().map(|file| file.to_string_lossy()).collect();
-        out.write(json!({"files": files, "winners": self.winners}))
-    }
-
-    fn summary(&self) -> Summary {
-        let mut table = Table::new(["GEMM", "solution", "copied from", "left out because"]);
-        for winner in &self.winners {
-            let source = winner.source.as_deref().map(|path| {
-                let folders: Vec<_> = path.rsplit('/').take(2).collect();
-                folders.into_iter().rev().collect::<Vec<_>>().join("/")
-            });
-            table.rows.push(vec![
-                winner.gemm.as_str().into(),
-                Cell::exact(Some(winner.solution_index.into())),
-                source.into(),
-                winner.reason.as_deref().into(),
-            ]);
-        }
-        let mut commands = Vec::new();
-        if !self.files.is_empty() {
-            let logic = shell_quote(&self.output.to_string_lossy());
-            let line = format!("perfctl tune prove {logic} --tensile CHECKOUT --build-dir BUILD");
-            commands.push(NextCommand::new("To build this logic's kernels and time them", line));
-        }
-        Summary { tables: vec![table.without_empty_columns()], commands, ..Summary::default() }
-    }
+fn columns() -> Columns<'static, Winner> {
+    let mut columns = Columns::<Winner>::of_fields();
+    columns.view("GEMM", |winner| winner.gemm.clone());
+    columns.view("solution", |winner| Cell::exact(Some(winner.solution_index.into())));
+    columns.view("copied from", |winner| {
+        let parts: Vec<_> = winner.source.as_deref()?.split('/').collect();
+        Some(parts[parts.len().saturating_sub(2)..].join("/"))
+    });
+    columns.view("left out because", |winner| winner.reason.clone());
+    columns
 }

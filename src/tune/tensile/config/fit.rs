@@ -6,14 +6,14 @@ use std::path::PathBuf;
 use std::rc::Rc;
 
 use anyhow::{Result, ensure};
+use indexmap::IndexMap;
 use serde_json::json;
 
 use super::features::NAMES;
 use super::score::{Choice, Model, Space};
 use crate::clients::tensile::logic::{self, Logic};
 use crate::clients::tensile::{Dialect, Size};
-use crate::outcome::Conclusion;
-use crate::report::{self, Cell, Document, Summary, Table};
+use crate::report::{Columns, List, Report};
 use crate::text::counted;
 
 /// A solution that serves more sizes of its file was probably picked from a small pool, not tuned.
@@ -43,7 +43,9 @@ pub struct Fitted {
 }
 
 pub fn fit(paths: &[PathBuf]) -> Result<Fitted> {
-    let (mut winners, mut seen, mut files) = (Vec::new(), HashSet::new(), 0);
+    let mut winners = Vec::new();
+    let mut seen = HashSet::new();
+    let mut files = 0;
     for path in paths {
         let found = logic::files_in(path);
         ensure!(!found.is_empty(), "{} holds no library logic", path.display());
@@ -84,7 +86,9 @@ fn add_winners(logic: &Logic, seen: &mut HashSet<String>, winners: &mut Vec<Winn
             continue;
         }
         let solution = logic.solution(entry.solution);
-        let (arch, units, size) = (target.arch, target.compute_units, entry.size.key());
+        let arch = target.arch;
+        let units = target.compute_units;
+        let size = entry.size.key();
         let name =
             format!("{arch} {units} {} {:?} {size:?}", kind.core_name(), space.limits.stored_bytes);
         if solution.is_custom() || !seen.insert(name) {
@@ -168,42 +172,35 @@ impl Fitted {
     fn percent(&self, count: usize) -> f64 {
         100.0 * count as f64 / self.winners as f64
     }
-}
 
-impl Document for Fitted {
-    fn conclusion(&self) -> Option<Conclusion> {
-        None
-    }
-
-    fn json(&self, out: report::json::Writer) -> Result<()> {
-        let weights = NAMES.iter().map(|name| (*name).to_owned());
-        let weights: serde_json::Map<_, _> =
-            weights.zip(self.model.weights.map(Into::into)).collect();
-        out.write(json!({"files": self.files, "winners": self.winners, "recalled": self.recalled, "recalled_before": self.recalled_before, "weights": weights}),
-        )
-    }
-
-    fn summary(&self) -> Summary {
-        let mut table = Table::new(["feature", "built-in weight", "weight"]);
+    pub fn report(&self) -> Report<'static> {
         let before = Model::built_in().weights;
-        for (at, name) in NAMES.iter().enumerate() {
-            let weights = [before[at], self.model.weights[at]];
-            let [before, now] =
-                weights.map(|weight| Cell::number(Some(weight), |it| format!("{it:.2}")));
-            table.rows.push(vec![(*name).into(), before, now]);
-        }
-        Summary {
-            verdict: format!(
+        let weights = self.model.weights;
+        let by_name: IndexMap<_, _> = NAMES.iter().zip(weights).collect();
+        let report = Report {
+            values: json!({
+                "files": self.files,
+                "winners": self.winners,
+                "recalled": self.recalled,
+                "recalled_before": self.recalled_before,
+                "weights": by_name,
+            }),
+            overview: format!(
                 "The best {REPORTED_CANDIDATES} candidates have the winner's tile and depth for {:.0}% of {}; with the built-in weights, {:.0}%",
                 self.percent(self.recalled),
                 counted(self.winners, "size"),
                 self.percent(self.recalled_before)
             ),
-            tables: vec![table],
             notes: vec![
                 "These are the sizes that the fit saw, so expect less on others.".to_owned(),
             ],
-            ..Summary::default()
-        }
+            ..Report::default()
+        };
+        let two_places = |weight: f64| format!("{weight:.2}");
+        let mut columns = Columns::<usize>::default();
+        columns.view("feature", |at| NAMES[*at]);
+        columns.view_number("built-in weight", move |at| before[*at], two_places);
+        columns.view_number("weight", move |at| weights[*at], two_places);
+        report.with(List::new(0..NAMES.len(), columns))
     }
 }

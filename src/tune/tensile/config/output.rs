@@ -13,8 +13,7 @@ use crate::clients::tensile::config::{self, Ductile};
 use crate::clients::tensile::effort::Effort;
 use crate::clients::tensile::{Dialect, Target};
 use crate::files;
-use crate::outcome::Conclusion;
-use crate::report::{self, Cell, Document, Summary, Table};
+use crate::report::{Cell, Columns, List, Report};
 use crate::text::{self, counted};
 
 /// What stands before a number in the name of one of a problem type's several configs.
@@ -28,14 +27,14 @@ pub struct Draft {
 }
 
 pub struct Written {
-    configs: Vec<Counts>,
+    configs: Vec<ConfigEffort>,
     left_out: LeftOut,
     dialect: Dialect,
     target: Target,
 }
 
 #[derive(Default, Serialize)]
-struct Counts {
+struct ConfigEffort {
     file: String,
     groups: u64,
     /// For Ductile, the most that it builds.
@@ -65,7 +64,7 @@ impl TuneConfig {
             let path = if is_file { self.output.clone() } else { self.output.join(&draft.name) };
             files::destination(&path, files::Old::MaybeEdited)?;
             files::replace(&path, draft.text.as_bytes())?;
-            configs.push(Counts::of(&path, &draft.config, &self.target));
+            configs.push(ConfigEffort::of(&path, &draft.config, &self.target));
         }
         if !is_file {
             self.set_stale_aside(&drafts)?;
@@ -118,7 +117,7 @@ fn type_of(name: &str) -> &str {
     name
 }
 
-impl Counts {
+impl ConfigEffort {
     fn of(path: &Path, config: &Value, target: &Target) -> Self {
         let effort = Effort::of_config(config, target.arch.parse().ok().as_ref());
         let mut counts = Self {
@@ -144,50 +143,32 @@ fn duration(seconds: f64) -> String {
     text::duration(Duration::try_from_secs_f64(seconds).unwrap_or(Duration::MAX))
 }
 
-impl Document for Written {
-    fn conclusion(&self) -> Option<Conclusion> {
-        None
-    }
-
-    fn json(&self, out: report::json::Writer) -> Result<()> {
-        out.write(json!({"arch": self.target.arch, "dialect": self.dialect, "configs": self.configs, "left_out": self.left_out.0}),
-        )
-    }
-
-    fn summary(&self) -> Summary {
-        let mut table = Table::new([
-            "config",
-            "groups",
-            "candidates",
-            "sizes",
-            "candidates × sizes",
-            "estimated time",
-        ]);
-        let (mut timings, mut seconds, mut gpu_seconds) = (0_u64, 0.0, 0.0);
-        for config in &self.configs {
-            let mut row = vec![config.file.as_str().into()];
-            let counts = [config.groups, config.candidates, config.sizes, config.timings];
-            row.extend(counts.map(|count| Cell::count(count as usize)));
-            row.push(Cell::number(Some(config.estimated_seconds), duration));
-            table.rows.push(row);
-            timings = timings.saturating_add(config.timings);
-            seconds += config.estimated_seconds;
-            gpu_seconds += config.estimated_gpu_seconds;
-        }
-        Summary {
-            verdict: format!(
+impl Written {
+    pub fn into_report(self) -> Report<'static> {
+        let configs = &self.configs;
+        let timings = configs.iter().map(|config| config.timings).fold(0, u64::saturating_add);
+        let report = Report {
+            values: json!({"arch": self.target.arch, "dialect": self.dialect, "left_out": self.left_out.0}),
+            overview: format!(
                 "{} for {}, with {} to make",
-                counted(self.configs.len(), "config"),
+                counted(configs.len(), "config"),
                 self.dialect.name(),
                 counted(timings as usize, "timing")
             ),
-            tables: vec![table],
             notes: vec![format!(
                 "A rough estimate, for one config after another with this machine's cores: {}, of which the GPU is busy for {}.",
-                duration(seconds),
-                duration(gpu_seconds)
+                duration(configs.iter().map(|config| config.estimated_seconds).sum()),
+                duration(configs.iter().map(|config| config.estimated_gpu_seconds).sum())
             )],
-            ..Summary::default()
-        }
+            ..Report::default()
+        };
+        let mut columns = Columns::<ConfigEffort>::of_fields();
+        columns.view("config", |config| config.file.clone());
+        columns.view("groups", |config| Cell::count(config.groups as usize));
+        columns.view("candidates", |config| Cell::count(config.candidates as usize));
+        columns.view("sizes", |config| Cell::count(config.sizes as usize));
+        columns.view("candidates × sizes", |config| Cell::count(config.timings as usize));
+        columns.view_number("estimated time", |config| config.estimated_seconds, duration);
+        report.with(List::new(self.configs, columns).in_json("configs"))
     }
 }

@@ -12,7 +12,7 @@ use super::verdicts::{Fate, Finding};
 use crate::clients::tensile::logic::Replace;
 use crate::clients::tensile::logic::library::{self, Named};
 use crate::files::{self, Old};
-use crate::report::{self, Document, Format};
+use crate::report::{self, Format};
 use crate::store::Run;
 
 pub const TABLE: &str = "proof.md";
@@ -45,10 +45,8 @@ pub fn write(proof: &TuneProve, run: &Run, report: &ProofReport) -> Result<()> {
         let winners = logic_with(proof, findings, &[Fate::Kept, Fate::ToProveAgain])?;
         write_logic(&winners, &run.dir.join(AGAIN))?;
     }
-    let for_reviewers = report.for_reviewers();
-    let conclusion = for_reviewers.conclusion();
     files::write(&run.dir.join(TABLE), Old::Generated, |out| {
-        report::write(&for_reviewers, conclusion.as_ref(), Format::Md, out, None)
+        report::write(&report.for_reviewers(), Format::Md, out, None)
     })
 }
 

@@ -19,7 +19,7 @@ use crate::compare::BuildComparison;
 use crate::drive::Goal;
 use crate::engine::{Setup, Strategy, builds};
 use crate::outcome::Conclusion;
-use crate::report::Document;
+use crate::report::Report;
 use crate::stats::Rule;
 use crate::store::{History, Run};
 use crate::suite::Plan;
@@ -137,11 +137,7 @@ impl Goal for TuneProve {
         Ok(())
     }
 
-    fn document<'a>(
-        &'a self,
-        run: &'a Run,
-        history: &'a History,
-    ) -> Result<Box<dyn Document + 'a>> {
-        Ok(Box::new(ProofReport::of(self, run, history)?))
+    fn report<'a>(&'a self, run: &'a Run, history: &'a History) -> Result<Report<'a>> {
+        Ok(ProofReport::of(self, run, history)?.report())
     }
 }

@@ -5,18 +5,17 @@ use std::path::Path;
 use anyhow::Result;
 use indexmap::{IndexMap, IndexSet};
 use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::verdicts::{Evidence, Fate, Finding, Timed, shown};
 use super::{ProofStrategy, TuneProve, files, is_on_rocblas};
 use crate::clients::Status;
 use crate::engine;
-
 use crate::outcome::{Conclusion, Outcome};
 use crate::problem::Spec;
 use crate::problem::matmul::Activation;
 use crate::process::shell_quote;
-use crate::report::{self, Case, CaseResult, Cell, Document, Records, Summary, Table, units};
+use crate::report::{Case, CaseResult, Cell, Columns, List, Report, units};
 use crate::store::{History, Origin, Run, Side};
 use crate::text::{as_typed, counted};
 
@@ -30,15 +29,18 @@ pub struct ProofReport<'a> {
     warnings: Vec<String>,
 }
 
-/// The report without this machine's paths.
-pub struct ForReviewers<'a>(&'a ProofReport<'a>);
+/// An entry's own size, or another that it would serve.
+struct SizeOfEntry {
+    finding: Finding,
+    neighbour: Option<usize>,
+}
 
 impl<'a> ProofReport<'a> {
     pub fn of(proof: &'a TuneProve, run: &'a Run, history: &History) -> Result<Self> {
         let evidence = Evidence::of(proof, run, history)?;
-        let findings = match history.concluded.as_ref().filter(|_| history.is_concluded()) {
-            Some(stored) => Vec::deserialize(&stored.findings)?,
-            None => evidence.findings()?,
+        let findings = match &history.concluded {
+            Some(stored) if history.is_concluded() => Vec::deserialize(&stored.findings)?,
+            _ => evidence.findings()?,
         };
         let unfinished =
             engine::unfinished(run, history, &mut ProofStrategy::new(proof, run))?.len();
@@ -54,8 +56,36 @@ impl<'a> ProofReport<'a> {
         self.findings.iter().filter(|finding| finding.fate == fate).count()
     }
 
-    pub fn for_reviewers(&self) -> ForReviewers<'_> {
-        ForReviewers(self)
+    pub fn report(&self) -> Report<'static> {
+        let mut report = self.for_reviewers();
+        report.notes.extend(self.next_steps());
+        report.stored = json!(self.findings);
+        report.values = json!({
+            "run_dir": self.run.dir.to_string_lossy(),
+            "logic": files::output_dir(self.proof, self.run).to_string_lossy(),
+            "unchanged": self.proof.entries.unchanged,
+        });
+        let entries = List::new(self.findings.clone(), Columns::of_fields());
+        report
+            .with(entries.in_json("entries").in_junit(case))
+            .with(List::new(self.findings.iter().flat_map(sizes_of), csv_columns()).in_csv())
+    }
+
+    fn conclusion(&self) -> Conclusion {
+        let is_open =
+            self.count(Fate::Undecided) + self.count(Fate::ToProveAgain) + self.unfinished > 0;
+        let outcome = match self.count(Fate::Failed) {
+            1.. => Outcome::Failed,
+            0 if is_open => Outcome::Undecided,
+            0 => Outcome::Pass,
+        };
+        let mut conclusion = Conclusion::new(outcome, self.unfinished == 0, self.headline());
+        conclusion.warnings.extend(self.warnings.iter().cloned());
+        if let Some(tuning) = self.proof.tuning.as_ref().filter(|it| it.outcome != Outcome::Pass) {
+            let why = format!("The tuning before this proof ended with {}.", tuning.verdict_line());
+            conclusion.worsen(tuning.outcome, why);
+        }
+        conclusion
     }
 
     fn headline(&self) -> String {
@@ -74,19 +104,8 @@ impl<'a> ProofReport<'a> {
         headline
     }
 
-    /// What goes in a pull request.
-    fn evidence(&self) -> Summary {
-        let mut by_file: IndexMap<&Path, Vec<&Finding>> = IndexMap::new();
-        for finding in &self.findings {
-            by_file.entry(&finding.file).or_default().push(finding);
-        }
-        let mut tables = Vec::new();
-        for (file, findings) in by_file {
-            tables.push(entry_table(file, &findings));
-            if findings.iter().any(|finding| !finding.neighbours.is_empty()) {
-                tables.push(neighbour_table(&findings));
-            }
-        }
+    /// What goes in a pull request. It has none of this machine's paths.
+    pub fn for_reviewers(&self) -> Report<'static> {
         let mut notes = vec![
             "A trial library of these entries and the shipped library took turns on one GPU, and the answer of each entry was checked. A negative change is a gain. An interval's upper end holds with 97.5% confidence, and its lower end with 90%.".to_owned(),
         ];
@@ -100,7 +119,20 @@ impl<'a> ProofReport<'a> {
         }
         let device = Origin::of_run(self.run, Side::Base).device();
         let title = format!("New logic against the shipped library, on {device}");
-        Summary { title, tables, notes, ..Summary::default() }
+        let mut report = Report { title, notes, ..self.conclusion().into() };
+        let mut by_file: IndexMap<&Path, Vec<SizeOfEntry>> = IndexMap::new();
+        for finding in &self.findings {
+            by_file.entry(&finding.file).or_default().extend(sizes_of(finding));
+        }
+        for (file, sizes) in by_file {
+            let (own, others): (Vec<_>, Vec<_>) =
+                sizes.into_iter().partition(|size| size.neighbour.is_none());
+            let title = "The farthest other sizes that the new entries would serve";
+            report = report
+                .with(List::new(own, entry_columns()).titled(file.display().to_string()))
+                .with(List::new(others, neighbour_columns()).titled(title));
+        }
+        report
     }
 
     /// The user may have tuned plain GEMMs, and would wonder at other times.
@@ -155,133 +187,77 @@ impl<'a> ProofReport<'a> {
     }
 }
 
-fn timing_cells(timed: &Timed) -> [Cell; 4] {
-    let interval = timed.low.zip(timed.high);
-    [
-        Cell::number(timed.base_ns, units::time),
-        Cell::number(timed.new_ns, units::time),
-        Cell::number(timed.change, units::change),
-        interval
-            .map(|(low, high)| format!("{} to {}", units::change(low), units::change(high)))
-            .into(),
-    ]
+fn sizes_of(finding: &Finding) -> impl Iterator<Item = SizeOfEntry> {
+    let neighbours = [None].into_iter().chain((0..finding.neighbours.len()).map(Some));
+    neighbours.map(|neighbour| SizeOfEntry { finding: finding.clone(), neighbour })
 }
 
-fn entry_table(file: &Path, findings: &[&Finding]) -> Table {
-    let mut table = Table::new(["MxNxK", "tile", "shipped", "new", "change", "interval", "result"]);
-    table.title = Some(file.display().to_string());
-    for Finding { kernel, fate, own, .. } in findings {
-        let mut row = vec![shown(own.size).into(), kernel.as_deref().into()];
-        row.extend(timing_cells(own));
-        row.push(match &own.reason {
-            Some(reason) => format!("{}: {reason}", fate.word()).into(),
-            None => fate.word().into(),
-        });
-        table.rows.push(row);
-    }
-    table.without_empty_columns()
-}
-
-fn neighbour_table(findings: &[&Finding]) -> Table {
-    let mut table =
-        Table::new(["entry", "also serves", "shipped", "new", "change", "interval", "verdict"]);
-    table.title = Some("The farthest other sizes that the new entries would serve".to_owned());
-    for finding in findings {
-        for timed in &finding.neighbours {
-            let mut row = vec![shown(finding.own.size).into(), shown(timed.size).into()];
-            row.extend(timing_cells(timed));
-            row.push(Cell::from(&json!(timed.standing)));
-            table.rows.push(row);
-        }
-    }
-    table.without_empty_columns()
-}
-
-fn record(finding: &Finding, timed: &Timed, result: Value) -> Vec<Cell> {
-    let mut row = vec![finding.file.display().to_string().into(), shown(finding.own.size).into()];
-    row.extend(timed.size.map(|length| Cell::count(length as usize)));
-    row.extend([timed.base_ns, timed.new_ns, timed.change, timed.low, timed.high].map(Cell::exact));
-    row.extend([Cell::from(&result), timed.reason.as_deref().into()]);
-    row
-}
-
-impl Document for ProofReport<'_> {
-    fn conclusion(&self) -> Option<Conclusion> {
-        let is_open =
-            self.count(Fate::Undecided) + self.count(Fate::ToProveAgain) + self.unfinished > 0;
-        let outcome = match self.count(Fate::Failed) {
-            1.. => Outcome::Failed,
-            0 if is_open => Outcome::Undecided,
-            0 => Outcome::Pass,
-        };
-        let mut conclusion = Conclusion::new(outcome, self.unfinished == 0, self.headline());
-        conclusion.warnings.extend(self.warnings.iter().cloned());
-        if let Some(tuning) = self.proof.tuning.as_ref().filter(|it| it.outcome != Outcome::Pass) {
-            let why = format!("The tuning before this proof ended with {}.", tuning.verdict_line());
-            conclusion.worsen(tuning.outcome, why);
-        }
-        Some(conclusion)
-    }
-
-    fn findings(&self) -> Value {
-        json!(self.findings)
-    }
-
-    fn json(&self, out: report::json::Writer) -> Result<()> {
-        out.write(json!({
-            "run_dir": self.run.dir.to_string_lossy(),
-            "logic": files::output_dir(self.proof, self.run).to_string_lossy(),
-            "unchanged": self.proof.entries.unchanged,
-            "entries": self.findings,
-        }))
-    }
-
-    fn summary(&self) -> Summary {
-        let mut summary = self.evidence();
-        summary.notes.extend(self.next_steps());
-        summary
-    }
-
-    fn records(&self) -> Records<'_> {
-        let mut rows = Vec::new();
-        for finding in &self.findings {
-            rows.push(record(finding, &finding.own, json!(finding.fate)));
-            rows.extend(
-                finding.neighbours.iter().map(|it| record(finding, it, json!(it.standing))),
-            );
-        }
-        let columns = [
-            "file", "entry", "m", "n", "batch", "k", "base_ns", "new_ns", "change", "low", "high",
-            "result", "reason",
-        ];
-        Records::new(&columns, rows.into_iter())
-    }
-
-    fn cases(&self) -> Vec<Case> {
-        let case = |finding: &Finding| Case {
-            group: "prove".to_owned(),
-            name: format!("{} {}", finding.file.display(), shown(finding.own.size)),
-            result: match finding.fate {
-                Fate::Kept => CaseResult::Passed,
-                Fate::Dropped => CaseResult::Skipped,
-                Fate::Failed | Fate::Undecided | Fate::ToProveAgain => CaseResult::Failed,
-            },
-            message: finding.own.reason.clone().unwrap_or_default(),
-        };
-        self.findings.iter().map(case).collect()
+impl SizeOfEntry {
+    fn timed(&self) -> &Timed {
+        self.neighbour.map_or(&self.finding.own, |place| &self.finding.neighbours[place])
     }
 }
 
-impl Document for ForReviewers<'_> {
-    fn conclusion(&self) -> Option<Conclusion> {
-        self.0.conclusion()
-    }
+fn add_timing(columns: &mut Columns<'static, SizeOfEntry>) {
+    columns.view_number("shipped", |size| size.timed().base_ns, units::time);
+    columns.view_number("new", |size| size.timed().new_ns, units::time);
+    columns.view_number("change", |size| size.timed().change, units::change);
+    columns.view("interval", |size| {
+        let [low, high] = [size.timed().low?, size.timed().high?].map(units::change);
+        Some(format!("{low} to {high}"))
+    });
+}
 
-    fn json(&self, out: report::json::Writer) -> Result<()> {
-        self.0.json(out)
-    }
+fn entry_columns() -> Columns<'static, SizeOfEntry> {
+    let mut columns = Columns::<SizeOfEntry>::default();
+    columns.view("MxNxK", |size| shown(size.timed().size));
+    columns.view("tile", |size| size.finding.kernel.clone());
+    add_timing(&mut columns);
+    columns.view("result", |size| match &size.timed().reason {
+        Some(reason) => format!("{}: {reason}", size.finding.fate.word()),
+        None => size.finding.fate.word().to_owned(),
+    });
+    columns
+}
 
-    fn summary(&self) -> Summary {
-        self.0.evidence()
+fn neighbour_columns() -> Columns<'static, SizeOfEntry> {
+    let mut columns = Columns::<SizeOfEntry>::default();
+    columns.view("entry", |size| shown(size.finding.own.size));
+    columns.view("also serves", |size| shown(size.timed().size));
+    add_timing(&mut columns);
+    columns.view("verdict", |size| Cell::from(&json!(size.timed().standing)));
+    columns
+}
+
+fn csv_columns() -> Columns<'static, SizeOfEntry> {
+    let mut columns = Columns::<SizeOfEntry>::default();
+    columns.data("file", |size| size.finding.file.display().to_string());
+    columns.data("entry", |size| shown(size.finding.own.size));
+    for (place, key) in ["m", "n", "batch", "k"].into_iter().enumerate() {
+        columns.data(key, move |size| size.timed().size[place]);
+    }
+    columns.data("base_ns", |size| size.timed().base_ns);
+    columns.data("new_ns", |size| size.timed().new_ns);
+    columns.data("change", |size| size.timed().change);
+    columns.data("low", |size| size.timed().low);
+    columns.data("high", |size| size.timed().high);
+    columns.data("result", |size| match size.neighbour {
+        Some(_) => json!(size.timed().standing),
+        None => json!(size.finding.fate),
+    });
+    columns.data("reason", |size| size.timed().reason.clone());
+    columns
+}
+
+fn case(finding: &Finding) -> Case {
+    Case {
+        group: "prove".to_owned(),
+        name: format!("{} {}", finding.file.display(), shown(finding.own.size)),
+        result: match finding.fate {
+            Fate::Kept => CaseResult::Passed,
+            Fate::Dropped => CaseResult::Skipped,
+            Fate::Failed | Fate::Undecided | Fate::ToProveAgain => CaseResult::Failed,
+        },
+        message: finding.own.reason.clone().unwrap_or_default(),
     }
 }

@@ -36,7 +36,7 @@ pub enum Standing {
     Unknown,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Timed {
     pub size: Key,
     pub standing: Standing,
@@ -59,7 +59,7 @@ pub enum Fate {
     ToProveAgain,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Finding {
     pub file: PathBuf,
     pub kernel: Option<String>,

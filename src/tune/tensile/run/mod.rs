@@ -15,8 +15,8 @@ use crate::clients::tensile::benchmark::OUTPUT;
 use crate::clients::tensile::logic::{Replace, library};
 use crate::drive::{Goal, GoalRun};
 use crate::engine::{self, Budget, Repeat, Setup, Strategy};
-use crate::report::Document;
-use crate::report::results::ResultsReport;
+use crate::outcome::Outcome;
+use crate::report::{Report, results};
 use crate::stats::Rule;
 use crate::store::{History, Run};
 use crate::suite::Plan;
@@ -120,7 +120,7 @@ impl Goal for TuneRun {
         if logic_files(run, history)?.is_empty() {
             return Ok(None);
         }
-        let tuning = self.document(run, history)?.conclusion();
+        let tuning = self.report(run, history)?.conclusion;
         proof::of(run, history, settings, &self.logic_dir(run), tuning, budget).map(Some)
     }
 
@@ -132,30 +132,27 @@ impl Goal for TuneRun {
         Ok(())
     }
 
-    fn document<'a>(
-        &'a self,
-        run: &'a Run,
-        history: &'a History,
-    ) -> Result<Box<dyn Document + 'a>> {
+    fn report<'a>(&'a self, run: &'a Run, history: &'a History) -> Result<Report<'a>> {
         let unfinished = engine::unfinished(run, history, &mut Repeat(1))?;
-        let mut report = ResultsReport::of_run(run, history, unfinished.len())?;
+        let mut report = results::of_run(run, history, unfinished.len())?;
+        let Some(conclusion) = &mut report.conclusion else { return Ok(report) };
         let mut has_logic = false;
         for (job, files) in logic_of(run, history)? {
             has_logic |= !files.is_empty();
             if files.is_empty() && self.yields_logic[job] {
                 let title = run.problem(job).title();
                 let fault = format!("{title}: Tensile exited with 0 but wrote no logic file.");
-                report.faults.push(fault);
+                conclusion.worsen(Outcome::Failed, fault);
             }
         }
         if has_logic && self.merge_into.is_some() {
             let replaced =
                 if self.replaces_unproven { "" } else { "no shipped entry was replaced, and " };
-            report.cautions.push(format!(
+            conclusion.warnings.push(format!(
                 "The shipped kernels were not timed, so {replaced}the merged library may be slower at the sizes that were merged. `perfctl tune prove` on {} times both, and merges only what wins.",
                 as_typed(&self.logic_dir(run)).display()
             ));
         }
-        Ok(Box::new(report))
+        Ok(report)
     }
 }
