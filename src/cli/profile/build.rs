@@ -51,7 +51,7 @@ pub struct Args {
     #[arg(long, value_name = "DIR")]
     logic: Option<PathBuf>,
     /// How many times to build each combination of tag and job count
-    #[arg(long, alias = "repeat", value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..))]
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..))]
     launches: u32,
     /// Recommend the job count that fits in this much, such as 64G [default: --memory-limit, or this machine's memory]
     #[arg(long, value_name = "SIZE", value_parser = crate::quantity::bytes)]
