@@ -1,8 +1,7 @@
 //! Fits any table to a width. In turn, until it fits: long text goes below its row, minor columns
 //! are left out, the label is wrapped, and the last columns go below their row too.
 
-use super::printable;
-use super::wrap::{self, width_of};
+use super::wrap::{self, printable, width_of};
 use crate::problem::Spec;
 use crate::report::table::{Cell, Shown, Table};
 

@@ -13,6 +13,7 @@ use super::page::Page;
 use super::table::{Medium, Table};
 use layout::Layout;
 pub(super) use plot::plot;
+pub(super) use wrap::printable;
 
 /// The usual height of a terminal, less a line for the prompt.
 const SCREEN_LINES: usize = 23;
@@ -134,9 +135,4 @@ fn prose<'a>(texts: impl IntoIterator<Item = &'a String>, width: usize) -> Vec<S
 
 fn screen_lines(lines: &[String], width: usize) -> usize {
     lines.iter().map(|line| wrap::width_of(line).div_ceil(width).max(1)).sum()
-}
-
-/// A client's message must not move the cursor or recolour the terminal, nor make XML invalid.
-pub fn printable(text: &str) -> String {
-    text.replace(|c: char| c.is_control() || matches!(c, '\u{fffe}' | '\u{ffff}'), " ")
 }

@@ -1,6 +1,6 @@
 //! A chart in characters.
 
-use super::printable;
+use super::wrap::printable;
 use crate::report::plot::Range;
 use crate::report::{Axis, Plot, Unit, units};
 

@@ -2,6 +2,11 @@
 
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
+/// A client's message must not move the cursor or recolour the terminal, nor make XML invalid.
+pub fn printable(text: &str) -> String {
+    text.replace(|c: char| c.is_control() || matches!(c, '\u{fffe}' | '\u{ffff}'), " ")
+}
+
 pub fn width_of(text: &str) -> usize {
     if text.is_ascii() { text.len() } else { text.width() }
 }

@@ -7,12 +7,11 @@ use anyhow::Result;
 use indexmap::IndexMap;
 
 use super::TuneProve;
-use super::report::ProofReport;
 use super::verdicts::{Fate, Finding};
 use crate::clients::tensile::logic::Replace;
 use crate::clients::tensile::logic::library::{self, Named};
 use crate::files::{self, Old};
-use crate::report::{self, Format};
+use crate::report::{self, Format, Report};
 use crate::store::Run;
 
 pub const TABLE: &str = "proof.md";
@@ -24,11 +23,11 @@ pub fn output_dir(proof: &TuneProve, run: &Run) -> PathBuf {
     proof.settings.output.clone().unwrap_or(run.dir.join(usual))
 }
 
-pub fn write(proof: &TuneProve, run: &Run, report: &ProofReport) -> Result<()> {
-    let (findings, output) = (&report.findings, output_dir(proof, run));
+pub fn write(proof: &TuneProve, run: &Run, findings: &[Finding], table: &Report) -> Result<()> {
+    let output = output_dir(proof, run);
     let kept = logic_with(proof, findings, &[Fate::Kept])?;
-    match proof.settings.shipped_logic.as_ref().filter(|_| proof.settings.merges) {
-        Some(shipped) => {
+    match &proof.settings.shipped_logic {
+        Some(shipped) if proof.settings.merges => {
             write_logic(&kept, &run.dir.join("proven"))?;
             let mut kept = Vec::from_iter(kept.into_values());
             for file in kept.iter().filter(|file| file.logic.entries.is_empty()) {
@@ -39,14 +38,14 @@ pub fn write(proof: &TuneProve, run: &Run, report: &ProofReport) -> Result<()> {
                 placed.announce();
             }
         }
-        None => write_logic(&kept, &output)?,
+        _ => write_logic(&kept, &output)?,
     }
-    if report.count(Fate::ToProveAgain) > 0 {
+    if findings.iter().any(|finding| finding.fate == Fate::ToProveAgain) {
         let winners = logic_with(proof, findings, &[Fate::Kept, Fate::ToProveAgain])?;
         write_logic(&winners, &run.dir.join(AGAIN))?;
     }
     files::write(&run.dir.join(TABLE), Old::Generated, |out| {
-        report::write(&report.for_reviewers(), Format::Md, out, None)
+        report::write(table, Format::Md, out, None)
     })
 }
 

@@ -125,7 +125,8 @@ impl Goal for TuneProve {
     }
 
     fn deliver(&self, run: &Run, history: &History) -> Result<()> {
-        files::write(self, run, &ProofReport::of(self, run, history)?)
+        let report = ProofReport::of(self, run, history)?;
+        files::write(self, run, &report.findings, &report.for_reviewers())
     }
 
     fn restore(&self, run: &Run, history: &History) -> Result<()> {
