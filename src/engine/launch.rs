@@ -34,6 +34,8 @@ pub struct Launch<'a> {
     /// The time of one call, if an earlier launch has shown it.
     measured_call: Option<f64>,
     checked_before: bool,
+    /// A launch like it has shared a process. Finding out anew takes longer than many a launch.
+    shared_before: bool,
 }
 
 impl<'a> Launch<'a> {
@@ -54,6 +56,12 @@ impl<'a> Launch<'a> {
                 && record.purpose.gives_result()
                 && record.status() == Status::Ok
         });
+        let alike = earlier.iter().rfind(|record| {
+            record.side == step.side
+                && record.variant == step.variant
+                && record.purpose == step.purpose
+        });
+        let shared_before = alike.is_some_and(|record| record.shared_process.is_some());
         let calls = Some(spec.calls_per_launch()).filter(|calls| *calls != written);
         let mut launch = Self {
             manifest,
@@ -67,6 +75,7 @@ impl<'a> Launch<'a> {
             calls,
             measured_call,
             checked_before,
+            shared_before,
         };
         if launch.step.checks_answer && launch.args.is_empty() {
             launch.check_answer_if_cheap();
@@ -175,8 +184,10 @@ impl<'a> Launch<'a> {
             return None;
         }
         let (batching, request) = (self.client().batching()?, self.request());
-        batching.entry(&request, 0)?;
-        self.runnable().ok()?;
+        if !self.shared_before {
+            batching.entry(&request, 0)?;
+            self.runnable().ok()?;
+        }
         let is_baseline = self.step.side == Side::Base && self.manifest.baseline.is_some();
         let program = self.client().program_name(request.build);
         let group = batching.group(&request);

@@ -1,5 +1,5 @@
 //! The launches that count for each job. It knows where they are in the journals and reads them
-//! when asked, so only a job with many or long records costs more than a link for each launch.
+//! when asked, so a large run costs little more than a link for each launch.
 
 use std::borrow::Cow;
 use std::cmp::Reverse;
@@ -14,10 +14,12 @@ use super::journal_reader::{Place, Reader};
 use super::{Concluded, Record, Run};
 use crate::machine::Gpu;
 
-/// A job's records are needed for each of its launches. Past this many they are held in memory,
-/// as long as all that is held stays within `MOST_BYTES_HELD` of text.
-const MOST_RECORDS_REREAD: usize = 6;
+/// A job's records are needed for each of its launches, so up to this much of their text is held
+/// in memory.
 const MOST_BYTES_HELD: usize = 32 << 20;
+/// A plan with more jobs would soon fill that, so there only a job past the usual launches is held.
+const MANY_JOBS: usize = 5000;
+const USUAL_LAUNCHES: usize = 6;
 /// Past this much text they are held in any case, since reading it would keep the GPU waiting.
 const MOST_BYTES_REREAD: usize = 1 << 16;
 
@@ -230,7 +232,8 @@ impl History {
 
     fn is_worth_holding(&self, job: usize) -> bool {
         let has_room = self.held_bytes + self.bytes_of(job) <= MOST_BYTES_HELD;
-        has_room && self.launches_of(job) > MOST_RECORDS_REREAD || self.is_too_long_to_reread(job)
+        let is_wanted = self.chains.len() <= MANY_JOBS || self.launches_of(job) > USUAL_LAUNCHES;
+        has_room && is_wanted || self.is_too_long_to_reread(job)
     }
 
     fn is_too_long_to_reread(&self, job: usize) -> bool {

@@ -247,8 +247,7 @@ impl Batching for Matmul {
     }
 
     fn affects_outcome(&self, stream: Stream, line: &str) -> bool {
-        let printed = output::parse(line);
-        printed.unsolved > 0 || stream == Stream::Stdout && printed.announced > 0
+        output::says_unsolved(line) || stream == Stream::Stdout && output::parse(line).announced > 0
     }
 
     fn start_seconds(&self) -> f64 {
@@ -298,8 +297,8 @@ impl Splitter for Blocks {
         }
         self.current.extend([line, "\n"]);
         self.is_last_row |= text.starts_with("Is supported 1 ") || text.starts_with("Winner:");
-        let has_ended = self.is_last_row && text.starts_with("--kernel name:")
-            || output::parse(text).unsolved > 0;
+        let has_ended =
+            self.is_last_row && text.starts_with("--kernel name:") || output::says_unsolved(text);
         has_ended.then(|| self.rest())
     }
 

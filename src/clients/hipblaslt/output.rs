@@ -84,6 +84,10 @@ fn header(line: &str) -> Option<(Option<usize>, Vec<&str>)> {
     is_header.then(|| (label.parse().ok(), names))
 }
 
+pub fn says_unsolved(line: &str) -> bool {
+    line.contains("NO solution found") || line.contains("No Solution Found")
+}
+
 pub fn parse(text: &str) -> Printed<'_> {
     let mut printed = Printed::default();
     let mut names = Vec::new();
@@ -107,7 +111,7 @@ pub fn parse(text: &str) -> Printed<'_> {
             printed.announced = printed.announced.saturating_sub(1);
         } else if line.starts_with("Winner:") {
             next.is_winner = true;
-        } else if line.contains("NO solution found") || line.contains("No Solution Found") {
+        } else if says_unsolved(line) {
             printed.unsolved += 1;
         } else if let Some(row) = printed.rows.last_mut().filter(|_| line.starts_with("--")) {
             row.solution_index = after("--Solution index:")
