@@ -6,6 +6,7 @@ mod comparing;
 mod device_time;
 mod gating;
 mod large_runs;
+mod launch_cost;
 mod limits;
 mod logs;
 mod measure;
@@ -33,7 +34,7 @@ pub struct Options {
     /// A rocRoller checkout, to measure its rrperf too; `python3` must have rrperf's packages
     #[arg(long, value_name = "CHECKOUT")]
     rrperf: Option<PathBuf>,
-    /// The binary of version 0.1.0, to measure its tuner too
+    /// The binary of version 0.1.0, to measure its tuner and its launches too
     #[arg(long, value_name = "PERFCTL")]
     released: Option<PathBuf>,
     /// Cargo passes this
@@ -53,11 +54,12 @@ impl Options {
 
 type Benchmark = fn(&Options, &mut Scoreboard);
 
-const BENCHMARKS: [(&str, Benchmark); 11] = [
+const BENCHMARKS: [(&str, Benchmark); 12] = [
     ("startup", startup::run),
     ("logs", logs::run),
     ("limits", limits::run),
     ("runner", runner::run),
+    ("launch-cost", launch_cost::run),
     ("large-run", large_runs::plain),
     ("large-gate", large_runs::gate),
     ("device-time", device_time::run),

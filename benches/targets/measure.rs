@@ -3,6 +3,11 @@
 use std::process::{Command, ExitCode, Stdio};
 use std::time::Instant;
 
+use rustix::process::{Pid, WaitId, WaitIdOptions};
+
+/// Of the times in `/proc`.
+const TICKS_PER_SECOND: f64 = 100.0;
+
 #[derive(Clone, Copy)]
 pub struct Cost {
     pub seconds: f64,
@@ -34,6 +39,20 @@ pub fn once(command: &mut Command) -> Cost {
         seconds: started.elapsed().as_secs_f64(),
         peak_mb: usage.ru_maxrss as f64 * 1024.0 / 1e6,
     }
+}
+
+/// The CPU time of a command that must succeed, without that of the processes that it starts.
+pub fn own_cpu_seconds(command: &mut Command) -> f64 {
+    let mut child = command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+    // Until it is reaped, the kernel still tells its own time from its children's.
+    let exited = WaitIdOptions::EXITED | WaitIdOptions::NOWAIT;
+    rustix::process::waitid(WaitId::Pid(Pid::from_child(&child)), exited).unwrap();
+    let stat = std::fs::read_to_string(format!("/proc/{}/stat", child.id())).unwrap();
+    assert!(child.wait().unwrap().success(), "{command:?} failed");
+    let after_name = stat.rsplit(") ").next().unwrap();
+    let user_and_system = after_name.split(' ').skip(11).take(2);
+    let ticks: f64 = user_and_system.map(|ticks| ticks.parse::<f64>().unwrap()).sum();
+    ticks / TICKS_PER_SECOND
 }
 
 /// The median cost of each command. They take turns, so that a change in load touches all alike.
