@@ -119,7 +119,9 @@ fn measure_as<T: Element>(problem: &Cpu) -> Line {
     let mut random = fastrand::Rng::with_seed(1);
     let mut matrix =
         |length| (0..length).map(|_| T::narrowed(random.f64() - 0.5)).collect::<Vec<_>>();
-    let (a, b, mut c) = (matrix(m * k), matrix(k * n), matrix(m * n));
+    let a = matrix(m * k);
+    let b = matrix(k * n);
+    let mut c = matrix(m * n);
     let mut timed_call = |_| {
         let started = Instant::now();
         T::multiply(shape, black_box(&a), black_box(&b), black_box(&mut c));
@@ -133,7 +135,8 @@ fn measure_as<T: Element>(problem: &Cpu) -> Line {
 fn is_product<T: Element>(shape: Shape, a: &[T], b: &[T], c: &[T]) -> bool {
     let mut random = fastrand::Rng::with_seed(2);
     (0..CHECKED_ELEMENTS).all(|_| {
-        let (row, column) = (random.usize(..shape.m), random.usize(..shape.n));
+        let row = random.usize(..shape.m);
+        let column = random.usize(..shape.n);
         let term = |i: usize| {
             a[row * shape.a.0 + i * shape.a.1].widened()
                 * b[i * shape.b.0 + column * shape.b.1].widened()
@@ -156,7 +159,8 @@ mod tests {
     #[test]
     fn the_check_tells_a_product_from_its_transpose() {
         let shape = Shape { m: 2, n: 2, k: 2, a: (1, 2), b: (1, 2) };
-        let (a, b) = ([1.0_f32, 3.0, 2.0, 4.0], [5.0, 7.0, 6.0, 8.0]);
+        let a = [1.0_f32, 3.0, 2.0, 4.0];
+        let b = [5.0, 7.0, 6.0, 8.0];
         let mut c = [0.0; 4];
         f32::multiply(shape, &a, &b, &mut c);
         assert_eq!(c, [19.0, 43.0, 22.0, 50.0]);

@@ -79,7 +79,8 @@ proptest! {
         let fixture = Run::open(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/format-1/measure").as_ref()).unwrap();
         let template = History::load(&fixture).unwrap().of(0).unwrap()[0].clone();
         let run = Run::create(dir.path(), fixture.manifest).unwrap();
-        let (mut journal, mut history) = (Journal::start(&run).unwrap(), History::load(&run).unwrap());
+        let mut journal = Journal::start(&run).unwrap();
+        let mut history = History::load(&run).unwrap();
         let state = |history: &History| [0, 1].map(|job| history.of(job).unwrap().iter().map(|record| record.measurement.parts[0].ns[0]).collect::<Vec<_>>());
         let mut states = vec![state(&history)];
         for (number, (job, keep)) in (1..).zip(steps) {

@@ -9,8 +9,8 @@ use crate::workload::LeftOut;
 
 /// A machine that should have a GPU never falls back to the host, or a broken CI host would turn green.
 pub fn suites(setup: &mut Setup) -> Result<Vec<String>> {
-    let (wanted, spare) =
-        (families(setup, InAll::IfFound), families(setup, InAll::IfNoOtherIsFound));
+    let wanted = families(setup, InAll::IfFound);
+    let spare = families(setup, InAll::IfNoOtherIsFound);
     let mut found: Vec<_> = wanted.iter().copied().filter(|own| is_found(*own, setup)).collect();
     if found.is_empty() {
         found.extend(spare.iter().filter(|own| is_found(**own, setup)));

@@ -53,7 +53,8 @@ impl Args {
         setup.shard = self.shard;
         setup.baseline = self.gate.baseline(&setup.build)?;
         let options = &mut setup.options;
-        (options.quick, options.generate_only) = (self.quick, self.generate_only);
+        options.quick = self.quick;
+        options.generate_only = self.generate_only;
         if options.kernel_time == KernelTime::Usual && (is_old_form || self.old_tools.is_used()) {
             options.kernel_time = KernelTime::Full;
         }

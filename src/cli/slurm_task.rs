@@ -56,7 +56,9 @@ fn survey_allocation() -> Survey {
         }
     }
     let survey = Survey::take();
-    if let Some(cuda) = cuda.filter(|_| survey.gpus.is_empty()) {
+    if survey.gpus.is_empty()
+        && let Some(cuda) = cuda
+    {
         // SAFETY: as above. With no AMD GPU, a user's own client needs the mask.
         unsafe { std::env::set_var(mask::CUDA, cuda) };
     }

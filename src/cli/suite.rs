@@ -55,8 +55,10 @@ pub fn run(args: Args) -> Result<Exit> {
     let mut setup = args.measure.setup(&names, is_old_form)?;
     setup.dry_run |= args.list || args.write_suite.is_some();
     let mut sweeps = args.selection.sweeps(&names, &mut setup)?;
-    for sweep in sweeps.iter_mut().filter(|_| args.cold) {
-        cache::make_cold(&mut sweep.base);
+    if args.cold {
+        for sweep in &mut sweeps {
+            cache::make_cold(&mut sweep.base);
+        }
     }
     let plan = args.measure.plan(&args.selection, &sweeps, &setup)?;
     if let Some(path) = &args.write_suite {

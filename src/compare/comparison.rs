@@ -149,13 +149,16 @@ impl Comparison {
 }
 
 fn fault(row: &Measured) -> Option<String> {
-    let (status, reason) = (row.status.word(), row.reason.as_deref().unwrap_or_default());
+    let status = row.status.word();
+    let reason = row.reason.as_deref().unwrap_or_default();
     let says_status = reason.starts_with(status);
     let fault = if says_status { reason.to_owned() } else { format!("{status}: {reason}") };
     (row.status != Status::Ok).then_some(fault)
 }
 
 fn what_would_decide(judgement: Judgement) -> Option<String> {
-    let needed = judgement.needed.filter(|_| judgement.verdict == Verdict::Inconclusive)?;
-    Some(format!("about {needed} launches a side would decide it"))
+    if judgement.verdict != Verdict::Inconclusive {
+        return None;
+    }
+    Some(format!("about {} launches a side would decide it", judgement.needed?))
 }

@@ -12,6 +12,8 @@ mod policy;
 mod result_filter;
 pub mod stored;
 mod surroundings;
+#[cfg(test)]
+mod tests;
 
 pub use builds::{BuildComparison, FIRST_PAIR, ProblemVerdict};
 pub use comparison::{Comparison, Times};
@@ -161,7 +163,8 @@ impl Comparisons {
         self.judge(policy, today);
         if filter.tests_results() {
             // Rows that were picked for their results are no fair sample of anything.
-            (self.whole, self.patterns) = (Whole::default(), Vec::new());
+            self.whole = Whole::default();
+            self.patterns = Vec::new();
         }
         Ok(())
     }
@@ -190,9 +193,10 @@ impl Comparisons {
         // has been averaged away and the good luck has not. The pairs that all have are fair.
         let is_uneven = self.method == Method::Interleaved && self.unfinished > 0;
         let common_pairs = judged().map(|(_, judgement)| judgement.launches).min()?;
-        let (mut weight, mut sum) = (0.0, 0.0);
+        let mut weight = 0.0;
+        let mut sum = 0.0;
         for (row, judgement) in judged() {
-            let early = row.log_ratio_of_first(common_pairs).filter(|_| is_uneven);
+            let early = if is_uneven { row.log_ratio_of_first(common_pairs) } else { None };
             let calls = row.subject.calls.unwrap_or(1) as f64;
             weight += calls;
             sum += calls * early.unwrap_or(judgement.change.ln_1p());

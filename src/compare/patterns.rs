@@ -94,7 +94,8 @@ pub fn find(rows: &[Comparison]) -> Vec<Pattern> {
     if findings.values().filter(|finding| **finding == Finding::Slower).count() < FEWEST_SLOWER {
         return Vec::new();
     }
-    let (mut cases, mut known) = (Vec::new(), HashSet::<Setting>::new());
+    let mut cases = Vec::new();
+    let mut known = HashSet::<Setting>::new();
     for (problem, finding) in findings {
         let mut values = Vec::new();
         for setting in values_of(problem) {
@@ -200,9 +201,12 @@ fn ranges(by_value: &IndexMap<&str, Tally>) -> Vec<(Test, Tally)> {
         numbers.extend(value.parse().ok().map(|number| (number, *tally)));
     }
     numbers.sort_by(|a, b| a.0.total_cmp(&b.0));
-    let (mut tests, mut below, mut above) = (Vec::new(), Tally::default(), Tally::default());
+    let mut tests = Vec::new();
+    let mut below = Tally::default();
+    let mut above = Tally::default();
     for (rising, falling) in numbers.iter().zip(numbers.iter().rev()) {
-        (below, above) = (below.plus(rising.1), above.plus(falling.1));
+        below = below.plus(rising.1);
+        above = above.plus(falling.1);
         tests.extend([(Test::AtMost(rising.0), below), (Test::AtLeast(falling.0), above)]);
     }
     tests

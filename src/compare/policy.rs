@@ -167,7 +167,8 @@ impl PolicyRule {
         let names_problem = filter.has_ids() || is_one_problem && filter.has_only_equalities();
         for row in matched {
             row.put_under_rule(self.accepts);
-            (used.state, used.matched) = (RuleState::Applied, used.matched + 1);
+            used.state = RuleState::Applied;
+            used.matched = used.matched + 1;
             if row.acceptance().is_none() && self.accepts(row, names_problem) {
                 *row.acceptance() = Some(Arc::clone(&self.reason));
                 used.accepted += 1;

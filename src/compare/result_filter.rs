@@ -106,7 +106,8 @@ impl Test {
         let Some(at) = text.find(is_operator) else { return Ok(None) };
         let value = text[at..].trim_start_matches(is_operator);
         let operator = &text[at..text.len() - value.len()];
-        let (name, value) = (text[..at].trim().to_lowercase(), value.trim().to_lowercase());
+        let name = text[..at].trim().to_lowercase();
+        let value = value.trim().to_lowercase();
         Ok(Some(match (name.as_str(), operator) {
             ("verdict", _) => Self::Verdict(chosen(
                 &name,

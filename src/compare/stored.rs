@@ -65,7 +65,10 @@ pub fn compare(
         base.origin.path.display(),
         new.origin.path.display()
     );
-    let (shared, mut blind, mut learnt, mut unlike) = (rule.shared_by(matched), 0, 0, 0);
+    let shared = rule.shared_by(matched);
+    let mut blind = 0;
+    let mut learnt = 0;
+    let mut unlike = 0;
     let earlier_times = |row: &Measured| {
         // A key can be slow to make, and mostly there is no history to look it up in.
         if series.is_empty() { None } else { series.get(&matching::key_of(row, &unrecorded)) }

@@ -52,7 +52,8 @@ impl Surroundings {
     }
 
     pub fn describe(&self, all: &mut Comparisons) {
-        let (base, new) = (&self.base, &self.new);
+        let base = &self.base;
+        let new = &self.new;
         for (side, name) in [(new, "new build"), (base, "baseline")] {
             if let Some(reason) = &side.first_failure {
                 all.warnings.push(format!(
@@ -62,7 +63,8 @@ impl Surroundings {
             }
         }
         if !base.clocks_mhz.is_empty() {
-            let (base_mhz, new_mhz) = (mean(&base.clocks_mhz), mean(&new.clocks_mhz));
+            let base_mhz = mean(&base.clocks_mhz);
+            let new_mhz = mean(&new.clocks_mhz);
             if (new_mhz / base_mhz - 1.0).abs() >= CLOCK_GAP {
                 all.warnings.push(format!(
                     "The GPU's clock averaged {new_mhz:.0} MHz for the new build and {base_mhz:.0} MHz for the baseline. --pin-clocks holds it steady."

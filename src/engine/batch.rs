@@ -21,7 +21,8 @@ impl<'a> JobLaunches<'a> {
     ) -> Option<Self> {
         let mut steps = steps.into_iter();
         let first = Launch::new(manifest, job, steps.next()?, earlier);
-        let (key, turn) = (first.batch_key(), first.step.turn);
+        let key = first.batch_key();
+        let turn = first.step.turn;
         let mut next = Self { launches: vec![first], key };
         for step in steps.take_while(|_| key.is_some()) {
             let launch = Launch::new(manifest, job, step, earlier);

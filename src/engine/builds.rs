@@ -141,7 +141,8 @@ pub fn equip<'a>(
     let mut scripts = indexmap::IndexSet::new();
     for problem in problems {
         let client = build.client(&problem.spec);
-        let (program, name) = (client.program(), client.program_name(build));
+        let program = client.program();
+        let name = client.program_name(build);
         if let Some(script) = client.script(build) {
             scripts.insert((name.clone(), script));
         }
@@ -173,7 +174,9 @@ pub fn equip<'a>(
         }
     }
     for (name, script) in scripts {
-        if let Some(installed) = build.programs.get_mut(&name).filter(|_| script.is_file()) {
+        if script.is_file()
+            && let Some(installed) = build.programs.get_mut(&name)
+        {
             installed.loads.extend(loaded::describe(&script));
         }
     }

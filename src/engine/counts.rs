@@ -69,7 +69,9 @@ pub fn fit(
     let call = measured.unwrap_or_else(|| estimate::call_seconds(spec, manifest.arch.as_ref()));
     spec.limit_calls((seconds / call).round() as u64);
     let timer = manifest.build.client(spec).timer();
-    if let Some(timer) = timer.filter(|_| step.profiler.is_empty()) {
+    if step.profiler.is_empty()
+        && let Some(timer) = timer
+    {
         let least = (LEAST_TICKS * timer.resolution_seconds / call).ceil() as u64;
         if spec.get(timer.count).and_then(|count| count.as_u64()).is_some_and(|count| count < least)
         {

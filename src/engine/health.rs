@@ -80,7 +80,7 @@ impl Health {
     /// The job at which a GPU that had worked began to fail. It may be what broke the GPU.
     pub fn first_to_fail(&self, worker: usize) -> Option<usize> {
         let gpu = &self.gpus[worker];
-        gpu.streak.first().copied().filter(|_| gpu.has_worked)
+        if gpu.has_worked { gpu.streak.first().copied() } else { None }
     }
 
     /// Forgets a worker's failures, and returns their jobs.

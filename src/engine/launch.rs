@@ -155,7 +155,8 @@ impl<'a> Launch<'a> {
 
     /// Why no client could run the problem here.
     pub fn skip_reason(&self) -> Option<String> {
-        let (client, build) = (self.client(), self.manifest.build_of(self.step.side));
+        let client = self.client();
+        let build = self.manifest.build_of(self.step.side);
         if self.manifest.options.generate_only && !client.can_generate_only() {
             Some(format!("{} problems have no kernel to generate", self.problem.kind()))
         } else if !build.absent.is_empty() && build.absent.contains(&client.program_name(build)) {
@@ -183,7 +184,8 @@ impl<'a> Launch<'a> {
         if self.manifest.options.batch_size == Some(1) || !self.step.profiler.is_empty() {
             return None;
         }
-        let (batching, request) = (self.client().batching()?, self.request());
+        let batching = self.client().batching()?;
+        let request = self.request();
         if !self.shared_before {
             batching.entry(&request, 0)?;
             self.runnable().ok()?;
@@ -219,7 +221,10 @@ impl<'a> Launch<'a> {
         // The launches after it fill their time, whatever a call turns out to take.
         let is_calibration = self.step.purpose == Purpose::Calibrate;
         let planned = counts::kernel_seconds(self.manifest, self.job, &self.spec);
-        let own = planned.filter(|_| is_calibration).unwrap_or_else(|| self.own_seconds());
+        let own = match planned {
+            Some(seconds) if is_calibration => seconds,
+            _ => self.own_seconds(),
+        };
         let problems = limit.problems.min(self.manifest.plan.jobs.len());
         let share = match self.batch_key() {
             Some(_) => (own / limit.seconds).clamp(1.0 / problems as f64, 1.0),
@@ -230,7 +235,8 @@ impl<'a> Launch<'a> {
 
     /// The mean expected time of so many launches like it. Only the first checks the answer.
     pub fn mean_seconds(mut self, launches: usize, limit: BatchLimit) -> f64 {
-        let (first, launches) = (self.estimated_seconds(limit), launches.max(1) as f64);
+        let first = self.estimated_seconds(limit);
+        let launches = launches.max(1) as f64;
         self.checked_before = true;
         (first + (launches - 1.0) * self.estimated_seconds(limit)) / launches
     }
@@ -246,7 +252,7 @@ impl<'a> Launch<'a> {
 
     /// The GPU that it runs on, of the one that its worker holds.
     pub(super) fn device<'g>(&self, gpu: Option<&'g Gpu>) -> Option<&'g Gpu> {
-        gpu.filter(|_| !matches!(self.spec, Spec::Cpu(_)))
+        if matches!(self.spec, Spec::Cpu(_)) { None } else { gpu }
     }
 
     /// The record of this launch, before it has a place in the journal.
@@ -296,7 +302,8 @@ impl<'a> Launch<'a> {
         if measurement.status != Status::Ok || !self.client().needs_gpu() {
             return None;
         }
-        let (work, arch) = (self.spec.work()?, self.manifest.arch.as_ref()?);
+        let work = self.spec.work()?;
+        let arch = self.manifest.arch.as_ref()?;
         let peak = peak::limit(arch, self.manifest.gpus.first(), work.precision)?;
         let speed = work.flops / crate::stats::median(&measurement.parts.first()?.ns) * 1e9;
         (speed > peak * PEAK_MARGIN).then(|| {

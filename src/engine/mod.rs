@@ -15,7 +15,6 @@ mod launch;
 mod libraries;
 mod loaded;
 mod overrides;
-mod pace;
 mod processes;
 pub mod progress;
 mod queue;
@@ -24,6 +23,7 @@ mod session;
 pub mod setup;
 mod shard;
 pub mod slurm;
+mod step;
 mod strategy;
 #[cfg(test)]
 mod tests;
@@ -37,7 +37,5 @@ pub use replay::{Pending, Replay};
 pub use session::{Session, Start};
 pub use setup::Setup;
 pub use shard::Part;
-pub use strategy::{
-    BatchLimit, FinalCheck, Next, Repeat, Retry, Step, Strategy, Turn, first_launches, may_retry,
-    unfinished,
-};
+pub use step::{BatchLimit, Retry, Step, Turn};
+pub use strategy::{FinalCheck, Next, Repeat, Strategy, first_launches, may_retry, unfinished};

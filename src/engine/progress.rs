@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressStyle};
 
-use super::pace::Pace;
+use super::estimate::Pace;
 use super::strategy::Strategy;
 use crate::clients::Status;
 use crate::store::{Record, Run};

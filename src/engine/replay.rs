@@ -3,7 +3,7 @@
 
 use std::collections::{HashMap, VecDeque};
 
-use super::strategy::Step;
+use super::step::Step;
 use crate::digest::Digest;
 use crate::problem::Problem;
 use crate::store::{Purpose, Record, Side};

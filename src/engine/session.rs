@@ -54,8 +54,10 @@ impl<'a> Session<'a> {
         let mut gpus = run.manifest.gpus.clone();
         if start != Start::New {
             let mut retries = Vec::new();
-            for job in jobs.iter().filter(|_| start == Start::RetryingFailed) {
-                if let Some(keep) = strategy.first_to_retry(&self.history.of(*job)?) {
+            for job in &jobs {
+                if start == Start::RetryingFailed
+                    && let Some(keep) = strategy.first_to_retry(&self.history.of(*job)?)
+                {
                     retries.push((*job, keep));
                 }
             }

@@ -74,7 +74,7 @@ impl Setup {
                 !self.options.clocks.pin_clocks,
                 "--pin-clocks is for GPUs, and these problems run on the host"
             );
-            return Ok((Vec::new(), self.arch.clone().filter(|_| self.dry_run)));
+            return Ok((Vec::new(), if self.dry_run { self.arch.clone() } else { None }));
         }
         if self.dry_run || self.options.generate_only || self.options.slurm.is_some() {
             return match self.known_arch() {

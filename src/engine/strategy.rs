@@ -1,61 +1,11 @@
 //! How the next launches are chosen. This is all that tells a plain run from a gate or a tuner.
 
-use std::ffi::OsString;
-use std::sync::Arc;
-
 use anyhow::Result;
 
 use super::Launch;
+use super::step::{BatchLimit, Step};
 use crate::clients::Status;
-use crate::problem::Problem;
-use crate::store::{History, Purpose, Record, Run, Side};
-
-/// A launch that a strategy asks for.
-#[derive(Clone, Debug, Default)]
-pub struct Step {
-    pub purpose: Purpose,
-    pub side: Side,
-    /// Runs in place of the job's own problem.
-    pub variant: Option<Problem>,
-    /// A file to write for the client: the variable that is to name it, and its text.
-    pub input: Option<(&'static str, Arc<str>)>,
-    /// A profiler's command line, which the client's is appended to.
-    pub profiler: Vec<OsString>,
-    /// Has the client check its answer, if that is cheap.
-    pub checks_answer: bool,
-    /// Of the solutions that the client tries, the one whose result is wanted.
-    pub wanted_solution: Option<Arc<str>>,
-    pub turn: Turn,
-    pub retry: Retry,
-    /// Among the jobs that wait for one GPU, the highest goes first. Equal ones take turns.
-    pub priority: f64,
-    /// The run can pass without it, so it leaves the end of a time budget to the steps that it cannot.
-    pub is_optional: bool,
-}
-
-/// When a step runs.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub enum Turn {
-    /// By its priority.
-    #[default]
-    Queued,
-    /// Straight after the job's last launch.
-    AtOnce,
-    /// By its priority, and only if the budget has room for the other half too.
-    OpensPair,
-    /// Straight after the first half, with the same counts, whatever is left of the budget.
-    ClosesPair,
-}
-
-/// Whether a launch that crashes or hangs is made again before it counts. A wrong answer never is.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub enum Retry {
-    /// After a crash in a shared process, which another problem may have caused.
-    #[default]
-    IfShared,
-    Once,
-    Never,
-}
+use crate::store::{History, Purpose, Record, Run};
 
 pub enum Next {
     /// The launches that can be made before the strategy must see a result, in order. The engine
@@ -82,22 +32,6 @@ impl<T: serde::Serialize> From<Result<Option<T>, Vec<Step>>> for Next {
 impl From<Step> for Next {
     fn from(step: Step) -> Self {
         Self::Launch(vec![step])
-    }
-}
-
-/// The most that one process may carry.
-#[derive(Clone, Copy, Debug)]
-pub struct BatchLimit {
-    pub problems: usize,
-    pub seconds: f64,
-    /// For problems past their first launch, under a budget that counts launches and not time.
-    pub problems_on_launch_budget: usize,
-}
-
-impl Default for BatchLimit {
-    /// Long enough that starting the process costs a tenth of its time.
-    fn default() -> Self {
-        Self { problems: 200, seconds: 20.0, problems_on_launch_budget: 200 }
     }
 }
 
@@ -137,7 +71,8 @@ pub trait Strategy {
 
     /// The first of a job's launches that `--retry-failed` should make again.
     fn first_to_retry(&self, records: &[Record]) -> Option<usize> {
-        records.iter().position(|record| record.status().fails_run()).filter(|_| may_retry(records))
+        let failed = records.iter().position(|record| record.status().fails_run())?;
+        may_retry(records).then_some(failed)
     }
 
     /// How many of an unfinished job's launches still count when it must go on on another GPU.

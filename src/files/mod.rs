@@ -138,7 +138,8 @@ fn write_unchecked(
             && !have_same_content(&real, draft.path())?
         {
             let copy = back_up(path)?;
-            let (path, copy) = (path.display(), copy.display());
+            let path = path.display();
+            let copy = copy.display();
             tracing::warn!("replacing {path}; what was there is now {copy}");
         }
         draft.persist(&real)?;

@@ -49,7 +49,8 @@ impl StoredRuns {
             let history = History::load(&stored.run)?;
             let left = stored.unfinished(&history)?;
             if left > 0 {
-                let (resume, left) = (stored.run.resume_command(), counted(left, "problem"));
+                let resume = stored.run.resume_command();
+                let left = counted(left, "problem");
                 tracing::warn!("the run is incomplete; `{resume}` finishes {left}");
             }
             runs.push(Opened { gate: goal_of(&stored.run)?, stored, history });
@@ -83,7 +84,8 @@ impl StoredRuns {
     fn verdicts(&self, view: &View) -> Result<Report<'_>> {
         let first = &self.runs[0].stored;
         let mut merged: Option<Comparisons> = None;
-        let (mut policy, mut day) = (None, first.run.manifest.started.date_naive());
+        let mut policy = None;
+        let mut day = first.run.manifest.started.date_naive();
         for Opened { stored, gate, history } in &self.runs {
             let Some(gate) = gate else { continue };
             let mut comparisons = gate.comparisons(&stored.run, history)?;
@@ -100,7 +102,8 @@ impl StoredRuns {
         };
         if let Some(other) = &view.policy {
             other.check(comparisons.rows.iter().map(|row| &row.subject.problem))?;
-            (policy, day) = (other, chrono::Utc::now().date_naive());
+            policy = other;
+            day = chrono::Utc::now().date_naive();
         }
         if self.runs.len() == 1 {
             comparisons.notes.extend(gate::shard_note(&first.run.manifest));

@@ -44,7 +44,8 @@ pub fn restoring(recorded: &Environment) -> Vec<(String, Option<String>)> {
     let names: std::collections::BTreeSet<_> = now.keys().chain(recorded.keys()).collect();
     let mut changes = Vec::new();
     for name in names {
-        let (today, then) = (now.get(name), recorded.get(name));
+        let today = now.get(name);
+        let then = recorded.get(name);
         let selects_gpus = name.ends_with("_VISIBLE_DEVICES") || name == "GPU_DEVICE_ORDINAL";
         let is_secret = then.or(today).is_some_and(|value| value == HIDDEN);
         if today != then && !selects_gpus && !is_secret {

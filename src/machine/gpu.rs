@@ -73,8 +73,11 @@ impl Gpu {
 
     /// `0000:05:00.0`, with domain 0 where the domain is not known.
     pub fn pci_address(&self) -> Option<String> {
-        let (location, domain) = (self.location?, self.pci_domain.unwrap_or(0));
-        let (bus, device, function) = (location >> 8 & 0xff, location >> 3 & 0x1f, location & 7);
+        let location = self.location?;
+        let domain = self.pci_domain.unwrap_or(0);
+        let bus = location >> 8 & 0xff;
+        let device = location >> 3 & 0x1f;
+        let function = location & 7;
         Some(format!("{domain:04x}:{bus:02x}:{device:02x}.{function}"))
     }
 

@@ -117,7 +117,9 @@ mod tests {
 
     #[test]
     fn each_kind_moves_its_matrices_once() {
-        let (a, b, d) = (64.0 * 256.0, 256.0 * 32.0, 64.0 * 32.0);
+        let a = 64.0 * 256.0;
+        let b = 256.0 * 32.0;
+        let d = 64.0 * 32.0;
         let matmul = |fields: &str| format!("matmul m=64 n=32 k=256 {fields}");
         let gemm = |fields: &str| format!("gemm M=64 N=32 K=256 {fields}");
         for (line, bytes) in [

@@ -57,7 +57,8 @@ impl TreeUsage {
             .flatten()
             .filter_map(|entry| entry.file_name().to_str()?.parse().ok());
         let stats: HashMap<u32, Stat> = pids.filter_map(|pid| Some((pid, stat(pid)?))).collect();
-        let (mut usage, mut open) = (Self::default(), vec![root]);
+        let mut usage = Self::default();
+        let mut open = vec![root];
         while let Some(pid) = open.pop() {
             open.extend(
                 stats
@@ -65,7 +66,9 @@ impl TreeUsage {
                     .filter(|(_, stat)| stat.parent == u64::from(pid))
                     .map(|(child, _)| child),
             );
-            if let Some(stat) = stats.get(&pid).filter(|_| !leave_out(pid)) {
+            if !leave_out(pid)
+                && let Some(stat) = stats.get(&pid)
+            {
                 usage.bytes += bytes(pid);
                 usage.cpu_s +=
                     stat.cpu_ticks as f64 / rustix::param::clock_ticks_per_second() as f64;

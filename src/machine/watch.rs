@@ -63,7 +63,8 @@ impl Watch {
             // Without a thread the readings are empty, which is no reason to stop a run.
             let _ = std::thread::Builder::new().spawn(move || {
                 while stopped.recv_timeout(SAMPLE_EVERY) == Err(RecvTimeoutError::Timeout) {
-                    let (clock_mhz, others) = (sampler.busy_clock_mhz(), sampler.others());
+                    let clock_mhz = sampler.busy_clock_mhz();
+                    let others = sampler.others();
                     let mut samples = samples.lock().unwrap_or_else(PoisonError::into_inner);
                     samples.clocks_mhz.extend(clock_mhz);
                     samples.others.extend(others);

@@ -48,7 +48,8 @@ impl Worktree {
     /// Checks out `commit`, a hash from `resolve`, in `dir`. The folder must be absent or empty,
     /// or a worktree that a killed perfctl left there, which is replaced.
     pub fn add(repository: &Path, dir: &Path, commit: &str) -> Result<Self> {
-        let (repository, dir) = (std::path::absolute(repository)?, std::path::absolute(dir)?);
+        let repository = std::path::absolute(repository)?;
+        let dir = std::path::absolute(dir)?;
         let worktree = Self { repository, dir };
         worktree.remove();
         let add = ["worktree", "add", "--quiet", "--force", "--detach"];

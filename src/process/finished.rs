@@ -4,8 +4,10 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use super::running::FLOOD_BYTES;
 use super::signals;
+
+/// Output past this ends the process: it is in a loop.
+pub const FLOOD_BYTES: u64 = 1 << 30;
 use crate::text::excerpt;
 
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -12,16 +12,17 @@ use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::process::{Pid, PidfdFlags, Signal, WaitId, WaitIdOptions, kill_process_group};
 
 use super::capture::Capture;
+use super::finished::FLOOD_BYTES;
 use super::listener::{Lines, Listener, Reaction, Stream};
-use super::{End, Error, Finished, Process, TICK, children, signals, watchdog};
+use super::signals::TICK;
+use super::{End, Error, Finished, Process, children, signals, watchdog};
 use crate::secret;
 
 /// How long a process has between SIGTERM and SIGKILL.
 const GRACE: Duration = Duration::from_secs(2);
 /// How long a killed process has to go. One stuck in the GPU driver may never.
 const KILL_WAIT: Duration = Duration::from_secs(10);
-/// Output past this ends the process: it is in a loop.
-pub const FLOOD_BYTES: u64 = 1 << 30;
+
 /// A longer gap between two ticks means that perfctl was suspended, as by Ctrl-Z or a scheduler.
 /// The rest of the gap does not count towards the time limit.
 const LONGEST_TICK: Duration = Duration::from_millis(500);
@@ -269,4 +270,33 @@ fn end_of(status: ExitStatus) -> End {
 
 fn duration_of(time: libc::timeval) -> Duration {
     Duration::from_micros((time.tv_sec * 1_000_000 + time.tv_usec) as u64)
+}
+
+impl Process {
+    pub fn run(&self) -> Result<Finished, Error> {
+        self.run_logged(None)
+    }
+
+    /// The trimmed output of a query that must succeed.
+    pub fn stdout(&self) -> anyhow::Result<String> {
+        let finished = self.run()?;
+        if finished.end != End::Exited(0) {
+            anyhow::bail!("`{}` {}", self.shell_line(), finished.complaint());
+        }
+        Ok(finished.stdout.trim().to_owned())
+    }
+
+    /// Runs to the end, copying both streams to `log` as they arrive.
+    pub fn run_logged(&self, log: Option<&File>) -> Result<Finished, Error> {
+        Running::start(self, log, None)?.finish().map_err(Error::Supervise)
+    }
+
+    /// Like `run_logged`, and hands each complete line to `listener` as it arrives.
+    pub fn run_listening(
+        &self,
+        log: Option<&File>,
+        listener: &mut Listener,
+    ) -> Result<Finished, Error> {
+        Running::start(self, log, Some(listener))?.finish().map_err(Error::Supervise)
+    }
 }

@@ -8,6 +8,9 @@ use std::time::{Duration, Instant};
 
 use libc::{SIGALRM, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGXCPU, SIGXFSZ};
 
+/// How often a wait looks at the clock and at the signals.
+pub(super) const TICK: Duration = Duration::from_millis(50);
+
 static FIRST: AtomicI32 = AtomicI32::new(0);
 static COUNT: AtomicUsize = AtomicUsize::new(0);
 
@@ -72,9 +75,10 @@ pub(super) fn count() -> usize {
 /// Sleeps, but no longer than until a signal arrives.
 pub fn sleep(duration: Duration) {
     let started = Instant::now();
-    while let Some(left) = duration.checked_sub(started.elapsed()).filter(|_| received().is_none())
+    while received().is_none()
+        && let Some(left) = duration.checked_sub(started.elapsed())
     {
-        std::thread::sleep(left.min(super::TICK));
+        std::thread::sleep(left.min(TICK));
     }
 }
 

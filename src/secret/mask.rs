@@ -69,7 +69,8 @@ impl Masker {
 }
 
 fn replaced(text: &[u8], secret: &[u8]) -> Vec<u8> {
-    let (mut result, mut copied) = (Vec::with_capacity(text.len()), 0);
+    let mut result = Vec::with_capacity(text.len());
+    let mut copied = 0;
     for start in memchr::memmem::find_iter(text, secret) {
         result.extend_from_slice(&text[copied..start]);
         result.extend_from_slice(HIDDEN.as_bytes());

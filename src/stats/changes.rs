@@ -37,7 +37,8 @@ pub fn changes(times: &[f64], min_change: f64, false_alarms: f64) -> Vec<Change>
     }
     let logs = logs(times);
     let series = Series { noise: noise(&logs).0, smooth: smoothed(&logs), logs };
-    let (mut found, mut done) = (Vec::new(), 0);
+    let mut found = Vec::new();
+    let mut done = 0;
     for staircase in stairs.chunk_by(|one, next| (one.share > 0.0) == (next.share > 0.0)) {
         let start = if done == 0 { 0 } else { stairs[done - 1].after };
         done += staircase.len();
@@ -93,8 +94,8 @@ impl Series {
             for after in spread_over(stairs[stairs.len() - 1].after, end - 1) {
                 let (rise, misfit) = self.fit_ramp(start, end, before, after);
                 if misfit < to_beat {
-                    (to_beat, best) =
-                        (misfit, Some(Change { before, after, share: rise.exp_m1() }));
+                    to_beat = misfit;
+                    best = Some(Change { before, after, share: rise.exp_m1() });
                 }
             }
         }
@@ -117,7 +118,8 @@ impl Series {
             |at: usize| (at.clamp(before, after) - before) as f64 / (after - before) as f64;
         let mean_progress = (start..end).map(progress).sum::<f64>() / (end - start) as f64;
         let level = mean(&self.smooth[start..end]);
-        let (mut covariance, mut variance) = (0.0, 0.0);
+        let mut covariance = 0.0;
+        let mut variance = 0.0;
         for at in start..end {
             covariance += (progress(at) - mean_progress) * (self.smooth[at] - level);
             variance += (progress(at) - mean_progress).powi(2);

@@ -40,8 +40,9 @@ fn replay(
     judge: impl Fn(&[f64], usize, u64, f64) -> (Verdict, usize),
 ) -> Rates {
     const ORDERS: usize = 10;
-    let (problems, mut random, mut rates) =
-        (recording(), fastrand::Rng::with_seed(1), Rates::default());
+    let problems = recording();
+    let mut random = fastrand::Rng::with_seed(1);
+    let mut rates = Rates::default();
     let trials = (starts * ORDERS) as f64;
     for start in (0..starts).flat_map(|start| [start; ORDERS]) {
         let slowed = random.choose_multiple(0..problems.len(), SLOWED);
@@ -94,7 +95,8 @@ impl Trial {
 
     /// A gate that is left undecided counts as one that did not pass.
     fn rates(&self, recording: &[Vec<f64>], slowdown: f64) -> Rates {
-        let (mut rates, gates) = (Rates::default(), self.gates as f64);
+        let mut rates = Rates::default();
+        let gates = self.gates as f64;
         let mut random = fastrand::Rng::with_seed(1);
         for _ in 0..self.gates {
             let slowed = random.choose_multiple(0..self.problems, self.slowed);
@@ -181,7 +183,7 @@ fn stored_runs_allow_for_drift_with_or_without_a_history() {
                 rule.judge_runs(
                     &times[start..][..5],
                     &new,
-                    RunNoise::learn(&between).filter(|_| with_history),
+                    if with_history { RunNoise::learn(&between) } else { None },
                 )
                 .verdict,
                 5,

@@ -85,11 +85,12 @@ impl Rule {
         let ratios = log_ratios(base, new);
         let pairs = ratios.len();
         let undecided = || {
-            let (estimate, risk) = (estimate(&ratios), self.risk_at(self.max_launches));
+            let estimate = estimate(&ratios);
+            let risk = self.risk_at(self.max_launches);
             let judgement = self.test(estimate, risk, pairs);
             Judgement {
                 verdict: Verdict::Inconclusive,
-                bounds: judgement.bounds.filter(|_| pairs > 1),
+                bounds: if pairs > 1 { judgement.bounds } else { None },
                 needed: if pairs > 1 {
                     self.launches_to_decide(estimate, risk, pairs)
                 } else {
@@ -194,7 +195,8 @@ mod tests {
     /// The share of problems with normal noise and a true `change` that end with `verdict`.
     fn rate(change: f64, noise: f64, verdict: Verdict) -> f64 {
         const TRIALS: u32 = 2000;
-        let (rule, mut random) = (Rule::default(), fastrand::Rng::with_seed(1));
+        let rule = Rule::default();
+        let mut random = fastrand::Rng::with_seed(1);
         let mut noisy = || (noise * ((0..12).map(|_| random.f64()).sum::<f64>() - 6.0)).exp();
         let trial = |_: &u32| {
             let new: Vec<_> = (0..rule.max_launches).map(|_| (1.0 + change) * noisy()).collect();

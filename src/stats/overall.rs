@@ -58,7 +58,8 @@ pub fn overall(problems: &[Paired], rule: &Rule, parts: usize) -> Option<Judgeme
     if processes.len() < FIRST_LOOK {
         return None;
     }
-    let (units, count) = (processes.len() as f64, (problems.len() * pairs) as f64);
+    let units = processes.len() as f64;
+    let count = (problems.len() * pairs) as f64;
     let mean = processes.values().map(|process| process.sum).sum::<f64>() / count;
     let squares: f64 =
         processes.values().map(|process| (process.sum - process.count * mean).powi(2)).sum();

@@ -60,10 +60,11 @@ impl ReplayedGate<'_> {
             |job: usize, pairs: usize| Arm::of_launch(seeds[job], 2 * pairs) == Arm::Base;
         let mut problems = vec![Problem::default(); count];
         for (job, problem) in problems.iter_mut().enumerate() {
-            (problem.priority, problem.base_leads) =
-                (Some(100.0 + random.f64()), base_leads(job, 0));
+            problem.priority = Some(100.0 + random.f64());
+            problem.base_leads = base_leads(job, 0);
         }
-        let (mut process, mut pairs) = (random.usize(..1000), 0);
+        let mut process = random.usize(..1000);
+        let mut pairs = 0;
         loop {
             let most = if pairs < count { MOST_IN_PROCESS } else { self.suspects_in_process };
             let room = count.div_ceil(5).min(most).min(self.most_pairs - pairs);
@@ -80,7 +81,8 @@ impl ReplayedGate<'_> {
                 let second = usize::from(problem.base_leads);
                 problem.base.push(self.sample(job, process + 1 - second, 1.0));
                 problem.new.push(self.sample(job, process + second, self.factors[job]));
-                let (base, new) = (times(&problem.base), times(&problem.new));
+                let base = times(&problem.base);
+                let new = times(&problem.new);
                 problem.priority = rule.wants_more(&base, &new).then(|| suspicion(&base, &new));
                 problem.base_leads = base_leads(job, base.len());
             }
@@ -125,7 +127,9 @@ fn next_batch(
 }
 
 fn judge(problems: &[Problem], rule: &Rule, pairs: usize) -> Replayed {
-    let (mut verdicts, mut paired, mut is_undecided) = (Vec::new(), Vec::new(), false);
+    let mut verdicts = Vec::new();
+    let mut paired = Vec::new();
+    let mut is_undecided = false;
     for Problem { base, new, .. } in problems {
         let judgement = rule.judge_pairs(&times(base), &times(new)).expect("a first pair");
         is_undecided |= rule.looks_slower(&judgement);

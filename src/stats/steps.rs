@@ -27,10 +27,12 @@ pub fn steps(times: &[f64], min_change: f64, false_alarms: f64) -> Vec<Shift> {
     let mut cuts = vec![0, logs.len()];
     let mut open = vec![(0, logs.len())];
     while let Some((start, end)) = open.pop() {
-        let (total, mut before) = (smooth[start..end].iter().sum::<f64>(), 0.0);
+        let total = smooth[start..end].iter().sum::<f64>();
+        let mut before = 0.0;
         let strength = |at: usize| {
             before += smooth[at - 1];
-            let (left, right) = ((at - start) as f64, (end - at) as f64);
+            let left = (at - start) as f64;
+            let right = (end - at) as f64;
             (
                 at,
                 ((total - before) / right - before / left).abs()

@@ -42,8 +42,10 @@ impl RunNoise {
 impl Rule {
     /// Times are `launch_time`s, at least one a side.
     pub fn judge_runs(&self, base: &[f64], new: &[f64], history: Option<RunNoise>) -> Judgement {
-        let (base, new) = (logs(base), logs(new));
-        let (in_base, in_new) = (base.len() as f64, new.len() as f64);
+        let base = logs(base);
+        let new = logs(new);
+        let in_base = base.len() as f64;
+        let in_new = new.len() as f64;
         let freedom = in_base + in_new - 2.0;
         let pooled =
             (variance(&base) * (in_base - 1.0) + variance(&new) * (in_new - 1.0)) / freedom;

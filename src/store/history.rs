@@ -9,7 +9,8 @@ use std::sync::Arc;
 use anyhow::{Context, Result};
 use serde::de::DeserializeOwned;
 
-use super::journal::{Decision, Entry, Journal, Retirement, Rewind};
+use super::entry::{Decision, Entry, Retirement, Rewind};
+use super::journal::Journal;
 use super::journal_reader::{Place, Reader};
 use super::{Concluded, Record, Run};
 use crate::machine::Gpu;
@@ -213,7 +214,8 @@ impl History {
         record.number = self.chains[job].len();
         record.attempt = self.attempt(job);
         record.after = last_stamp(&self.chains[job]);
-        (record.at, record.writer) = (journal.stamp(), journal.writer);
+        record.at = journal.stamp();
+        record.writer = journal.writer;
         let bytes = journal.append(Entry::Launch(record))?;
         let place = self.reader.place(&journal.path, bytes);
         extend(&mut self.chains[job], record, place);

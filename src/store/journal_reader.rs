@@ -11,7 +11,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail};
 use indexmap::IndexSet;
 
-use super::journal::{Decision, Entry, FOLDER};
+use super::entry::{Decision, Entry};
+use super::journal::FOLDER;
 use super::{FORMAT_VERSION, Record, Run, format, migrate};
 
 /// Opening is slow over NFS, but a Slurm run can have more journals than a process may keep open.
@@ -40,7 +41,8 @@ pub struct Reader {
 impl Reader {
     /// Hands over every whole entry of every writer.
     pub fn scan(run: &Run, mut take: impl FnMut(Entry<Record>, Place)) -> Result<Self> {
-        let (mut reader, folder) = (Self::default(), run.dir.join(FOLDER));
+        let mut reader = Self::default();
+        let folder = run.dir.join(FOLDER);
         if !folder.exists() {
             return Ok(reader);
         }
@@ -61,7 +63,8 @@ impl Reader {
         mut take: impl FnMut(Entry<Record>, Place),
     ) -> Result<()> {
         let mut lines = BufReader::new(File::open(path)?);
-        let (mut line, mut end) = (Vec::new(), 0);
+        let mut line = Vec::new();
+        let mut end = 0;
         for number in 1.. {
             line.clear();
             let start = end;

@@ -1,6 +1,6 @@
 //! A name that the user gave a run. It has a file of its own, so that finding it reads no plan.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::{Result, ensure};
 
@@ -20,16 +20,4 @@ pub fn check_label(text: &str) -> Result<String> {
 
 pub fn label_of(dir: &Path) -> Option<String> {
     check_label(&crate::text::read(&dir.join(FILE)).ok()?).ok()
-}
-
-/// The newest run in `parent` with this label.
-pub fn labelled(label: &Path, parent: &Path) -> Result<Option<PathBuf>> {
-    let mut found = Vec::new();
-    for entry in std::fs::read_dir(parent).into_iter().flatten().flatten() {
-        let dir = entry.path();
-        if label_of(&dir).is_some_and(|own| label.as_os_str() == own.as_str()) {
-            found.push((super::started(&dir)?, dir));
-        }
-    }
-    Ok(found.into_iter().max().map(|(_, dir)| dir))
 }

@@ -149,6 +149,9 @@ impl Manifest {
     }
 
     pub fn build_of(&self, side: Side) -> &Build {
-        self.baseline.as_ref().filter(|_| side == Side::Base).unwrap_or(&self.build)
+        match &self.baseline {
+            Some(baseline) if side == Side::Base => baseline,
+            _ => &self.build,
+        }
     }
 }

@@ -120,7 +120,7 @@ impl Origin {
 
     pub fn of_run(run: &Run, side: Side) -> Self {
         let manifest = &run.manifest;
-        let own_commit = manifest.commit.clone().filter(|_| side == Side::New);
+        let own_commit = if side == Side::New { manifest.commit.clone() } else { None };
         Self {
             path: run.dir.clone(),
             started: Some(manifest.started),
@@ -191,7 +191,8 @@ impl Measured {
         for launch in launches {
             let Launched { measurement, record } = launch.into();
             if whole.status == Status::Ok {
-                (whole.status, whole.reason) = (measurement.status, measurement.reason.clone());
+                whole.status = measurement.status;
+                whole.reason = measurement.reason.clone();
             }
             for part in &measurement.parts {
                 let timings = parts.entry(part.name.clone()).or_default();

@@ -1,38 +1,19 @@
-//! rrperf's run directories: reading them, and the files that make ours readable by it.
+//! Reads rrperf's run directories and result files.
 
 use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use chrono::{DateTime, Utc};
 
 use super::logged_tokens::LoggedTokens;
-use super::{Manifest, Measured, Origin, Results};
+use super::rrperf_headers::{COMMIT, NO_COMMIT, SPECS, started};
+use super::{Measured, Origin, Results};
 use crate::clients::rocroller::result;
 use crate::clients::{Measurement, Status};
 use crate::problem::Problem;
 use crate::text;
 use crate::yaml::{self, Reading};
-
-pub const NO_COMMIT: &str = "NO_COMMIT";
-const COMMIT: &str = "git-commit.txt";
-const SPECS: &str = "machine-specs.txt";
-const TIMESTAMP: &str = "timestamp.txt";
-
-pub fn write_headers(dir: &Path, manifest: &Manifest) -> Result<()> {
-    fs::write(dir.join(COMMIT), format!("{}\n", manifest.commit.as_deref().unwrap_or(NO_COMMIT)))?;
-    let specs = yaml::to_string(&serde_json::to_value(&manifest.specs)?);
-    fs::write(dir.join(SPECS), format!("!rrperfMachineSpecs\n{specs}"))?;
-    // Last, because this file is what makes a directory count as a run.
-    let seconds = manifest.started.timestamp_micros() as f64 / 1e6;
-    Ok(fs::write(dir.join(TIMESTAMP), format!("{seconds:.6}\n"))?)
-}
-
-pub fn started(dir: &Path) -> Option<DateTime<Utc>> {
-    let seconds: f64 = text::read(&dir.join(TIMESTAMP)).ok()?.trim().parse().ok()?;
-    DateTime::from_timestamp_micros((seconds * 1e6) as i64)
-}
 
 /// One bad file is one failed problem, not the end of the directory.
 pub fn read_dir(dir: &Path, tokens: &LoggedTokens) -> Result<Results> {
@@ -94,9 +75,9 @@ fn add(results: &mut Results, text: &str, requested: Option<&Problem>) -> Result
     let documents = result::parse(text)?;
     for written in &documents {
         results.origin.arch = results.origin.arch.take().or_else(|| written.arch());
-        let problem = match requested.filter(|_| documents.len() == 1) {
-            Some(problem) => problem.clone(),
-            None => Problem::new(written.echoed()?, Vec::new())?,
+        let problem = match requested {
+            Some(problem) if documents.len() == 1 => problem.clone(),
+            _ => Problem::new(written.echoed()?, Vec::new())?,
         };
         results.rows.extend(Measured::of_launches(&problem, [&written.outcome]));
     }

@@ -9,12 +9,13 @@ use anyhow::{Context, Result, bail, ensure};
 use chrono::{DateTime, Utc};
 
 use super::format::{self, Stamp};
-use super::{Device, FORMAT_VERSION, Manifest, Record, Side, migrate, rrperf};
+use super::{Device, FORMAT_VERSION, Manifest, Record, Side, migrate, rrperf_headers};
 use crate::machine::Gpu;
 use crate::machine::lock::{self, Attempt, Lock};
 use crate::outcome::Conclusion;
 use crate::problem::Problem;
 
+pub const USUAL_RUNDIR: &str = "perfctl-runs";
 const MANIFEST: &str = "run.json";
 const CLAIMED_GPU: &str = "gpu.json";
 const CONCLUSION: &str = "conclusion.json";
@@ -77,7 +78,7 @@ impl Run {
         serde_json::to_writer(&mut file, &self.manifest)?;
         file.into_inner()?.sync_all()?;
         fs::rename(partial, self.dir.join(MANIFEST))?;
-        rrperf::write_headers(&self.dir, &self.manifest)
+        rrperf_headers::write_headers(&self.dir, &self.manifest)
     }
 
     pub fn open(dir: &Path) -> Result<Self> {
@@ -123,7 +124,8 @@ impl Run {
         }
         let concluded = serde_json::from_str(&text);
         concluded.with_context(|| {
-            let (path, resume) = (path.display(), self.resume_command());
+            let path = path.display();
+            let resume = self.resume_command();
             format!("cannot read {path}; delete it, and `{resume}` writes it again")
         })
     }
@@ -259,7 +261,7 @@ impl Run {
 fn hide_from_git(parent: &Path) {
     let is_empty = fs::read_dir(parent).is_ok_and(|mut entries| entries.next().is_none());
     let path = parent.join(".gitignore");
-    if (is_empty || parent.ends_with(super::USUAL_RUNDIR)) && !path.exists() {
+    if (is_empty || parent.ends_with(USUAL_RUNDIR)) && !path.exists() {
         // A run is no worse without it.
         let _ = fs::write(path, "# Written by perfctl. Empty this file to commit runs.\n*\n");
     }
@@ -268,8 +270,11 @@ fn hide_from_git(parent: &Path) {
 /// `<date>-<commit>-<NNN>`, numbered past the highest so far, so that deleting a run frees no name below it.
 fn new_dir(parent: &Path, manifest: &Manifest) -> io::Result<PathBuf> {
     let date = manifest.started.with_timezone(&chrono::Local).format("%Y-%m-%d");
-    let commit =
-        manifest.commit.as_deref().and_then(|commit| commit.get(..8)).unwrap_or(rrperf::NO_COMMIT);
+    let commit = manifest
+        .commit
+        .as_deref()
+        .and_then(|commit| commit.get(..8))
+        .unwrap_or(rrperf_headers::NO_COMMIT);
     let prefix = format!("{date}-{commit}-");
     let serial = |entry: fs::DirEntry| {
         entry.file_name().to_str()?.strip_prefix(&prefix)?.parse::<u32>().ok()

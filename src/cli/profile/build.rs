@@ -95,7 +95,8 @@ pub fn run(args: Args) -> Result<Exit> {
     let mut logic = inputs::logic(args.logic.as_deref(), &args.runs.rundir)?;
     let engine =
         (!args.tags.is_empty() && !args.dry_run).then(|| Engine(args.engine.clone().into()));
-    let image = args.image.clone().filter(|_| !args.tags.is_empty()).unwrap_or_default();
+    let image =
+        if args.tags.is_empty() { String::new() } else { args.image.clone().unwrap_or_default() };
     ensure!(
         args.tags.is_empty() || !image.is_empty(),
         "--tags needs an image; give --image, or set REGISTRY_IMAGE"

@@ -30,8 +30,11 @@ pub fn merge(
 ) -> Result<Vec<OsString>> {
     let mut layers = vec![Layer { table: String::new(), settings }];
     let mut options: Vec<Arg> = root.get_arguments().cloned().collect();
-    let (mut command, mut typed, mut table) = (root, typed, Some(settings));
-    let (mut path, mut end_of_name) = (Vec::new(), 1);
+    let mut command = root;
+    let mut typed = typed;
+    let mut table = Some(settings);
+    let mut path = Vec::new();
+    let mut end_of_name = 1;
     while let Some((name, inner)) = typed.subcommand() {
         command = command.find_subcommand_mut(name).context("unknown command")?;
         end_of_name += words[end_of_name..].iter().take_while(|word| *word != name).count() + 1;
@@ -45,7 +48,7 @@ pub fn merge(
 
     let mut taken: Vec<&Arg> = options.iter().filter(|arg| was_given(typed, arg)).collect();
     let is_gate = has_baseline(&options, &taken, &layers);
-    if let Some(settings) = settings.tables.get(GATE).filter(|_| is_gate) {
+    if is_gate && let Some(settings) = settings.tables.get(GATE) {
         layers.push(Layer { table: GATE.to_owned(), settings });
     }
     let mut added = Vec::new();
@@ -62,7 +65,10 @@ pub fn merge(
             }
             // To `bisect` it is a folder within each commit's checkout.
             let is_within = name == "build-dir" && path[0] == "bisect";
-            let folder = file.parent().filter(|_| !is_within).unwrap_or(Path::new(""));
+            let folder = match file.parent() {
+                Some(folder) if !is_within => folder,
+                _ => Path::new(""),
+            };
             let own = words_for(arg, setting, folder).with_context(|| layer.place(name, &path))?;
             // In front, since the last value of a variable counts.
             added.splice(..0, own);

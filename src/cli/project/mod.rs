@@ -55,7 +55,8 @@ pub fn parse(
     // What perfctl starts of itself has all its options from the run.
     let subcommand = typed.subcommand_name().and_then(|name| command.find_subcommand(name));
     let is_users = subcommand.is_some_and(|subcommand| !subcommand.is_hide_set());
-    let Some(file) = find().filter(|_| is_users) else {
+    let file = if is_users { find() } else { None };
+    let Some(file) = file else {
         return Ok(Parsed { typed, merged: matches(command, words), file: None });
     };
     let text = crate::text::read(&file)?;

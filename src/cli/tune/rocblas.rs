@@ -70,7 +70,8 @@ pub fn run(args: Args) -> Result<Exit> {
 }
 
 fn add_tuner(build: &mut Build) -> Result<()> {
-    let (tuner, client) = (&gemm_tune::PROGRAM, &bench::PROGRAM);
+    let tuner = &gemm_tune::PROGRAM;
+    let client = &bench::PROGRAM;
     let Some(path) = builds::locate(tuner, build) else {
         bail!(
             "{} was not found, and only it can list rocBLAS's solutions; build rocBLAS's clients (`./install.sh -c`), and give the folder with --build-dir",

@@ -66,9 +66,10 @@ impl<'a> Dispatcher<'a, '_> {
             return Ok(records.last().map(|_| job % self.workers.len()));
         };
         let is_its_gpu = |worker: &super::WorkerHandle| {
-            let Some(gpu) = worker.gpu.filter(|_| last.host.as_ref() == self.host) else {
+            let Some(gpu) = worker.gpu else { return false };
+            if last.host.as_ref() != self.host {
                 return false;
-            };
+            }
             match self.run.gpu_of(last) {
                 Some(identity) => identity == gpu.identity,
                 None => last.device == Device::Gpu(gpu.index),

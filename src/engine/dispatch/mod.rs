@@ -11,9 +11,9 @@ use std::time::Duration;
 use anyhow::Result;
 
 use super::budget::Budget;
+use super::estimate::Pace;
 use super::executor::{Delivery, Executor};
 use super::health::Health;
-use super::pace::Pace;
 use super::progress::Progress;
 use super::queue::Queue;
 use super::worker::{Event, Worker};
@@ -303,6 +303,7 @@ impl<'a> WorkerHandle<'a> {
     }
 
     fn dismiss(&mut self) {
-        (self.state, self.batches) = (State::Gone, None);
+        self.state = State::Gone;
+        self.batches = None;
     }
 }

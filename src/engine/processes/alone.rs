@@ -4,7 +4,8 @@ use std::fs::File;
 
 use anyhow::Result;
 
-use super::{Processes, files, log, was_interrupted};
+use super::local::was_interrupted;
+use super::{Processes, files, log};
 use crate::clients::{Measurement, Status, Unsupported};
 use crate::engine::Launch;
 use crate::machine::Gpu;

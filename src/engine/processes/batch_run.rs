@@ -11,7 +11,7 @@ use anyhow::Result;
 use super::shared::{Shared, Trouble};
 use super::{Processes, files};
 use crate::clients::Status;
-use crate::engine::executor::Delivery;
+use crate::engine::executor::{Claim, Delivery, Executor};
 use crate::engine::{Launch, Retry};
 use crate::machine::Gpu;
 
@@ -22,7 +22,22 @@ const MOST_FRUITLESS: usize = 3;
 /// They also do after this many bad exits, which is enough to find two culprits among 200.
 const MOST_BAD_EXITS: usize = 16;
 
-pub(super) struct BatchRun<'a> {
+impl Executor for Processes<'_> {
+    fn claim(&self, gpu: &Gpu) -> Result<Claim> {
+        self.claim_gpu(gpu)
+    }
+
+    fn run(
+        &self,
+        batch: &[Launch],
+        gpu: Option<&Gpu>,
+        deliver: &mut dyn FnMut(Delivery),
+    ) -> Result<()> {
+        BatchRun::new(self, gpu, deliver).make(&Vec::from_iter(batch))
+    }
+}
+
+struct BatchRun<'a> {
     processes: &'a Processes<'a>,
     gpu: Option<&'a Gpu>,
     deliver: &'a mut dyn FnMut(Delivery),

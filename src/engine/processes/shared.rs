@@ -8,7 +8,8 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result};
 use tempfile::NamedTempFile;
 
-use super::{Processes, files, log, was_interrupted};
+use super::local::was_interrupted;
+use super::{Processes, files, log};
 use crate::clients::{Batching, Measurement, Splitter, Status, is_shell_safe};
 use crate::engine::Launch;
 use crate::engine::executor::Delivery;

@@ -70,7 +70,7 @@ impl Options {
                 clients::of(&problem.spec).program().family == clients::Family::Host
             });
         let needs_gpu = !on_host && !run.manifest.options.generate_only;
-        let gpu_request = gpu_request::missing_from(&own).filter(|_| needs_gpu);
+        let gpu_request = if needs_gpu { gpu_request::missing_from(&own) } else { None };
         // A waiting perfctl resubmits sooner than Slurm requeues.
         options.extend((!self.no_wait).then(|| "--no-requeue".to_owned()));
         options.extend(self.partition.iter().map(|name| format!("--partition={name}")));
@@ -104,7 +104,8 @@ pub fn execute(
             scheduler.cancel();
             return Ok(Stop::Interrupted(signal));
         }
-        let (jobs, launches) = (unfinished(run, history, strategy)?, history.launches());
+        let jobs = unfinished(run, history, strategy)?;
+        let launches = history.launches();
         if jobs.is_empty() {
             return Ok(Stop::Finished);
         }
@@ -168,7 +169,8 @@ fn follow(
     history: &mut History,
     budget: &Budget,
 ) -> Result<Vec<Task>> {
-    let (mut pause, mut shown) = (POLL.0, String::new());
+    let mut pause = POLL.0;
+    let mut shown = String::new();
     while signals::received().is_none() && !budget.is_overdue() {
         let tasks = scheduler.tasks()?;
         *history = History::load(run)?;

@@ -55,7 +55,8 @@ impl Submission {
     /// Writes the shares and the batch script, and returns the script's path.
     pub fn write(&self, run: &Run) -> Result<PathBuf> {
         let stem = folder(run).join(format!("{:08x}", fastrand::u32(..)));
-        let (shares, script) = (stem.with_extension("json"), stem.with_extension("sh"));
+        let shares = stem.with_extension("json");
+        let script = stem.with_extension("sh");
         let words = [&std::env::current_exe()?, Path::new(TASK_SUBCOMMAND), &run.dir, &shares];
         let command = words.map(|word| shell_quote(&word.to_string_lossy())).join(" ");
         let write = || {

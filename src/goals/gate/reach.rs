@@ -45,7 +45,8 @@ impl Reach {
         for (name, new) in &manifest.build.programs {
             let Some(base) = manifest.build_of(Side::Base).programs.get(name) else { continue };
             reach.host_library |= libraries(base) != libraries(new);
-            let (base, new) = (kernel_folders(base), kernel_folders(new));
+            let base = kernel_folders(base);
+            let new = kernel_folders(new);
             reach.all_kernels |= base.len() != new.len();
             folders.extend(base.into_iter().zip(new).filter(|(base, new)| base != new));
         }
@@ -122,7 +123,8 @@ pub fn solution_name(record: &Record) -> Option<&str> {
 
 /// For a client that cannot say which kernel it runs, any difference may matter.
 fn runs_other_code(manifest: &Manifest, client: &dyn Client) -> bool {
-    let (base, new) = (manifest.build_of(Side::Base), &manifest.build);
+    let base = manifest.build_of(Side::Base);
+    let new = &manifest.build;
     let programs = base.programs.get(&client.program_name(base));
     match programs.zip(new.programs.get(&client.program_name(new))) {
         // A user's program may load anything.

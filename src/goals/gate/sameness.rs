@@ -114,15 +114,15 @@ impl Sides<'_> {
     fn of_code(&self, has_other_folders: bool, is_one_program: bool) -> Option<Likeness> {
         let name = self.new.path.file_name()?.display();
         let has_same_kernels = self.share(|loaded| loaded.path.is_dir());
-        let kernels = self.new.loads.iter().find(|loaded| loaded.path.is_dir());
-        let Some(library) = self.new.library().filter(|_| self.share(Loaded::is_gemm_library))
-        else {
+        let library = match self.new.library() {
+            Some(library) if self.share(Loaded::is_gemm_library) => library,
             // With no library to be seen, the same variables must lead the same program to the same one.
-            if is_one_program && !self.differ_in(picks_code) {
+            _ if is_one_program && !self.differ_in(picks_code) => {
                 let path = self.new.path.display();
                 return Some(self.same(format!("each runs {path}"), "--build-dir and --against"));
             }
-            return self.of_kernels(kernels.filter(|_| has_same_kernels && has_other_folders)?);
+            _ if has_same_kernels && has_other_folders => return self.of_kernels(),
+            _ => return None,
         };
         let path = library.path.display();
         if !has_same_kernels {
@@ -146,14 +146,18 @@ impl Sides<'_> {
     }
 
     /// For two libraries with one folder of kernels, which is fine if the user asked for it.
-    fn of_kernels(&self, kernels: &Loaded) -> Option<Likeness> {
-        let mut names = self.manifest.environment.keys();
-        let inherited = names.find(|name| {
-            SharedLibrary::is_kernels_variable(name)
-                && Path::new(&self.manifest.environment[*name]).canonicalize().ok().as_ref()
-                    == Some(&kernels.path)
-                && self.builds().iter().all(|build| !variables(build).contains_key(name.as_str()))
-        });
+    fn of_kernels(&self) -> Option<Likeness> {
+        let kernels = self.new.loads.iter().find(|loaded| loaded.path.is_dir())?;
+        let mut inherited = None;
+        for (name, value) in &self.manifest.environment {
+            let is_given = |build: &&Build| variables(build).contains_key(name.as_str());
+            if SharedLibrary::is_kernels_variable(name)
+                && Path::new(value).canonicalize().is_ok_and(|folder| folder == kernels.path)
+                && !self.builds().iter().any(is_given)
+            {
+                inherited = Some(name);
+            }
+        }
         let text = format!("Both builds load the kernels in {}", kernels.path.display());
         Some(match inherited {
             Some(name) if self.family != Family::User => Likeness::PartlySame(format!(

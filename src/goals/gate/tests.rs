@@ -76,7 +76,8 @@ fn the_halves_of_a_pair_are_in_neighbouring_processes() {
 
 #[test]
 fn a_gate_that_did_not_look_is_undecided_until_it_is_resumed() {
-    let (gate, fake) = (usual_gate(), FakeRun::new(10, 1));
+    let gate = usual_gate();
+    let fake = FakeRun::new(10, 1);
     let (_, judged) = launch(&gate, &fake, Some(12), |_| timed(100.0));
     let conclusion = judged.conclusion();
     assert_eq!((conclusion.outcome, conclusion.complete), (Outcome::Undecided, false));
@@ -124,7 +125,8 @@ fn a_build_that_stalls_now_and_then_fails() {
 
 /// The new build runs another kernel for job 7, and a slower one. `hidden` slows all the others.
 fn changed_only(hidden: f64) -> Comparisons {
-    let (mut gate, fake) = (Gate { changed_only: true, ..usual_gate() }, FakeRun::new(40, 1));
+    let mut gate = Gate { changed_only: true, ..usual_gate() };
+    let fake = FakeRun::new(40, 1);
     gate.prepare(&fake.run.manifest, Allowance::default()).unwrap();
     let measure = |made: Made| {
         let (name, factor) = match made.side {
@@ -192,9 +194,12 @@ mod conformance {
     #[ignore = "needs PERFCTL_CORPUS"]
     fn the_real_scheduler_catches_as_much_as_its_model() {
         const GATES: usize = 5;
-        let (recording, mut random, mut caught) = (recording(), fastrand::Rng::with_seed(1), 0);
+        let recording = recording();
+        let mut random = fastrand::Rng::with_seed(1);
+        let mut caught = 0;
         for _ in 0..GATES {
-            let (slowed, start) = (random.choose_multiple(0..1008, 60), random.usize(..1000));
+            let slowed = random.choose_multiple(0..1008, 60);
+            let start = random.usize(..1000);
             let measure = |made: Made| {
                 let is_slowed = made.side == Side::New && slowed.contains(&made.job);
                 let time = recorded_time(&recording, made.job, start + made.process);

@@ -3,8 +3,9 @@
 use anyhow::Result;
 use serde::Deserialize;
 
+use super::sameness::Sameness;
 use super::strategy::GateStrategy;
-use super::{Gate, Sameness, shard_note};
+use super::{Gate, shard_note};
 use crate::compare::{Comparisons, Whole};
 use crate::engine::{self, Strategy};
 use crate::stats::Verdict;
@@ -17,7 +18,9 @@ impl Gate {
         let mut comparisons = self.comparisons(run, history)?;
         comparisons.notes.extend(shard_note(&run.manifest));
         comparisons.judge(&self.policy, run.manifest.started.date_naive());
-        if let Some(stored) = history.concluded.as_ref().filter(|_| history.is_concluded()) {
+        if history.is_concluded()
+            && let Some(stored) = history.concluded.as_ref()
+        {
             comparisons.whole = Whole::deserialize(&stored.findings)?;
         }
         Ok(comparisons)

@@ -10,7 +10,7 @@ use std::io::Read;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
-use super::journal::Entry;
+use super::entry::Entry;
 use super::{FORMAT_VERSION, Manifest, Record};
 use crate::suite::Plan;
 

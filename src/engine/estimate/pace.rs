@@ -1,13 +1,13 @@
-//! How long a run's remaining launches will take: guesses at first, corrected by what was measured.
-//! The order of jobs, the time budget and the progress line all go by this.
+//! How long the remaining launches will take: guesses at first, corrected by what was measured.
 
 use std::time::Duration;
 
 use anyhow::Result;
 
-use super::launch::Launch;
-use super::strategy::{BatchLimit, Strategy};
 use crate::clients::Status;
+use crate::engine::launch::Launch;
+use crate::engine::step::BatchLimit;
+use crate::engine::strategy::Strategy;
 use crate::store::{History, Manifest, Purpose, Record};
 
 #[derive(Clone, Copy, Default)]
@@ -152,4 +152,16 @@ impl<'a> Pace<'a> {
         let outlook = self.first_outlook(job, None);
         self.update(job, outlook);
     }
+}
+
+/// The seconds that so many launches of every problem take, shared among the run's GPUs.
+pub fn run_seconds(manifest: &Manifest, launches: usize, limit: BatchLimit) -> f64 {
+    let mut seconds = 0.0;
+    for job in 0..manifest.plan.jobs.len() {
+        let launch = Launch::preview(manifest, job);
+        if launch.skip_reason().is_none() {
+            seconds += launches as f64 * launch.mean_seconds(launches, limit);
+        }
+    }
+    seconds / manifest.gpus.len().clamp(1, manifest.plan.jobs.len().max(1)) as f64
 }

@@ -1,12 +1,10 @@
-//! Guesses at how long launches take. They set timeouts, first counts and the ETA, and are never results.
+//! The time of one call, before any launch has shown it.
 
 use std::time::Duration;
 
-use super::{BatchLimit, Launch};
 use crate::clients;
 use crate::machine::peak;
 use crate::problem::{Arch, Spec};
-use crate::store::Manifest;
 
 /// The share of its peak that a GPU is taken to reach.
 const EFFICIENCY: f64 = 0.4;
@@ -34,16 +32,4 @@ pub fn call_seconds(spec: &Spec, arch: Option<&Arch>) -> f64 {
 pub fn timeout(launch_seconds: f64) -> Duration {
     Duration::try_from_secs_f64(TIMEOUT_FLOOR_SECONDS + TIMEOUT_FACTOR * launch_seconds)
         .unwrap_or(Duration::MAX)
-}
-
-/// The seconds that so many launches of every problem take, shared among the run's GPUs.
-pub fn run_seconds(manifest: &Manifest, launches: usize, limit: BatchLimit) -> f64 {
-    let mut seconds = 0.0;
-    for job in 0..manifest.plan.jobs.len() {
-        let launch = Launch::preview(manifest, job);
-        if launch.skip_reason().is_none() {
-            seconds += launches as f64 * launch.mean_seconds(launches, limit);
-        }
-    }
-    seconds / manifest.gpus.len().clamp(1, manifest.plan.jobs.len().max(1)) as f64
 }

@@ -1,0 +1,68 @@
+//! A launch that a strategy asks for, and how launches may be put into processes.
+
+use crate::problem::Problem;
+use crate::store::{Purpose, Side};
+use std::ffi::OsString;
+use std::sync::Arc;
+
+#[derive(Clone, Debug, Default)]
+pub struct Step {
+    pub purpose: Purpose,
+    pub side: Side,
+    /// Runs in place of the job's own problem.
+    pub variant: Option<Problem>,
+    /// A file to write for the client: the variable that is to name it, and its text.
+    pub input: Option<(&'static str, Arc<str>)>,
+    /// A profiler's command line, which the client's is appended to.
+    pub profiler: Vec<OsString>,
+    /// Has the client check its answer, if that is cheap.
+    pub checks_answer: bool,
+    /// Of the solutions that the client tries, the one whose result is wanted.
+    pub wanted_solution: Option<Arc<str>>,
+    pub turn: Turn,
+    pub retry: Retry,
+    /// Among the jobs that wait for one GPU, the highest goes first. Equal ones take turns.
+    pub priority: f64,
+    /// The run can pass without it, so it leaves the end of a time budget to the steps that it cannot.
+    pub is_optional: bool,
+}
+
+/// When a step runs.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Turn {
+    /// By its priority.
+    #[default]
+    Queued,
+    /// Straight after the job's last launch.
+    AtOnce,
+    /// By its priority, and only if the budget has room for the other half too.
+    OpensPair,
+    /// Straight after the first half, with the same counts, whatever is left of the budget.
+    ClosesPair,
+}
+
+/// Whether a launch that crashes or hangs is made again before it counts. A wrong answer never is.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Retry {
+    /// After a crash in a shared process, which another problem may have caused.
+    #[default]
+    IfShared,
+    Once,
+    Never,
+}
+
+/// The most that one process may carry.
+#[derive(Clone, Copy, Debug)]
+pub struct BatchLimit {
+    pub problems: usize,
+    pub seconds: f64,
+    /// For problems past their first launch, under a budget that counts launches and not time.
+    pub problems_on_launch_budget: usize,
+}
+
+impl Default for BatchLimit {
+    /// Long enough that starting the process costs a tenth of its time.
+    fn default() -> Self {
+        Self { problems: 200, seconds: 20.0, problems_on_launch_budget: 200 }
+    }
+}

@@ -1,0 +1,64 @@
+//! A gate as a goal: what it settles before its first launch, and what it reports.
+
+use super::reach::Reach;
+use super::sameness::Sameness;
+use super::strategy::GateStrategy;
+use super::{Gate, forecast};
+use crate::drive::Goal;
+use crate::engine::{Allowance, Strategy};
+use crate::goals::coverage;
+use crate::outcome::Conclusion;
+use crate::problem::Spec;
+use crate::report::{self, Report};
+use crate::store::{History, Manifest, Run};
+use anyhow::Result;
+
+impl Goal for Gate {
+    fn name() -> &'static str {
+        "gate"
+    }
+
+    fn prepare(&mut self, manifest: &Manifest, budget: Allowance) -> Result<()> {
+        // A rule may be about a problem of another shard.
+        if manifest.options.shard.is_none() {
+            self.policy.check(manifest.plan.problems())?;
+        }
+        self.sameness = Some(Sameness::of(manifest));
+        self.loosens_api_overhead = manifest.options.shard.is_some()
+            || manifest
+                .plan
+                .problems()
+                .any(|problem| !matches!(problem.spec, Spec::ApiOverhead(_)));
+        if self.changed_only || forecast::is_worth_probing(manifest, budget) {
+            self.reach = Some(Reach::of(manifest));
+        }
+        Ok(())
+    }
+
+    fn forecast(&self, run: &Run, budget: Allowance) -> Vec<String> {
+        let mut lines = self.sameness.as_ref().map_or_else(Vec::new, |found| found.gaps.clone());
+        lines.extend(forecast::of_budget(self, &run.manifest, budget));
+        lines
+    }
+
+    fn strategy<'a>(&'a self, run: &'a Run) -> Result<Box<dyn Strategy + 'a>> {
+        Ok(Box::new(GateStrategy::new(self, run)))
+    }
+
+    fn judge_coverage(
+        &self,
+        run: &Run,
+        history: &History,
+        conclusion: &mut Conclusion,
+    ) -> Result<()> {
+        let day = run.manifest.started.date_naive();
+        coverage::judge_unread(&run.manifest.options.left_out, &self.policy, day, conclusion);
+        coverage::judge_all(run, history, conclusion)
+    }
+
+    fn report<'a>(&'a self, run: &'a Run, history: &'a History) -> Result<Report<'a>> {
+        let comparisons = self.judged(run, history)?;
+        let command = run.manifest.is_of_suite_or_run().then_some(&run.manifest.command[..]);
+        Ok(report::comparisons::report(comparisons, command))
+    }
+}

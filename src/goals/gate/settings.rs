@@ -1,0 +1,46 @@
+//! What a gate stores with its run.
+
+use super::reach::Reach;
+use super::sameness::Sameness;
+use crate::compare::Policy;
+use crate::stats::Rule;
+use serde::{Deserialize, Serialize};
+
+#[derive(Serialize, Deserialize)]
+pub struct Gate {
+    pub rule: Rule,
+    /// An inconclusive problem fails the gate too.
+    pub strict: bool,
+    pub policy: Policy,
+    /// Time only what the change can reach, and a sample of the rest.
+    pub changed_only: bool,
+    /// How the builds' files differ. With it, the gate begins by probing each problem.
+    pub(super) reach: Option<Reach>,
+    /// Absent until the gate is prepared.
+    pub(super) sameness: Option<Sameness>,
+    /// Look for a slower problem's old solution in the new build.
+    pub(super) explains: bool,
+    /// It has other problems beside `api-overhead`, which then gets a wider rule.
+    #[serde(default)]
+    pub(super) loosens_api_overhead: bool,
+}
+
+impl Gate {
+    pub fn new(rule: Rule, strict: bool) -> Self {
+        let policy = Policy::default();
+        Self {
+            rule,
+            strict,
+            policy,
+            changed_only: false,
+            reach: None,
+            sameness: None,
+            explains: true,
+            loosens_api_overhead: false,
+        }
+    }
+
+    pub(super) fn has_nothing_to_compare(&self) -> bool {
+        self.sameness.as_ref().is_some_and(|sameness| sameness.is_total)
+    }
+}

@@ -1,0 +1,34 @@
+//! Reads results, whichever tool wrote them.
+
+use super::{History, Results, Run, client_output, hipblaslt_perf, logged_tokens, rrperf};
+use anyhow::{Result, ensure};
+use std::path::Path;
+
+/// Reads one source of results after another, or several at once.
+#[derive(Default)]
+pub struct ResultsReader {
+    tokens: logged_tokens::LoggedTokens,
+}
+
+impl ResultsReader {
+    /// The results in a run directory of either tool, or in a file that a client wrote.
+    pub fn read(&self, path: &Path) -> Result<Results> {
+        let results = if Run::is_at(path) {
+            let run = Run::open(path)?;
+            return Results::of_run(&run, &History::load(&run)?);
+        } else if path.is_dir() {
+            hipblaslt_perf::read_dir(path)
+                .unwrap_or_else(|| rrperf::read_dir(path, &self.tokens))?
+        } else {
+            let text = crate::text::read(path)?;
+            match hipblaslt_perf::read_file(path, &text)
+                .or_else(|| client_output::read(path, &text))
+            {
+                Some(results) => results?,
+                None => rrperf::read_file(path, &text, &self.tokens)?,
+            }
+        };
+        ensure!(!results.rows.is_empty(), "{} holds no results", path.display());
+        Ok(results)
+    }
+}
