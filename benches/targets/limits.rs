@@ -41,5 +41,5 @@ pub fn run(_: &Options, board: &mut Scoreboard) {
     };
     machine.write("large.yaml", format!("problems:\n{}", lines(100_000, entry)));
     let cost = once(&mut machine.command("suite large.yaml --arch gfx942 --dry-run"));
-    board.at_most("MB of memory for a suite of 100,000 problems", cost.peak_mb, 300.0);
+    board.at_most("MB of memory for a suite of 100,000 problems", cost.peak_mb, 200.0);
 }
