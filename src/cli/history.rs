@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 use super::gate::PolicyFile;
 use super::output::{Output, RunDir};
 use super::{Exit, gate};
-use crate::goals::history::{Settings, Timeline};
+use crate::goals::history::{Timeline, TimelineSettings};
 use crate::store;
 use crate::suite::Filter;
 
@@ -46,7 +46,7 @@ pub struct Args {
 pub fn run(args: Args) -> Result<Exit> {
     let dir = args.dir.as_ref().unwrap_or(&args.runs.rundir);
     args.output.check()?;
-    let settings = Settings {
+    let settings = TimelineSettings {
         filter: Filter::parse(&args.filter)?,
         min_change: args.min_change,
         fail_on_new: args.fail_on_new.map(|runs| runs as usize),

@@ -12,7 +12,7 @@ use super::{Allowance, Budget, Launch, Session, Stop, Strategy};
 use crate::clients::{Build, Facts, Measurement, Part};
 use crate::machine::Gpu;
 use crate::problem::{Problem, Spec};
-use crate::store::{History, Options, Record, Run, Side};
+use crate::store::{Device, History, Measured, Options, Record, Run, Side, Timing};
 use crate::suite::{Job, Plan};
 
 /// A launch that the executor was given.
@@ -25,9 +25,9 @@ pub struct Made {
     pub process: usize,
 }
 
-type Measure<'a> = dyn Fn(Made) -> Measurement + Sync + 'a;
+type Measure<'a> = dyn Fn(Made, &Launch) -> Measurement + Sync + 'a;
 
-/// A run on simulated GPUs. Its problems can share a process, and each has its job's number as `n`.
+/// A run on simulated GPUs.
 pub struct FakeRun {
     pub run: Run,
     pub time_budget: Option<std::time::Duration>,
@@ -43,21 +43,47 @@ pub struct Ended {
 }
 
 pub fn timed(ns: f64) -> Measurement {
-    Measurement::measured(vec![Part::new(None, [ns], Facts::default())])
+    timed_with(ns, Facts::default())
+}
+
+pub fn timed_with(ns: f64, facts: Facts) -> Measurement {
+    Measurement::measured(vec![Part::new(None, [ns], facts)])
+}
+
+/// These can share a process.
+pub fn numbered_problem(n: usize) -> Problem {
+    let fields = json!({"command": "client {n}", "batch_command": "client {problems}", "n": n});
+    let spec = Spec::with_fields("command", fields.as_object().unwrap()).unwrap();
+    Problem::new(spec, Vec::new()).unwrap()
+}
+
+/// A result of one launch.
+pub fn measured(problem: &Problem, ns: f64) -> Measured {
+    let launch = Timing {
+        device: Device::Host,
+        host: None,
+        ns: [ns].into(),
+        facts: Default::default(),
+        process: 0,
+        calls: None,
+    };
+    Measured { launches: vec![launch], ..Measured::unlaunched(problem) }
 }
 
 impl FakeRun {
+    /// Each problem has its job's number as `n`.
     pub fn new(problems: usize, gpus: u16) -> Self {
-        let fixture = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/format-1/measure");
-        let mut manifest = Run::open(fixture.as_ref()).unwrap().manifest;
         let mut jobs = Vec::new();
         for n in 0..problems {
-            let fields =
-                json!({"command": "client {n}", "batch_command": "client {problems}", "n": n});
-            let spec = Spec::with_fields("command", fields.as_object().unwrap()).unwrap();
-            jobs.push(Job::new(Problem::new(spec, Vec::new()).unwrap(), None));
+            jobs.push(Job::new(numbered_problem(n), None));
         }
-        manifest.plan = Plan { jobs };
+        Self::of_plan(Plan { jobs }, gpus)
+    }
+
+    pub fn of_plan(plan: Plan, gpus: u16) -> Self {
+        let fixture = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/format-1/measure");
+        let mut manifest = Run::open(fixture.as_ref()).unwrap().manifest;
+        manifest.plan = plan;
         manifest.options = Options { seed: 1, ..Options::default() };
         (manifest.build, manifest.baseline) = (Build::default(), Some(Build::default()));
         let model = manifest.gpus[0].clone();
@@ -70,6 +96,16 @@ impl FakeRun {
 
     /// Starts the run, or goes on with it.
     pub fn launch(
+        &self,
+        strategy: &mut dyn Strategy,
+        launches: Option<usize>,
+        measure: &(dyn Fn(Made) -> Measurement + Sync),
+    ) -> Ended {
+        self.launch_steps(strategy, launches, &|made, _| measure(made))
+    }
+
+    /// For a client that must see what each launch asks of it.
+    pub fn launch_steps(
         &self,
         strategy: &mut dyn Strategy,
         launches: Option<usize>,
@@ -116,7 +152,7 @@ impl Executor for FakeExecutor<'_> {
             let index = gpu.map_or(0, |gpu| gpu.index);
             let made = Made { job: launch.job, side: launch.step.side, gpu: index, process };
             all.push(made);
-            let record = launch.record(gpu, (self.measure)(made));
+            let record = launch.record(gpu, (self.measure)(made, launch));
             let shared_process = Some(process as u32);
             deliver(Delivery::Made(Box::new(Record {
                 shared_process,

@@ -8,6 +8,7 @@ use std::os::linux::net::SocketAddrExt;
 use std::os::unix::fs::{MetadataExt, OpenOptionsExt, PermissionsExt};
 use std::os::unix::net::{SocketAddr, UnixDatagram};
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 
@@ -84,6 +85,28 @@ pub fn try_gpu(gpu: &Gpu, purpose: &str) -> Result<Attempt> {
 fn held(file: File) -> Result<Attempt> {
     let holder = excerpt(&crate::text::read_from(file)?, 300);
     Ok(Attempt::Held(if holder.is_empty() { "another perfctl".to_owned() } else { holder }))
+}
+
+/// Waits for the lock on the file at `path`, until `may_wait` gives an error.
+pub fn wait_for_file(
+    path: &Path,
+    purpose: &str,
+    may_wait: impl Fn() -> Result<()>,
+) -> Result<Lock> {
+    let mut has_said = false;
+    loop {
+        let file = File::options().read(true).write(true).create(true).truncate(false).open(path);
+        let file = file.with_context(|| format!("cannot write {}", path.display()))?;
+        match try_file(file, purpose)? {
+            Attempt::Taken(lock) => return Ok(lock),
+            Attempt::Held(holder) if !has_said => {
+                tracing::info!("waiting for {}: {holder}", path.display());
+                has_said = true;
+            }
+            Attempt::Held(_) => crate::process::signals::sleep(Duration::from_millis(200)),
+        }
+        may_wait()?;
+    }
 }
 
 /// Takes the lock on `file` and writes into it who holds it, or reads that.

@@ -6,3 +6,5 @@ pub mod rocblas;
 pub mod search;
 pub mod selection;
 pub mod tensile;
+#[cfg(test)]
+mod tests;

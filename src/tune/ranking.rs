@@ -78,7 +78,8 @@ impl<C: Copy + Eq + Hash> Ranking<C> {
 
     /// The variance of one timing.
     fn noise(&self) -> f64 {
-        let (mut squares, mut freedom) = (0.0, 0.0);
+        let mut squares = 0.0;
+        let mut freedom = 0.0;
         for logs in self.logs.values() {
             let repeats = (logs.len() - 1) as f64;
             squares += variance(logs) * repeats;

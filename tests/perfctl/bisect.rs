@@ -131,14 +131,6 @@ fn a_commit_without_the_users_program_is_skipped() {
 }
 
 #[test]
-fn a_gradual_slowdown_is_undecided() {
-    let machine = machine_with_clients(&["t 10000", "t 10300", "t 10600", "t 10900"]);
-    let bisect = format!("{BISECT} --build true --min-change 5% --format json");
-    let ran = machine.perfctl(&bisect).exits(2).says("gradual");
-    assert!(ran.json()["commit"].is_null() && ran.list("unexplained").len() == 2);
-}
-
-#[test]
 fn two_bisections_share_their_builds() {
     let machine = machine_with_clients(&["t 10000", "t 13000"]);
     let bisect =

@@ -144,17 +144,6 @@ fn a_slowdown_is_new_from_the_night_that_shows_it_until_it_is_old_or_undone() {
 }
 
 #[test]
-fn a_small_step_in_the_last_run_of_one_check_is_new_at_the_next() {
-    let mut nightly = Nightly::after_steady_nights(8);
-    nightly.measure(1, [100.0, 107.0], "");
-    nightly.judge("3", 0);
-    nightly.measure(3, [100.0, 107.0], "");
-    nightly.judge("3", 3);
-    nightly.measure(3, [100.0, 107.0], "");
-    nightly.judge("3", 0);
-}
-
-#[test]
 fn a_slow_drift_is_called_a_drift() {
     let mut nightly = Nightly::after_steady_nights(5);
     for night in 1..=20 {

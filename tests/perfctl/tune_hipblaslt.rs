@@ -236,28 +236,6 @@ fn efficiency_is_the_defaults_speed_over_the_best() {
 }
 
 #[test]
-fn a_solution_that_needs_less_workspace_is_preferred_if_it_is_as_fast() {
-    // The fastest needs 64 MiB. Its rival is 0.4% slower, or else 20%.
-    for (rival, needs, options, winner, fits) in [
-        (0.502, 0, "", 1002, 0),
-        (0.502, 1 << 20, "", 1002, (32 << 20) - 1),
-        (0.6, 0, "", 1001, 128 << 20),
-        (0.502, 0, "--workspace 100M", 1001, 100 << 20),
-        (0.6, 0, "--workspace 1M", 1002, 1 << 20),
-    ] {
-        let library = Library {
-            factors: vec![[1.0; 2], [0.5; 2], [rival; 2]],
-            workspaces: vec![0, 64 << 20, needs],
-            ..Library::default()
-        };
-        let machine = machine_with(library, "7.1", "hipblaslt-bench -m 100");
-        let row = &machine.perfctl(&format!("{TUNE} {options}")).exits(0).list("best")[0];
-        let chosen = json!([row["fields"]["solution_index"], row["fits_workspace"]]);
-        assert_eq!(chosen, json!([winner, fits]), "{rival} {needs} {options}");
-    }
-}
-
-#[test]
 fn groups_and_other_libraries_are_left_out_with_a_warning() {
     let group = "hipblaslt-bench --grouped_gemm -m 64 -m 32 -n 8 -n 8 -k 8 -k 8";
     let machine = machine_with(library(), "7.1", &format!("{group}\nrocblas-bench -f gemm -m 100"));

@@ -148,19 +148,51 @@ fn what_cannot_be_proven_is_refused_before_anything_is_built() {
     machine.perfctl(PROVE).exits(2).says("wrote no library for gfx942");
 }
 
-#[test]
-fn tuning_goes_on_to_its_proof_also_after_a_failure() {
-    let machine = machine(&of_sizes(&[100, 200]), [Rule::slowdown("-m 100 ", 0.5)]);
+/// Writes a config, which Tensile tunes to the new logic.
+fn add_tensile(machine: &Sandbox) {
     machine.write(
         "out/2_BenchmarkData/Cijk_00.csv",
         "GFlops, SizeI, TotalFlops, Cijk_A\n0, 8, 9, 1\n",
     );
     let tensile = r#"mkdir -p "$2"; cp -r out/. "$2"; cp -r new "$2/3_LibraryLogic""#;
     machine.script("lite/tensilelite/bin/Tensile", tensile);
-    machine.write(format!("shipped/Equality/{NAME}"), LogicFile::new(&[64], &[(200, 0)]).list());
     machine
         .perfctl("tune config --size 8x8x8 --type f32 --transpose NT --dialect lite5 -o configs")
         .exits(0);
+}
+
+#[test]
+fn a_build_that_hangs_ends_with_the_time_budget() {
+    let machine = machine(&of_sizes(&[100]), []);
+    machine.script(LAUNCHER, "exec sleep 900");
+    let report =
+        machine.perfctl(&format!("{PROVE} --time-budget 2s --format json")).exits(2).json();
+    assert!(report["outcome"] == "undecided" && report["complete"] == false, "{report}");
+    assert!(machine.survivors().iter().all(|command| !command.starts_with("sleep")));
+}
+
+#[test]
+fn a_tuning_whose_proof_was_not_built_in_time_is_undecided_until_it_is_resumed() {
+    let machine = machine(&of_sizes(&[100]), [Rule::slowdown("", 0.5)]);
+    add_tensile(&machine);
+    let builder = machine.read(LAUNCHER);
+    machine.script(LAUNCHER, "exec sleep 900");
+    let run = "tune run configs --tensile lite --build-dir both --prove -o proven --format json";
+    let report = machine.perfctl(&format!("{run} --time-budget 3s")).exits(2).json();
+    assert_eq!(report["outcome"], "undecided");
+    assert!(report["summary"].to_string().contains("trial library was not built"), "{report}");
+    assert!(!machine.path("proven").exists());
+
+    machine.script(LAUNCHER, &builder);
+    assert_eq!(results(&machine.perfctl("resume --format json").exits(0)), ["kept"]);
+    assert_eq!(kept(&machine, &format!("proven/{NAME}")), [100]);
+}
+
+#[test]
+fn tuning_goes_on_to_its_proof_also_after_a_failure() {
+    let machine = machine(&of_sizes(&[100, 200]), [Rule::slowdown("-m 100 ", 0.5)]);
+    add_tensile(&machine);
+    machine.write(format!("shipped/Equality/{NAME}"), LogicFile::new(&[64], &[(200, 0)]).list());
     let run = "tune run configs --tensile lite --build-dir both --merge-into shipped -o merged";
     machine.perfctl(&format!("{run} --launches 5")).exits(2).says("--prove");
 

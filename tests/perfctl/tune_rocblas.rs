@@ -99,15 +99,6 @@ fn the_users_rows_stay_unless_they_are_of_another_build() {
 }
 
 #[test]
-fn a_wrong_answer_never_wins_and_more_candidates_find_another() {
-    let machine = machine(Library { wrong: vec![1002], ..library() });
-    machine.perfctl(TUNE).exits(0).says("solution -1002 gives a wrong answer");
-    assert!(entries(&machine).is_empty());
-    machine.perfctl(&format!("{TUNE} --candidates 3")).exits(0);
-    assert_eq!(entries(&machine), ["100 991"]);
-}
-
-#[test]
 fn if_the_tuner_names_no_winner_the_solutions_come_from_its_log() {
     let machine = machine(library());
     let tune = format!("{TUNE} --env STAND_IN_SILENT_TUNER=1");

@@ -117,20 +117,6 @@ fn an_unconfirmed_leader_is_undecided_and_a_users_file_is_kept_as_a_copy() {
 }
 
 #[test]
-fn a_leader_that_fails_late_gives_way_to_the_best_of_those_that_it_beat() {
-    let machine = Sandbox::bare();
-    machine.script(
-        "client",
-        r#"[ $1 = 3 ] && echo >>threes; [ $1 = 1 ] && [ -e fours ] && [ $(wc -l <threes) -gt 1 ] && exit 1
-[ $1 = 4 ] && touch fours; echo "{\"ns\": [${1}00]}""#,
-    );
-    machine
-        .write("s.yaml", "problems: [{kind: command, command: './client {x}', sweep: {x: 1..4}}]");
-    let best = machine.perfctl("tune search s.yaml --format json").exits(0).list("best");
-    assert_eq!([&best[0]["fields"]["x"], &best[0]["failed"]], [2, 1]);
-}
-
-#[test]
 fn resume_writes_winners_that_are_gone() {
     let machine = machine();
     machine.perfctl("tune search bowl.yaml --budget 10 --seed 1 -o best.yaml").exits(0);

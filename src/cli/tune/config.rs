@@ -15,9 +15,8 @@ use crate::problem::matmul::{ComputeType, DataType, Matmul, Transpose};
 use crate::store;
 use crate::tune::tensile::config::base::Base;
 use crate::tune::tensile::config::gemms::{Sizes, Weighed};
-use crate::tune::tensile::config::recipe::{Backend, Edits, Scheme};
 use crate::tune::tensile::config::score::Model;
-use crate::tune::tensile::config::{self, TuneConfig};
+use crate::tune::tensile::config::{self, Backend, Edits, Scheme, TuneConfig};
 use crate::workload::LeftOut;
 use crate::yaml::{self, Reading};
 

@@ -9,7 +9,7 @@ use crate::cli::{Exit, gate, launch, setup};
 use crate::clients::tensile::logic::library;
 use crate::engine::BudgetSpent;
 use crate::stats::Rule;
-use crate::tune::tensile::prove::{Settings, TuneProve};
+use crate::tune::tensile::prove::{ProofSettings, TuneProve};
 
 /// Compare new library logic with the shipped library, and keep the entries that are faster
 #[derive(clap::Args)]
@@ -89,7 +89,7 @@ pub fn run(args: Args) -> Result<Exit> {
     let mut setup = args.setup.setup()?;
     let merges = args.merge_into.is_some();
     let shipped_logic = setup::folders(args.merge_into.or(args.shipped_logic).as_slice())?.pop();
-    let settings = Settings {
+    let settings = ProofSettings {
         output: output_dir(args.output.as_ref(), args.logic.iter().chain(&shipped_logic))?,
         shipped_logic,
         merges,

@@ -7,7 +7,7 @@ use anyhow::Result;
 use super::prove;
 use crate::cli::output::FormatOnly;
 use crate::cli::{Exit, launch, setup};
-use crate::tune::tensile::run::{Settings, TuneRun};
+use crate::tune::tensile::run::{TuneRun, TuningRequest};
 
 /// Run Tensile on configs, and collect the logic files
 #[derive(clap::Args)]
@@ -52,7 +52,7 @@ pub struct Args {
 pub fn run(args: Args) -> Result<Exit> {
     let mut setup = args.setup.setup()?;
     let merge_into = setup::folders(args.merge_into.as_slice())?.pop();
-    let settings = Settings {
+    let request = TuningRequest {
         configs: args.configs,
         checks: !args.no_check,
         per_gpu: args.per_gpu.map(|count| count as usize),
@@ -61,6 +61,6 @@ pub fn run(args: Args) -> Result<Exit> {
         replaces_unproven: args.replace_unproven,
         proof: args.prove.then(|| args.thresholds.rule()),
     };
-    let (plan, tuning) = TuneRun::plan(settings, &mut setup)?;
+    let (plan, tuning) = TuneRun::plan(request, &mut setup)?;
     launch::start(setup, plan, tuning, &args.format.into())
 }

@@ -13,7 +13,7 @@ use crate::problem::{Spec, cache};
 use crate::stats::Rule;
 use crate::suite::Plan;
 use crate::text::counted;
-use crate::tune::selection::{Conditions, Group, Settings};
+use crate::tune::selection::{Conditions, Group, TunerSettings};
 
 #[derive(clap::Args)]
 #[group(skip)]
@@ -34,7 +34,7 @@ impl Options {
         workspace: Option<u64>,
         selection: &Selection,
         setup: &Setup,
-    ) -> Settings {
+    ) -> TunerSettings {
         let is_cold = !selection.adds_no_rotating_buffers(setup);
         let rotating = if is_cold { cache::COLD_ROTATING_MIB } else { 0 };
         let rule = Rule {
@@ -44,7 +44,7 @@ impl Options {
             ..Rule::default()
         };
         let conditions = Conditions { rotating, workspace };
-        Settings { groups, rule, file, conditions, replays_each_entry: false }
+        TunerSettings { groups, rule, file, conditions, replays_each_entry: false }
     }
 }
 

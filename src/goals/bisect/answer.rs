@@ -68,7 +68,10 @@ impl Answer {
             Self::Measured { steps, min_change, .. } => {
                 let folder = run.dir.join(STEPS);
                 let dirs: Vec<_> = steps.iter().map(|step| folder.join(step)).collect();
-                let settings = history::Settings { min_change, ..history::Settings::default() };
+                let settings = history::TimelineSettings {
+                    min_change,
+                    ..history::TimelineSettings::default()
+                };
                 Timeline::read(&dirs, &settings, |dir| GoalRun::of::<Measure>(Run::open(dir)?))?
                     .into_report()
             }

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use crate::digest::Digest;
 use crate::engine::{Budget, BudgetSpent};
 use crate::machine::git;
-use crate::machine::lock::{self, Attempt, Lock};
+use crate::machine::lock::{self, Lock};
 use crate::machine::worktree::{self, Worktree};
 use crate::process::{End, Process, signals};
 
@@ -59,7 +59,8 @@ impl Builder {
 
     /// From `good` to `bad`, both included. A merged branch counts as its merge commit.
     pub fn range(&self, good: &str, bad: &str) -> Result<Vec<Commit>> {
-        let (first, last) = (self.commit(good)?, self.commit(bad)?);
+        let first = self.commit(good)?;
+        let last = self.commit(bad)?;
         let is_ancestor = git::command(
             &self.repository,
             &["merge-base", "--is-ancestor", &first.hash, &last.hash],
@@ -80,7 +81,8 @@ impl Builder {
     pub fn build(&self, commit: &Commit) -> Result<Option<PathBuf>> {
         let name = format!("{}-{}", &commit.hash[..12], Digest::of(&self.command).short());
         let tree = std::path::absolute(self.dir.join(name))?;
-        let (done, log) = (tree.with_extension("built"), tree.with_extension("log"));
+        let done = tree.with_extension("built");
+        let log = tree.with_extension("log");
         let _turn = self.wait_for_turn(&tree)?;
         if done.exists() && tree.is_dir() {
             // Version 0.1.0 left its builds registered.
@@ -96,7 +98,7 @@ impl Builder {
         }
         // A marker whose build was deleted must not vouch for a build that is cut short.
         let _ = fs::remove_file(&done);
-        let log_file = self.open(&log, true)?;
+        let log_file = create(&log)?;
         let worktree = Worktree::add(&self.repository, &tree, &commit.hash)?;
         let mut build = Process::new("sh").args(["-c", &self.command]).cwd(worktree.dir());
         build.deadline = self.budget.deadline();
@@ -104,7 +106,7 @@ impl Builder {
         match finished.end {
             End::Exited(0) => {
                 worktree.keep()?;
-                self.open(&done, true)?;
+                create(&done)?;
                 Ok(Some(tree))
             }
             End::Interrupted if self.budget.is_overdue() => bail!(BudgetSpent),
@@ -122,25 +124,16 @@ impl Builder {
 
     /// Two bisections may want the same build, and the second then takes the first's.
     fn wait_for_turn(&self, tree: &Path) -> Result<Lock> {
-        let mut has_said = false;
-        loop {
-            match lock::try_file(self.open(&tree.with_extension("lock"), false)?, "building")? {
-                Attempt::Taken(lock) => return Ok(lock),
-                Attempt::Held(holder) if !has_said => {
-                    tracing::info!("waiting for {}: {holder}", tree.display());
-                    has_said = true;
-                }
-                Attempt::Held(_) => signals::sleep(Duration::from_millis(200)),
-            }
+        fs::create_dir_all(&self.dir)
+            .with_context(|| format!("cannot create {}", self.dir.display()))?;
+        lock::wait_for_file(&tree.with_extension("lock"), "building", || {
             ensure!(signals::received().is_none(), INTERRUPTED);
             ensure!(self.budget.has_time_left(), BudgetSpent);
-        }
+            Ok(())
+        })
     }
+}
 
-    fn open(&self, path: &Path, truncate: bool) -> Result<File> {
-        let mut options = File::options();
-        options.read(true).write(true).create(true).truncate(truncate);
-        let file = fs::create_dir_all(&self.dir).and_then(|()| options.open(path));
-        file.with_context(|| format!("cannot write {}", path.display()))
-    }
+fn create(path: &Path) -> Result<File> {
+    File::create(path).with_context(|| format!("cannot write {}", path.display()))
 }

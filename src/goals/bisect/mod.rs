@@ -8,6 +8,8 @@ mod builder;
 mod report;
 mod search;
 mod steps;
+#[cfg(test)]
+mod tests;
 
 use std::collections::HashSet;
 use std::path::PathBuf;

@@ -58,8 +58,12 @@ fn doubt(program: &Program, installed: &Installed) -> Option<String> {
 
 fn version(program: &Program, installed: &Installed) -> String {
     let about = program.family.about();
-    let said = about.version.filter(|_| program == about.programs[0]).and_then(|version_in| {
-        version_in(&Process::new(&installed.path).args(["--version"]).stdout().ok()?)
-    });
-    said.unwrap_or_else(|| format!("sha1 {}", &installed.sha1[..8]))
+    if program == about.programs[0]
+        && let Some(version_in) = about.version
+        && let Ok(text) = Process::new(&installed.path).args(["--version"]).stdout()
+        && let Some(version) = version_in(&text)
+    {
+        return version;
+    }
+    format!("sha1 {}", &installed.sha1[..8])
 }

@@ -88,7 +88,8 @@ impl<'a> CheckedLaunch<'a> {
     }
 
     fn check(&mut self) {
-        let (spec, measurement) = (&self.problem().spec, &self.record.measurement);
+        let spec = &self.problem().spec;
+        let measurement = &self.record.measurement;
         let help = self.run.manifest.build.help_of(self.program());
         self.assume("lists its options", help.is_known(), "none");
         let reason = measurement.reason.as_deref().unwrap_or(measurement.status.word());

@@ -108,7 +108,8 @@ impl Timeline {
 
     fn add_short_trends(&mut self) {
         let first = if self.fail_on_new.is_some() { self.first_new_run() } else { 0 };
-        let (mut short, mut long) = (0, 0);
+        let mut short = 0;
+        let mut long = 0;
         for trend in &self.trends {
             match trend.points.last() {
                 Some(last) if last.run < first => {}

@@ -5,6 +5,8 @@ mod device;
 mod plots;
 mod read;
 mod report;
+#[cfg(test)]
+mod tests;
 mod trend;
 mod words;
 
@@ -20,13 +22,13 @@ use crate::suite::Filter;
 use crate::text::counted;
 use device::Devices;
 use read::ReadRun;
-use trend::{Search, Trend};
+use trend::{Trend, TrendRule};
 
 /// The runs that it takes to tell a step from noise.
 const FEWEST_RUNS: usize = 6;
 
 #[derive(Default)]
-pub struct Settings {
+pub struct TimelineSettings {
     pub filter: Filter,
     pub min_change: f64,
     /// Judge what began in this many of the newest runs. Without it, nothing is judged.
@@ -37,7 +39,7 @@ pub struct Settings {
 #[derive(Default)]
 pub struct Timeline {
     /// Oldest first.
-    runs: Vec<Entry>,
+    runs: Vec<TimelineRun>,
     devices: Devices,
     /// Worst first.
     trends: Vec<Trend>,
@@ -49,7 +51,7 @@ pub struct Timeline {
     notes: Vec<String>,
 }
 
-struct Entry {
+struct TimelineRun {
     origin: Origin,
     label: Option<String>,
     suites: Vec<String>,
@@ -75,9 +77,11 @@ struct Gathered {
 
 impl Timeline {
     /// `dirs` are run directories, oldest first.
-    pub fn read(dirs: &[PathBuf], settings: &Settings, open: read::Open) -> Result<Self> {
+    pub fn read(dirs: &[PathBuf], settings: &TimelineSettings, open: read::Open) -> Result<Self> {
         let mut timeline = Self { fail_on_new: settings.fail_on_new, ..Self::default() };
-        let (reader, mut gathered, mut others) = (ResultsReader::default(), Gathered::default(), 0);
+        let reader = ResultsReader::default();
+        let mut gathered = Gathered::default();
+        let mut others = 0;
         for dir in dirs {
             match read::read(&reader, dir, open) {
                 Ok(Some(run)) => timeline.add(run, &settings.filter, &mut gathered),
@@ -98,9 +102,12 @@ impl Timeline {
 
     fn add(&mut self, run: ReadRun, filter: &Filter, gathered: &mut Gathered) {
         let ReadRun { results, label, suites } = run;
-        let (place, device) = (self.runs.len(), self.devices.place_of(&results));
-        let (origin, unfinished) = (results.origin, results.unfinished);
-        let mut entry = Entry { origin, label, suites, device, measured: 0, failed: 0, unfinished };
+        let place = self.runs.len();
+        let device = self.devices.place_of(&results);
+        let origin = results.origin;
+        let unfinished = results.unfinished;
+        let mut entry =
+            TimelineRun { origin, label, suites, device, measured: 0, failed: 0, unfinished };
         let rows = filter.apply(results.rows, |row| &row.problem).unwrap_or_else(|error| {
             gathered.filter_error = Some(error);
             Vec::new()
@@ -123,7 +130,7 @@ impl Timeline {
         self.runs.push(entry);
     }
 
-    fn analyse(&mut self, mut gathered: Gathered, settings: &Settings) -> Result<()> {
+    fn analyse(&mut self, mut gathered: Gathered, settings: &TimelineSettings) -> Result<()> {
         self.trends = gathered.take_trends();
         if self.trends.is_empty() {
             match gathered.filter_error {
@@ -132,20 +139,20 @@ impl Timeline {
                 None => bail!("no run measured a problem"),
             }
         }
-        let search = Search {
+        let rule = TrendRule {
             min_change: settings.min_change,
             false_alarms: Rule::default().shared_by(self.trends.len()).false_alarms,
             first_new_run: self.first_new_run(),
         };
         for trend in &mut self.trends {
-            trend.analyse(&search);
+            trend.analyse(&rule);
         }
         let problems = self.trends.iter().map(|trend| &trend.subject.problem);
         settings.policy.check(problems).context("cannot apply the policy")?;
         self.rules = settings.policy.apply(&mut self.trends, chrono::Utc::now().date_naive());
         self.trends.sort_by(Trend::worst_first);
         for (runs_before, warning) in gathered.unreadable {
-            let is_new = self.fail_on_new.is_some() && runs_before > search.first_new_run;
+            let is_new = self.fail_on_new.is_some() && runs_before > rule.first_new_run;
             if is_new { self.gaps.push(warning) } else { self.warnings.push(warning) }
         }
         self.add_doubts();

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use serde_json::{Value, json};
 
 use super::trend::{Trend, TroubleKind};
-use super::{Entry, Timeline};
+use super::{Timeline, TimelineRun};
 use crate::goals::bisect::short;
 use crate::outcome::Outcome;
 use crate::report::subject::{self, Subject, names_of};
@@ -190,7 +190,7 @@ fn trend_columns() -> Columns<'static, TrendRow> {
 }
 
 impl RunRow {
-    fn run(&self) -> &Entry {
+    fn run(&self) -> &TimelineRun {
         &self.timeline.runs[self.place]
     }
 }

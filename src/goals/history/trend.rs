@@ -76,7 +76,7 @@ pub struct Unmeasured {
     last: Option<Measured>,
 }
 
-pub struct Search {
+pub struct TrendRule {
     pub min_change: f64,
     pub false_alarms: f64,
     pub first_new_run: usize,
@@ -110,14 +110,17 @@ impl Trend {
 
     /// `None` for a problem that was only ever skipped.
     pub fn of_failures(unmeasured: &Unmeasured, device: usize) -> Option<Self> {
-        let row = unmeasured.last.as_ref().filter(|_| !unmeasured.failed.is_empty())?;
-        let mut trend = Self::new(row, device);
+        if unmeasured.failed.is_empty() {
+            return None;
+        }
+        let mut trend = Self::new(unmeasured.last.as_ref()?, device);
         trend.add_failures(unmeasured);
         Some(trend)
     }
 
     pub fn add(&mut self, run: usize, row: &Measured) {
-        let (ns, calls) = (stats::launch_time(&row.launch_times()), row.calls_per_launch());
+        let ns = stats::launch_time(&row.launch_times());
+        let calls = row.calls_per_launch();
         if let Some(last) = self.points.last() {
             if last.run == run {
                 return;
@@ -143,7 +146,9 @@ impl Trend {
         }
         self.failed_runs.sort_unstable();
         self.failed_runs.dedup();
-        if let Some(last) = unmeasured.last.as_ref().filter(|_| !self.failing_runs().is_empty()) {
+        if self.has_failed()
+            && let Some(last) = &unmeasured.last
+        {
             self.subject = Measured { part: self.subject.part.take(), ..last.clone() };
         }
     }
@@ -161,7 +166,7 @@ impl Trend {
 
     /// `None` while it is failing, since an old time would pass for today's.
     pub fn latest_ns(&self) -> Option<f64> {
-        self.points.last().filter(|_| self.failing_runs().is_empty()).map(|point| point.ns)
+        if self.has_failed() { None } else { self.points.last().map(|point| point.ns) }
     }
 
     /// The run after `run` that measured it.
@@ -169,13 +174,14 @@ impl Trend {
         self.points[self.points.partition_point(|point| point.run <= run)].run
     }
 
-    pub fn analyse(&mut self, search: &Search) {
+    pub fn analyse(&mut self, rule: &TrendRule) {
         let times = self.times();
-        let changes = stats::changes(&times, search.min_change, search.false_alarms);
+        let changes = stats::changes(&times, rule.min_change, rule.false_alarms);
         let run_at = |place: usize| self.points[place].run;
         let mut found = Vec::new();
         for change in &changes {
-            let (before, after) = (run_at(change.before), run_at(change.after));
+            let before = run_at(change.before);
+            let after = run_at(change.after);
             found.push(LevelChange {
                 before,
                 after,
@@ -186,22 +192,23 @@ impl Trend {
         self.changes = found;
         self.trouble = match self.failing_runs().first() {
             Some(&since) => {
-                let is_new = since >= search.first_new_run;
+                let is_new = since >= rule.first_new_run;
                 Some(Trouble { kind: TroubleKind::Failing, since, share: 0.0, is_new })
             }
             None => {
-                let (slowdown, jump) = (self.lasting_slowdown(&changes, search), self.jump(search));
+                let slowdown = self.lasting_slowdown(&changes, rule);
+                let jump = self.jump(rule);
                 slowdown.filter(|slowdown| slowdown.is_new).or(jump).or(slowdown)
             }
         };
     }
 
     /// The first new slowdown that later changes have not undone, or else the last old one.
-    fn lasting_slowdown(&self, changes: &[Change], search: &Search) -> Option<Trouble> {
+    fn lasting_slowdown(&self, changes: &[Change], rule: &TrendRule) -> Option<Trouble> {
         let mut lasting = None;
         for (index, (change, found)) in changes.iter().zip(&self.changes).enumerate() {
             let factor: f64 = changes[index..].iter().map(|later| 1.0 + later.share).product();
-            if change.share <= 0.0 || factor - 1.0 < search.min_change {
+            if change.share <= 0.0 || factor - 1.0 < rule.min_change {
                 continue;
             }
             let since = self.next_run(found.before);
@@ -213,7 +220,7 @@ impl Trend {
             } else {
                 TroubleKind::Slower
             };
-            let is_new = since >= search.first_new_run || self.has_just_shown(change, search);
+            let is_new = since >= rule.first_new_run || self.has_just_shown(change, rule);
             lasting = Some(Trouble { kind, since, share: factor - 1.0, is_new });
             if is_new {
                 break;
@@ -224,32 +231,32 @@ impl Trend {
 
     /// A step takes two runs or more to show, and a drift many. Either is new when it first does,
     /// or it could begin too early to be ever reported.
-    fn has_just_shown(&self, change: &Change, search: &Search) -> bool {
-        let old = self.points.partition_point(|point| point.run < search.first_new_run);
+    fn has_just_shown(&self, change: &Change, rule: &TrendRule) -> bool {
+        let old = self.points.partition_point(|point| point.run < rule.first_new_run);
         if old == self.points.len() {
             return false;
         }
         // A large step was reported as suspect in its first run. A small one was not reported at all.
         let times = self.times();
-        let was_suspect = suspect_jump(&times[..old], search).is_some();
+        let was_suspect = suspect_jump(&times[..old], rule).is_some();
         let known = if was_suspect && !change.is_drift() { self.points.len() - 1 } else { old };
-        let earlier = stats::changes(&times[..known], search.min_change, search.false_alarms);
+        let earlier = stats::changes(&times[..known], rule.min_change, rule.false_alarms);
         // One more run can move the place of a change a little.
         let overlaps =
             |other: &Change| other.after + 1 >= change.before && other.before <= change.after + 1;
         !earlier.iter().any(|other| other.share > 0.0 && overlaps(other))
     }
 
-    fn jump(&self, search: &Search) -> Option<Trouble> {
-        let share = suspect_jump(&self.times(), search)?;
+    fn jump(&self, rule: &TrendRule) -> Option<Trouble> {
+        let share = suspect_jump(&self.times(), rule)?;
         let since = self.points.last()?.run;
-        let is_new = since >= search.first_new_run;
+        let is_new = since >= rule.first_new_run;
         Some(Trouble { kind: TroubleKind::Suspect, since, share, is_new })
     }
 
     /// The trouble that no rule accepts.
     pub fn open_trouble(&self) -> Option<Trouble> {
-        self.trouble.filter(|_| self.accepted.is_none())
+        if self.accepted.is_some() { None } else { self.trouble }
     }
 
     /// What this problem alone makes of the newest runs.
@@ -276,9 +283,9 @@ impl Trend {
 }
 
 /// How much slower the last time is, if that is too much to pass.
-fn suspect_jump(times: &[f64], search: &Search) -> Option<f64> {
-    let share = stats::last_jump(times, search.false_alarms)?;
-    (share >= LOOKS_SLOWER.max(search.min_change)).then_some(share)
+fn suspect_jump(times: &[f64], rule: &TrendRule) -> Option<f64> {
+    let share = stats::last_jump(times, rule.false_alarms)?;
+    (share >= LOOKS_SLOWER.max(rule.min_change)).then_some(share)
 }
 
 impl Ruled for Trend {

@@ -1,12 +1,12 @@
 //! A history's troubles in words, and the commands that look into them.
 
 use super::trend::{LevelChange, Trend, TroubleKind};
-use super::{Entry, Timeline};
+use super::{Timeline, TimelineRun};
 use crate::goals::bisect::short;
 use crate::report::{NextCommand, perfctl_command, units};
 use crate::text::counted;
 
-impl Entry {
+impl TimelineRun {
     pub(super) fn name(&self) -> String {
         self.origin.path.file_name().unwrap_or_default().display().to_string()
     }

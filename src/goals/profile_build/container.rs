@@ -105,8 +105,8 @@ impl Engine {
         env: &[String],
         argv: &[String],
     ) -> Result<Container<'_>> {
-        let (user, group) =
-            (rustix::process::getuid().as_raw(), rustix::process::getgid().as_raw());
+        let user = rustix::process::getuid().as_raw();
+        let group = rustix::process::getgid().as_raw();
         let mut options = vec![
             format!("--label={OWNER_LABEL}={}", owner(std::process::id()).unwrap_or_default()),
             format!("--user={user}:{group}"),

@@ -54,9 +54,11 @@ fn only(
     runs: &Path,
     is_wanted: impl Fn(&Path) -> bool,
 ) -> Result<PathBuf> {
-    let (cwd, runs) = (std::env::current_dir()?, std::path::absolute(runs)?);
+    let cwd = std::env::current_dir()?;
+    let runs = std::path::absolute(runs)?;
     let root = git::top(&cwd).unwrap_or(cwd);
-    let (mut found, mut open) = (Vec::new(), std::collections::VecDeque::from([(root.clone(), 0)]));
+    let mut found = Vec::new();
+    let mut open = std::collections::VecDeque::from([(root.clone(), 0)]);
     for _ in 0..MOST_FOLDERS {
         let Some((dir, depth)) = open.pop_front() else { break };
         if is_wanted(&dir) {

@@ -40,7 +40,8 @@ pub struct Args {
 pub fn watch(args: Args) -> Result<()> {
     signals::catch();
     fs::create_dir_all(&args.dir)?;
-    let (dir, engine) = (args.dir.canonicalize()?, args.engine.map(Engine));
+    let dir = args.dir.canonicalize()?;
+    let engine = args.engine.map(Engine);
     engine.iter().for_each(Engine::remove_leftovers);
     let container = engine
         .as_ref()
@@ -108,8 +109,9 @@ fn sampled(
                 || fs::read(format!("/proc/{pid}/cmdline"))
                     .is_ok_and(|line| line.starts_with(watchdog::NAME.as_bytes()))
         };
-        let (mut root, mut peak, mut pause) =
-            (container.is_none().then_some(own), None::<TreeUsage>, SAMPLE_EVERY);
+        let mut root = container.is_none().then_some(own);
+        let mut peak = None::<TreeUsage>;
+        let mut pause = SAMPLE_EVERY;
         while ended.recv_timeout(pause) == Err(RecvTimeoutError::Timeout) {
             root = root.or_else(|| container?.pid());
             let started = Instant::now();

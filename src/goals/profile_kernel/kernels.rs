@@ -100,7 +100,7 @@ fn add_table(path: &Path, table: Table, kernels: &mut IndexMap<String, Kernel>) 
     let headings = reader.headers()?.clone();
     let mut dispatches = HashSet::new();
     for cells in reader.records() {
-        let row = Row { headings: &headings, cells: cells? };
+        let row = TableRow { headings: &headings, cells: cells? };
         // rocprof-compute may repeat a dispatch, with a row for each counter.
         if let Some(id) = row.whole(&["Dispatch_ID"])
             && !dispatches.insert(id)
@@ -119,7 +119,7 @@ fn add_table(path: &Path, table: Table, kernels: &mut IndexMap<String, Kernel>) 
 }
 
 impl Kernel {
-    fn add_figures(&mut self, row: &Row, table: Table) -> Result<()> {
+    fn add_figures(&mut self, row: &TableRow, table: Table) -> Result<()> {
         match table {
             Table::Dispatches => {
                 let start = row.required("Start_Timestamp")?;
@@ -139,7 +139,7 @@ impl Kernel {
         Ok(())
     }
 
-    fn add_resources(&mut self, row: &Row) {
+    fn add_resources(&mut self, row: &TableRow) {
         let lds = ["LDS_Block_Size", "Group_Segment_Size", "LDS_Per_Workgroup"];
         let scratch = ["Scratch_Size", "Private_Segment_Size", "Scratch_Per_Workitem"];
         self.vgpr = self.vgpr.or(row.whole(&["VGPR_Count", "Arch_VGPR"]));
@@ -154,12 +154,12 @@ impl Kernel {
     }
 }
 
-struct Row<'a> {
+struct TableRow<'a> {
     headings: &'a StringRecord,
     cells: StringRecord,
 }
 
-impl Row<'_> {
+impl TableRow<'_> {
     /// The cell under any of these headings, which are one column's names in several versions.
     fn text(&self, names: &[&str]) -> Option<&str> {
         self.cells.get(self.headings.iter().position(|heading| names.contains(&heading))?)

@@ -3,56 +3,32 @@
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use super::override_file::{self, Entry};
-use super::solutions::Solutions;
+use super::override_file;
+use super::solutions::{Solutions, version};
 use super::tunable_op::ResultsFile;
-use crate::clients::Version;
 use crate::drive::Goal;
 use crate::engine::{Allowance, Strategy};
 use crate::report::Report;
 use crate::store::migrate::first_tuner;
 use crate::store::{History, Manifest, Run};
-use crate::tune::selection::{Choice, Choices, Decision, Merged, Settings, Tuner};
+use crate::tune::selection::{Choice, Choices, Decision, Tuner, TunerSettings};
 
 #[derive(Serialize, Deserialize)]
 pub struct TuneHipblaslt {
     #[serde(flatten)]
-    pub settings: Settings,
+    pub settings: TunerSettings,
     /// The tuning files among the inputs, and their builds.
     pub earlier: Vec<(String, String)>,
     pub pytorch: Option<ResultsFile>,
 }
 
-/// The library's version, as the first launch that gave one printed it.
-pub fn version(history: &History) -> Result<Option<Version>> {
-    for record in history.records() {
-        if let Some(version) = record?.facts().and_then(|facts| facts.version.as_deref()) {
-            return Ok(Some(version.clone()));
-        }
-    }
-    Ok(None)
-}
-
 impl TuneHipblaslt {
-    /// The override file with these choices, and with what it already has for other GEMMs.
-    pub(super) fn merged(&self, run: &Run, git: &str, choices: &[Vec<Choice>]) -> Result<Merged> {
-        let mut entries = String::new();
-        for (group, choices) in self.settings.groups.iter().zip(choices) {
-            for entry in choices.iter().filter_map(|choice| Entry::of(run, group, choice)) {
-                entries += &entry.lines;
-            }
-        }
-        override_file::merged(
-            run,
-            git,
-            &self.settings.file,
-            &entries,
-            &self.settings.settled(choices),
-        )
+    fn tuner<'a>(&'a self, run: &'a Run) -> Tuner<'a> {
+        Tuner::new(&self.settings, run, self.solutions(run))
     }
 
-    fn tuner<'a>(&'a self, run: &'a Run) -> Tuner<'a> {
-        Tuner::new(&self.settings, run, Solutions { goal: self, run })
+    fn solutions<'a>(&'a self, run: &'a Run) -> Solutions<'a> {
+        Solutions { settings: &self.settings, pytorch: self.pytorch.as_ref(), run }
     }
 
     /// The first release wrote its file when it finished, and left no mark that it had.
@@ -100,7 +76,7 @@ impl Goal for TuneHipblaslt {
                 self.settings.file.display()
             );
         } else if let Some(git) = &version.git {
-            self.settings.write(&self.merged(run, git, &choices.of_groups)?)?;
+            self.settings.write(&self.solutions(run).merged(git, &choices.of_groups)?)?;
         }
         match &self.pytorch {
             Some(pytorch) if has_news => {
@@ -116,7 +92,7 @@ impl Goal for TuneHipblaslt {
         if let Some(git) = &version.git
             && !self.settings.file.exists()
         {
-            self.settings.write(&self.merged(run, git, &choices.of_groups)?)?;
+            self.settings.write(&self.solutions(run).merged(git, &choices.of_groups)?)?;
         }
         if let Some(pytorch) = &self.pytorch
             && pytorch.is_missing()
@@ -140,7 +116,7 @@ impl Goal for TuneHipblaslt {
             }
             None => {}
         }
-        if let Some(pytorch) = self.pytorch.as_ref().filter(|_| has_news) {
+        if has_news && let Some(pytorch) = &self.pytorch {
             tuning.warnings.extend(pytorch.warning());
             tuning.notes.push(format!("Or in PyTorch: export {}", pytorch.variables()));
         }

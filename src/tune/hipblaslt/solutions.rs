@@ -3,14 +3,17 @@
 use anyhow::Result;
 
 use super::override_file::{self, Entry, VARIABLE};
-use super::{TuneHipblaslt, goal};
+use super::tunable_op::ResultsFile;
+use crate::clients::Version;
 use crate::engine::{Pending, Replay, Step};
 use crate::problem::Length;
 use crate::problem::matmul::AlgoMethod;
 use crate::store::{History, Purpose, Record, Run};
 use crate::suite::Job;
 use crate::text::counted;
-use crate::tune::selection::{Choice, Decision, Gemm, Library, Survey, Surveyed, Times};
+use crate::tune::selection::{
+    Choice, Decision, Gemm, Merged, Survey, Surveyed, Times, TunedLibrary, TunerSettings,
+};
 
 /// About how many solutions hipBLASLt has for a 16-bit GEMM.
 const USUAL_SOLUTIONS: usize = 2000;
@@ -21,14 +24,44 @@ const SMALL_WORKSPACES: [u64; 2] = [0, (32 << 20) - 1];
 const AT_A_TIME: usize = 200;
 
 pub struct Solutions<'a> {
-    pub goal: &'a TuneHipblaslt,
+    pub settings: &'a TunerSettings,
+    pub pytorch: Option<&'a ResultsFile>,
     pub run: &'a Run,
 }
 
-impl Library for Solutions<'_> {
+/// The library's version, as the first launch that gave one printed it.
+pub fn version(history: &History) -> Result<Option<Version>> {
+    for record in history.records() {
+        if let Some(version) = record?.facts().and_then(|facts| facts.version.as_deref()) {
+            return Ok(Some(version.clone()));
+        }
+    }
+    Ok(None)
+}
+
+impl Solutions<'_> {
+    /// The override file with these choices, and with what it already has for other GEMMs.
+    pub fn merged(&self, git: &str, choices: &[Vec<Choice>]) -> Result<Merged> {
+        let mut entries = String::new();
+        for (group, choices) in self.settings.groups.iter().zip(choices) {
+            for entry in choices.iter().filter_map(|choice| Entry::of(self.run, group, choice)) {
+                entries += &entry.lines;
+            }
+        }
+        override_file::merged(
+            self.run,
+            git,
+            &self.settings.file,
+            &entries,
+            &self.settings.settled(choices),
+        )
+    }
+}
+
+impl TunedLibrary for Solutions<'_> {
     fn survey(&self, replay: &mut Replay, gemms: &[Gemm]) -> Pending<Vec<Surveyed>> {
         // Found out here, after one short launch, and not after hours of tuning.
-        if let (Some(pytorch), Some(gemm)) = (&self.goal.pytorch, gemms.first())
+        if let (Some(pytorch), Some(gemm)) = (self.pytorch, gemms.first())
             && let Some(version) = &gemm.default.version
             && pytorch.check_version(version).is_err()
         {
@@ -71,10 +104,10 @@ impl Library for Solutions<'_> {
     }
 
     fn whole_file(&self, history: &History, choices: &[Vec<Choice>]) -> Result<Option<String>> {
-        let Some(git) = goal::version(history)?.and_then(|version| version.git) else {
+        let Some(git) = version(history)?.and_then(|version| version.git) else {
             return Ok(None);
         };
-        Ok(Some(self.goal.merged(self.run, &git, choices)?.text))
+        Ok(Some(self.merged(&git, choices)?.text))
     }
 
     fn small_workspaces(&self) -> &[u64] {

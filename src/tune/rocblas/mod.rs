@@ -1,74 +1,7 @@
 //! Picks rocBLAS's best solution for each GEMM of a workload.
 
+mod goal;
 mod override_file;
 mod solutions;
 
-use anyhow::Result;
-use serde::{Deserialize, Serialize};
-
-use super::selection::{Settings, Tuner};
-use crate::drive::Goal;
-use crate::engine::{Allowance, Strategy};
-use crate::report::Report;
-use crate::store::{History, Manifest, Run};
-use solutions::Solutions;
-
-#[derive(Serialize, Deserialize)]
-pub struct TuneRocblas {
-    #[serde(flatten)]
-    pub settings: Settings,
-    /// How many solutions to time beside the one that `rocblas-gemm-tune` names, if the user said.
-    pub candidates: Option<usize>,
-}
-
-impl TuneRocblas {
-    fn tuner<'a>(&'a self, run: &'a Run) -> Tuner<'a> {
-        Tuner::new(&self.settings, run, Solutions { goal: self, run })
-    }
-}
-
-impl Goal for TuneRocblas {
-    fn name() -> &'static str {
-        "tune-rocblas"
-    }
-
-    fn prepare(&mut self, _manifest: &Manifest, budget: Allowance) -> Result<()> {
-        self.settings.replays_each_entry = budget.is_limited();
-        Ok(())
-    }
-
-    fn strategy<'a>(&'a self, run: &'a Run) -> Result<Box<dyn Strategy + 'a>> {
-        Ok(Box::new(self.tuner(run)))
-    }
-
-    fn deliver(&self, run: &Run, history: &History) -> Result<()> {
-        let choices = self.tuner(run).choices(history)?;
-        if !choices.has_news() {
-            let file = self.settings.file.display();
-            tracing::info!("no GEMM was decided, so nothing is written to {file}");
-            return Ok(());
-        }
-        override_file::warn_of_unknown_build(&self.settings.file)?;
-        self.settings.write(&override_file::merged(&self.settings, run, &choices.of_groups)?)
-    }
-
-    fn restore(&self, run: &Run, history: &History) -> Result<()> {
-        if !self.settings.file.exists() {
-            self.deliver(run, history)?;
-        }
-        Ok(())
-    }
-
-    fn report<'a>(&'a self, run: &'a Run, history: &'a History) -> Result<Report<'a>> {
-        let tuner = self.tuner(run);
-        let choices = tuner.choices(history)?;
-        let has_news = choices.has_news();
-        let mut tuning = tuner.report(choices);
-        if has_news {
-            let advice = "Tune again after every upgrade. Another build of rocBLAS accepts this \
-                          file too, but its indices mean other solutions there.";
-            tuning.notes.push(advice.to_owned());
-        }
-        Ok(tuning.into_report())
-    }
-}
+pub use goal::TuneRocblas;

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use indexmap::IndexSet;
 
-use super::{TuneRocblas, override_file};
+use super::override_file;
 use crate::clients::Status;
 use crate::clients::rocblas::{OVERRIDE_VARIABLE, gemm_tune};
 use crate::engine::{Pending, Replay};
@@ -11,7 +11,9 @@ use crate::problem::Length;
 use crate::store::{History, Purpose, Record, Run};
 use crate::suite::Job;
 use crate::text::counted;
-use crate::tune::selection::{Choice, Decision, Gemm, Library, Survey, Surveyed};
+use crate::tune::selection::{
+    Choice, Decision, Gemm, Survey, Surveyed, TunedLibrary, TunerSettings,
+};
 
 /// About how many solutions rocBLAS has for a 16-bit GEMM.
 const USUAL_SOLUTIONS: usize = 250;
@@ -21,7 +23,9 @@ const NOT_TENSILE: &str = "rocBLAS does not run it with a Tensile kernel, so an 
     no effect; if rocBLAS hands it to hipBLASLt, use `tune hipblaslt` or set ROCBLAS_USE_HIPBLASLT=0";
 
 pub struct Solutions<'a> {
-    pub goal: &'a TuneRocblas,
+    pub settings: &'a TunerSettings,
+    /// How many to time beside the one that `rocblas-gemm-tune` names, if the user said.
+    pub candidates: Option<usize>,
     pub run: &'a Run,
 }
 
@@ -49,7 +53,7 @@ impl Solutions<'_> {
         }
         let mut indices = nomination.measurement.solutions.to_vec();
         let usual = if indices.is_empty() { USUAL_CANDIDATES } else { 0 };
-        let wanted = self.goal.candidates.unwrap_or(usual);
+        let wanted = self.candidates.unwrap_or(usual);
         if wanted == 0 {
             return Ok(Ok(Candidates { indices, remarks: Vec::new() }));
         }
@@ -98,7 +102,7 @@ fn survey_of(
     Ok(Ok(survey))
 }
 
-impl Library for Solutions<'_> {
+impl TunedLibrary for Solutions<'_> {
     fn survey(&self, replay: &mut Replay, gemms: &[Gemm]) -> Pending<Vec<Surveyed>> {
         let mut found = Vec::new();
         for gemm in gemms {
@@ -123,7 +127,7 @@ impl Library for Solutions<'_> {
     }
 
     fn surveyed_alone(&self) -> usize {
-        self.goal.candidates.unwrap_or(0).min(USUAL_SOLUTIONS)
+        self.candidates.unwrap_or(0).min(USUAL_SOLUTIONS)
     }
 
     fn variable(&self) -> &'static str {
@@ -135,6 +139,6 @@ impl Library for Solutions<'_> {
     }
 
     fn whole_file(&self, _history: &History, choices: &[Vec<Choice>]) -> Result<Option<String>> {
-        Ok(Some(override_file::merged(&self.goal.settings, self.run, choices)?.text))
+        Ok(Some(override_file::merged(self.settings, self.run, choices)?.text))
     }
 }

@@ -46,8 +46,8 @@ fn kernel(space: &Space) -> Kernel {
 /// Of the logarithm of speed over the best so far, since settings tend to multiply each other's effects.
 pub fn speed_model(space: &Space, trials: &[Trial]) -> Option<Model> {
     let ranked = ranked(trials);
-    let (best, slowest_kept) =
-        (ranked.first()?.1, ranked.get(MOST_MODELLED / 2).map_or(f64::INFINITY, |(_, ns)| *ns));
+    let best = ranked.first()?.1;
+    let slowest_kept = ranked.get(MOST_MODELLED / 2).map_or(f64::INFINITY, |(_, ns)| *ns);
     let timed =
         trials.iter().rev().filter_map(|trial| Some((trial.features.as_slice(), trial.ns?)));
     let (fast, slow): (Vec<_>, Vec<_>) = timed.partition(|(_, ns)| *ns < slowest_kept);

@@ -5,9 +5,9 @@ use std::path::PathBuf;
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use super::Search;
 use super::report::SearchReport;
 use super::space::Space;
+use super::strategy::Search;
 use crate::drive::Goal;
 use crate::engine::Strategy;
 use crate::problem::Sweep;
@@ -41,9 +41,10 @@ impl TuneSearch {
         if winners.is_empty() {
             return Ok(());
         }
-        let description = match report.is_complete() {
-            true => "A search's winners",
-            false => "An unfinished search's leaders, which are not confirmed",
+        let description = if report.is_complete() {
+            "A search's winners"
+        } else {
+            "An unfinished search's leaders, which are not confirmed"
         };
         let suite = write::to_yaml(description, &winners);
         for path in paths {
@@ -55,13 +56,7 @@ impl TuneSearch {
 
     fn search<'a>(&'a self, run: &'a Run) -> Search<'a> {
         let spaces = self.spaces.iter().map(|sweeps| Space::new(sweeps)).collect();
-        Search {
-            spaces,
-            budget: self.budget,
-            rule: self.rule,
-            manifest: &run.manifest,
-            remembered: Default::default(),
-        }
+        Search::new(&run.manifest, spaces, self.budget, self.rule)
     }
 }
 

@@ -60,7 +60,8 @@ pub struct Model {
 fn dot(a: &[f64], b: &[f64]) -> f64 {
     // Four sums at once, which the compiler may not make of one.
     let length = a.len().min(b.len());
-    let ((a, a_rest), (b, b_rest)) = (a[..length].as_chunks::<4>(), b[..length].as_chunks::<4>());
+    let (a, a_rest) = a[..length].as_chunks::<4>();
+    let (b, b_rest) = b[..length].as_chunks::<4>();
     let sums = a
         .iter()
         .zip(b)
@@ -78,7 +79,8 @@ fn solve(factor: &[Vec<f64>], mut values: Vec<f64>) -> Vec<f64> {
 impl Model {
     pub fn new(kernel: Kernel, points: &[(&[f64], f64)]) -> Self {
         let (inputs, outputs): (Vec<_>, Vec<_>) = points.iter().copied().unzip();
-        let (centre, spread) = (mean(&outputs), variance(&outputs).sqrt().max(1e-12));
+        let centre = mean(&outputs);
+        let spread = variance(&outputs).sqrt().max(1e-12);
         let column = |field: usize| inputs.iter().map(|input| input[field]).collect();
         let columns: Vec<Vec<f64>> = (0..kernel.scales.len()).map(column).collect();
         let mut factor: Vec<Vec<f64>> = Vec::new();

@@ -5,9 +5,9 @@ use std::rc::Rc;
 use anyhow::Result;
 use serde_json::{Map, Value, json};
 
-use super::Search;
 use super::choice::Trial;
 use super::result::{Ranked, SearchResult};
+use super::strategy::Search;
 use crate::outcome::{Conclusion, Outcome};
 use crate::problem::{Problem, label};
 use crate::report::{Cell, Columns, List, Report, units};

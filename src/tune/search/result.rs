@@ -33,8 +33,11 @@ impl SearchResult {
         let finals = finals.unwrap_or_default();
         let mut candidates = Vec::new();
         for (trial, tried) in trials.iter().enumerate() {
+            if finals.failed.contains(&trial) {
+                continue;
+            }
             let fresh = finals.times.get(&trial).map(|times| median(times));
-            if let Some(ns) = fresh.or(tried.ns).filter(|_| !finals.failed.contains(&trial)) {
+            if let Some(ns) = fresh.or(tried.ns) {
                 candidates.push(Ranked { trial, ns });
             }
         }

@@ -112,10 +112,11 @@ impl<'a> Space<'a> {
         // Read back from a problem, so that two spellings of a field or a value are one.
         let settings = |sweep: &Sweep, axis: &Axis| -> Vec<Vec<(String, Value)>> {
             let mut spec = sweep.base.clone();
-            let name_of = |spec: &Spec, name: &str| {
-                spec.find(name)
-                    .filter(|_| !matches!(spec, Spec::Command(_)))
-                    .map_or(name.to_owned(), |(at, _)| spec.declared()[at].name.to_owned())
+            let name_of = |spec: &Spec, name: &str| match spec.find(name) {
+                Some((at, _)) if !matches!(spec, Spec::Command(_)) => {
+                    spec.declared()[at].name.to_owned()
+                }
+                _ => name.to_owned(),
             };
             let mut read = |(name, value): &(String, Value)| {
                 spec.set(name, value)
@@ -215,10 +216,12 @@ impl<'a> Space<'a> {
 
     /// The point with a few of its choices changed, mostly by a step.
     pub fn near(&self, point: &Point, random: &mut Rng) -> Point {
-        let (axes, mut near) = (&self.sweeps[point.sweep].axes, point.clone());
+        let axes = &self.sweeps[point.sweep].axes;
+        let mut near = point.clone();
         for _ in 0..random.usize(1..=3).min(axes.len()) {
             let axis = random.usize(..axes.len());
-            let (count, choice) = (axes[axis].choices.len(), &mut near.choices[axis]);
+            let count = axes[axis].choices.len();
+            let choice = &mut near.choices[axis];
             let reach = if random.bool() { count } else { 1 + count / 20 };
             *choice = random.usize(choice.saturating_sub(reach)..count.min(*choice + reach + 1));
         }

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Gemm;
+use super::gemm::Gemm;
 use crate::clients::Facts;
 use crate::stats::Judgement;
 use crate::store::Record;
@@ -93,9 +93,7 @@ impl Choice {
 impl Winner {
     /// By its index or, where the client gives none, by its kernel's name.
     fn ran_in(&self, record: &Record) -> bool {
-        let Some(facts) = record.facts().filter(|_| record.time_ns().is_some()) else {
-            return false;
-        };
+        let (Some(facts), Some(_)) = (record.facts(), record.time_ns()) else { return false };
         match facts.solution_index {
             Some(index) => index == self.index,
             None => {
@@ -129,7 +127,9 @@ impl Interval {
     /// The weighted mean of estimates whose errors are independent.
     pub(super) fn mean(weighted: &[(f64, Self)]) -> Option<Self> {
         let total: f64 = weighted.iter().map(|(weight, _)| weight).sum();
-        let (mut share, mut below, mut above) = (0.0, 0.0_f64, 0.0_f64);
+        let mut share = 0.0;
+        let mut below = 0.0_f64;
+        let mut above = 0.0_f64;
         for (weight, part) in weighted {
             let weight = weight / total;
             share += weight * part.share;

@@ -1,6 +1,10 @@
 //! The stages that take GEMMs with solutions in common from a survey to a proven winner.
 
-use super::{Choice, Decision, Gemm, Interval, Selector, Survey, Times, Winner, add_times};
+use super::choice::{Choice, Decision, Interval, Winner};
+use super::gemm::{Gemm, Times};
+use super::settings::TunerSettings;
+use super::survey::{Survey, add_times};
+use super::tuned_library::TunedLibrary;
 use crate::clients::{Facts, Status};
 use crate::compare::paired::{self, Judged, Pairing};
 use crate::engine::{Pending, Replay, Step};
@@ -18,7 +22,8 @@ const MOST_RIVALS: usize = 4;
 const MOST_REJECTED: usize = 5;
 
 pub(super) struct Contest<'a> {
-    selector: &'a Selector<'a>,
+    library: &'a dyn TunedLibrary,
+    settings: &'a TunerSettings,
     gemms: &'a [Gemm],
     seed: u64,
     /// The default's index, if it is the same for all. GEMMs with different defaults can still
@@ -33,21 +38,28 @@ struct Candidate {
 }
 
 impl<'a> Contest<'a> {
-    pub fn new(selector: &'a Selector, gemms: &'a [Gemm], seed: u64) -> Self {
+    pub fn new(
+        library: &'a dyn TunedLibrary,
+        settings: &'a TunerSettings,
+        gemms: &'a [Gemm],
+        seed: u64,
+    ) -> Self {
         let first = gemms[0].default.solution_index;
         let is_common = gemms.iter().all(|gemm| gemm.default.solution_index == first);
-        Self { selector, gemms, seed, default: first.filter(|_| is_common) }
+        Self { library, settings, gemms, seed, default: if is_common { first } else { None } }
     }
 
     pub fn decide(&self, replay: &mut Replay, survey: Survey) -> Pending<Choice> {
         let is_partial = survey.is_partial;
         let mut choice = self.choose(replay, survey)?;
-        choice.efficiency.take_if(|_| is_partial);
+        if is_partial {
+            choice.efficiency = None;
+        }
         Ok(choice)
     }
 
     fn choose(&self, replay: &mut Replay, survey: Survey) -> Pending<Choice> {
-        let min_change = self.selector.rule.min_change;
+        let min_change = self.settings.rule.min_change;
         let mut screen = self.screen(replay, &survey)?;
         let mut choice = Choice::of(self.gemms, Decision::keep("no solution looks faster"));
         choice.remarks = survey.remarks;
@@ -76,7 +88,7 @@ impl<'a> Contest<'a> {
             choice.remarks.push(format!("solution {} {fault}", candidate.index));
             screen.remove(candidate.index);
         }
-        choice.decision = Decision::keep("the fastest solutions all failed their answer check");
+        choice.decision = Decision::keep("the fastest solutions all failed or gave wrong answers");
         Ok(choice)
     }
 
@@ -84,7 +96,7 @@ impl<'a> Contest<'a> {
         let mut screen = Ranking::new(&survey.times);
         let mut can_survey = survey.is_repeatable;
         let shares_process = self.gemms.iter().all(|gemm| gemm.shares_process);
-        while screen.wants_more(self.selector.rule.min_change) {
+        while screen.wants_more(self.settings.rule.min_change) {
             let all = screen.candidates();
             let mut shortlist = screen.contenders();
             let is_short = !screen.knows_noise() || shortlist.len() <= MOST_SHORTLISTED;
@@ -110,7 +122,8 @@ impl<'a> Contest<'a> {
 
     /// Whether a process for each of a few solutions takes less than one for them all.
     fn is_cheaper_alone(&self, few: usize, all: usize) -> bool {
-        let (mut alone, mut together) = (0.0, 0.0);
+        let mut alone = 0.0;
+        let mut together = 0.0;
         for gemm in self.gemms {
             alone += few as f64 * (gemm.overhead_seconds + gemm.seconds(Length::SHORT));
             together += gemm.overhead_seconds + all as f64 * gemm.seconds(Length::SURVEY);
@@ -120,9 +133,7 @@ impl<'a> Contest<'a> {
 
     fn survey_again(&self, replay: &mut Replay) -> Pending<Option<Times>> {
         let mut totals: Option<Times> = None;
-        for (gemm, survey) in
-            self.gemms.iter().zip(self.selector.library.survey(replay, self.gemms)?)
-        {
+        for (gemm, survey) in self.gemms.iter().zip(self.library.survey(replay, self.gemms)?) {
             let Ok(Survey { times, is_repeatable: true, .. }) = survey else { return Ok(None) };
             let so_far =
                 totals.unwrap_or_else(|| times.keys().map(|index| (*index, 0.0)).collect());
@@ -179,16 +190,16 @@ impl<'a> Contest<'a> {
         screen: &Ranking<i32>,
         fastest: i32,
     ) -> Pending<Candidate> {
-        let small_workspaces = self.selector.library.small_workspaces();
+        let small_workspaces = self.library.small_workspaces();
         if small_workspaces.is_empty() {
-            return Ok(Candidate { index: fastest, workspace: self.selector.conditions.workspace });
+            return Ok(Candidate { index: fastest, workspace: self.settings.conditions.workspace });
         }
         let allowed = self.gemms.iter().map(Gemm::workspace).max().unwrap_or(0);
-        let mut rivals = screen.as_fast_as(fastest, self.selector.rule.min_change);
+        let mut rivals = screen.as_fast_as(fastest, self.settings.rule.min_change);
         rivals.retain(|index| Some(*index) != self.default);
         rivals.truncate(MOST_RIVALS);
         for &workspace in small_workspaces {
-            if workspace >= allowed || self.selector.conditions.workspace.is_some() {
+            if workspace >= allowed || self.settings.conditions.workspace.is_some() {
                 break;
             }
             for indices in [&[fastest][..], &rivals] {
@@ -257,7 +268,7 @@ impl<'a> Contest<'a> {
         };
         let judged = Judged::Total(&weights);
         let pairing =
-            Pairing { rule: self.selector.rule, seed: self.seed, judged, step_of: &step_of };
+            Pairing { rule: self.settings.rule, seed: self.seed, judged, step_of: &step_of };
         let paired = pairing.finish(replay)?;
         let medians = |arm: &[Vec<&Record>]| -> Vec<f64> {
             arm.iter().map(|records| median(&paired::times(records))).collect()

@@ -1,14 +1,17 @@
 //! One GEMM as a tuner launches it: under the application's conditions, and for a set time.
 
+use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
-use super::Times;
 use crate::clients::Facts;
 use crate::engine::{Pending, Replay, Step, estimate};
 use crate::problem::matmul::Matmul;
 use crate::problem::{Length, Problem, Spec};
 use crate::store::{Manifest, Purpose};
 use crate::suite::Job;
+
+/// Nanoseconds by solution index.
+pub type Times = IndexMap<i32, f64>;
 
 /// What the application is like, beyond its GEMMs. The default leaves them as they are written.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]

@@ -2,7 +2,9 @@
 
 use serde_json::{Map, Value, json};
 
-use super::{Choice, Conditions, Decision, Group, Interval};
+use super::choice::{Choice, Decision, Interval};
+use super::gemm::Conditions;
+use super::groups::Group;
 use crate::outcome::{Conclusion, Outcome};
 use crate::problem::label;
 use crate::report::{Case, CaseResult, Cell, Columns, List, Report, units};

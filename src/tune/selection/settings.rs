@@ -3,19 +3,20 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
-use super::{Choice, Conditions, Group};
+use super::choice::Choice;
+use super::gemm::Conditions;
+use super::groups::Group;
 use crate::files::{self, Old};
-use crate::problem::matmul::{AlgoMethod, Matmul};
-use crate::problem::{Problem, Spec};
+use crate::problem::Spec;
+use crate::problem::matmul::Matmul;
 use crate::stats::Rule;
-use crate::suite::{Job, Plan};
+use crate::suite::Plan;
 use crate::text::counted;
 
 #[derive(Serialize, Deserialize)]
-pub struct Settings {
+pub struct TunerSettings {
     pub groups: Vec<Group>,
     pub rule: Rule,
     /// The override file to write.
@@ -35,7 +36,7 @@ pub struct Merged {
     pub is_foreign: bool,
 }
 
-impl Settings {
+impl TunerSettings {
     /// Writes the override file, and says what became of the one that was there.
     pub fn write(&self, merged: &Merged) -> Result<()> {
         let file = self.file.display();
@@ -72,38 +73,4 @@ impl Settings {
         }
         settled
     }
-}
-
-/// The plan's GEMMs at the library's default, by the entry that would apply to them, with the most
-/// work first.
-pub fn groups(plan: Plan, key: impl Fn(&Matmul) -> String) -> Result<Vec<Group>> {
-    let mut by_key: IndexMap<String, IndexMap<_, Job>> = IndexMap::new();
-    for job in plan.jobs {
-        let (Spec::Matmul(matmul), args) = job.problem.as_run() else { continue };
-        let default = Matmul {
-            algo_method: AlgoMethod::Heuristic,
-            solution_index: None,
-            requested_solution: 1,
-            verify: false,
-            ..*matmul
-        };
-        let group = by_key.entry(key(&default)).or_default();
-        let problem = Problem::new(default, args)?;
-        let merged = group.entry(problem.key).or_insert(Job::new(problem, Some(0)));
-        merged.calls = Some(merged.calls.unwrap_or(0).saturating_add(job.calls.unwrap_or(1)));
-    }
-    let mut groups = Vec::new();
-    for group in by_key.into_values() {
-        groups.push(Group::from_iter(group.into_values()));
-    }
-    groups.sort_by(|a, b| flops(b).total_cmp(&flops(a)));
-    Ok(groups)
-}
-
-fn flops(group: &Group) -> f64 {
-    let mut flops = 0.0;
-    for job in group {
-        flops += job.calls.unwrap_or(1) as f64 * job.problem.work().map_or(0.0, |work| work.flops);
-    }
-    flops
 }

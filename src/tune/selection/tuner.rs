@@ -4,7 +4,11 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
-use super::{Choice, Decision, Library, Selector, Settings, Tuning};
+use super::choice::{Choice, Decision};
+use super::report::Tuning;
+use super::selector::Selector;
+use super::settings::TunerSettings;
+use super::tuned_library::TunedLibrary;
 use crate::engine::{FinalCheck, Next, Pending, Replay, Step, Strategy, Turn};
 use crate::problem::Length;
 use crate::process::shell_quote;
@@ -12,9 +16,9 @@ use crate::store::migrate::first_tuner;
 use crate::store::{History, Purpose, Record, Run};
 
 pub struct Tuner<'a> {
-    goal: &'a Settings,
+    settings: &'a TunerSettings,
     run: &'a Run,
-    library: Box<dyn Library + 'a>,
+    library: Box<dyn TunedLibrary + 'a>,
     /// The launches that replay the whole file, once every group is decided.
     replays: Vec<Step>,
 }
@@ -35,22 +39,17 @@ impl Choices {
 }
 
 impl<'a> Tuner<'a> {
-    pub fn new(goal: &'a Settings, run: &'a Run, library: impl Library + 'a) -> Self {
-        Self { goal, run, library: Box::new(library), replays: Vec::new() }
+    pub fn new(settings: &'a TunerSettings, run: &'a Run, library: impl TunedLibrary + 'a) -> Self {
+        Self { settings, run, library: Box::new(library), replays: Vec::new() }
     }
 
     fn selector(&self) -> Selector<'_> {
-        Selector {
-            manifest: &self.run.manifest,
-            library: &*self.library,
-            rule: self.goal.rule,
-            conditions: self.goal.conditions,
-        }
+        Selector { manifest: &self.run.manifest, library: &*self.library, settings: self.settings }
     }
 
     /// The job after the groups'. The first release's runs have none.
     fn replay_job(&self) -> Option<usize> {
-        Some(self.goal.groups.len()).filter(|job| *job < self.run.manifest.plan.jobs.len())
+        Some(self.settings.groups.len()).filter(|job| *job < self.run.manifest.plan.jobs.len())
     }
 
     /// What the first release's launches of a group came to, and the launches made since.
@@ -59,7 +58,7 @@ impl<'a> Tuner<'a> {
         if old.is_empty() {
             return (None, new);
         }
-        let stored = first_tuner::choice(&self.goal.groups[job], &self.goal.rule, old);
+        let stored = first_tuner::choice(&self.settings.groups[job], &self.settings.rule, old);
         (serde_json::from_value(stored).ok(), new)
     }
 
@@ -69,16 +68,16 @@ impl<'a> Tuner<'a> {
             return Ok(vec![choice]);
         }
         let mut replay = Replay::new(records);
-        let mut choices = self.selector().select(job, &self.goal.groups[job], &mut replay)?;
+        let mut choices = self.selector().select(job, &self.settings.groups[job], &mut replay)?;
         for choice in choices.iter_mut().filter(|choice| choice.winner().is_some()) {
-            let text = match self.library.file_of_entry(&self.goal.groups[job], choice) {
+            let text = match self.library.file_of_entry(&self.settings.groups[job], choice) {
                 Ok(text) => text,
                 Err(why) => {
                     choice.decision = Decision::Failed(why);
                     continue;
                 }
             };
-            if self.goal.replays_each_entry {
+            if self.settings.replays_each_entry {
                 let steps = self.replay_steps(job, choice, Some(&text));
                 let steps = steps.into_iter().map(|step| Step { turn: Turn::AtOnce, ..step });
                 choice.fail_unless_used(&replay.launch_all(steps.collect())?);
@@ -89,9 +88,12 @@ impl<'a> Tuner<'a> {
 
     /// Runs a winner's GEMMs as an application would: at the default, with this override file.
     fn replay_steps(&self, job: usize, choice: &Choice, file: Option<&str>) -> Vec<Step> {
-        let gemms = self.selector().gemms(&self.goal.groups[job]);
+        if choice.winner().is_none() {
+            return Vec::new();
+        }
+        let gemms = self.selector().gemms(&self.settings.groups[job]);
         let mut steps = Vec::new();
-        for member in choice.members.iter().filter(|_| choice.winner().is_some()) {
+        for member in &choice.members {
             let input = file.map(|text| (self.library.variable(), text.into()));
             steps.push(Step { input, ..gemms[*member].step(Purpose::Replay, None, Length::ONCE) });
         }
@@ -103,7 +105,8 @@ impl<'a> Tuner<'a> {
         if let Some(stored) = history.decision(job)? {
             return Ok(stored);
         }
-        let (group, records) = (&self.goal.groups[job], history.of(job)?);
+        let group = &self.settings.groups[job];
+        let records = history.of(job)?;
         Ok(match (self.decide(job, &records), self.migrated(job, &records)) {
             (Ok(choices), _) => choices,
             (Err(_), (Some(migrated), [])) => vec![migrated],
@@ -119,7 +122,7 @@ impl<'a> Tuner<'a> {
         };
         let mut replay = Replay::new(&records);
         let mut all = Choices { of_groups: Vec::new(), awaits_replay: false };
-        for job in 0..self.goal.groups.len() {
+        for job in 0..self.settings.groups.len() {
             let mut choices = self.choices_of(job, history)?;
             for choice in &mut choices {
                 match replay.launch_all(self.replay_steps(job, choice, None)) {
@@ -135,8 +138,8 @@ impl<'a> Tuner<'a> {
     pub fn report(&self, choices: Choices) -> Tuning<'a> {
         let Choices { of_groups, awaits_replay } = choices;
         let has_entries = of_groups.iter().flatten().any(|choice| choice.winner().is_some());
-        let mut tuning = Tuning::new(&self.goal.groups, of_groups, self.goal.conditions);
-        if awaits_replay && self.goal.replays_each_entry {
+        let mut tuning = Tuning::new(&self.settings.groups, of_groups, self.settings.conditions);
+        if awaits_replay && self.settings.replays_each_entry {
             let what =
                 "Each entry was replayed alone, and the replay of the whole file is incomplete.";
             tuning.warnings.push(what.to_owned());
@@ -145,7 +148,7 @@ impl<'a> Tuner<'a> {
             tuning.doubt = Some(why.to_owned());
         }
         if has_entries {
-            let file = shell_quote(&self.goal.file.to_string_lossy());
+            let file = shell_quote(&self.settings.file.to_string_lossy());
             tuning.notes.push(format!("To use it: export {}={file}", self.library.variable()));
         }
         tuning
@@ -155,7 +158,7 @@ impl<'a> Tuner<'a> {
 impl Strategy for Tuner<'_> {
     fn review(&mut self, history: &History) -> Result<()> {
         self.replays.clear();
-        let groups = 0..self.goal.groups.len();
+        let groups = 0..self.settings.groups.len();
         if self.replay_job().is_none() || !groups.clone().all(|job| history.is_decided(job)) {
             return Ok(());
         }
@@ -164,7 +167,8 @@ impl Strategy for Tuner<'_> {
             choices.push(self.choices_of(job, history)?);
         }
         let Some(file) = self.library.whole_file(history, &choices)? else { return Ok(()) };
-        let (variable, file) = (self.library.variable(), Arc::<str>::from(file));
+        let variable = self.library.variable();
+        let file = Arc::<str>::from(file);
         for (job, choices) in choices.iter().enumerate() {
             for choice in choices {
                 for step in self.replay_steps(job, choice, None) {
@@ -194,7 +198,7 @@ impl Strategy for Tuner<'_> {
     }
 
     fn job_seconds(&self, job: usize) -> Option<f64> {
-        let group = self.goal.groups.get(job)?;
+        let group = self.settings.groups.get(job)?;
         Some(self.selector().estimated_seconds(job, group))
     }
 

@@ -32,7 +32,8 @@ pub fn findings_in(
 ) -> Vec<Finding> {
     let (dialect, mut findings) = check::check(&config.value, dialect, target);
     if findings.len() > MOST_FINDINGS {
-        let (path, count) = (path.display(), findings.len());
+        let path = path.display();
+        let count = findings.len();
         tracing::warn!("{path}: only the first {MOST_FINDINGS} of {count} findings are listed");
     }
     findings.sort_by_key(|finding| !finding.is_error);

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use serde_json::{Map, Value, json};
 
-use super::recipe::Edits;
+use super::edits::Edits;
 use crate::clients::tensile::config::{self, Config};
 use crate::clients::tensile::{ProblemType, Size, Target};
 use crate::yaml::{self, Reading};
@@ -104,10 +104,10 @@ impl Base {
         let mut added = false;
         for (kind, groups) in self.problems() {
             let kind = ProblemType(kind.clone());
-            for group in groups
-                .iter_mut()
-                .filter(|_| wanted.is_none_or(|wanted| wanted.core_name() == kind.core_name()))
-            {
+            if wanted.is_some_and(|wanted| wanted.core_name() != kind.core_name()) {
+                continue;
+            }
+            for group in groups {
                 let last = list(group, "BenchmarkFinalParameters")?;
                 if last.first().is_none_or(|first| first.get("ProblemSizes").is_none()) {
                     last.insert(0, json!({}));

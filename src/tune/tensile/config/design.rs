@@ -108,7 +108,7 @@ fn rank(members: &[usize], chances: &[Chances], count: usize) -> Vec<Ranked> {
         .collect();
     // A split that suits one size may need more workspace than there is on another.
     let needs_unsplit = members.len() > 1 && ranked.iter().all(|ranked| ranked.choice.split > 1);
-    if let Some(last) = ranked.last_mut().filter(|_| needs_unsplit) {
+    if needs_unsplit && let Some(last) = ranked.last_mut() {
         last.choice.split = 1;
     }
     ranked

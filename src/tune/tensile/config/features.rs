@@ -139,8 +139,11 @@ features! { q;
 }
 
 pub fn of(gemm: &Gemm, limits: &Limits, kernel: &Kernel, split: u32) -> Features {
-    let ([m, n], repeats) = (kernel.tiling.sides(), kernel.tiling.repeats());
-    let (side_m, side_n, split) = (f64::from(m), f64::from(n), f64::from(split));
+    let [m, n] = kernel.tiling.sides();
+    let repeats = kernel.tiling.repeats();
+    let side_m = f64::from(m);
+    let side_n = f64::from(n);
+    let split = f64::from(split);
     let depth_bytes = f64::from(kernel.depth * limits.bytes);
     let rounds = gemm.tiles(kernel) * split / gemm.compute_units;
     let loops = gemm.k / split / f64::from(kernel.depth);

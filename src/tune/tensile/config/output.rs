@@ -7,8 +7,8 @@ use anyhow::{Context, Result, ensure};
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::TuneConfig;
 use super::gemms::LeftOut;
+use super::request::TuneConfig;
 use crate::clients::tensile::config::{self, Ductile};
 use crate::clients::tensile::effort::Effort;
 use crate::clients::tensile::{Dialect, Target};

@@ -1,47 +1,19 @@
 //! Puts a new config together.
 
 use anyhow::Result;
-use indexmap::IndexMap;
 use serde_json::{Map, Value, json};
 
+use super::design;
+use super::edits::Forks;
+use super::request::{Backend, Scheme, TuneConfig};
 use super::score::Space;
-use super::settings::{Settings, Speller, variation_count};
-use super::{TuneConfig, design};
+use super::speller::{KernelParameters, Speller, variation_count};
 use crate::clients::tensile::{Dialect, ProblemType, Size};
 
 const CANDIDATES_PER_SIZE: usize = 64;
 const DUCTILE_TILES: usize = 200;
 /// Twice the last cache of an MI300, so that inputs come from memory, as in an application.
 const ROTATING_MIB: u64 = 512;
-
-/// Each parameter's candidates, in the order written.
-pub type Forks = IndexMap<String, Vec<Value>>;
-
-#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
-pub enum Scheme {
-    /// Candidates designed for the sizes, on random data, with answers checked
-    Designed,
-    /// Tensile's old tuning scripts' header and four candidates, on zeros, unchecked
-    Basic,
-}
-
-#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
-pub enum Backend {
-    /// Every candidate is timed
-    Tensile,
-    /// lite5's genetic search, over the best tiles and many more parameters; it takes hours
-    Ductile,
-}
-
-/// What the user asked to have in a config, whatever else it holds.
-#[derive(Clone, Default)]
-pub struct Edits {
-    pub globals: Vec<(String, Value)>,
-    pub problem_type: Vec<(String, Value)>,
-    pub forks: Forks,
-    pub guard_ranges: bool,
-    pub library_client: bool,
-}
 
 /// The values of a group: every combination of `forks`, with each of `listed`.
 struct Group {
@@ -51,7 +23,7 @@ struct Group {
 }
 
 struct Candidate {
-    settings: Settings,
+    settings: KernelParameters,
     /// Minus the logarithm of its chance, by which Ductile draws its first population.
     cost: f64,
 }
@@ -200,7 +172,8 @@ impl TuneConfig {
     fn section(&self, kind: &ProblemType, group: &Group) -> Value {
         let mut forks = group.forks.clone();
         forks.extend(self.edits.forks.clone());
-        let (mut common, mut forked) = (Vec::new(), Vec::new());
+        let mut common = Vec::new();
+        let mut forked = Vec::new();
         for (name, values) in forks {
             let is_forked = values.len() > 1
                 || name == "MatrixInstruction"
@@ -222,7 +195,9 @@ impl TuneConfig {
             "InitialSolutionParameters": null, "BenchmarkCommonParameters": common, "ForkParameters": forked,
             "BenchmarkForkParameters": null, "JoinParameters": null, "BenchmarkJoinParameters": null, "BenchmarkFinalParameters": last,
         });
-        if let Some(keys) = section.as_object_mut().filter(|_| self.scheme == Scheme::Designed) {
+        if self.scheme == Scheme::Designed
+            && let Some(keys) = section.as_object_mut()
+        {
             keys.retain(|_, value| !value.is_null());
         }
         section

@@ -48,7 +48,8 @@ impl Space {
         let [m, n, batch, k] = size.key().map(|length| length.max(1) as f64);
         let compute_units = f64::from(self.compute_units);
         let gemm = Gemm { m, n, batch, k, compute_units, can_split: self.can_split };
-        let (mut choices, mut features) = (Vec::new(), Vec::new());
+        let mut choices = Vec::new();
+        let mut features = Vec::new();
         for (position, kernel) in self.kernels.iter().enumerate() {
             // The first is the smallest, which is tried on any size.
             if position > 0 && gemm.wastes(kernel) {

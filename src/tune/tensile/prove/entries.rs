@@ -28,15 +28,15 @@ pub struct NewLogic {
 }
 
 #[derive(Default, Serialize, Deserialize)]
-pub struct Entries {
-    pub tried: Vec<Entry>,
+pub struct NewEntries {
+    pub tried: Vec<NewEntry>,
     pub unfit: Vec<Unfit>,
     /// How many the shipped logic has already.
     pub unchanged: usize,
 }
 
 #[derive(Serialize, Deserialize)]
-pub struct Entry {
+pub struct NewEntry {
     pub file: PathBuf,
     pub size: Key,
     /// Its solution's position in the trial's copy of the file.
@@ -80,7 +80,8 @@ impl NewLogic {
             let found = logic::files_in(path);
             ensure!(!found.is_empty(), "{} holds no library logic", path.display());
             for file in found {
-                let (named, path) = (Named::read(&file.path)?, file.path.display());
+                let named = Named::read(&file.path)?;
+                let path = file.path.display();
                 let kind = named.logic.library_type().to_owned();
                 match (named.logic.is_lite(), family == Family::HipBlasLt) {
                     (false, true) => bail!(
@@ -133,8 +134,9 @@ impl NewLogic {
     }
 
     /// It takes out of the files whatever is not to be tried.
-    pub fn entries(&mut self, shipped_logic: Option<&Path>) -> Result<(Entries, Plan)> {
-        let (mut entries, mut problems) = (Entries::default(), IndexSet::new());
+    pub fn entries(&mut self, shipped_logic: Option<&Path>) -> Result<(NewEntries, Plan)> {
+        let mut entries = NewEntries::default();
+        let mut problems = IndexSet::new();
         for (path, file) in &mut self.files {
             let shipped = Shipped::of(shipped_logic, file)?;
             entries.take_out_untried(path, &mut file.logic, &shipped);
@@ -204,17 +206,19 @@ fn kind_of(logic: &Logic) -> Result<Matmul> {
     kind.matmul()
 }
 
-impl Entries {
+impl NewEntries {
     fn take_out_untried(&mut self, file: &Path, logic: &mut Logic, shipped: &Shipped) {
         let mut old = IndexMap::new();
         if let Some(partner) = &shipped.partner {
             old.extend(partner.entries.iter().map(|it| (it.size.key(), (partner, it.solution))));
         }
         let kind = kind_of(logic);
-        let (grid, mut seen) = (shipped.grid_with(logic), IndexSet::new());
+        let grid = shipped.grid_with(logic);
+        let mut seen = IndexSet::new();
         let mut is_tried = Vec::new();
         for entry in &logic.entries {
-            let (size, solution) = (entry.size.key(), logic.solution(entry.solution));
+            let size = entry.size.key();
+            let solution = logic.solution(entry.solution);
             let old = old.get(&size).map(|(partner, position)| partner.solution(*position));
             if old.is_some_and(|old| old.digest() == solution.digest()) {
                 self.unchanged += 1;
@@ -232,7 +236,8 @@ impl Entries {
             };
             is_tried.push(reason.is_none());
             if let Some(reason) = reason {
-                let (file, is_ruled_out) = (file.to_owned(), kind.is_ok());
+                let file = file.to_owned();
+                let is_ruled_out = kind.is_ok();
                 self.unfit.push(Unfit { file, size, reason, is_ruled_out });
             }
         }
@@ -254,12 +259,15 @@ impl Entries {
             let problem = problem.with_context(|| format!("{}: {size:?}", file.display()))?;
             Ok(problems.insert_full(problem).0)
         };
-        let (first, sizes) = (self.tried.len(), Vec::from_iter(keys(logic)));
-        let (mut old, merged) = (shipped.grid(logic), shipped.grid_with(logic));
+        let first = self.tried.len();
+        let sizes = Vec::from_iter(keys(logic));
+        let mut old = shipped.grid(logic);
+        let merged = shipped.grid_with(logic);
         for entry in &logic.entries {
             let size = entry.size.key();
             let job = job_of(size)?;
-            let (mut neighbours, mut bounded_by) = (Vec::new(), Vec::new());
+            let mut neighbours = Vec::new();
+            let mut bounded_by = Vec::new();
             if let (Some(old), Some(merged)) = (&mut old, &merged) {
                 let multiples = logic.solution(entry.solution).multiples();
                 for edge in merged.edges_in_multiples(size, multiples) {
@@ -268,9 +276,10 @@ impl Entries {
                 let bounds = bounds_of(size, &sizes, old, merged);
                 bounded_by.extend(bounds.iter().map(|position| first + position));
             }
-            let (solution, kernel) = (entry.solution, logic.solution(entry.solution).shape());
+            let solution = entry.solution;
+            let kernel = logic.solution(entry.solution).shape();
             let file = file.to_owned();
-            self.tried.push(Entry { file, size, solution, kernel, job, neighbours, bounded_by });
+            self.tried.push(NewEntry { file, size, solution, kernel, job, neighbours, bounded_by });
         }
         Ok(())
     }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use indexmap::IndexMap;
 
-use super::TuneProve;
+use super::proof::TuneProve;
 use super::verdicts::{Fate, Finding};
 use crate::clients::tensile::logic::Replace;
 use crate::clients::tensile::logic::library::{self, Named};
@@ -18,13 +18,8 @@ pub const TABLE: &str = "proof.md";
 /// The entries that won, when some of them must be proven again without those that did not.
 pub const AGAIN: &str = "to-prove-again";
 
-pub fn output_dir(proof: &TuneProve, run: &Run) -> PathBuf {
-    let usual = if proof.settings.merges { "merged" } else { "proven" };
-    proof.settings.output.clone().unwrap_or(run.dir.join(usual))
-}
-
 pub fn write(proof: &TuneProve, run: &Run, findings: &[Finding], table: &Report) -> Result<()> {
-    let output = output_dir(proof, run);
+    let output = proof.output_dir(run);
     let kept = logic_with(proof, findings, &[Fate::Kept])?;
     match &proof.settings.shipped_logic {
         Some(shipped) if proof.settings.merges => {
@@ -89,7 +84,8 @@ fn write_logic(logic: &IndexMap<PathBuf, Named>, dir: &Path) -> Result<()> {
 fn set_aside_earlier(path: &Path, file: &Named) -> Result<()> {
     if path.is_file() {
         let copy = files::set_aside(path)?;
-        let (name, copy) = (&file.name, copy.display());
+        let name = &file.name;
+        let copy = copy.display();
         tracing::warn!("this proof keeps no entry of {name}; what was there is now {copy}");
     }
     Ok(())

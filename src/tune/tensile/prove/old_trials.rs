@@ -6,7 +6,7 @@ use std::time::SystemTime;
 
 use anyhow::Result;
 
-use super::TuneProve;
+use super::proof::TuneProve;
 use super::trial::{FOLDER, LOCK};
 use crate::drive::goal_of;
 use crate::store::{self, Run};

@@ -7,8 +7,10 @@ use indexmap::{IndexMap, IndexSet};
 use serde::Deserialize;
 use serde_json::json;
 
-use super::verdicts::{Evidence, Fate, Finding, Timed, shown};
-use super::{ProofStrategy, TuneProve, files, is_on_rocblas};
+use super::files;
+use super::proof::{TuneProve, is_on_rocblas};
+use super::strategy::ProofStrategy;
+use super::verdicts::{Evidence, Fate, Finding, TimedSize, shown};
 use crate::clients::Status;
 use crate::engine;
 use crate::outcome::{Conclusion, Outcome};
@@ -62,7 +64,7 @@ impl<'a> ProofReport<'a> {
         report.stored = json!(self.findings);
         report.values = json!({
             "run_dir": self.run.dir.to_string_lossy(),
-            "logic": files::output_dir(self.proof, self.run).to_string_lossy(),
+            "logic": self.proof.output_dir(self.run).to_string_lossy(),
             "unchanged": self.proof.entries.unchanged,
         });
         let entries = List::new(self.findings.clone(), Columns::of_fields());
@@ -163,8 +165,7 @@ impl<'a> ProofReport<'a> {
         let mut notes = Vec::new();
         if self.count(Fate::Kept) > 0 {
             let what = if self.proof.settings.merges { "merged library" } else { "proven logic" };
-            let [logic, table] =
-                [files::output_dir(self.proof, self.run), self.run.dir.join(files::TABLE)];
+            let [logic, table] = [self.proof.output_dir(self.run), self.run.dir.join(files::TABLE)];
             notes.push(format!(
                 "The {what} is in {}, and the table for a pull request in {}.",
                 path(&logic),
@@ -193,7 +194,7 @@ fn sizes_of(finding: &Finding) -> impl Iterator<Item = SizeOfEntry> {
 }
 
 impl SizeOfEntry {
-    fn timed(&self) -> &Timed {
+    fn timed(&self) -> &TimedSize {
         self.neighbour.map_or(&self.finding.own, |place| &self.finding.neighbours[place])
     }
 }

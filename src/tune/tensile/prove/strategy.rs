@@ -3,8 +3,8 @@
 
 use anyhow::Result;
 
-use super::verdicts::Evidence;
-use super::{TuneProve, is_on_rocblas};
+use super::proof::{TuneProve, is_on_rocblas};
+use super::verdicts::{Evidence, check_of, probe_of};
 use crate::clients::Status;
 use crate::compare::{BuildComparison, FIRST_PAIR, ProblemVerdict};
 use crate::engine::{BatchLimit, Next, Pending, Replay, Retry, Step, Strategy};
@@ -23,15 +23,6 @@ pub struct ProofStrategy<'a> {
     /// For each job, whether its answer is checked at any cost. The host computes the reference, so
     /// a neighbour larger than its entry has only the comparison's own check, where that is cheap.
     is_checked: Vec<bool>,
-}
-
-pub fn check_of(records: &[Record], side: Side) -> Option<&Record> {
-    records.iter().find(|record| record.purpose == Purpose::CheckAnswer && record.side == side)
-}
-
-/// rocBLAS names its solution only in a launch that is not timed: the answer check, or else this.
-pub fn probe_of(records: &[Record]) -> Option<&Record> {
-    records.iter().find(|record| record.purpose == Purpose::Probe)
 }
 
 impl<'a> ProofStrategy<'a> {

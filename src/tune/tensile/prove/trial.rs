@@ -3,12 +3,12 @@
 use std::collections::HashMap;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
 use serde::{Deserialize, Serialize};
 
-use super::entries::{Entry, NewLogic};
+use super::entries::{NewEntry, NewLogic};
 use crate::clients::tensile::checkout::Checkout;
 use crate::clients::tensile::create_library::{LAUNCHER, layout_options};
 use crate::clients::tensile::effort::Effort;
@@ -17,7 +17,8 @@ use crate::clients::tensile::{Dialect, benchmark};
 use crate::clients::{Build, Facts};
 use crate::digest::Digest;
 use crate::engine::{BudgetSpent, Setup, builds, estimate};
-use crate::process::{End, Process};
+use crate::machine::lock;
+use crate::process::{End, Process, signals};
 use crate::text::{self, counted, files_under};
 
 /// Beside the runs, since a run is planned from the library, and several may use one.
@@ -29,7 +30,7 @@ pub const LOCK: &str = "build.lock";
 const RECORD: &str = "trial.json";
 
 #[derive(Default, Serialize, Deserialize)]
-pub struct Trial {
+pub struct TrialLibrary {
     /// What it was built from.
     pub logic: PathBuf,
     /// The folder that the library is told to load its kernels from.
@@ -52,7 +53,7 @@ pub fn checkout(build: &Build) -> Result<Checkout> {
     Ok(checkout)
 }
 
-impl Trial {
+impl TrialLibrary {
     /// A library that the same Tensile has built from the same logic is used again.
     pub fn build(new: &NewLogic, setup: &Setup, args: &[String]) -> Result<Self> {
         let checkout = checkout(&setup.build)?;
@@ -69,9 +70,11 @@ impl Trial {
         fs::create_dir_all(&dir)
             .with_context(|| format!("cannot create {}; choose another --rundir", dir.display()))?;
         // Another perfctl may be building the same one.
-        let lock = File::create(dir.join(LOCK))?;
-        lock.lock()?;
-        lock.set_modified(SystemTime::now())?;
+        let _turn = lock::wait_for_file(&dir.join(LOCK), "building", || {
+            ensure!(signals::received().is_none(), "interrupted");
+            ensure!(setup.budget.has_time_left(), not_built());
+            Ok(())
+        })?;
         let earlier = fs::read(dir.join(RECORD)).ok();
         let earlier: Option<Self> = earlier.and_then(|bytes| serde_json::from_slice(&bytes).ok());
         if let Some(trial) =
@@ -80,6 +83,7 @@ impl Trial {
             tracing::info!("using the trial library in {}", text::as_typed(&dir).display());
             return Ok(trial);
         }
+        ensure!(setup.budget.has_time_left(), not_built());
         for (path, text) in &texts {
             crate::files::replace(&dir.join(LOGIC).join(path), text.as_bytes())?;
         }
@@ -112,7 +116,7 @@ impl Trial {
     }
 
     /// Whether a launch on this library ran the entry's solution, if the client says which it ran.
-    pub fn ran(&self, entry: &Entry, facts: &Facts) -> Option<bool> {
+    pub fn ran(&self, entry: &NewEntry, facts: &Facts) -> Option<bool> {
         // A library has one file for a problem type, so rocBLAS's index into that is enough.
         if let Some(position) = facts.logic_index {
             return Some(position as usize == entry.solution);
@@ -146,6 +150,10 @@ fn command(checkout: &Checkout, dir: &Path, arch: &str, build: &Build) -> Proces
     process
 }
 
+fn not_built() -> anyhow::Error {
+    anyhow::Error::new(BudgetSpent).context("the trial library was not built")
+}
+
 fn run(process: Process, dir: &Path, solutions: usize, setup: &Setup) -> Result<()> {
     let seconds = Effort::of_solutions(solutions as f64).seconds();
     let log = dir.join("build.log");
@@ -163,7 +171,7 @@ fn run(process: Process, dir: &Path, solutions: usize, setup: &Setup) -> Result<
     process.deadline = setup.budget.deadline();
     let finished = process.run_logged(Some(&File::create(&log)?))?;
     if finished.end == End::Interrupted && setup.budget.is_overdue() {
-        return Err(BudgetSpent).context("the trial library was not built");
+        return Err(not_built());
     }
     ensure!(
         finished.end == End::Exited(0),

@@ -6,9 +6,8 @@ use std::path::PathBuf;
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use super::entries::Entry;
-use super::strategy::{check_of, probe_of};
-use super::{TuneProve, is_on_rocblas};
+use super::entries::NewEntry;
+use super::proof::{TuneProve, is_on_rocblas};
 use crate::clients::Status;
 use crate::clients::tensile::Size;
 use crate::clients::tensile::logic::grid::Key;
@@ -37,7 +36,7 @@ pub enum Standing {
 }
 
 #[derive(Clone, Serialize, Deserialize)]
-pub struct Timed {
+pub struct TimedSize {
     pub size: Key,
     pub standing: Standing,
     pub reason: Option<String>,
@@ -66,8 +65,8 @@ pub struct Finding {
     #[serde(rename = "result")]
     pub fate: Fate,
     #[serde(flatten)]
-    pub own: Timed,
-    pub neighbours: Vec<Timed>,
+    pub own: TimedSize,
+    pub neighbours: Vec<TimedSize>,
 }
 
 pub struct Evidence<'a> {
@@ -80,6 +79,15 @@ pub struct Evidence<'a> {
 
 pub fn shown([m, n, batch, k]: Key) -> String {
     if batch == 1 { format!("{m}x{n}x{k}") } else { format!("{m}x{n}x{k} batch {batch}") }
+}
+
+pub fn check_of(records: &[Record], side: Side) -> Option<&Record> {
+    records.iter().find(|record| record.purpose == Purpose::CheckAnswer && record.side == side)
+}
+
+/// rocBLAS names its solution only in a launch that is not timed: the answer check, or else this.
+pub fn probe_of(records: &[Record]) -> Option<&Record> {
+    records.iter().find(|record| record.purpose == Purpose::Probe)
 }
 
 impl Standing {
@@ -100,18 +108,17 @@ impl Fate {
     }
 }
 
-impl Timed {
+impl TimedSize {
     fn untimed(size: Key, standing: Standing, reason: &str) -> Self {
-        let (reason, none) = (Some(reason.to_owned()), None);
         Self {
             size,
             standing,
-            reason,
-            base_ns: none,
-            new_ns: none,
-            change: none,
-            low: none,
-            high: none,
+            reason: Some(reason.to_owned()),
+            base_ns: None,
+            new_ns: None,
+            change: None,
+            low: None,
+            high: None,
         }
     }
 
@@ -151,23 +158,30 @@ impl<'a> Evidence<'a> {
         Ok(Self { proof, run, history, comparisons, rows })
     }
 
-    pub fn of_size(&self, entry: &Entry, job: usize) -> Result<Timed> {
-        let (problem, records) = (self.run.problem(job), self.history.of(job)?);
+    pub fn of_size(&self, entry: &NewEntry, job: usize) -> Result<TimedSize> {
+        let problem = self.run.problem(job);
+        let records = self.history.of(job)?;
         let size = match &problem.spec {
             Spec::Matmul(matmul) => Size::of(matmul).key(),
             _ => entry.size,
         };
         if job != entry.job && self.is_passed_over(entry, &records) {
-            return Ok(Timed::untimed(size, Standing::NotCaptured, "the kernel cannot run it"));
+            return Ok(TimedSize::untimed(size, Standing::NotCaptured, "the kernel cannot run it"));
         }
         if let Some((standing, reason)) = self.doubt(entry, &records) {
-            return Ok(Timed::untimed(size, standing, &reason));
+            return Ok(TimedSize::untimed(size, standing, &reason));
         }
-        let row = self.rows.get(problem).filter(|_| self.history.is_decided(job));
-        let Some(row) = row.map(|row| &self.comparisons.rows[*row]) else {
-            return Ok(Timed::untimed(size, Standing::Unknown, "its launches are not finished"));
+        let row = match self.rows.get(problem) {
+            Some(row) if self.history.is_decided(job) => &self.comparisons.rows[*row],
+            _ => {
+                return Ok(TimedSize::untimed(
+                    size,
+                    Standing::Unknown,
+                    "its launches are not finished",
+                ));
+            }
         };
-        let mut timed = Timed::of_row(size, row, self.proof.settings.rule.tolerance);
+        let mut timed = TimedSize::of_row(size, row, self.proof.settings.rule.tolerance);
         let lacks_kernel = |it: &Record| it.side == Side::Base && it.status() == Status::NoSolution;
         if row.verdict == Verdict::New && records.iter().any(lacks_kernel) {
             timed.standing = Standing::Alone;
@@ -177,14 +191,14 @@ impl<'a> Evidence<'a> {
     }
 
     /// rocBLAS goes on to the next nearest entry when a kernel does not take a size.
-    fn is_passed_over(&self, entry: &Entry, records: &[Record]) -> bool {
+    fn is_passed_over(&self, entry: &NewEntry, records: &[Record]) -> bool {
         let Some(first) = check_of(records, Side::New).or(probe_of(records)) else { return false };
         let ran = first.facts().and_then(|facts| self.proof.trial.ran(entry, facts));
         is_on_rocblas(self.run) && (first.status() == Status::NoSolution || ran == Some(false))
     }
 
     /// Why the timings, if there are any, say nothing good of the entry.
-    fn doubt(&self, entry: &Entry, records: &[Record]) -> Option<(Standing, String)> {
+    fn doubt(&self, entry: &NewEntry, records: &[Record]) -> Option<(Standing, String)> {
         if let Some(check) = check_of(records, Side::New) {
             let reason = check.measurement.reason.as_deref().unwrap_or_default().to_owned();
             let is_checked = check.facts().is_some_and(|facts| facts.checked);
@@ -231,7 +245,7 @@ impl<'a> Evidence<'a> {
         }
         hold_back_unbounded(&entries.tried, &mut findings);
         for unfit in &entries.unfit {
-            let own = Timed::untimed(unfit.size, Standing::Unknown, &unfit.reason);
+            let own = TimedSize::untimed(unfit.size, Standing::Unknown, &unfit.reason);
             let fate = if unfit.is_ruled_out { Fate::Dropped } else { Fate::Undecided };
             let file = unfit.file.clone();
             findings.push(Finding { file, kernel: None, fate, own, neighbours: Vec::new() });
@@ -239,7 +253,7 @@ impl<'a> Evidence<'a> {
         Ok(findings)
     }
 
-    fn of_entry(&self, entry: &Entry) -> Result<Finding> {
+    fn of_entry(&self, entry: &NewEntry) -> Result<Finding> {
         let mut own = self.of_size(entry, entry.job)?;
         let mut fate = match own.standing {
             Standing::Faster | Standing::Alone => Fate::Kept,
@@ -248,8 +262,10 @@ impl<'a> Evidence<'a> {
             Standing::Unknown | Standing::NotCaptured => Fate::Undecided,
         };
         let mut neighbours = Vec::new();
-        for &job in entry.neighbours.iter().filter(|_| own.standing.wins()) {
-            neighbours.push(self.of_size(entry, job)?);
+        if own.standing.wins() {
+            for &job in &entry.neighbours {
+                neighbours.push(self.of_size(entry, job)?);
+            }
         }
         if let Some((worse, reason)) = harm(&neighbours) {
             (fate, own.reason) = (worse, Some(reason));
@@ -265,8 +281,8 @@ impl<'a> Evidence<'a> {
 }
 
 /// The worst that an entry does to the sizes that it captures.
-fn harm(neighbours: &[Timed]) -> Option<(Fate, String)> {
-    let change = |timed: &Timed| timed.change.unwrap_or(0.0);
+fn harm(neighbours: &[TimedSize]) -> Option<(Fate, String)> {
+    let change = |timed: &TimedSize| timed.change.unwrap_or(0.0);
     let worst = |standing| {
         let alike = neighbours.iter().filter(|timed| timed.standing == standing);
         let worst = alike.max_by(|a, b| change(a).total_cmp(&change(b)))?;
@@ -293,12 +309,14 @@ fn harm(neighbours: &[Timed]) -> Option<(Fate, String)> {
 }
 
 /// An entry that is held back may in turn have bounded others.
-fn hold_back_unbounded(entries: &[Entry], findings: &mut [Finding]) {
+fn hold_back_unbounded(entries: &[NewEntry], findings: &mut [Finding]) {
     let mut has_changed = true;
     while std::mem::take(&mut has_changed) {
         for (position, entry) in entries.iter().enumerate() {
             let gone = entry.bounded_by.iter().find(|other| findings[**other].fate != Fate::Kept);
-            if let Some(gone) = gone.filter(|_| findings[position].fate == Fate::Kept) {
+            if findings[position].fate == Fate::Kept
+                && let Some(gone) = gone
+            {
                 let size = shown(entries[*gone].size);
                 findings[position].fate = Fate::ToProveAgain;
                 findings[position].own.reason = Some(format!(

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::{Result, bail, ensure};
 
-use super::Settings;
+use super::request::TuningRequest;
 use crate::clients::tensile::benchmark::PROGRAM;
 use crate::clients::tensile::checkout::Checkout;
 use crate::clients::tensile::config::{self, Config};
@@ -16,14 +16,16 @@ use crate::suite::{self, Filter, Plan};
 use crate::tune::tensile::check::findings_in;
 
 /// With the plan comes, for each job, whether its config yields logic.
-pub fn plan(settings: &Settings, setup: &Setup) -> Result<(Plan, Vec<bool>)> {
+pub fn plan(request: &TuningRequest, setup: &Setup) -> Result<(Plan, Vec<bool>)> {
     let checkout = builds::locate(&PROGRAM, &setup.build).map(|it| Checkout::of_program(&it));
-    let (mut sweeps, mut with_logic) = (Vec::new(), Vec::new());
-    for path in config::files(&settings.configs)? {
-        let (config, name) = (Config::read(&path)?, path.display().to_string());
-        check(&path, &config, checkout.as_ref(), settings.checks)?;
-        if settings.proof.is_some() {
-            ensure_provable(&name, &config, settings)?;
+    let mut sweeps = Vec::new();
+    let mut with_logic = Vec::new();
+    for path in config::files(&request.configs)? {
+        let config = Config::read(&path)?;
+        let name = path.display().to_string();
+        check(&path, &config, checkout.as_ref(), request.checks)?;
+        if request.proof.is_some() {
+            ensure_provable(&name, &config, request)?;
         }
         let mut spec = Spec::from(Tensile { config: name.clone(), ..Tensile::default() });
         suite::bind_files(&mut spec, Path::new(""))?;
@@ -57,14 +59,14 @@ fn check(path: &Path, config: &Config, checkout: Option<&Checkout>, refuses: boo
     Ok(())
 }
 
-fn ensure_provable(name: &str, config: &Config, settings: &Settings) -> Result<()> {
+fn ensure_provable(name: &str, config: &Config, request: &TuningRequest) -> Result<()> {
     let Some(logic) = config.value.get("LibraryLogic") else {
         bail!("{name} has no LibraryLogic, so it yields nothing to prove");
     };
     match logic["LibraryType"].as_str().unwrap_or(GRID_BASED) {
         EQUALITY => {}
         GRID_BASED => ensure!(
-            settings.merge_into.is_some(),
+            request.merge_into.is_some(),
             "{name} yields {GRID_BASED} logic, whose proof needs the shipped logic; give --merge-into, or set LibraryType: {EQUALITY}"
         ),
         other => {

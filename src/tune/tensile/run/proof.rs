@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 
-use super::Settings;
+use super::request::TuningRequest;
 use crate::clients::{Build, Family};
 use crate::drive::{Chain, GoalRun};
 use crate::engine::{Budget, Setup};
@@ -16,7 +16,7 @@ use crate::tune::tensile::prove::{self, TuneProve};
 /// Both Tensile and TensileCreateLibrary take it.
 const COMPILER_OPTION: &str = "--cxx-compiler";
 
-pub fn settings(tuning: &Settings, rule: Rule, setup: &Setup) -> Result<prove::Settings> {
+pub fn settings(tuning: &TuningRequest, rule: Rule, setup: &Setup) -> Result<prove::ProofSettings> {
     let family = prove::check_programs(setup)?;
     ensure!(
         family != Family::RocBlas || tuning.merge_into.is_some(),
@@ -27,7 +27,7 @@ pub fn settings(tuning: &Settings, rule: Rule, setup: &Setup) -> Result<prove::S
         let words = if setup.client_args[at] == COMPILER_OPTION { 2 } else { 1 };
         build_args.extend(setup.client_args.iter().skip(at).take(words).cloned());
     }
-    Ok(prove::Settings {
+    Ok(prove::ProofSettings {
         shipped_logic: tuning.merge_into.clone(),
         merges: tuning.merge_into.is_some(),
         output: tuning.output.clone(),
@@ -39,7 +39,7 @@ pub fn settings(tuning: &Settings, rule: Rule, setup: &Setup) -> Result<prove::S
 pub fn of(
     run: &Run,
     history: &History,
-    settings: &prove::Settings,
+    settings: &prove::ProofSettings,
     logic: &Path,
     tuning: Option<Conclusion>,
     budget: &Budget,
@@ -61,7 +61,7 @@ pub fn of(
 
 fn plan(
     run: &Run,
-    settings: &prove::Settings,
+    settings: &prove::ProofSettings,
     logic: &Path,
     tuning: Option<Conclusion>,
     budget: &Budget,

@@ -5,7 +5,7 @@
 use serde_json::{Map, Value, json};
 
 use super::design::Ranked;
-use super::recipe::Forks;
+use super::edits::Forks;
 use super::score::{Choice, Space};
 use crate::clients::tensile::kernel::Tiling;
 use crate::clients::tensile::{Dialect, ProblemType, Target};
@@ -16,7 +16,7 @@ const TILES_FIRST: usize = 16;
 /// How many of a group's best kernels are varied.
 const LEADERS: usize = 4;
 
-pub type Settings = Map<String, Value>;
+pub type KernelParameters = Map<String, Value>;
 
 pub struct Speller<'a> {
     pub space: &'a Space,
@@ -25,10 +25,10 @@ pub struct Speller<'a> {
     pub target: &'a Target,
 }
 
-fn settings(value: Value) -> Settings {
+fn settings(value: Value) -> KernelParameters {
     match value {
         Value::Object(settings) => settings,
-        _ => Settings::new(),
+        _ => KernelParameters::new(),
     }
 }
 
@@ -65,7 +65,7 @@ impl Speller<'_> {
         self.space.limits.instruction_depth.is_some()
     }
 
-    pub fn of(&self, choice: Choice) -> Settings {
+    pub fn of(&self, choice: Choice) -> KernelParameters {
         let kernel = &self.space.kernels[choice.kernel];
         let mut own = settings(match kernel.tiling {
             Tiling::Matrix { instruction_depth, wave_tile: [m, n], wave_group: [across, down] } => {
@@ -91,7 +91,7 @@ impl Speller<'_> {
     }
 
     /// The likelier a kernel and a variation both are, the sooner their pair comes.
-    pub fn variations(&self, ranked: &[Ranked], count: usize) -> Vec<Settings> {
+    pub fn variations(&self, ranked: &[Ranked], count: usize) -> Vec<KernelParameters> {
         let mut pairs = Vec::new();
         for (rank, leader) in ranked.iter().take(LEADERS).enumerate() {
             for (order, variation) in self.variations_of(leader.choice).into_iter().enumerate() {
@@ -105,8 +105,9 @@ impl Speller<'_> {
     }
 
     /// The commonest first.
-    fn variations_of(&self, choice: Choice) -> Vec<Settings> {
-        let (kernel, limits) = (&self.space.kernels[choice.kernel], &self.space.limits);
+    fn variations_of(&self, choice: Choice) -> Vec<KernelParameters> {
+        let kernel = &self.space.kernels[choice.kernel];
+        let limits = &self.space.limits;
         let [m, n] = kernel.tiling.sides();
         let depth_bytes = kernel.depth * limits.bytes;
         let stride = depth_bytes.max(256);

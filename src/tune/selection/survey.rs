@@ -1,0 +1,62 @@
+//! A first time of each solution, and which GEMMs of a group have solutions in common.
+
+use super::choice::Decision;
+use super::gemm::{Gemm, Times};
+
+pub type Surveyed = Result<Survey, Decision>;
+
+pub struct Survey {
+    pub times: Times,
+    /// One more launch would time them all again.
+    pub is_repeatable: bool,
+    /// Some solutions were not tried, so the best one is unknown.
+    pub is_partial: bool,
+    /// What the report should say of it.
+    pub remarks: Vec<String>,
+}
+
+/// GEMMs of a group that have solutions in common.
+pub struct Part {
+    pub gemms: Vec<Gemm>,
+    /// Their total time with each of those.
+    pub survey: Survey,
+}
+
+/// A part keeps only the solutions that fit no GEMM of another, which its entry would reach untested.
+pub fn parts(surveyed: Vec<(Gemm, Survey)>) -> Vec<Part> {
+    let mut parts: Vec<Part> = Vec::new();
+    for (gemm, own) in &surveyed {
+        let has_common =
+            |part: &&mut Part| part.survey.times.keys().any(|index| own.times.contains_key(index));
+        let Some(part) = parts.iter_mut().find(has_common) else {
+            let times = own.times.iter().map(|(index, ns)| (*index, gemm.calls * ns)).collect();
+            let survey = Survey { times, remarks: own.remarks.clone(), ..*own };
+            parts.push(Part { gemms: vec![gemm.clone()], survey });
+            continue;
+        };
+        part.survey.times = add_times(&part.survey.times, gemm, &own.times);
+        part.survey.is_repeatable &= own.is_repeatable;
+        part.survey.is_partial |= own.is_partial;
+        part.survey.remarks.extend(own.remarks.iter().cloned());
+        part.gemms.push(gemm.clone());
+    }
+    for part in &mut parts {
+        for (gemm, own) in &surveyed {
+            if part.gemms.iter().all(|inside| inside.member != gemm.member) {
+                part.survey.times.retain(|index, _| !own.times.contains_key(index));
+            }
+        }
+    }
+    parts
+}
+
+/// The totals with one more GEMM's calls, for the solutions that it has too.
+pub fn add_times(totals: &Times, gemm: &Gemm, own: &Times) -> Times {
+    let mut sums = Times::new();
+    for (index, total) in totals {
+        if let Some(ns) = own.get(index) {
+            sums.insert(*index, total + gemm.calls * ns);
+        }
+    }
+    sums
+}

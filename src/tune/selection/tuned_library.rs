@@ -1,0 +1,38 @@
+//! What a tuner needs to know of the library that it tunes.
+
+use anyhow::Result;
+
+use super::choice::Choice;
+use super::gemm::Gemm;
+use super::survey::Surveyed;
+use crate::engine::{Pending, Replay};
+use crate::store::History;
+use crate::suite::Job;
+
+pub trait TunedLibrary {
+    /// A first, rough time of each candidate, for each GEMM. A GEMM with none is decided already.
+    fn survey(&self, replay: &mut Replay, gemms: &[Gemm]) -> Pending<Vec<Surveyed>>;
+
+    /// About how many solutions it has for a GEMM, for estimates.
+    fn usual_solutions(&self) -> usize;
+
+    /// How many of those a survey gives a process each.
+    fn surveyed_alone(&self) -> usize {
+        0
+    }
+
+    /// The variable that names its override file.
+    fn variable(&self) -> &'static str;
+
+    /// An override file with only this winner's entry. An error says why it cannot have one.
+    fn file_of_entry(&self, group: &[Job], choice: &Choice) -> Result<String, String>;
+
+    /// The file that these choices of every group come to, if one can be written.
+    fn whole_file(&self, history: &History, choices: &[Vec<Choice>]) -> Result<Option<String>>;
+
+    /// Workspace sizes that applications often have, smallest first. Where the application's own
+    /// is not known, a solution that fits one of these is preferred to one that is no faster.
+    fn small_workspaces(&self) -> &[u64] {
+        &[]
+    }
+}
