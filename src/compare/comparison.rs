@@ -43,11 +43,10 @@ pub struct Times {
 
 impl Times {
     fn of(row: &Measured) -> Option<Self> {
-        let mut samples = Vec::new();
-        for (launch, ns) in row.launches.iter().zip(row.launch_times()) {
-            samples.push(Sample { ns, process: launch.process });
-        }
-        Some(Self { median_ns: row.median_ns()?, samples: samples.into() })
+        // Made at its exact size. One that grows and then shrinks leaves holes in a large gate's heap.
+        let timed = row.launches.iter().zip(row.launch_times());
+        let samples = timed.map(|(launch, ns)| Sample { ns, process: launch.process }).collect();
+        Some(Self { median_ns: row.median_ns()?, samples })
     }
 
     pub fn launch_times(&self) -> Vec<f64> {

@@ -32,7 +32,9 @@ pub fn at_spaces(text: &str, width: usize) -> Vec<String> {
 /// A command in backticks counts as one word.
 fn words(text: &str) -> Vec<&str> {
     let are_paired = text.matches('`').count().is_multiple_of(2);
-    let (mut words, mut start, mut is_quoted) = (Vec::new(), 0, false);
+    let mut words = Vec::new();
+    let mut start = 0;
+    let mut is_quoted = false;
     for (at, c) in text.char_indices() {
         is_quoted ^= c == '`' && are_paired;
         if c == ' ' && !is_quoted {
@@ -53,7 +55,8 @@ pub fn lines(text: &str, width: usize) -> Vec<String> {
             lines.push(line);
             continue;
         }
-        let (mut piece, mut used) = (String::new(), 0);
+        let mut piece = String::new();
+        let mut used = 0;
         for c in line.chars() {
             let own = c.width().unwrap_or(0);
             if used + own > width && !piece.is_empty() {
