@@ -51,6 +51,7 @@ impl Journal {
     pub(super) fn append(&mut self, entry: Entry<&Record>) -> Result<Range<u64>> {
         let mut line = serde_json::to_vec(&entry)?;
         line.push(b'\n');
+        self.ensure_intact()?;
         let start = self.length;
         // Over whatever a full disk left of the entry before, which would spoil this one's line.
         self.file
@@ -65,9 +66,19 @@ impl Journal {
 
     pub fn sync(&mut self) -> Result<()> {
         self.file.sync_data().with_context(|| format!("cannot write {}", self.path.display()))?;
-        let is_deleted = self.file.metadata().is_ok_and(|file| file.nlink() == 0);
-        ensure!(!is_deleted, "{} was deleted, and its launches are lost", self.path.display());
         self.synced = Instant::now();
+        self.ensure_intact()
+    }
+
+    /// Records that are held in memory must not hide their loss from the disk.
+    fn ensure_intact(&self) -> Result<()> {
+        let Ok(file) = self.file.metadata() else { return Ok(()) };
+        let path = self.path.display();
+        ensure!(file.nlink() > 0, "{path} was deleted, and its launches are lost");
+        ensure!(
+            file.len() >= self.length,
+            "another program cut {path} short, and launches are lost"
+        );
         Ok(())
     }
 }

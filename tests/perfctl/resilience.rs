@@ -145,7 +145,7 @@ exec {client} "$@""#,
     machine
         .perfctl("suite sizes.yaml --build-dir wrapped --launches 2")
         .exits(2)
-        .says("cannot read the launch at byte 0 of")
+        .says("another program cut")
         .never_says("4 ok");
     assert_eq!(machine.perfctl("resume --format json").exits(0).launch_counts(), [2; 4]);
 }
