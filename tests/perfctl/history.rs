@@ -172,15 +172,6 @@ fn too_little_to_go_on_is_undecided() {
 }
 
 #[test]
-fn each_named_device_has_its_own_trends() {
-    let mut nightly = Nightly::after_steady_nights(6);
-    nightly.measure(6, [200.0, 200.0], "--env MODEL=MI100");
-    let ran = nightly.machine.perfctl("history --format json").exits(0);
-    assert_eq!(ran.column("trends", "device"), ["MI300X", "MI300X", "MI100", "MI100"]);
-    nightly.judge("12", 0);
-}
-
-#[test]
 fn runs_on_two_models_and_of_unlike_lengths_are_told_apart() {
     let mut machine = Sandbox::with_gpus(&["gfx942"]);
     machine.perfctl("run matmul iters=10 --build-dir build --quick").exits(0);

@@ -107,16 +107,16 @@ fn how_to_go_on(run: &Run) -> String {
 }
 
 /// Searches to the end, or goes on with the same command's search. Returns the finished run.
-pub fn run(settings: &BisectRequest) -> Result<GoalRun> {
+pub fn run(request: &BisectRequest) -> Result<GoalRun> {
     signals::catch();
-    let (own, _ownership) = open(settings)?;
+    let (own, _ownership) = open(request)?;
     tracing::info!("saving to {}", own.run.shown().display());
     own.run.withdraw_conclusion()?;
-    let mut steps = Steps::new(&settings.bench, &own.run)?;
-    let answer = match settings.method {
-        Method::Bisect { rule, strict } => bisect(&mut steps, &settings.commits, rule, strict),
+    let mut steps = Steps::new(&request.bench, &own.run)?;
+    let answer = match request.method {
+        Method::Bisect { rule, strict } => bisect(&mut steps, &request.commits, rule, strict),
         Method::Each { launches, min_change } => {
-            measure_each(&mut steps, &settings.commits, launches, min_change)
+            measure_each(&mut steps, &request.commits, launches, min_change)
         }
     };
     let answer = match answer {
@@ -137,23 +137,22 @@ pub fn run(settings: &BisectRequest) -> Result<GoalRun> {
 }
 
 /// The unfinished run of the same search, unless another process has it, or else a new one.
-fn open(settings: &BisectRequest) -> Result<(GoalRun, Lock)> {
+fn open(request: &BisectRequest) -> Result<(GoalRun, Lock)> {
     let options = Options {
-        label: settings.label.clone(),
-        suites: settings.suites.clone(),
-        left_out: settings.unread.clone(),
+        label: request.label.clone(),
+        suites: request.suites.clone(),
+        left_out: request.unread.clone(),
         ..Options::default()
     };
-    let mut setup = Setup { rundir: settings.rundir.clone(), options, ..Setup::default() };
-    setup.build.commit = settings.commits.last().map(|commit| commit.hash.clone());
+    let mut setup = Setup { rundir: request.rundir.clone(), options, ..Setup::default() };
+    setup.build.commit = request.commits.last().map(|commit| commit.hash.clone());
     let mut planned = GoalRun::plan(setup, Plan::default(), Bisect::default())?;
     let manifest = &mut planned.run.manifest;
     let search_of = |manifest: &Manifest| {
-        serde_json::to_string(&(&settings.commits, &manifest.command, &manifest.cwd))
-            .map(Digest::of)
+        serde_json::to_string(&(&request.commits, &manifest.command, &manifest.cwd)).map(Digest::of)
     };
     manifest.goal["search"] = serde_json::to_value(search_of(manifest)?)?;
-    for dir in store::runs_in(&settings.rundir).unwrap_or_default().iter().rev() {
+    for dir in store::runs_in(&request.rundir).unwrap_or_default().iter().rev() {
         if dir.join(STEPS).is_dir()
             && let Ok(earlier) = Run::open(dir)
             && let Some(Bisect { search: Some(search) }) = goal_of(&earlier)?
@@ -166,7 +165,7 @@ fn open(settings: &BisectRequest) -> Result<(GoalRun, Lock)> {
             return Ok((GoalRun::of::<Bisect>(earlier)?, ownership));
         }
     }
-    let created = planned.create(&settings.rundir)?;
+    let created = planned.create(&request.rundir)?;
     let ownership = created.run.own()?;
     Ok((created, ownership))
 }

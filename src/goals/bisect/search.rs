@@ -15,7 +15,7 @@ use crate::stats::Verdict;
 use crate::store::Measured;
 
 /// Judges these problems at the second commit against the first. `None` if it does not build.
-pub type Gate<'a> =
+pub type GateCommits<'a> =
     dyn FnMut(&Commit, &Commit, &HashSet<Problem>) -> Result<Option<Comparisons>> + 'a;
 
 #[derive(Serialize, Deserialize)]
@@ -82,7 +82,7 @@ fn problems_of(suspects: &[Slowed]) -> HashSet<Problem> {
 
 impl Bisection {
     /// `ends` judges the last of the commits against the first.
-    pub fn search(commits: &[Commit], ends: &Comparisons, gate: &mut Gate) -> Result<Self> {
+    pub fn search(commits: &[Commit], ends: &Comparisons, gate: &mut GateCommits) -> Result<Self> {
         let mut failing = Vec::new();
         for row in ends.rows.iter().filter(|row| row.outcome(false) == Outcome::Failed) {
             let reason = row.reason.as_deref().unwrap_or_default().to_owned();
@@ -118,7 +118,7 @@ impl Bisection {
         good: &Commit,
         commits: &[Commit],
         suspects: Vec<Slowed>,
-        gate: &mut Gate,
+        gate: &mut GateCommits,
     ) -> Result<()> {
         if suspects.is_empty() {
             return Ok(());
@@ -166,7 +166,7 @@ impl Bisection {
         &mut self,
         commits: &[Commit],
         suspects: Vec<Slowed>,
-        gate: &mut Gate,
+        gate: &mut GateCommits,
     ) -> Result<()> {
         let last = commits.len() - 1;
         let mut confirmed = Vec::new();

@@ -1,11 +1,12 @@
-//! One problem's trend over made-up nights.
+//! Trends over made-up nights.
 
+use super::device::Devices;
 use super::trend::{Trend, TrendRule, TroubleKind, Unmeasured};
-use crate::clients::Status;
+use crate::clients::{Facts, Status};
 use crate::engine::fake::{measured, numbered_problem};
 use crate::outcome::Outcome;
 use crate::stats::Rule;
-use crate::store::Measured;
+use crate::store::{Measured, Results};
 
 const CRASHED: f64 = 0.0;
 const SKIPPED: f64 = -1.0;
@@ -117,4 +118,17 @@ fn new_trouble_sorts_before_old_and_a_failure_before_a_slowdown() {
         trend(&[(11, 100.0)], 3),
     ];
     assert!(worst_first.is_sorted_by(|a, b| a.worst_first(b).is_lt()));
+}
+
+#[test]
+fn a_run_that_names_no_device_joins_the_one_that_was_used_last() {
+    let mut devices = Devices::default();
+    let places = [None, Some("MI300X"), Some("MI100"), None, Some("MI300X")].map(|name| {
+        let mut row = measured(&numbered_problem(0), 100.0);
+        row.launches[0].facts =
+            Facts { device_name: name.map(str::to_owned), ..Facts::default() }.into();
+        devices.place_of(&Results { rows: vec![row], ..Results::default() })
+    });
+    assert_eq!(places, [0, 0, 1, 1, 0]);
+    assert_eq!(devices.name(0), "MI300X");
 }

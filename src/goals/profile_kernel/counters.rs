@@ -69,3 +69,43 @@ impl serde::Serialize for Counters {
         serializer.collect_map(self.names().map(|name| (name, self.value(name))))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn counters(readings: &[(&str, f64)]) -> Counters {
+        let mut counters = Counters::default();
+        for (name, value) in readings {
+            counters.add(name, *value);
+        }
+        counters
+    }
+
+    #[test]
+    fn counts_add_up_and_ratios_are_averaged() {
+        for (name, expected) in [
+            ("SQ_WAVES", 40.0),
+            ("TCC_HIT_sum", 40.0),
+            ("FetchSize", 40.0),
+            ("GPU_UTIL", 20.0),
+            ("MfmaUtil", 20.0),
+        ] {
+            assert_eq!(
+                counters(&[(name, 10.0), (name, 30.0)]).value(name),
+                Some(expected),
+                "{name}"
+            );
+        }
+    }
+
+    #[test]
+    fn the_hit_rate_comes_from_either_family_of_counters_and_needs_an_access() {
+        assert_eq!(
+            counters(&[("TCC_HIT_sum", 3.0), ("TCC_MISS_sum", 1.0)]).l2_hit_rate(),
+            Some(0.75)
+        );
+        assert_eq!(counters(&[("GL2C_HIT", 1.0), ("GL2C_MISS", 3.0)]).l2_hit_rate(), Some(0.25));
+        assert_eq!(counters(&[("TCC_HIT", 0.0), ("TCC_MISS", 0.0)]).l2_hit_rate(), None);
+    }
+}

@@ -132,7 +132,7 @@ impl Model {
     }
 
     /// The mean and the standard deviation at a point.
-    pub fn predict(&self, input: &[f64]) -> (f64, f64) {
+    fn predict(&self, input: &[f64]) -> (f64, f64) {
         let weights =
             solve(&self.factor, self.kernel.against(input, &self.columns, self.factor.len()));
         let deviation = ((1.0 - dot(&weights, &weights)).max(1e-12) * self.amplitude()).sqrt();
@@ -165,5 +165,32 @@ impl Model {
         }
         let total = moves.iter().sum::<f64>().max(f64::MIN_POSITIVE);
         moves.iter().map(|moved| moved / total).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// A rising line over the first half of one field, whatever a second field is.
+    fn line() -> Model {
+        let inputs =
+            Vec::from_iter((0..12).map(|at| [f64::from(at / 2) / 10.0, f64::from(at % 2)]));
+        let points = Vec::from_iter(inputs.iter().map(|input| (&input[..], 10.0 * input[0])));
+        Model::fit(Kernel::new(vec![true, true]), &points)
+    }
+
+    #[test]
+    fn it_is_right_between_its_points_and_unsure_far_from_them() {
+        let (between, near_doubt) = line().predict(&[0.25, 0.0]);
+        let (_, far_doubt) = line().predict(&[1.0, 0.0]);
+        assert!((between - 2.5).abs() < 0.1, "{between}");
+        assert!(far_doubt > 5.0 * near_doubt, "{far_doubt} and {near_doubt}");
+    }
+
+    #[test]
+    fn it_expects_a_gain_only_beyond_its_best_point() {
+        assert!(line().expected_gain(&[0.1, 0.0], 5.0) < 1e-6);
+        assert!(line().expected_gain(&[0.6, 0.0], 5.0) > 0.1);
     }
 }

@@ -139,3 +139,36 @@ impl Interval {
         (total > 0.0).then_some(Self { share, low: share - below, high: share + above })
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::stats::Verdict;
+
+    fn efficiency(change: f64, bounds: (f64, f64)) -> [f64; 3] {
+        let judgement = Judgement {
+            verdict: Verdict::Inconclusive,
+            change,
+            bounds: Some(bounds),
+            launches: 3,
+            needed: None,
+        };
+        let Interval { share, low, high } = Interval::efficiency(&judgement).unwrap();
+        [low, share, high]
+    }
+
+    #[test]
+    fn the_default_is_never_more_efficient_than_the_best_solution() {
+        assert_eq!(efficiency(-0.25, (-0.5, 0.25)), [0.5, 0.75, 1.0]);
+        assert_eq!(efficiency(0.25, (0.125, 0.5)), [1.0; 3]);
+    }
+
+    #[test]
+    fn the_errors_of_a_mean_efficiency_add_as_squares() {
+        let heavy = Interval { share: 0.8, low: 0.76, high: 0.8 };
+        let light = Interval { share: 0.4, low: 0.24, high: 0.6 };
+        let Interval { share, low, high } = Interval::mean(&[(3.0, heavy), (1.0, light)]).unwrap();
+        assert_eq!([low, share, high].map(|own| (own * 1e6).round() / 1e6), [0.65, 0.7, 0.75]);
+        assert!(Interval::mean(&[]).is_none());
+    }
+}

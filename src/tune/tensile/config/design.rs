@@ -113,3 +113,28 @@ fn rank(members: &[usize], chances: &[Chances], count: usize) -> Vec<Ranked> {
     }
     ranked
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_limit_on_candidates_makes_fewer_groups() {
+        assert_eq!([1, 5, 6, 1000].map(|sizes| group_count(sizes, None)), [1, 1, 2, 32]);
+        assert_eq!([10, 96, 10_000].map(|most| group_count(50, Some(most))), [1, 2, 10]);
+    }
+
+    #[test]
+    fn a_group_of_several_sizes_keeps_a_candidate_that_is_not_split() {
+        let split = |kernel| Choice { kernel, split: 4 };
+        let chances =
+            [Chances::from([(split(0), 0.6), (split(1), 0.4)]), Chances::from([(split(1), 0.9)])];
+        let best = |members: &[usize]| {
+            Vec::from_iter(
+                rank(members, &chances, 2).iter().map(|own| (own.choice.kernel, own.choice.split)),
+            )
+        };
+        assert_eq!(best(&[0]), [(0, 4), (1, 4)]);
+        assert_eq!(best(&[0, 1]), [(1, 4), (0, 1)]);
+    }
+}

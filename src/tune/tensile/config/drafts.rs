@@ -184,3 +184,16 @@ fn shards(sizes: Vec<Size>, count: usize) -> Vec<Vec<Size>> {
     let cost = |size: &Size| size.flops() + 1e10;
     crate::stats::balanced(sizes.into_iter().map(|size| (cost(&size), size)).collect(), count)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn shards_are_balanced_by_work_and_not_by_count() {
+        let sizes = [512, 8192, 256, 1024].map(|side| Size::of_key([side, side, 1, side]));
+        let mut counts = Vec::from_iter(shards(sizes.into(), 2).iter().map(Vec::len));
+        counts.sort_unstable();
+        assert_eq!(counts, [1, 3]);
+    }
+}

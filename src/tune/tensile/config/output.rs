@@ -172,3 +172,14 @@ impl Written {
         report.with(List::new(self.configs, columns).in_json("configs"))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_numbers_of_shards_and_groups_are_no_part_of_a_type() {
+        assert_eq!(type_of("HHS_TN_shard2_group10.yaml"), "HHS_TN");
+        assert_eq!(type_of("HHS_TN_grouped.yaml"), "HHS_TN_grouped");
+    }
+}
