@@ -39,6 +39,9 @@ const ORDINARY: &[&str] = &[
 const MARKS: &[&str] =
     &["://", "gh", "glpat-", "hf_", "sk-", "xox", "AKIA", "eyJ", "earer ", "Basic ", "-----"];
 
+/// Most words of a command are no longer than this, and no marked secret is.
+const SHORT_WORD: usize = 5;
+
 /// The group that matches is the secret.
 static WELL_KNOWN: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
@@ -73,7 +76,7 @@ fn pattern(text: &str) -> Regex {
 /// The secrets in one word or text.
 pub fn in_text(text: &str) -> Vec<&str> {
     let mut found = Vec::new();
-    if MARKS.iter().any(|mark| text.contains(mark)) {
+    if text.len() > SHORT_WORD && MARKS.iter().any(|mark| text.contains(mark)) {
         for groups in WELL_KNOWN.captures_iter(text) {
             found.extend(first_group(&groups).filter(|value| !is_reference(value)));
         }
@@ -116,6 +119,9 @@ fn first_group<'t>(groups: &regex_lite::Captures<'t>) -> Option<&'t str> {
 
 /// Spares most texts the slower search.
 fn mentions_credential(text: &str) -> bool {
+    if !text.contains(|c: char| c == '=' || c.is_whitespace() || c == ':') {
+        return false;
+    }
     let text = text.to_lowercase();
     text.contains("token") || PASSWORDS.iter().chain(CREDENTIALS).any(|word| text.contains(word))
 }
