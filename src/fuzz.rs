@@ -16,7 +16,7 @@ use crate::quantity;
 use crate::store::ResultsReader;
 use crate::suite::{Filter, Loader, Plan};
 use crate::tune::tensile::config::base::Base;
-use crate::workload::{self, Format, Loaded, Options};
+use crate::workload::{self, Format, InputOptions, Loaded};
 
 type Target = fn(&[u8]);
 
@@ -35,7 +35,7 @@ pub fn target(name: &str) -> Option<Target> {
 
 /// Logs and pasted text, and the guess at a file's format.
 fn logs(input: &[u8]) {
-    Format::guess(Path::new("input"), &String::from_utf8_lossy(input));
+    workload::guess_format(Path::new("input"), &String::from_utf8_lossy(input));
     read_as(Format::Log, input);
 }
 
@@ -51,7 +51,7 @@ fn tables(input: &[u8]) {
 /// Suites, the clients' tests, and Tensile's configs and logic.
 fn yaml(input: &[u8]) {
     let path = saved(input);
-    let options = Options { input_format: Some(Format::Suite), ..Options::default() };
+    let options = InputOptions { input_format: Some(Format::Suite), ..InputOptions::default() };
     drop(Loader::new(&Arch::assumed(), &options).load(&path.to_string_lossy()).and_then(plan));
     read_as(Format::BenchYaml, input);
     if let Ok(logic) = Logic::read(&path) {
@@ -89,7 +89,7 @@ fn outputs(input: &[u8]) {
 }
 
 fn read_as(format: Format, input: &[u8]) {
-    let options = Options { input_format: Some(format), ..Options::default() };
+    let options = InputOptions { input_format: Some(format), ..InputOptions::default() };
     let loaded =
         workload::load_file(Path::new("input"), input, &options, &mut |_, _| Ok(Vec::new()));
     if let Ok(Loaded::Workload(workload)) = loaded {

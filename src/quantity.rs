@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 
 const MINUTE: f64 = 60.0;
 const HOUR: f64 = 60.0 * MINUTE;
@@ -106,6 +106,30 @@ pub fn product(text: &str) -> Option<[u64; 3]> {
 fn leading_number(text: &str) -> Option<(f64, &str)> {
     let end = text.find(|c: char| !c.is_ascii_digit() && c != '.').unwrap_or(text.len());
     Some((text[..end].parse().ok()?, text[end..].trim_start()))
+}
+
+/// Undoes a spreadsheet's number formats: `4,096`, `4 096` and `4096.0`. Other text is left as it is.
+pub fn whole_number(cell: &str) -> Result<String> {
+    let groups: Vec<_> = cell.split([',', '.', ' ', '\'', '’', '\u{a0}', '\u{202f}']).collect();
+    let is_digits =
+        |group: &&str| !group.is_empty() && group.bytes().all(|byte| byte.is_ascii_digit());
+    if groups.len() == 1 || !groups.iter().all(is_digits) {
+        return Ok(cell.to_owned());
+    }
+    let in_thousands = groups[0].len() <= 3 && groups[1..].iter().all(|group| group.len() == 3);
+    let zero_fraction = groups.len() == 2 && groups[1].bytes().all(|byte| byte == b'0');
+    match (in_thousands, zero_fraction) {
+        (true, true) if cell.contains(['.', ',']) => {
+            bail!(
+                "`{cell}` may be {} or {}; write it without a separator",
+                groups[0],
+                groups.concat()
+            )
+        }
+        (true, _) => Ok(groups.concat()),
+        (false, true) => Ok(groups[0].to_owned()),
+        (false, false) => Ok(cell.to_owned()),
+    }
 }
 
 #[cfg(test)]

@@ -21,7 +21,7 @@ pub struct Selection {
     #[arg(long, value_name = "PREFIX", num_args = 1.., hide_short_help = true)]
     id_filter: Vec<String>,
     #[command(flatten)]
-    pub workloads: workload::Options,
+    pub workloads: workload::InputOptions,
 }
 
 /// What reading the inputs showed, beside their problems.

@@ -3,8 +3,6 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use serde::{Deserialize, Serialize};
-
 use super::Request;
 use crate::problem::Spec;
 use crate::process::{Process, Stream};
@@ -46,19 +44,6 @@ pub trait Splitter {
 
     /// What the unfinished problem has printed.
     fn rest(&mut self) -> String;
-}
-
-/// Whether an installed program can take a file of problems.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum BatchSupport {
-    /// It has no such form, or needs nothing for it.
-    #[default]
-    Unasked,
-    /// The keys and the named values that its file may have.
-    Knows(BTreeSet<String>),
-    /// What is missing.
-    Lacks(String),
 }
 
 /// What an installation must pass to have `BatchSupport::Knows`.

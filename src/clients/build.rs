@@ -1,14 +1,13 @@
 //! The benchmark programs, and a build: one set of them with its environment.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
 use super::help::Help;
-use super::{BatchSupport, Client, Family, Library, SharedLibrary};
+use super::{Family, Library, SharedLibrary};
 use crate::digest::Digest;
-use crate::problem::Spec;
 use crate::process::Process;
 use crate::text::as_typed;
 
@@ -38,6 +37,19 @@ pub struct Loaded {
     /// The name that it is loaded by, where that is a link. An upgrade moves the link.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub link: Option<PathBuf>,
+}
+
+/// Whether an installed program can take a file of problems.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum BatchSupport {
+    /// It has no such form, or needs nothing for it.
+    #[default]
+    Unasked,
+    /// The keys and the named values that its file may have.
+    Knows(BTreeSet<String>),
+    /// What is missing.
+    Lacks(String),
 }
 
 impl Installed {
@@ -95,16 +107,6 @@ pub struct Build {
 }
 
 impl Build {
-    /// The client that runs the problem in this build.
-    pub fn client<'a>(&self, spec: &'a Spec) -> &'a dyn Client {
-        if let (Spec::Matmul(matmul), Some(library)) = (spec, self.library)
-            && let Some(client) = library.family_for(matmul).about().matmul
-        {
-            return client(matmul);
-        }
-        super::of(spec)
-    }
-
     /// The value that its programs see, if it is not empty.
     pub fn variable(&self, name: &str) -> Option<String> {
         let given = self.env.iter().rfind(|(own, _)| own == name).map(|(_, value)| value.clone());

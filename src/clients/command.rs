@@ -60,7 +60,9 @@ impl Command {
         let name = self.program_name(build);
         let path = build.programs.get(&name).map_or(Path::new(&name), |found| &found.path);
         let mut process = Process::new(path).args(argv.into_iter().skip(1));
-        process.cwd = Some(self.dir.clone().into()).filter(|_| !self.dir.is_empty());
+        if !self.dir.is_empty() {
+            process.cwd = Some(self.dir.clone().into());
+        }
         process
     }
 }
@@ -169,7 +171,9 @@ pub fn outcome(finished: &Finished) -> Measurement {
 
 fn read_lines(stdout: &str) -> Measurement {
     let mut parts: Vec<Part> = Vec::new();
-    let (mut checked, mut wrong, mut skipped) = (false, false, None);
+    let mut checked = false;
+    let mut wrong = false;
+    let mut skipped = None;
     for text in stdout.lines().map(str::trim).filter(|line| is_of_protocol(line)) {
         let line: Line = match serde_json::from_str(text) {
             Ok(line) => line,

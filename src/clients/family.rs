@@ -2,7 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{BatchRequirements, Client, Program};
+use super::reading::Formats;
+use super::{BatchRequirements, Client, Program, SharedLibrary};
 use crate::problem::matmul::Matmul;
 
 pub struct About {
@@ -26,6 +27,8 @@ pub struct About {
     pub in_all: InAll,
     /// The client with which it runs a `matmul` problem.
     pub matmul: Option<fn(&Matmul) -> &dyn Client>,
+    /// How its logs, commands and output are read.
+    pub formats: Formats,
     pub batch_requirements: Option<AskBatchRequirements>,
 }
 
@@ -40,42 +43,6 @@ pub struct Search {
     pub in_repository: Option<&'static str>,
     /// Where distributions install them.
     pub packaged: &'static [&'static str],
-}
-
-/// The library that its programs load, and the files that the library reads.
-pub struct SharedLibrary {
-    /// How the file's name starts.
-    pub file: &'static str,
-    /// Where it looks for its kernels, from its own folder. `ABI` is the number after `.so.`.
-    pub kernel_dirs: &'static [&'static str],
-    /// Names another folder of kernels.
-    pub kernels_variable: Option<&'static str>,
-    /// Names a file that chooses solutions.
-    pub override_variable: Option<&'static str>,
-}
-
-impl SharedLibrary {
-    pub fn is_file(&self, path: &Path) -> bool {
-        let name = path.file_name().unwrap_or_default().to_string_lossy();
-        // A helper of the clients may start with the same name.
-        name.strip_prefix(self.file).is_some_and(|rest| rest.starts_with('.'))
-    }
-
-    pub fn all() -> impl Iterator<Item = &'static Self> {
-        super::Family::ALL.iter().filter_map(|family| family.about().shared_library.as_ref())
-    }
-
-    pub fn is_kernels_variable(name: &str) -> bool {
-        Self::all().any(|library| library.kernels_variable == Some(name))
-    }
-
-    pub fn is_override_variable(name: &str) -> bool {
-        Self::all().any(|library| library.override_variable == Some(name))
-    }
-
-    pub fn reads_file_named_by(variable: &str) -> bool {
-        Self::is_kernels_variable(variable) || Self::is_override_variable(variable)
-    }
 }
 
 /// Whether the suite `all` takes the family's own `all`.
@@ -101,6 +68,7 @@ impl About {
         shared_library: None,
         in_all: InAll::Never,
         matmul: None,
+        formats: Formats::NONE,
         batch_requirements: None,
     };
 
@@ -125,6 +93,10 @@ macro_rules! families {
                 match self {
                     $(Self::$variant => &$about,)*
                 }
+            }
+
+            pub fn formats() -> impl DoubleEndedIterator<Item = &'static reading::Formats> {
+                Self::ALL.iter().map(|family| &family.about().formats)
             }
         }
     };

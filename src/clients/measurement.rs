@@ -84,7 +84,7 @@ pub struct Facts {
     pub device_name: Option<String>,
     /// What a library build used and made.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub build: Option<Box<super::tensile::create_library::Usage>>,
+    pub build: Option<Box<super::tensile::usage::Usage>>,
 }
 
 fn is_zero(count: &usize) -> bool {

@@ -32,7 +32,8 @@ impl Kind for ApiOverhead {
     }
 
     fn calls_per_launch(&self) -> u64 {
-        let (cold, timed) = (u64::from(self.cold_iters), u64::from(self.iters));
+        let cold = u64::from(self.cold_iters);
+        let timed = u64::from(self.iters);
         let listings = cold.min(self.get_all_iters.into()) + u64::from(self.get_all_iters);
         (cold + timed) * CALLS_PER_ITERATION + listings * CALLS_PER_LISTING
     }

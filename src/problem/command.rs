@@ -96,20 +96,22 @@ fn fill(word: &str, mut value_of: impl FnMut(&str) -> Result<String>) -> Result<
     let is_name =
         |name: &&str| !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || c == '_');
     let mut filled = String::new();
-    let (mut rest, mut open) = (word, 0);
+    let mut rest = word;
+    let mut open = 0;
     while let Some(at) = rest.find(['{', '}']) {
         let (brace, after) = rest[at..].split_at(1);
         filled.push_str(&rest[..at]);
         let name = after.split_once('}').map(|(name, _)| name).filter(is_name);
-        match name.filter(|_| brace == "{" && !filled.ends_with('$')) {
-            Some(name) => {
+        match name {
+            Some(name) if brace == "{" && !filled.ends_with('$') => {
                 filled.push_str(&value_of(name)?);
                 rest = &after[name.len() + 1..];
             }
-            None => {
+            _ => {
                 filled.push_str(brace);
                 // The end of nested JSON is `}}` too, and closes two single braces.
-                let doubled = after.strip_prefix(brace).filter(|_| brace == "{" || open == 0);
+                let doubled =
+                    if brace == "{" || open == 0 { after.strip_prefix(brace) } else { None };
                 if doubled.is_none() {
                     open = if brace == "{" { open + 1 } else { (open - 1).max(0) };
                 }

@@ -112,7 +112,8 @@ fn expression(tokens: &mut Tokens, tightest: u8) -> Result<Node> {
     let mut left = match tokens.next().context("a field or value is missing at the end")? {
         "not" | "!" => Node::Not(Box::new(expression(tokens, COMPARISON)?)),
         "-" => {
-            let (zero, minus) = (Node::Word("0".to_owned()), Operator::Arithmetic(|a, b| a - b));
+            let zero = Node::Word("0".to_owned());
+            let minus = Operator::Arithmetic(|a, b| a - b);
             Node::Binary(Box::new(zero), minus, Box::new(expression(tokens, u8::MAX)?))
         }
         "(" => {

@@ -6,7 +6,6 @@ use anyhow::{Context, Result, bail, ensure};
 use serde_json::{Value, json};
 
 use super::field::{self, Blank, FieldType};
-use super::matmul::Matmul;
 use crate::quantity;
 use crate::text::excerpt;
 
@@ -15,109 +14,40 @@ pub const OWN_FIELDS: [&str; 13] = [
     "m", "n", "k", "lda", "ldb", "ldc", "ldd", "lde", "stride_a", "stride_b", "stride_c",
     "stride_d", "stride_e",
 ];
-const SIZES: usize = 3;
+pub(super) const SIZES: usize = 3;
 const MOST_MEMBERS: usize = 4096;
 
 /// A value for each of `OWN_FIELDS`. One that is unset is the problem's.
-type Member = [Option<u64>; OWN_FIELDS.len()];
+pub(super) type Member = [Option<u64>; OWN_FIELDS.len()];
 
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Group(Vec<Member>);
+pub struct Group(pub(super) Vec<Member>);
 
-fn own_values(matmul: &Matmul) -> Member {
-    let Matmul { m, n, k, lda, ldb, ldc, ldd, lde, .. } = *matmul;
-    let Matmul { stride_a, stride_b, stride_c, stride_d, stride_e, .. } = *matmul;
-    let [m, n, k] = [m, n, k].map(Some);
-    [m, n, k, lda, ldb, ldc, ldd, lde, stride_a, stride_b, stride_c, stride_d, stride_e]
-}
-
-fn set_own_values(matmul: &mut Matmul, values: Member) {
-    let [m, n, k, lda, ldb, ldc, ldd, lde, strides @ ..] = values;
-    [matmul.m, matmul.n, matmul.k] = [m, n, k].map(Option::unwrap_or_default);
-    [matmul.lda, matmul.ldb, matmul.ldc, matmul.ldd, matmul.lde] = [lda, ldb, ldc, ldd, lde];
-    [matmul.stride_a, matmul.stride_b, matmul.stride_c, matmul.stride_d, matmul.stride_e] = strides;
-}
-
-fn place_of(name: &str) -> Option<usize> {
+pub(super) fn place_of(name: &str) -> Option<usize> {
     let name = name.strip_prefix("size").unwrap_or(name);
     OWN_FIELDS.iter().position(|own| own.eq_ignore_ascii_case(name))
 }
 
 impl Group {
-    /// Takes the members out of a client's named values, in which each of their fields is repeated,
-    /// or is a list such as `(16,48)`. As in the client, a short list's last value fills it up.
-    pub fn take_from(pairs: &mut Vec<(&str, &str)>) -> Result<Self> {
-        let mut lists: [Vec<u64>; OWN_FIELDS.len()] = Default::default();
-        for (name, values) in pairs.iter() {
-            let Some(place) = place_of(name) else { continue };
-            for value in values.trim_matches(['(', ')']).split(',') {
-                lists[place].push(number(value).with_context(|| (*name).to_owned())?);
-            }
-        }
-        pairs.retain(|(name, _)| place_of(name).is_none() && *name != "grouped_gemm");
-        let count = lists[..SIZES].iter().map(Vec::len).max().unwrap_or(0).max(1);
-        let default = own_values(&Matmul::default());
-        let member = |index: usize| -> Member {
-            std::array::from_fn(|place| {
-                lists[place].get(index).or(lists[place].last()).copied().or(default[place])
-            })
-        };
-        Ok(Self((0..count).map(member).collect()))
-    }
-
     /// The sizes that every member has for itself.
     pub fn own_sizes(&self) -> Vec<&'static str> {
         let is_own = |place: &usize| self.0.iter().all(|member| member[*place].is_some());
         (0..SIZES).filter(is_own).map(|place| OWN_FIELDS[place]).collect()
     }
 
-    /// Each as a GEMM of its own.
-    pub fn members(&self, matmul: &Matmul) -> Vec<Matmul> {
-        let (alone, shared) = (Matmul { group: None, ..matmul.clone() }, own_values(matmul));
-        let mut members = Vec::new();
-        for own in &self.0 {
-            let mut member = alone.clone();
-            set_own_values(&mut member, std::array::from_fn(|place| own[place].or(shared[place])));
-            members.push(member);
-        }
-        members
-    }
-
-    /// Writes each member out in full and in one way. The problem's own sizes become the first one's.
-    pub(super) fn settle(&self, matmul: &mut Matmul) -> Result<()> {
-        let (shared, default) = (own_values(matmul), own_values(&Matmul::default()));
-        for place in 0..SIZES {
-            let is_unused = self.0.iter().all(|member| member[place].is_some());
-            ensure!(
-                !is_unused || [default[place], self.0[0][place]].contains(&shared[place]),
-                "the group gives every member's {0}, so leave out the field {0}",
-                OWN_FIELDS[place]
-            );
-        }
-        let mut members = self.members(matmul);
-        let has_work = |member: &Matmul| member.m > 0 && member.n > 0 && member.k > 0;
-        ensure!(members.iter().any(has_work), "every member of the group is empty");
-        members.iter_mut().for_each(Matmul::settle_layout);
-        let settled: Vec<_> = members.iter().map(own_values).collect();
-        set_own_values(matmul, std::array::from_fn(|at| settled[0][at].filter(|_| at < SIZES)));
-        matmul.any_stride = members.iter().any(|member| member.any_stride);
-        matmul.aux_type = members[0].aux_type;
-        matmul.group = Some(Self(settled));
-        Ok(())
-    }
-
     /// Such as `4096x(0..120)x7168 group of 32`.
     pub(super) fn title(&self) -> String {
         let range = |place: usize| {
             let sizes = || self.0.iter().filter_map(|member| member[place]);
-            let (least, most) = (sizes().min().unwrap_or(0), sizes().max().unwrap_or(0));
+            let least = sizes().min().unwrap_or(0);
+            let most = sizes().max().unwrap_or(0);
             if least == most { least.to_string() } else { format!("({least}..{most})") }
         };
         format!("{}x{}x{} group of {}", range(0), range(1), range(2), self.0.len())
     }
 }
 
-fn number(text: &str) -> Result<u64> {
+pub(super) fn number(text: &str) -> Result<u64> {
     let text = text.trim();
     let number = text.parse().ok().or_else(|| quantity::count(text));
     number.with_context(|| format!("expected a whole number, found `{}`", excerpt(text, 40)))

@@ -4,7 +4,7 @@ use anyhow::Result;
 use serde_json::{Map, Value};
 
 use super::field::{self, Field, Record, Role};
-use super::{Arch, python, token};
+use super::{Arch, python, token_class};
 
 /// The arithmetic that a problem's inputs need, which decides the GPU's peak speed for it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -119,7 +119,7 @@ pub trait Kind: Record {
     fn token(&self, kind: &str) -> Option<String> {
         let changed = self.changed(&|_| true);
         let arguments = changed.iter().map(|(name, value)| (name.as_str(), value));
-        Some(python::call(token::class_of(kind)?, arguments))
+        Some(python::call(token_class::class_of(kind)?, arguments))
     }
 
     // Kinds with fields of the user's own choosing override the next five.

@@ -93,7 +93,8 @@ fn differences_within(group: &[&Problem]) -> Vec<Vec<String>> {
 
     let mut words = vec![Vec::new(); group.len()];
     // Problems that the fields so far cannot tell apart have the same class.
-    let (mut classes, mut class_count) = (vec![0; group.len()], 1);
+    let mut classes = vec![0; group.len()];
+    let mut class_count = 1;
     for (rank, (name, (values, chosen))) in fields.iter().enumerate() {
         let mut finer = IndexSet::new();
         for (class, value) in classes.iter_mut().zip(chosen) {

@@ -20,7 +20,8 @@ pub fn convert(fields: &mut Fields) -> Result<()> {
     }
     let via_lds = "BufferToLDSViaVGPR";
     for side in ["A", "B"] {
-        let (direct, lds) = (format!("direct2LDS_{side}"), format!("loadLDS_{side}"));
+        let direct = format!("direct2LDS_{side}");
+        let lds = format!("loadLDS_{side}");
         // Loading through LDS was the default, so a token may leave it out.
         if fields.contains_key(&direct) && !fields.contains_key(&lds) {
             fields.insert(lds.clone(), true.into());

@@ -7,9 +7,7 @@ use super::field::{self, Record, choice, record};
 use super::group::Group;
 use super::kind::share_calls;
 use super::length::Length;
-use super::{
-    Arch, Kind, Precision, Role, Work, matmul_bytes, matmul_types, python, token, type_name,
-};
+use super::{Arch, Kind, Precision, Role, Work, python, token_class, type_name};
 
 choice!(DataType {
     F32 "f32_r" | "s" | "f32" | "fp32" | "float",
@@ -217,7 +215,7 @@ impl Matmul {
     }
 
     pub fn compute(&self) -> ComputeType {
-        self.compute_type.unwrap_or(matmul_types::usual_compute_type(self.a_type, self.b_type))
+        self.compute_type.unwrap_or(self.usual_compute_type())
     }
 
     /// The type of alpha and beta, unless `scale_type` gives another.
@@ -258,7 +256,7 @@ impl Matmul {
     /// Spells the compute type and the data one way. A problem's names hold them unless they are
     /// f32 and hpl by default.
     fn settle_defaults(&mut self) {
-        let usual = matmul_types::usual_compute_type(self.a_type, self.b_type);
+        let usual = self.usual_compute_type();
         let is_plain = self.compute() == ComputeType::F32 && usual == ComputeType::F32;
         self.compute_type = (!is_plain).then_some(self.compute());
         if self.initialization == Some(Initialization::Hpl) && !self.has_f4_input() {
@@ -365,12 +363,12 @@ impl Kind for Matmul {
             // A complex multiply and add is four real ones.
             work.flops *= 4.0;
         }
-        work.bytes = matmul_bytes::moved_by(self);
+        work.bytes = self.least_bytes();
         Some(work)
     }
 
     fn bytes_moved(&self) -> Option<f64> {
-        Some(matmul_bytes::moved_by(self))
+        Some(self.least_bytes())
     }
 
     fn calls_per_launch(&self) -> u64 {
@@ -391,14 +389,14 @@ impl Kind for Matmul {
     }
 
     fn unsupported_on(&self, arch: &Arch) -> Option<String> {
-        let missing = matmul_types::missing(self, arch.generation())?;
+        let missing = self.missing_on(arch.generation())?;
         Some(format!("{arch} has no {missing}"))
     }
 
     fn token(&self, kind: &str) -> Option<String> {
         let changed = self.changed(&|role| role != Role::Place);
         let arguments = changed.iter().map(|(name, value)| (name.as_str(), value));
-        Some(python::call(token::class_of(kind)?, arguments))
+        Some(python::call(token_class::class_of(kind)?, arguments))
     }
 
     fn get(&self, name: &str) -> Option<Value> {

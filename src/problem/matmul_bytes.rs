@@ -4,33 +4,34 @@
 
 use super::matmul::{Matmul, Scale};
 
-pub fn moved_by(matmul: &Matmul) -> f64 {
-    if matmul.group.is_some() {
-        return matmul.members().iter().map(moved_by).sum();
+impl Matmul {
+    pub(super) fn least_bytes(&self) -> f64 {
+        if self.group.is_some() {
+            return self.members().iter().map(Self::least_bytes).sum();
+        }
+        if self.m == 0 || self.n == 0 {
+            return 0.0;
+        }
+        let [m, n, k, batch] = [self.m, self.n, self.k, self.batch_count].map(|size| size as f64);
+        let [stride_a, stride_b, stride_c, stride_d, stride_e] = self.strides();
+        // A short stride makes a batch share elements, and a stride of 0 the whole matrix.
+        let in_batch = |elements: f64, stride: u64| {
+            let new_in_each = elements.min(stride as f64);
+            elements + new_in_each * (batch - 1.0)
+        };
+        let mut bytes = in_batch(m * n, stride_d) * self.d_type.bytes();
+        if self.alpha != 0.0 {
+            bytes += in_batch(m * k, stride_a) * (self.a_type.bytes() + scale_bytes(self.scale_a));
+            bytes += in_batch(k * n, stride_b) * (self.b_type.bytes() + scale_bytes(self.scale_b));
+        }
+        if self.beta != 0.0 {
+            bytes += in_batch(m * n, stride_c) * self.c_type.bytes();
+        }
+        if self.use_e {
+            bytes += in_batch(m * n, stride_e) * self.aux_type.unwrap_or(self.d_type).bytes();
+        }
+        bytes
     }
-    if matmul.m == 0 || matmul.n == 0 {
-        return 0.0;
-    }
-    let [m, n, k, batch] =
-        [matmul.m, matmul.n, matmul.k, matmul.batch_count].map(|size| size as f64);
-    let [stride_a, stride_b, stride_c, stride_d, stride_e] = matmul.strides();
-    // A short stride makes a batch share elements, and a stride of 0 the whole matrix.
-    let in_batch = |elements: f64, stride: u64| {
-        let new_in_each = elements.min(stride as f64);
-        elements + new_in_each * (batch - 1.0)
-    };
-    let mut bytes = in_batch(m * n, stride_d) * matmul.d_type.bytes();
-    if matmul.alpha != 0.0 {
-        bytes += in_batch(m * k, stride_a) * (matmul.a_type.bytes() + scale_bytes(matmul.scale_a));
-        bytes += in_batch(k * n, stride_b) * (matmul.b_type.bytes() + scale_bytes(matmul.scale_b));
-    }
-    if matmul.beta != 0.0 {
-        bytes += in_batch(m * n, stride_c) * matmul.c_type.bytes();
-    }
-    if matmul.use_e {
-        bytes += in_batch(m * n, stride_e) * matmul.aux_type.unwrap_or(matmul.d_type).bytes();
-    }
-    bytes
 }
 
 /// What its scales add to each element of an input. Zero points are not counted.
@@ -43,5 +44,19 @@ fn scale_bytes(scale: Scale) -> f64 {
         Group32Bf16 | Group32Bf16Zp | Group32F16 | Group32F16Zp => 2.0 / 32.0,
         Group64Bf16 | Group64Bf16Zp | Group64F16 | Group64F16Zp => 2.0 / 64.0,
         Group128Bf16 | Group128Bf16Zp | Group128F16 | Group128F16Zp => 2.0 / 128.0,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn c_counts_only_with_a_beta_and_a_shared_matrix_only_once() {
+        let plain = Matmul { m: 8, n: 4, k: 2, ..Matmul::default() };
+        assert_eq!(plain.least_bytes(), 112.0);
+        assert_eq!(Matmul { beta: 1.0, ..plain.clone() }.least_bytes(), 176.0);
+        let shared = Matmul { batch_count: 3, stride_a: Some(0), any_stride: true, ..plain };
+        assert_eq!(shared.least_bytes(), 272.0);
     }
 }

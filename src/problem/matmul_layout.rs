@@ -10,7 +10,8 @@ impl Matmul {
             Transpose::N => (rows, columns),
             _ => (columns, rows),
         };
-        let (a, b) = (stored(self.trans_a, self.m, self.k), stored(self.trans_b, self.k, self.n));
+        let a = stored(self.trans_a, self.m, self.k);
+        let b = stored(self.trans_b, self.k, self.n);
         [a, b, (self.m, self.n), (self.m, self.n), (self.m, self.n)]
     }
 
@@ -22,7 +23,8 @@ impl Matmul {
     }
 
     fn smallest_strides(&self) -> [u64; 5] {
-        let (leading, shapes) = (self.leading_dimensions(), self.shapes());
+        let leading = self.leading_dimensions();
+        let shapes = self.shapes();
         std::array::from_fn(|matrix| leading[matrix].saturating_mul(shapes[matrix].1))
     }
 
@@ -47,7 +49,8 @@ impl Matmul {
         }
         for (prefix, given, used) in values {
             for (matrix, letter) in "abcde".chars().enumerate() {
-                let (given, used) = (given[matrix].unwrap_or(0), used[matrix]);
+                let given = given[matrix].unwrap_or(0);
+                let used = used[matrix];
                 if given > 0 && given < used {
                     WARNED.call_once(|| {
                         tracing::warn!(
@@ -66,7 +69,8 @@ impl Matmul {
         if !self.use_e {
             (self.lde, self.stride_e, self.aux_type) = (None, None, None);
         }
-        let (leading, shapes) = (self.leading_dimensions(), self.shapes());
+        let leading = self.leading_dimensions();
+        let shapes = self.shapes();
         let smallest = self.smallest_strides();
         let strides = if self.batch_count > 1 { self.strides() } else { smallest };
         self.warn_of_raised_values(leading, strides);

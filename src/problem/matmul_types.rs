@@ -27,24 +27,26 @@ fn lacks(generation: Generation) -> Lacks {
     Lacks { types, block_scales }
 }
 
-/// The name of something that the GEMM needs and this generation lacks.
-pub fn missing(matmul: &Matmul, generation: Generation) -> Option<&'static str> {
-    let lacks = lacks(generation);
-    for data in [matmul.a_type, matmul.b_type, matmul.c_type, matmul.d_type] {
-        if lacks.types.contains(&data) {
-            return Some(data.word());
+impl Matmul {
+    /// The name of something that the GEMM needs and this generation lacks.
+    pub(super) fn missing_on(&self, generation: Generation) -> Option<&'static str> {
+        let lacks = lacks(generation);
+        for data in [self.a_type, self.b_type, self.c_type, self.d_type] {
+            if lacks.types.contains(&data) {
+                return Some(data.word());
+            }
         }
+        let has_block_scales = self.scale_a.is_block() || self.scale_b.is_block();
+        (has_block_scales && lacks.block_scales).then_some("block scaling")
     }
-    let has_block_scales = matmul.scale_a.is_block() || matmul.scale_b.is_block();
-    (has_block_scales && lacks.block_scales).then_some("block scaling")
-}
 
-/// The compute type for these inputs. The client's default is always f32, with which it refuses
-/// i8 and gets f64 wrong.
-pub fn usual_compute_type(a: DataType, b: DataType) -> ComputeType {
-    match (a, b) {
-        (F64, F64) | (C64, C64) => ComputeType::F64,
-        (I8, I8) => ComputeType::I32,
-        _ => ComputeType::F32,
+    /// The compute type for these inputs. The client's default is always f32, with which it refuses
+    /// i8 and gets f64 wrong.
+    pub(super) fn usual_compute_type(&self) -> ComputeType {
+        match (self.a_type, self.b_type) {
+            (F64, F64) | (C64, C64) => ComputeType::F64,
+            (I8, I8) => ComputeType::I32,
+            _ => ComputeType::F32,
+        }
     }
 }

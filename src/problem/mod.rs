@@ -18,12 +18,14 @@ mod length;
 pub mod library_build;
 pub mod matmul;
 mod matmul_bytes;
+mod matmul_group;
 mod matmul_layout;
-pub mod matmul_types;
+mod matmul_types;
 pub mod python;
 pub mod sweep;
 pub mod tensile;
 pub mod token;
+mod token_class;
 pub mod type_name;
 
 use std::borrow::Borrow;
@@ -156,14 +158,16 @@ impl Spec {
 
     /// Sets the fields that client options in `args` name, and returns the other arguments.
     pub fn absorb(&mut self, args: &[String]) -> Result<Vec<String>> {
-        let (mut fields, mut others) = (Vec::new(), Vec::new());
+        let mut fields = Vec::new();
+        let mut others = Vec::new();
         let mut args = args.iter();
         while let Some(arg) = args.next() {
             let option = arg.trim_start_matches('-');
             let (name, attached) =
                 option.split_once('=').map_or((option, None), |(name, value)| (name, Some(value)));
             let is_option = option.len() < arg.len() && self.takes_fields_as_options();
-            let value = match self.get(name).filter(|_| is_option) {
+            let field = if is_option { self.get(name) } else { None };
+            let value = match field {
                 None => {
                     others.push(arg.clone());
                     continue;

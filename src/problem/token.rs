@@ -3,37 +3,16 @@
 use anyhow::{Context, Result, bail, ensure};
 use serde_json::{Map, Value};
 
+use super::token_class::{CLASSES, kind_of};
 use super::{Spec, legacy};
 use crate::spelling;
 use crate::text::excerpt;
 
 const MAX_DEPTH: usize = 16;
 
-/// The class of each kind's token. rrperf's logs add `Run` to it.
-const CLASSES: &[(&str, &str)] = &[
-    ("GEMM", "gemm"),
-    ("CodeGen", "codegen"),
-    ("Tensile", "tensile"),
-    ("Matmul", "matmul"),
-    ("Amax", "amax"),
-    ("ApiOverhead", "api-overhead"),
-    ("Cpu", "cpu"),
-];
-
-/// The class that the tokens of `kind` have.
-pub fn class_of(kind: &str) -> Option<&'static str> {
-    CLASSES.iter().find(|(_, name)| *name == kind).map(|(class, _)| *class)
-}
-
 /// Whether `line` starts as a token does.
 pub fn looks_like(line: &str) -> bool {
     line.split_once('(').is_some_and(|(class, _)| kind_of(class.trim()).is_some())
-}
-
-fn kind_of(class: &str) -> Option<&'static str> {
-    let class = class.strip_suffix("Run").unwrap_or(class);
-    let found = CLASSES.iter().find(|(name, _)| name.eq_ignore_ascii_case(class));
-    found.map(|(_, kind)| *kind)
 }
 
 /// The kind and fields that a token names, with the fields of older versions converted.

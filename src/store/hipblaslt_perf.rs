@@ -5,8 +5,9 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 use indexmap::IndexMap;
 
-use super::client_output::{problem_in, unrecorded};
+use super::client_output::unrecorded;
 use super::{Measured, Origin, Results};
+use crate::clients::reading::{Rules, problem_of_row};
 use crate::clients::{Facts, Measurement, Part};
 use crate::problem::Problem;
 use crate::text;
@@ -73,11 +74,11 @@ fn table(path: &Path, text: &str) -> Result<Results> {
         let columns: Vec<_> = names.iter().copied().zip(cells.iter().copied()).collect();
         let column =
             |wanted| columns.iter().find(|(name, _)| *name == wanted).map(|(_, cell)| *cell);
-        let kind = column("function").unwrap_or("matmul");
-        if kind == "matmul" {
+        let problem = problem_of_row(&columns, &Rules::for_results()).with_context(place)?.problem;
+        if problem.kind() == "matmul" {
             results.unrecorded = unrecorded(&columns);
         }
-        let outcomes = launches.entry(problem_in(kind, &columns).with_context(place)?).or_default();
+        let outcomes = launches.entry(problem).or_default();
         for us in times(&names, &cells).with_context(place)? {
             let facts = Facts {
                 solution_name: column("solution-name").map(str::to_owned),

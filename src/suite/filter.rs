@@ -122,3 +122,82 @@ impl Filter {
         Ok(items)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::problem::token;
+
+    fn problems() -> [Problem; 4] {
+        ["GEMM(scheduler='Priority')", "GEMM(scheduler='Cooperative')", "Matmul(m=64)", "Amax()"]
+            .map(|text| Problem::new(token::parse(text).unwrap(), Vec::new()).unwrap())
+    }
+
+    /// The places of the problems that the filter keeps.
+    fn apply(filter: &str) -> Result<Vec<usize>> {
+        let numbered = problems().into_iter().enumerate().collect();
+        let kept = Filter::parse(&[filter.to_owned()])?.apply(numbered, |(_, problem)| problem)?;
+        Ok(kept.into_iter().map(|(place, _)| place).collect())
+    }
+
+    fn kept(filter: &str) -> Vec<usize> {
+        apply(filter).unwrap()
+    }
+
+    fn error(filter: &str) -> String {
+        format!("{:#}", apply(filter).unwrap_err())
+    }
+
+    #[test]
+    fn keeping_nothing_is_an_error() {
+        assert!(error("M<0").starts_with("the filter keeps none of 4 problems"));
+    }
+
+    #[test]
+    fn a_kind_that_lacks_the_field_fails_the_comparison_and_passes_its_negation() {
+        assert_eq!(kept("scheduler=Cooperative"), [1]);
+        assert_eq!(kept("not (scheduler=Cooperative)"), [0, 2, 3]);
+        assert_eq!(kept("scheduler!=Cooperative"), [0, 2, 3]);
+        assert_eq!(kept("not mac_m>8"), [2, 3]);
+        assert_eq!(kept("scheduler=Priority or a_type=f16_r"), [0, 2]);
+        assert_eq!(kept("kind=amax or instCount>5"), [3]);
+    }
+
+    #[test]
+    fn a_misspelling_is_an_error_wherever_it_stands() {
+        for (filter, mend) in [
+            ("M>0 or schedular=Priority", "`scheduler`"),
+            ("M<0 and a_typ=f16_r", "`a_type`"),
+            ("not (schedular=Priority)", "`scheduler`"),
+            ("M>0 or scheduler!=Prority", "`Priority`"),
+            ("M>0 or mac_m*mac_nn>4", "`mac_n`"),
+            ("not amx", "`amax`"),
+        ] {
+            assert!(error(filter).contains(mend), "{}", error(filter));
+        }
+    }
+
+    #[test]
+    fn ids_and_kinds_can_be_excluded() {
+        let id = &problems()[1].id.to_string()[..8];
+        for filter in [format!("not {id}"), format!("!{id}"), format!("id!={id}")] {
+            assert_eq!(kept(&filter), [0, 2, 3]);
+        }
+        assert_eq!(kept(&format!("not {id},amax")), [0, 2]);
+        assert_eq!(kept(&format!("gemm, not {id}")), [0]);
+        assert_eq!(kept(&format!("id={id} or kind=amax")), [1, 3]);
+    }
+
+    #[test]
+    fn a_type_is_not_taken_for_an_id() {
+        for filter in ["f8", "bf16", "!f16"] {
+            assert!(error(filter).contains("is a data type"), "{filter}");
+        }
+    }
+
+    #[test]
+    fn a_leading_dimension_that_is_left_out_has_its_usual_value() {
+        assert_eq!(kept("lda=64"), [2]);
+        assert_eq!(kept("kind=amax or kind=matmul and lda % 8 != 0"), [3]);
+    }
+}

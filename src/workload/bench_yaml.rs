@@ -15,14 +15,13 @@ use crate::yaml::{self, Reading};
 
 const MAX_INCLUDES: usize = 100;
 
-/// In rocBLAS's files, a key with this value takes the value of `scan`.
+/// A key with this value takes the value of `scan`.
 const SCANNED: &str = "-999";
 
 /// Records that fit one line each, without lists or aliases, are streamed as a log instead.
 pub fn recognises(head: &str) -> bool {
     let is_more_than_a_line = |line: &str| {
-        let record = line.trim_start().trim_start_matches(['-', ' ']);
-        record.trim_start_matches("rocblas_").starts_with("function:")
+        record::starts_with_function_key(line.trim_start().trim_start_matches(['-', ' ']))
             || line.starts_with("- {")
                 && record::find(line).is_some()
                 && (line.contains(['[', '*', '&'])
@@ -152,32 +151,33 @@ impl Written<'_> {
             case.values().map(|value| scalar_text(value).unwrap_or_default()).collect();
         let mut pairs: Vec<_> =
             case.keys().map(String::as_str).zip(texts.iter().map(String::as_str)).collect();
+        let format = record::format_of(&pairs)?;
         if let Some((key, _)) = self
             .own
             .iter()
-            .find(|(key, value)| value.is_null() && record::knows(key) && *key != "name")
+            .find(|(key, value)| value.is_null() && (format.knows)(key) && *key != "name")
         {
             bail!("{key} has no value");
         }
-        let is_rocblas = record::is_rocblas(&pairs);
         let scan = pairs.iter().find(|(key, _)| *key == "scan").map_or(SCANNED, |(_, value)| value);
         for (_, value) in pairs.iter_mut().filter(|(_, value)| *value == SCANNED) {
             *value = scan;
         }
         // The client's own defaults need not all be known here, as long as the test keeps them.
         let is_default = |key: &str| self.defaults.and_then(|all| all.get(key)) == case.get(key);
-        pairs.retain(|(key, _)| is_rocblas || record::knows(key) || !is_default(key));
+        pairs.retain(|(key, _)| {
+            format.has_other_functions || (format.knows)(key) || !is_default(key)
+        });
         let has_own_counts = ["iters", "cold_iters"]
             .iter()
             .any(|key| self.own.contains_key(*key) || !is_default(key));
-        match record::entry(&pairs, found.options) {
+        match record::problem(&pairs, &found.rules) {
             Ok(mut entry) => {
                 // `Defaults` are mostly the client's, which has 10 calls.
                 entry.by_time |= !has_own_counts && pairs.contains(&("iters", "10"));
                 found.add(entry);
             }
-            // rocBLAS's files mix GEMMs with its other functions.
-            Err(error) if is_rocblas => found.leave_out(line, Reason::of(&error)),
+            Err(error) if format.has_other_functions => found.leave_out(line, Reason::of(&error)),
             Err(error) => return Err(error),
         }
         Ok(())

@@ -5,9 +5,10 @@ use std::sync::LazyLock;
 use anyhow::{Context, Result, ensure};
 use memchr::memmem::Finder;
 
-use super::columns::Source;
-use super::found::{Entry, Found};
-use super::{bench_yaml, hipblaslt, rocblas};
+use super::bench_yaml;
+use super::found::Found;
+use crate::clients::Family;
+use crate::clients::reading::{CommandFormat, FoundProblem, OptionValue};
 use crate::text;
 
 pub const NO_CLIENT: &str =
@@ -20,34 +21,49 @@ const MENTIONING: &[&str] = &[
     "make", "ninja", "cmake", "ldd", "file", "type", "hash", "pgrep", "pkill", "killall",
 ];
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Client {
-    HipBlasLt,
-    Amax,
-    ApiOverhead,
-    RocBlas,
-}
+/// What every client's name has, which makes a quick search.
+const COMMON_PART: &str = "blas";
 
-/// Longer names first. hipBLAS's client takes rocBLAS's options, and calls rocBLAS.
-const NAMES: [(&str, Client); 6] = [
-    ("hipblaslt-bench-extop-amax", Client::Amax),
-    ("hipblaslt-bench", Client::HipBlasLt),
-    ("hipblaslt-api-overhead", Client::ApiOverhead),
-    ("rocblas-bench", Client::RocBlas),
-    ("hipblas-bench", Client::RocBlas),
-    ("hipblas_v2-bench", Client::RocBlas),
-];
+static FORMATS: LazyLock<Vec<&CommandFormat>> =
+    LazyLock::new(|| Family::formats().flat_map(|formats| formats.commands).collect());
+
+/// Each name with its client. Longer names come first, because some start alike.
+static NAMES: LazyLock<Vec<(&str, BenchClient)>> = LazyLock::new(|| {
+    let mut names = Vec::new();
+    for client in BenchClient::all() {
+        names.extend(client.format().names.iter().map(|name| (*name, client)));
+    }
+    names.sort_by_key(|(name, _)| std::cmp::Reverse(name.len()));
+    names
+});
+
+/// A place in `FORMATS`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct BenchClient(usize);
 
 /// Where a client's name stands in a line.
 #[derive(Clone, Copy)]
 pub struct Mark {
-    pub client: Client,
+    pub client: BenchClient,
     pub start: usize,
     /// Where its arguments start.
     pub end: usize,
 }
 
-impl Client {
+impl BenchClient {
+    fn all() -> impl Iterator<Item = Self> {
+        (0..FORMATS.len()).map(Self)
+    }
+
+    pub fn format(self) -> &'static CommandFormat {
+        FORMATS[self.0]
+    }
+
+    /// The only client that takes this option.
+    pub fn taking(option: &str) -> Option<Self> {
+        Self::all().find(|client| client.format().own_options.contains(&option))
+    }
+
     /// The client that a path leads to.
     pub fn at(path: &str) -> Option<Self> {
         let file = path.rsplit(['/', '\\', '\u{fffd}']).next()?.trim_end_matches(".exe");
@@ -56,17 +72,13 @@ impl Client {
 
     /// The first name that options follow. A folder, a log file or a sentence can have one too.
     pub fn find(line: &str) -> Option<Mark> {
-        static BLAS: LazyLock<Finder> = LazyLock::new(|| Finder::new("blas"));
+        static BLAS: LazyLock<Finder> = LazyLock::new(|| Finder::new(COMMON_PART));
         let mut doubtful = None;
         for at in BLAS.find_iter(line.as_bytes()) {
-            let start = at.saturating_sub(3);
-            let Some(text) = line.get(start..) else { continue };
-            let Some((name, client)) = NAMES.iter().find(|(name, _)| text.starts_with(name)) else {
-                continue;
-            };
-            let rest = text[name.len()..].trim_start_matches(".exe");
+            let Some((name, client, start)) = name_around(line, at) else { continue };
+            let rest = line[start + name.len()..].trim_start_matches(".exe");
             let rest = rest.strip_prefix(['"', '\'']).unwrap_or(rest);
-            let mark = Mark { client: *client, start, end: line.len() - rest.len() };
+            let mark = Mark { client, start, end: line.len() - rest.len() };
             let arguments = rest.trim_start();
             let ends_word = rest.is_empty() || arguments.len() < rest.len();
             if !ends_word {
@@ -75,7 +87,7 @@ impl Client {
             let has_options = arguments.starts_with(['-', '–', '—'])
                 && !arguments.starts_with("- ")
                 || arguments.trim_start_matches('"').starts_with('$');
-            if has_options || arguments.is_empty() && !client.needs_sizes() {
+            if has_options || arguments.is_empty() && !client.format().needs_sizes {
                 return Some(mark);
             }
             if rest.contains(" -k ") {
@@ -85,13 +97,17 @@ impl Client {
         doubtful
     }
 
-    pub fn needs_sizes(self) -> bool {
-        matches!(self, Self::HipBlasLt | Self::RocBlas)
-    }
-
     pub fn name(self) -> &'static str {
-        NAMES.iter().find(|(_, client)| *client == self).map_or("", |(name, _)| name)
+        self.format().names[0]
     }
+}
+
+/// The client's name whose common part is at this byte, and where the name starts.
+fn name_around(line: &str, at: usize) -> Option<(&'static str, BenchClient, usize)> {
+    NAMES.iter().find_map(|(name, client)| {
+        let start = at.checked_sub(name.find(COMMON_PART)?)?;
+        line.get(start..)?.starts_with(name).then_some((*name, *client, start))
+    })
 }
 
 pub fn only_mentions(program: &str) -> bool {
@@ -100,8 +116,8 @@ pub fn only_mentions(program: &str) -> bool {
 
 /// Whether text that names no client has a size and an option that only the clients take.
 pub fn has_gemm_options(text: &str) -> bool {
-    let options = ["--transA ", "--transB ", "--transposeA ", "--transposeB ", "--a_type "];
-    text.contains("-m ") && options.iter().any(|option| text.contains(option))
+    let own = FORMATS.iter().flat_map(|format| format.own_options);
+    text.contains("-m ") && own.chain(&["--a_type"]).any(|own| text.contains(&format!("{own} ")))
 }
 
 pub fn is_option(word: &str) -> bool {
@@ -110,17 +126,14 @@ pub fn is_option(word: &str) -> bool {
         && word != "-inf"
 }
 
-/// An option without its dashes, and its value.
-pub type Setting<'a> = (&'a str, Option<&'a str>);
-
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Command {
-    pub client: Client,
+    pub client: BenchClient,
     pub args: Vec<String>,
 }
 
 impl Command {
-    pub fn settings(&self) -> Result<Vec<Setting<'_>>> {
+    pub fn settings(&self) -> Result<Vec<OptionValue<'_>>> {
         let mut args = self.args.iter().map(String::as_str).peekable();
         let mut settings = Vec::new();
         while let Some(arg) = args.next() {
@@ -136,35 +149,24 @@ impl Command {
 
     /// Its problems, of which only a `--yaml` file gives several. In a script, the counts of a line
     /// that was copied from a log are the user's.
-    pub fn entries(&self, is_in_script: bool, found: &mut Found) -> Result<Vec<Entry>> {
+    pub fn entries(&self, is_in_script: bool, found: &mut Found) -> Result<Vec<FoundProblem>> {
         let mut settings = self.settings()?;
-        settings.retain(|(name, _)| !found.options.ignores(name));
+        settings.retain(|(name, _)| !found.rules.ignores(name));
         // The client ignores the other options then.
         if let Some((_, file)) = settings.iter().find(|(name, _)| *name == "yaml") {
             return problem_file(file.context("the option yaml has no value")?, found);
         }
-        Ok(vec![match self.client {
-            Client::HipBlasLt => hipblaslt::matmul(&settings, is_in_script, found.options)?,
-            Client::Amax => hipblaslt::other("amax", &settings)?,
-            Client::ApiOverhead => hipblaslt::other("api-overhead", &settings)?,
-            Client::RocBlas => {
-                let columns = rocblas::columns("option", &settings, found.options)?;
-                // The library logs no counts.
-                let is_logged = !is_in_script && columns.get("iters").is_none();
-                let source = if is_logged { Source::Recorded } else { Source::Listed };
-                columns.entry(source, found.options)?
-            }
-        }])
+        Ok(vec![(self.client.format().read)(&settings, is_in_script, &found.rules)?])
     }
 }
 
-fn problem_file(name: &str, found: &mut Found) -> Result<Vec<Entry>> {
+fn problem_file(name: &str, found: &mut Found) -> Result<Vec<FoundProblem>> {
     let beside = Some(found.path.with_file_name(name)).filter(|path| path.exists());
     let path = beside.unwrap_or_else(|| name.into());
     ensure!(path.is_file(), "there is no file {name}");
     let mut tests = Found::new(&path, found.options);
     bench_yaml::read(&text::read(&path)?, &mut tests)?;
-    let entries = tests.finish(&mut found.other_unread)?;
+    let entries = tests.finish(&mut found.other_unread, &mut found.other_warnings)?;
     ensure!(!entries.is_empty(), "{name} has no tests");
     Ok(entries)
 }

@@ -2,55 +2,16 @@
 
 use std::path::Path;
 
-use super::command::Client;
+use super::command::BenchClient;
+use super::options::Format;
 use super::{bench_yaml, log, record, table, trace};
+use crate::clients::{Family, tunable_op};
 
-#[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
-pub enum Format {
-    /// A perfctl suite
-    Suite,
-    /// A shell script
-    Script,
-    /// Lines among other text: logs, pasted commands, clients' output, tuning and TunableOp files
-    Log,
-    /// The YAML tests of hipblaslt-bench or rocblas-bench
-    BenchYaml,
-    /// A table or a YAML list of sizes, in BLAS's column-major terms
-    Table,
-    /// A table of the row-major shapes of linear layers, as AITER's are
-    Aiter,
-    /// A trace of PyTorch's profiler
-    Trace,
-}
-
-/// Text that only the libraries and their clients write.
-#[rustfmt::skip]
-const LOGGED: &[&str] = &[
-    "call_count:", "Git Version:", "gcnArchName", "TunableOp_", "]:transA,", "blaslt-Gflops,",
-    "blas-Gflops,", "input_type,output_type,compute_type,solution_index",
-];
+/// Text that only a log has, beside each library's own marks.
+const LOGGED: [&str; 2] = ["call_count:", tunable_op::MARK];
 
 /// How to get a usable log, for each mark of another kind.
 const OTHER_LOGS: &[(&[&str], &str)] = &[
-    (
-        &["[HIPBLASLT]", "[rocblaslt_"],
-        "it is hipBLASLt's trace, which lacks some of a GEMM's settings; unset HIPBLASLT_LOG_LEVEL and log with HIPBLASLT_LOG_MASK=32",
-    ),
-    (
-        &[
-            "rocblas_create_handle",
-            "rocblas_set_stream,",
-            "gemm,N,",
-            "gemm,T,",
-            "gemm_ex,N,",
-            "gemm_ex,T,",
-            "batched,N,",
-            "batched,T,",
-            "batched_ex,N,",
-            "batched_ex,T,",
-        ],
-        "it is rocBLAS's trace (ROCBLAS_LAYER=1); log with ROCBLAS_LAYER=2 or ROCBLAS_LAYER=4",
-    ),
     (
         &["Cijk_", "ShaderName", "MIOpenDriver ", ":hip_"],
         "it names kernels or other libraries' calls, but no GEMM's sizes; log with HIPBLASLT_LOG_MASK=32 and ROCBLAS_LAYER=2",
@@ -61,31 +22,31 @@ const OTHER_LOGS: &[(&[&str], &str)] = &[
     ),
 ];
 
-impl Format {
-    pub fn guess(path: &Path, head: &str) -> Self {
-        let has_lines = LOGGED.iter().any(|mark| head.contains(mark))
-            || head
-                .lines()
-                .any(|line| Client::find(line).is_some() || record::find(line).is_some());
-        if trace::recognises(head) {
-            Self::Trace
-        } else if bench_yaml::recognises(head) {
-            Self::BenchYaml
-        } else if is_suite(head) {
-            Self::Suite
-        } else if is_script(path, head) {
-            Self::Script
-        } else if !has_lines && (table::list::recognises(head) || table::recognises(head)) {
-            Self::Table
-        } else {
-            Self::Log
-        }
+pub fn guess_format(path: &Path, head: &str) -> Format {
+    let marks = Family::formats().flat_map(|formats| formats.marks);
+    let has_lines = marks.chain(&LOGGED).any(|mark| head.contains(mark))
+        || head
+            .lines()
+            .any(|line| BenchClient::find(line).is_some() || record::find(line).is_some());
+    if trace::recognises(head) {
+        Format::Trace
+    } else if bench_yaml::recognises(head) {
+        Format::BenchYaml
+    } else if is_suite(head) {
+        Format::Suite
+    } else if is_script(path, head) {
+        Format::Script
+    } else if !has_lines && (table::list::recognises(head) || table::recognises(head)) {
+        Format::Table
+    } else {
+        Format::Log
     }
 }
 
 /// Why a log holds no problems, if it is of a kind that has none.
 pub fn other_log(head: &str) -> Option<&'static str> {
-    let found = OTHER_LOGS.iter().find(|(marks, _)| marks.iter().any(|mark| head.contains(mark)));
+    let mut logs = Family::formats().flat_map(|formats| formats.useless_logs).chain(OTHER_LOGS);
+    let found = logs.find(|(marks, _)| marks.iter().any(|mark| head.contains(mark)));
     found.map(|(_, advice)| *advice)
 }
 
@@ -139,7 +100,7 @@ pub fn needs_shell(text: &str) -> bool {
     let is_logged = |line: &str| {
         line.contains("--iters 0") && !line.contains('$')
             || line.starts_with('[')
-                && Client::find(line).is_some()
+                && BenchClient::find(line).is_some()
                 && !line.starts_with("[ ")
                 && !line.starts_with("[[")
     };
@@ -149,8 +110,8 @@ pub fn needs_shell(text: &str) -> bool {
 
 fn is_not_shell(line: &str) -> bool {
     let start = line.trim_start();
-    let is_pasted = || log::after_prompt(line).is_some() || log::is_counted(line);
+    let is_pasted = || log::after_prompt(line).is_some() || log::Number::before(line).is_some();
     start.starts_with("```")
         || start.starts_with("- {") && record::find(line).is_some()
-        || Client::find(line).is_some() && is_pasted()
+        || BenchClient::find(line).is_some() && is_pasted()
 }

@@ -7,37 +7,15 @@ use anyhow::{Result, bail, ensure};
 use indexmap::{IndexMap, IndexSet};
 use serde_json::Value;
 
-use super::Options;
 use super::left_out::{LeftOut, Reason};
-use crate::problem::{MAX_PROBLEMS, Problem, Sweep};
+use super::options::InputOptions;
+use crate::clients::reading::{FoundProblem, Rules};
+use crate::problem::{MAX_PROBLEMS, Problem};
 use crate::text::{counted, excerpt};
 
 const MOST_REASONS: usize = 10;
 const MOST_LINE_NUMBERS: usize = 8;
 const MOST_NOTES: usize = 20;
-
-/// A problem, and what its line or row says about it.
-#[derive(Clone)]
-pub struct Entry {
-    pub problem: Problem,
-    pub calls: Option<u64>,
-    /// The user did not write its iteration counts.
-    pub by_time: bool,
-    /// What had to be assumed to read it.
-    pub assumed: Vec<String>,
-}
-
-impl Entry {
-    /// A problem that is spelt out in full.
-    pub fn written(problem: Problem) -> Self {
-        Self { problem, calls: None, by_time: false, assumed: Vec::new() }
-    }
-
-    pub fn into_sweep(self, path: &Path) -> Sweep {
-        let sweep = Sweep::of_problem(&self.problem, self.calls, path.display().to_string());
-        Sweep { by_time: self.by_time, ..sweep }
-    }
-}
 
 #[derive(Default)]
 struct Tally {
@@ -70,7 +48,8 @@ impl Occurrences {
 
 pub struct Found<'a> {
     pub path: &'a Path,
-    pub options: &'a Options,
+    pub options: &'a InputOptions,
+    pub rules: Rules<'a>,
     /// What the file's items are called in messages.
     pub unit: &'static str,
     /// The variables that the file sets for its commands.
@@ -80,19 +59,23 @@ pub struct Found<'a> {
     left_out: IndexMap<Reason, Occurrences>,
     /// What is unread beside the file's own items, such as the tests of a file that it names.
     pub other_unread: Vec<LeftOut>,
+    /// The warnings about those files.
+    pub other_warnings: Vec<String>,
     notes: IndexSet<String>,
 }
 
 impl<'a> Found<'a> {
-    pub fn new(path: &'a Path, options: &'a Options) -> Self {
+    pub fn new(path: &'a Path, options: &'a InputOptions) -> Self {
         Self {
             path,
             options,
+            rules: options.rules(),
             unit: "line",
             environment: BTreeSet::new(),
             problems: IndexMap::new(),
             left_out: IndexMap::new(),
             other_unread: Vec::new(),
+            other_warnings: Vec::new(),
             notes: IndexSet::new(),
         }
     }
@@ -107,7 +90,7 @@ impl<'a> Found<'a> {
     }
 
     /// The problem's position among the distinct ones. Its calls are not counted yet.
-    pub fn register(&mut self, entry: Entry) -> usize {
+    pub fn register(&mut self, entry: FoundProblem) -> usize {
         entry.assumed.into_iter().for_each(|note| self.note(note));
         let library = entry.problem.spec.get("logged_by");
         let slot = self.problems.entry((entry.problem, library));
@@ -116,7 +99,7 @@ impl<'a> Found<'a> {
         position
     }
 
-    pub fn add(&mut self, entry: Entry) -> usize {
+    pub fn add(&mut self, entry: FoundProblem) -> usize {
         let calls = entry.calls;
         let position = self.register(entry);
         if let Some(calls) = calls {
@@ -175,19 +158,25 @@ impl<'a> Found<'a> {
         Ok(())
     }
 
-    /// Says what was assumed and left out. It is an error if everything was left out.
-    /// The GEMMs that could not be read are added to `unread`.
-    pub fn finish(mut self, unread: &mut Vec<LeftOut>) -> Result<Vec<Entry>> {
+    /// It is an error if everything was left out. The GEMMs that could not be read are added to
+    /// `unread`, and what was assumed and left out to `warnings`.
+    pub fn finish(
+        mut self,
+        unread: &mut Vec<LeftOut>,
+        warnings: &mut Vec<String>,
+    ) -> Result<Vec<FoundProblem>> {
         self.count_calls_once()?;
+        warnings.append(&mut self.other_warnings);
         let path = self.path.display();
         let count = self.left_out.values().map(|left_out| left_out.count).sum();
         if count > 0 {
-            let (items, details) = (counted(count, self.unit), self.reasons());
+            let items = counted(count, self.unit);
+            let details = self.reasons();
             let message = format!("left out {items} that looked like problems:{details}");
             if self.problems.is_empty() {
                 bail!("{path} has no usable {}; {message}", self.unit);
             }
-            tracing::warn!("{message}");
+            warnings.push(message);
         }
         if self.problems.is_empty() {
             return Ok(Vec::new());
@@ -202,13 +191,17 @@ impl<'a> Found<'a> {
             }
         }
         for note in &self.notes {
-            tracing::warn!("{path}: {note}");
+            warnings.push(format!("{path}: {note}"));
         }
-        self.warn_of_variables_and_options();
+        self.warn_of_variables_and_options(warnings);
         let mut entries = Vec::with_capacity(self.problems.len());
         for ((problem, _), tally) in self.problems {
             let by_time = !tally.has_written_counts;
-            entries.push(Entry { calls: tally.calls, by_time, ..Entry::written(problem) });
+            entries.push(FoundProblem {
+                calls: tally.calls,
+                by_time,
+                ..FoundProblem::written(problem)
+            });
         }
         Ok(entries)
     }
@@ -225,21 +218,21 @@ impl<'a> Found<'a> {
         text
     }
 
-    fn warn_of_variables_and_options(&self) {
+    fn warn_of_variables_and_options(&self, warnings: &mut Vec<String>) {
         let path = self.path.display();
         if !self.environment.is_empty() {
             let names = Vec::from_iter(self.environment.iter().map(String::as_str)).join(", ");
-            tracing::warn!(
+            warnings.push(format!(
                 "{path} sets {names} for its commands; to apply a variable, give it with --env"
-            );
+            ));
         }
         let args = self.problems.keys().flat_map(|(problem, _)| &problem.args);
         let passed: BTreeSet<_> = args.filter(|arg| arg.starts_with("--")).cloned().collect();
         if !passed.is_empty() {
             let names = Vec::from_iter(passed).join(", ");
-            tracing::warn!(
+            warnings.push(format!(
                 "{path}: perfctl has no field for {names}; the client gets them as written"
-            );
+            ));
         }
     }
 

@@ -4,6 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use crate::clients::reading::NoGemm;
 use crate::text::excerpt;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -56,24 +57,6 @@ impl fmt::Display for LeftOut {
         }
     }
 }
-
-/// The error for an item that was understood, and asks for no GEMM.
-#[derive(Debug)]
-pub(super) struct NoGemm(pub String);
-
-impl NoGemm {
-    pub fn function(name: &str) -> Self {
-        Self(format!("{name} is not a GEMM"))
-    }
-}
-
-impl fmt::Display for NoGemm {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str(&self.0)
-    }
-}
-
-impl std::error::Error for NoGemm {}
 
 /// Why an item of a file gives no problem.
 #[derive(Clone, PartialEq, Eq, Hash)]

@@ -6,7 +6,8 @@ use std::path::Path;
 use anyhow::{Result, ensure};
 use indexmap::{IndexMap, IndexSet};
 
-use super::left_out::{LeftOut, NoGemm, Reason};
+use super::left_out::{LeftOut, Reason};
+use crate::clients::reading::NoGemm;
 use crate::clients::tensile::logic::{self, Logic};
 use crate::digest::Digest;
 use crate::problem::{Arch, Problem, Sweep};
@@ -89,7 +90,8 @@ fn changed(new: &[&Path], old: &[&Path], unread: &mut Vec<LeftOut>) -> Result<In
     let digests = |files: &[&Path]| {
         files.iter().map(|file| Digest::of_file(file)).collect::<Result<Vec<_>, _>>()
     };
-    let (new_digests, old_digests) = (digests(new)?, digests(old)?);
+    let new_digests = digests(new)?;
+    let old_digests = digests(old)?;
     let mut differing = |files: &[&Path], own: &[Digest], others: &[Digest]| {
         let files = files.iter().zip(own).filter(|(_, digest)| !others.contains(digest));
         table_of(&files.map(|(file, _)| *file).collect::<Vec<_>>(), unread)

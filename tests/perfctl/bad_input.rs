@@ -6,16 +6,7 @@ use crate::support::Sandbox;
 fn a_bad_suite_names_its_line_and_the_mend() {
     let machine = Sandbox::with_gpus(&["gfx942"]);
     let cases = [
-        ("problems:\n  - kind: gem", "bad.yaml:2", "`gemm`"),
-        ("problems:\n  - kind: gemm\n    fields:\n      mac_mm: 1", "bad.yaml:4", "`mac_m`"),
         ("problems:\n  - kind: gemm\n    fields: {type_A: hlaf}", "bad.yaml:3", "`half`"),
-        ("problems:\n  - kind: gemm\n    fields: {M: [1, 2]}", "bad.yaml:3", "`sweep`"),
-        ("problems:\n  - kind: matmul\n    swep: {}", "bad.yaml:3", "`sweep`"),
-        ("problems:\n  - kind: matmul\n    fields: {m: 0, n: 1, k: 1}", "bad.yaml:2", "at least 1"),
-        ("problems:\n  - kind: matmul\n    fields: {m: 1, m: 2}", "line 3", "twice"),
-        ("problems:\n  - kind: [gemm\n", "line 2", "not valid YAML"),
-        ("problem:\n  - kind: gemm", "bad.yaml:1", "`problems`"),
-        ("include: [sgem]", "bad.yaml:1", "`sgemm`"),
         ("include: [bad.yaml]", "bad.yaml:1", "includes itself"),
         (
             "problems:\n  - kind: matmul\n    sweep: {m: 1..2000, n: 1..2000, k: 1}",

@@ -11,7 +11,6 @@ mod command_kind;
 mod comparing;
 mod conformance;
 mod doctor;
-mod filters;
 mod gate;
 mod gate_teams;
 mod grouped_gemms;

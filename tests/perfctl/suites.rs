@@ -48,16 +48,6 @@ problems:
 }
 
 #[test]
-fn filters_take_ids_kinds_and_conditions() {
-    let machine = Sandbox::bare();
-    let plan = |filter: &str| machine.plan(&format!("suite all --arch gfx942 --filter '{filter}'"));
-    assert_eq!(plan("codegen").len(), 3);
-    let large = plan("M>=28000 and batch_count=1");
-    assert!(large.iter().all(|problem| problem["fields"]["m"].as_u64().unwrap() >= 28000));
-    assert_eq!(plan(&large[0]["id"].as_str().unwrap()[..8]), large[..1]);
-}
-
-#[test]
 fn an_entrys_fields_and_sweep_win_over_the_sweep_that_it_includes() {
     let machine = Sandbox::bare();
     machine

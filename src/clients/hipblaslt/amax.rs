@@ -1,7 +1,7 @@
 //! `hipblaslt-bench-extop-amax`.
 
 use super::bench;
-use super::output::{self, Row};
+use super::output::{self, TimedRow};
 use crate::clients::{
     Client, Facts, Family, Measurement, Part, Program, Request, Status, Unsupported,
 };
@@ -52,7 +52,7 @@ impl Client for Amax {
     }
 }
 
-pub fn judge(row: &Row) -> Measurement {
+pub fn judge(row: &TimedRow) -> Measurement {
     // The client ignores every error of the runtime, and times its empty loop.
     if row.nanoseconds("us") < LEAST_KERNEL_NS {
         return Measurement::failed("no kernel ran: the GPU is missing, or has too little memory");

@@ -1,7 +1,7 @@
 //! `hipblaslt-api-overhead`.
 
 use super::bench;
-use super::output::{self, Row};
+use super::output::{self, TimedRow};
 use crate::clients::{Client, Facts, Family, Measurement, Part, Program, Request, Unsupported};
 use crate::problem::api_overhead::ApiOverhead;
 use crate::process::{Finished, Process};
@@ -48,8 +48,8 @@ impl Client for ApiOverhead {
 }
 
 /// A part for each API call.
-pub fn judge(rows: &[Row]) -> Measurement {
-    let part = |row: &Row| {
+pub fn judge(rows: &[TimedRow]) -> Measurement {
+    let part = |row: &TimedRow| {
         let facts = Facts {
             best_ns: Some(row.nanoseconds("best_us")).filter(|ns| ns.is_finite()),
             ..Facts::default()

@@ -7,6 +7,7 @@ use std::path::Path;
 
 use serde_json::Value;
 
+use super::names::{CHECK_KEYS, INTERFACE_KEYS, RENAMED_KEYS, SOLUTION_COUNT_KEY};
 use super::{bench, output};
 use crate::clients::{
     Asked, BatchRequirements, BatchSupport, Batching, Request, Splitter, is_shell_safe,
@@ -59,15 +60,6 @@ const ALIKE: &[&str] = &[
 ];
 const OPTIONAL_TYPES: [&str; 4] =
     ["compute_input_typeA", "compute_input_typeB", "bias_type", "aux_type"];
-/// The file's key for each field that it names otherwise.
-const RENAMED: [(&str, &str); 6] = [
-    ("m", "M"),
-    ("n", "N"),
-    ("k", "K"),
-    ("workspace", "user_allocated_workspace"),
-    ("splitk", "gsu_vector"),
-    ("wgm", "wgm_vector"),
-];
 /// The other fields that `pairs` writes. A problem that sets any field beyond these runs alone,
 /// such as a swizzle, which the client checks against the layout only among its options.
 const TRANSLATED: [&str; 9] = [
@@ -122,7 +114,7 @@ fn has_key(field: &str) -> bool {
     ALIKE.contains(&field)
         || OPTIONAL_TYPES.contains(&field)
         || TRANSLATED.contains(&field)
-        || RENAMED.iter().any(|(name, _)| *name == field)
+        || RENAMED_KEYS.iter().any(|(name, _)| *name == field)
         || matrix.is_some_and(|matrix| MATRICES.contains(&matrix))
 }
 
@@ -146,14 +138,15 @@ fn pairs(matmul: &Matmul) -> Option<Vec<(String, Value)>> {
     for &field in ALIKE {
         add(field, matmul.get(field)?);
     }
-    for (field, key) in RENAMED {
+    for (field, key) in RENAMED_KEYS {
         add(key, matmul.get(field)?);
     }
     for field in OPTIONAL_TYPES {
         let given = matmul.get(field)?;
         add(field, if given.is_null() { UNSET_TYPE.into() } else { given });
     }
-    let (leading, strides) = (matmul.leading_dimensions(), matmul.strides());
+    let leading = matmul.leading_dimensions();
+    let strides = matmul.strides();
     for (index, matrix) in MATRICES.iter().enumerate() {
         add(&format!("ld{matrix}"), leading[index].into());
         add(&format!("stride_{matrix}"), strides[index].into());
@@ -168,8 +161,8 @@ fn pairs(matmul: &Matmul) -> Option<Vec<(String, Value)>> {
         // The option's default is infinity, which is what this becomes in 32 bits.
         add("activation_arg2", matmul.activation_arg2.unwrap_or(f64::MAX).into());
     }
-    add("use_ext", (matmul.api_method != ApiMethod::C).into());
-    add("use_ext_setproblem", (matmul.api_method == ApiMethod::Cpp).into());
+    add(INTERFACE_KEYS[0], (matmul.api_method != ApiMethod::C).into());
+    add(INTERFACE_KEYS[1], (matmul.api_method == ApiMethod::Cpp).into());
     // Among the options, the method sets the count of solutions too.
     let (algo_method, solutions) = match matmul.algo_method {
         AlgoMethod::Heuristic => (0, matmul.requested_solution),
@@ -177,9 +170,10 @@ fn pairs(matmul: &Matmul) -> Option<Vec<(String, Value)>> {
         AlgoMethod::Index => (2, 1),
     };
     add("algo_method", algo_method.into());
-    add("requested_solution_num", solutions.into());
-    add("norm_check", u8::from(matmul.verify).into());
-    add("allclose_check", u8::from(matmul.verify).into());
+    add(SOLUTION_COUNT_KEY, solutions.into());
+    for key in CHECK_KEYS {
+        add(key, u8::from(matmul.verify).into());
+    }
     add("norm_check_assert", false.into());
     add("print_kernel_info", true.into());
     pairs.retain(|(_, value)| !value.is_null());
@@ -255,7 +249,7 @@ impl Batching for Matmul {
     }
 }
 
-fn echoes(matmul: &Matmul, asked: &[(&str, String)], row: &output::Row) -> bool {
+fn echoes(matmul: &Matmul, asked: &[(&str, String)], row: &output::TimedRow) -> bool {
     for (name, asked) in asked {
         let Some(printed) = row.get(name) else { continue };
         if printed != asked && !means_the_same(name, printed, asked) {

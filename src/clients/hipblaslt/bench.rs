@@ -1,7 +1,7 @@
 //! `hipblaslt-bench`.
 
 use super::options;
-use super::output::{self, Printed, Row};
+use super::output::{self, Printed, TimedRow};
 use crate::clients::{
     Asked, Batching, Client, Facts, Family, Measurement, Part, Program, Request, Solution, Status,
     Timer, Unsupported,
@@ -67,7 +67,7 @@ impl Client for Matmul {
             cold_iters: 0,
             ..self.clone()
         });
-        let options = options::of(listing.as_ref().unwrap_or(self), request)?;
+        let options = options::of(listing.as_ref().unwrap_or(self), request, help)?;
         let mut process = started(&PROGRAM, request).args(options);
         if self.algo_method == AlgoMethod::All || self.requested_solution != 1 {
             process.kept_bytes = OUTPUT_OF_ALL_SOLUTIONS;
@@ -98,7 +98,7 @@ impl Client for Matmul {
     }
 
     fn overhead_seconds(&self, _request: &Request) -> f64 {
-        let checked = self.work().filter(|_| self.verify);
+        let checked = if self.verify { self.work() } else { None };
         START_SECONDS + checked.map_or(0.0, |work| work.flops / CHECK_FLOPS)
     }
 
@@ -143,7 +143,7 @@ fn listed(printed: &Printed) -> Measurement {
 }
 
 /// The outcome of one problem from its rows: the only one, or the winner among candidates.
-pub fn judge(printed: &Printed, rows: &[Row]) -> Measurement {
+pub fn judge(printed: &Printed, rows: &[TimedRow]) -> Measurement {
     let row = match (rows, rows.iter().rfind(|row| row.is_winner)) {
         (_, Some(row)) | ([row], None) => row,
         _ => {
@@ -179,11 +179,11 @@ pub fn judge(printed: &Printed, rows: &[Row]) -> Measurement {
     }
 }
 
-fn norm_error(row: &Row) -> Option<f64> {
+fn norm_error(row: &TimedRow) -> Option<f64> {
     row.number("norm_error").or(row.number("norm_error_1"))
 }
 
-fn is_wrong(row: &Row, norm_error: f64) -> bool {
+fn is_wrong(row: &TimedRow, norm_error: f64) -> bool {
     let output = row.get("d_type").unwrap_or_default();
     let is_8_bit = output.contains("f8");
     // Rounding to a narrow output type alone gives errors near these.

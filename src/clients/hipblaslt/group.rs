@@ -32,16 +32,3 @@ pub fn options(matmul: &Matmul) -> Result<Vec<String>, Unsupported> {
     }
     Ok(options)
 }
-
-/// A column in which a group differs from a plain GEMM.
-pub fn column(matmul: &Matmul, name: &str) -> Option<Value> {
-    let members = matmul.members();
-    if name == "grouped_gemm" {
-        return Some(members.len().into());
-    }
-    if members.is_empty() || !OWN_FIELDS.contains(&name) {
-        return None;
-    }
-    let values: Vec<_> = members.iter().map(|one| output::column(one, name).to_string()).collect();
-    Some(format!("({})", values.join(",")).into())
-}

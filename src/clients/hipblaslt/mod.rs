@@ -4,11 +4,19 @@ pub mod amax;
 pub mod api_overhead;
 pub mod batch;
 pub mod bench;
+mod formats;
 mod group;
+mod names;
 mod options;
 pub mod output;
+pub mod override_row;
+mod read_command;
+mod read_record;
+mod read_row;
 
 use super::{About, InAll, Search, SharedLibrary};
+
+pub const OVERRIDE_VARIABLE: &str = "HIPBLASLT_TUNING_OVERRIDE_FILE";
 
 pub const ABOUT: About = About {
     name: "hipblaslt",
@@ -31,10 +39,11 @@ pub const ABOUT: About = About {
         file: "libhipblaslt",
         kernel_dirs: &["hipblaslt/library", "../Tensile/library", "library"],
         kernels_variable: Some("HIPBLASLT_TENSILE_LIBPATH"),
-        override_variable: Some("HIPBLASLT_TUNING_OVERRIDE_FILE"),
+        override_variable: Some(OVERRIDE_VARIABLE),
     }),
     in_all: InAll::IfFound,
     matmul: Some(|matmul| matmul),
+    formats: formats::FORMATS,
     batch_requirements: Some(|program, path| {
         (*program == bench::PROGRAM).then(|| batch::requirements(path))
     }),

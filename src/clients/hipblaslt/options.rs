@@ -2,7 +2,6 @@
 
 use serde_json::Value;
 
-use super::bench::PROGRAM;
 use crate::clients::{Help, Request, Unsupported};
 use crate::problem::field::{self, Field, Record};
 use crate::problem::group::OWN_FIELDS;
@@ -34,8 +33,7 @@ const SINCE_SIGMOID: &str = "dump_matrix";
 const SINCE_COMPLEX: &str = "alphai";
 
 /// The options that go before the request's own arguments.
-pub fn of(matmul: &Matmul, request: &Request) -> Result<Vec<String>, Unsupported> {
-    let help = request.build.help_of(&PROGRAM);
+pub fn of(matmul: &Matmul, request: &Request, help: &Help) -> Result<Vec<String>, Unsupported> {
     if matmul.c_type != matmul.d_type && !help.lacks(SINCE_ROCM_7) {
         return Err(Unsupported("this client needs c_type to equal d_type".to_owned()));
     }
@@ -49,14 +47,15 @@ pub fn of(matmul: &Matmul, request: &Request) -> Result<Vec<String>, Unsupported
         let is_of_members = matmul.group.is_some() && OWN_FIELDS.contains(&field.name);
         if value.is_null()
             || is_of_members
-            || !is_passed(field, changed.contains_key(field.name), request)
+            || !is_passed(field, changed.contains_key(field.name), request, help)
         {
             continue;
         }
         let text = field::scalar_text(&value).unwrap_or_default();
-        let word = spelling(matmul, field, &value, help, request.arch);
-        let word = word.filter(|_| !help.lacks(field.option()));
-        let word = word.ok_or_else(|| Unsupported::field(field.name, &text))?;
+        let word = match spelling(matmul, field, &value, help, request.arch) {
+            Some(word) if !help.lacks(field.option()) => word,
+            _ => return Err(Unsupported::field(field.name, &text)),
+        };
         options.push(match field.name {
             "m" | "n" | "k" => format!("-{}", field.name),
             _ => format!("--{}", field.option()),
@@ -76,8 +75,7 @@ fn has_argument(request: &Request, option: &str) -> bool {
     request.args.iter().any(|arg| arg == option)
 }
 
-fn is_passed(field: &Field, is_changed: bool, request: &Request) -> bool {
-    let help = request.build.help_of(&PROGRAM);
+fn is_passed(field: &Field, is_changed: bool, request: &Request, help: &Help) -> bool {
     match field.name {
         _ if field.role == Role::Place => false,
         // With adaptive timing the client chooses the counts, and refuses any that are given.

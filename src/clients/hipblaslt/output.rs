@@ -1,37 +1,32 @@
-//! Reads what hipBLASLt's three clients print: header lines, each followed by its values.
-//!
-//! Columns come, go and move between versions, so they are found by name.
+//! Reads what hipBLASLt's three clients print: a banner, and rows with their solutions.
 
+use std::ops::Deref;
+
+use serde_json::Value;
+
+use crate::clients::reading::{PrintedRow, RowReader};
 use crate::clients::{Measurement, Status, Version};
 use crate::problem::Kind;
+use crate::problem::group::OWN_FIELDS;
 use crate::problem::matmul::{ComputeType, Matmul};
 use crate::process::Finished;
-
-/// The columns of a tuning file of ROCm 6.4, which has no header.
-pub const TUNING_COLUMNS_6_4: &str = "transA,transB,grouped_gemm,batch_count,m,n,k,alpha,lda,stride_a,beta,\
-ldb,stride_b,ldc,stride_c,ldd,stride_d,a_type,b_type,c_type,d_type,compute_type,scaleA,scaleB,scaleC,scaleD,\
-amaxD,activation_type,bias_vector,bias_type,rotating_buffer,hipblaslt-Gflops,hipblaslt-GB/s,us,\
-solution_index,gcnArchName,CUs";
 
 #[derive(Debug, Default)]
 pub struct Printed<'a> {
     pub version: Version,
     /// The first device of the banner: its name, if any, and its target.
     pub device: Option<&'a str>,
-    pub rows: Vec<Row<'a>>,
+    pub rows: Vec<TimedRow<'a>>,
     /// How many times the library found no solution.
     pub unsolved: usize,
     /// The candidates that it announced, less those that it said it skipped.
     pub announced: usize,
 }
 
+/// A row with what the lines around it say.
 #[derive(Clone, Debug, Default)]
-pub struct Row<'a> {
-    pub columns: Vec<(&'a str, &'a str)>,
-    /// The `[i]` before the header: the candidate's place within its problem.
-    pub position: Option<usize>,
-    /// It repeats the fastest of the candidates before it.
-    pub is_winner: bool,
+pub struct TimedRow<'a> {
+    printed: PrintedRow<'a>,
     pub solution_index: Option<i32>,
     pub solution_name: Option<&'a str>,
     pub kernel_name: Option<&'a str>,
@@ -39,49 +34,12 @@ pub struct Row<'a> {
     pub max_error: Option<f64>,
 }
 
-impl<'a> Row<'a> {
-    pub fn get(&self, column: &str) -> Option<&'a str> {
-        self.columns
-            .iter()
-            .find(|(name, _)| name.eq_ignore_ascii_case(column))
-            .map(|(_, value)| *value)
+impl<'a> Deref for TimedRow<'a> {
+    type Target = PrintedRow<'a>;
+
+    fn deref(&self) -> &Self::Target {
+        &self.printed
     }
-
-    pub fn number(&self, column: &str) -> Option<f64> {
-        self.get(column)?.parse().ok()
-    }
-
-    /// A column of microseconds. One that is not a number gives NaN, which no outcome accepts.
-    pub fn nanoseconds(&self, column: &str) -> f64 {
-        let scaled = self.get(column).and_then(|us| format!("{us}e3").parse().ok());
-        scaled.or(self.number(column).map(|us| us * 1e3)).unwrap_or(f64::NAN)
-    }
-}
-
-/// Splits at commas outside brackets: a grouped GEMM prints `(1024,2048)` unquoted.
-pub fn cells(line: &str) -> Vec<&str> {
-    let mut depth = 0;
-    let at_top_comma = |c: char| {
-        depth += i32::from(c == '(') - i32::from(c == ')');
-        c == ',' && depth == 0
-    };
-    line.split(at_top_comma).map(str::trim).collect()
-}
-
-/// Whether a tuning file's row only repeats the one before it, under the compute type that the
-/// C++ interface looks up.
-pub fn repeats_for_cpp(row: &str, before: &str) -> bool {
-    [",f32_f16_r,", ",f32_bf16_r,"]
-        .iter()
-        .any(|cell| row.contains(cell) && row.replace(cell, ",f32_r,") == before)
-}
-
-fn header(line: &str) -> Option<(Option<usize>, Vec<&str>)> {
-    let (label, names) =
-        line.strip_prefix('[').and_then(|rest| rest.split_once(']')).unwrap_or(("", line));
-    let names = cells(names.trim_start_matches(':'));
-    let is_header = names.len() > 2 && names.iter().any(|name| matches!(*name, "us" | "us/iter"));
-    is_header.then(|| (label.parse().ok(), names))
 }
 
 pub fn says_unsolved(line: &str) -> bool {
@@ -90,13 +48,11 @@ pub fn says_unsolved(line: &str) -> bool {
 
 pub fn parse(text: &str) -> Printed<'_> {
     let mut printed = Printed::default();
-    let mut names = Vec::new();
-    let mut next = Row::default();
+    let mut rows = RowReader::default();
+    let mut max_error = None;
     for line in text.lines().map(str::trim) {
         let after = |label: &str| line.strip_prefix(label).map(str::trim);
-        if let Some((position, found)) = header(line) {
-            (next.position, names) = (position, found);
-        } else if let Some(number) = after("hipBLASLt version:") {
+        if let Some(number) = after("hipBLASLt version:") {
             printed.version.number = number.parse().ok();
         } else if let Some(git) = after("hipBLASLt git version:") {
             printed.version.git = Some(git.to_owned());
@@ -104,37 +60,32 @@ pub fn parse(text: &str) -> Printed<'_> {
         {
             printed.device.get_or_insert(device.trim());
         } else if let Some(error) = after("max error :") {
-            next.max_error = error.parse().ok();
+            max_error = error.parse().ok();
         } else if let Some(count) = after("Is supported").and_then(|rest| rest.split(' ').next()) {
             printed.announced += count.parse().unwrap_or(0);
         } else if line.starts_with("Skip solution:") {
             printed.announced = printed.announced.saturating_sub(1);
-        } else if line.starts_with("Winner:") {
-            next.is_winner = true;
         } else if says_unsolved(line) {
             printed.unsolved += 1;
-        } else if let Some(row) = printed.rows.last_mut().filter(|_| line.starts_with("--")) {
+        } else if line.starts_with("--")
+            && let Some(row) = printed.rows.last_mut()
+        {
             row.solution_index = after("--Solution index:")
                 .and_then(|index| index.parse().ok())
                 .or(row.solution_index);
             row.solution_name = after("--Solution name:").or(row.solution_name);
             row.kernel_name = after("--kernel name:").or(row.kernel_name);
-        } else if let Some(values) = Some(cells(line)).filter(|values| values.len() == names.len())
+        } else if let Some(Ok(row)) = rows.take(line)
+            && row.get("us").or(row.get("us/iter")).is_some()
         {
-            let mut row = Row {
-                columns: names.iter().copied().zip(values).collect(),
-                ..std::mem::take(&mut next)
-            };
             // ROCm 6.4 misspells the column.
-            row.solution_index = row
-                .get("solution_index")
-                .or(row.get("soulution_index"))
-                .and_then(|index| index.parse().ok());
-            // Only the overhead client prints several rows under one header.
-            if row.get("api_name").is_none() {
-                names.clear();
-            }
-            printed.rows.push(row);
+            let index = row.get("solution_index").or(row.get("soulution_index"));
+            printed.rows.push(TimedRow {
+                printed: row,
+                solution_index: index.and_then(|index| index.parse().ok()),
+                max_error: max_error.take(),
+                ..TimedRow::default()
+            });
         }
     }
     printed
@@ -159,8 +110,8 @@ pub fn outcome(finished: &Finished, judge: impl FnOnce(&Printed) -> Measurement)
 }
 
 /// A column that describes the problem, as the client prints it. Null for an unknown one.
-pub fn column(matmul: &Matmul, name: &str) -> serde_json::Value {
-    if let Some(value) = super::group::column(matmul, name) {
+pub fn column(matmul: &Matmul, name: &str) -> Value {
+    if let Some(value) = group_column(matmul, name) {
         return value;
     }
     let matrix = |prefix: &str| {
@@ -180,11 +131,53 @@ pub fn column(matmul: &Matmul, name: &str) -> serde_json::Value {
             matmul.compute().word().replace("_fast", "").into()
         }
         _ => match matmul.get(name).unwrap_or_default() {
-            serde_json::Value::Bool(on) => u8::from(on).into(),
+            Value::Bool(on) => u8::from(on).into(),
             real if real.is_f64() => {
                 real.to_string().trim_end_matches(".0").parse().unwrap_or(real)
             }
             other => other,
         },
+    }
+}
+
+/// A column in which a group differs from a plain GEMM.
+fn group_column(matmul: &Matmul, name: &str) -> Option<Value> {
+    let members = matmul.members();
+    if name == "grouped_gemm" {
+        return Some(members.len().into());
+    }
+    if members.is_empty() || !OWN_FIELDS.contains(&name) {
+        return None;
+    }
+    let values: Vec<_> = members.iter().map(|one| column(one, name).to_string()).collect();
+    Some(format!("({})", values.join(",")).into())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_lines_around_a_row_belong_to_it() {
+        let printed = parse(
+            "hipBLASLt version: 100200\nDevice ID 0 : MI300X gfx942\nIs supported 3 / Total solutions: 3\n\
+         Skip solution: 1\n[0]:transA,m,us\n    N,8,1.5\n    --Solution index: 7\n    --kernel name: Cijk\n",
+        );
+        assert_eq!(printed.version.number, Some(100_200));
+        assert_eq!(printed.device, Some("MI300X gfx942"));
+        assert_eq!(printed.announced, 2);
+        assert_eq!(printed.rows[0].solution_index, Some(7));
+        assert_eq!(printed.rows[0].kernel_name, Some("Cijk"));
+        assert_eq!(printed.rows[0].nanoseconds("us"), 1500.0);
+    }
+
+    #[test]
+    fn columns_have_the_values_that_the_client_fills_in() {
+        let matmul = Matmul { m: 8, n: 4, k: 2, ..Matmul::default() };
+        let names = ["lda", "ldb", "stride_d", "alpha", "bias_vector", "grouped_gemm"];
+        assert_eq!(
+            names.map(|name| column(&matmul, name).to_string()),
+            ["8", "2", "32", "1", "0", "0"]
+        );
     }
 }

@@ -1,7 +1,9 @@
 //! `rocblas-bench`.
 
 use super::output::{self, Printed};
+use super::start::started;
 use super::{gemm_tune, options};
+use crate::clients::reading::PrintedRow;
 use crate::clients::{
     Asked, Client, Facts, Family, Measurement, Part, Program, Request, Solution, Status, Timer,
     Unsupported, Version,
@@ -30,13 +32,6 @@ struct Bench(Matmul);
 pub fn client(matmul: &Matmul) -> &dyn Client {
     // SAFETY: `repr(transparent)` gives the two types one layout, and the lifetime is kept.
     unsafe { &*std::ptr::from_ref(matmul).cast::<Bench>() }
-}
-
-/// Left set, these variables would slow every call.
-pub(super) fn started(program: &Program, request: &Request) -> Process {
-    Process::new(request.build.path_of(program))
-        .without_env("ROCBLAS_LAYER")
-        .without_env("ROCBLAS_CHECK_NUMERICS")
 }
 
 impl Client for Bench {
@@ -75,19 +70,22 @@ impl Client for Bench {
                 Measurement::because(Status::NoSolution, "the library has no solution for it")
             }
             Some(error) => Measurement::failed(format!("the client reported: {error}")),
-            None if printed.columns.is_empty() => {
-                Measurement::failed(format!("no result row: the client {}", finished.complaint()))
-            }
-            // It may have been cut in the middle of a number.
-            None if !finished.stdout.ends_with('\n') => {
-                Measurement::failed("the client's output is truncated")
-            }
-            None => judge(&self.0, &printed),
+            None => match &printed.row {
+                None => Measurement::failed(format!(
+                    "no result row: the client {}",
+                    finished.complaint()
+                )),
+                // It may have been cut in the middle of a number.
+                Some(_) if !finished.stdout.ends_with('\n') => {
+                    Measurement::failed("the client's output is truncated")
+                }
+                Some(row) => judge(&self.0, &printed, row),
+            },
         }
     }
 
     fn overhead_seconds(&self, _request: &Request) -> f64 {
-        let checked = self.0.work().filter(|_| self.0.verify);
+        let checked = if self.0.verify { self.0.work() } else { None };
         START_SECONDS + checked.map_or(0.0, |work| work.flops / CHECK_FLOPS)
     }
 
@@ -109,20 +107,21 @@ impl Client for Bench {
 
     fn with_solution(&self, choice: Solution) -> Option<Spec> {
         let Solution::Index(index) = choice else { return None };
-        let (algo_method, solution_index) = (AlgoMethod::Index, Some(index));
+        let algo_method = AlgoMethod::Index;
+        let solution_index = Some(index);
         Some(Matmul { algo_method, solution_index, verify: false, ..self.0.clone() }.into())
     }
 }
 
-fn judge(matmul: &Matmul, printed: &Printed) -> Measurement {
+fn judge(matmul: &Matmul, printed: &Printed, row: &PrintedRow) -> Measurement {
     let sizes =
         [("M", matmul.m), ("N", matmul.n), ("K", matmul.k), ("batch_count", matmul.batch_count)];
     for (column, asked) in sizes {
-        if let Some(ran) = printed.get(column).filter(|ran| ran.parse() != Ok(asked)) {
+        if let Some(ran) = row.get(column).filter(|ran| ran.parse() != Ok(asked)) {
             return Measurement::failed(format!("the client ran {column}={ran}, not {asked}"));
         }
     }
-    let norm_error = printed.get("norm_error_1").map(|error| error.parse().unwrap_or(f64::NAN));
+    let norm_error = row.get("norm_error_1").map(|error| error.parse().unwrap_or(f64::NAN));
     let version = printed.release.map(|release| Version {
         number: None,
         git: Some(format!("rocBLAS {release} {}", printed.commit).trim_end().to_owned()),
@@ -136,7 +135,7 @@ fn judge(matmul: &Matmul, printed: &Printed) -> Measurement {
         device_name: printed.device.map(str::to_owned),
         ..Facts::default()
     };
-    let measured = Measurement::measured(vec![Part::new(None, [printed.nanoseconds()], facts)]);
+    let measured = Measurement::measured(vec![Part::new(None, [row.nanoseconds("us")], facts)]);
     match norm_error.filter(|error| is_wrong(matmul, *error)) {
         Some(error) => measured.into_wrong(format!("wrong answer: the norm error is {error}")),
         None => measured,

@@ -3,7 +3,8 @@
 
 use indexmap::IndexSet;
 
-use super::{bench, options, output, override_row};
+use super::start::started;
+use super::{options, output, override_row};
 use crate::clients::{Asked, Family, INPUT, Measurement, Program, Request, is_shell_safe};
 use crate::problem::matmul::{ComputeType, Initialization, Matmul};
 use crate::process::{Finished, Process};
@@ -20,7 +21,7 @@ pub(super) fn is_asked(request: &Request) -> bool {
 
 pub(super) fn process(request: &Request) -> Process {
     // An override file can name only Tensile's solutions.
-    let mut process = bench::started(&PROGRAM, request).env("ROCBLAS_USE_HIPBLASLT", "0");
+    let mut process = started(&PROGRAM, request).env("ROCBLAS_USE_HIPBLASLT", "0");
     if request.asked == Asked::AllSolutions {
         process = process.env("ROCBLAS_LAYER", LOG_CALLS);
         process = process.without_env("ROCBLAS_LOG_PATH").without_env("ROCBLAS_LOG_BENCH_PATH");

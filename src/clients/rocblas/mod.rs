@@ -1,10 +1,14 @@
 //! rocBLAS, the second library that runs `matmul` problems.
 
 pub mod bench;
+mod formats;
 pub mod gemm_tune;
+mod names;
 mod options;
 mod output;
 pub mod override_row;
+mod read_gemm;
+mod start;
 
 use super::{About, InAll, Search, SharedLibrary};
 
@@ -36,5 +40,6 @@ pub const ABOUT: About = About {
     }),
     in_all: InAll::IfNoOtherIsFound,
     matmul: Some(bench::client),
+    formats: formats::FORMATS,
     ..About::PLAIN
 };

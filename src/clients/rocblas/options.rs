@@ -1,46 +1,10 @@
 //! Spells a `matmul` problem for `rocblas-bench`, or says what rocBLAS lacks for it.
 
+use super::names::{EXPRESSED, IGNORED, TRANSPOSE_OPTIONS};
 use crate::clients::{Family, Help, Library, Unsupported};
 use crate::problem::matmul::DataType::{Bf16, C32, C64, F16, F32, F64, I8, I32};
 use crate::problem::matmul::{AlgoMethod, ComputeType, DataType, Initialization, Matmul};
 use crate::problem::{Kind, Role, field};
-
-/// The fields that become options.
-const EXPRESSED: &[&str] = &[
-    "transA",
-    "transB",
-    "m",
-    "n",
-    "k",
-    "batch_count",
-    "a_type",
-    "b_type",
-    "c_type",
-    "d_type",
-    "compute_type",
-    "alpha",
-    "beta",
-    "lda",
-    "ldb",
-    "ldc",
-    "ldd",
-    "stride_a",
-    "stride_b",
-    "stride_c",
-    "stride_d",
-    "any_stride",
-    "c_equal_d",
-    "HMM",
-    "initialization",
-    "rotating",
-    "algo_method",
-    "solution_index",
-    "iters",
-    "cold_iters",
-    "verify",
-];
-/// These say how hipBLASLt is called or timed, and leave the GEMM as it is.
-const IGNORED: &[&str] = &["api_method", "workspace", "use_gpu_timer", "skip_slow_solution_ratio"];
 
 /// The name that rocBLAS has for the problem's compute type, if it can run the problem.
 pub fn compute_type(matmul: &Matmul) -> Result<DataType, Unsupported> {
@@ -86,12 +50,12 @@ pub fn initialization(matmul: &Matmul) -> Result<Initialization, Unsupported> {
     }
 }
 
-struct Options<'a> {
+struct Arguments<'a> {
     words: Vec<String>,
     help: &'a Help,
 }
 
-impl Options<'_> {
+impl Arguments<'_> {
     fn switch(&mut self, option: &str) -> Result<(), Unsupported> {
         if self.help.lacks(option.trim_start_matches('-')) {
             return Err(Unsupported(format!("this rocblas-bench has no option {option}")));
@@ -109,7 +73,7 @@ impl Options<'_> {
 
 /// The options that go before the request's own arguments.
 pub fn of(matmul: &Matmul, help: &Help) -> Result<Vec<String>, Unsupported> {
-    let mut options = Options { words: Vec::new(), help };
+    let mut options = Arguments { words: Vec::new(), help };
     add_gemm(matmul, &mut options)?;
     add_layout(matmul, &mut options)?;
     add_solution(matmul, &mut options)?;
@@ -125,11 +89,11 @@ pub fn of(matmul: &Matmul, help: &Help) -> Result<Vec<String>, Unsupported> {
     Ok(options.words)
 }
 
-fn add_gemm(matmul: &Matmul, options: &mut Options) -> Result<(), Unsupported> {
+fn add_gemm(matmul: &Matmul, options: &mut Arguments) -> Result<(), Unsupported> {
     let compute = compute_type(matmul)?;
     options.add("-f", function(matmul))?;
-    options.add("--transposeA", matmul.trans_a)?;
-    options.add("--transposeB", matmul.trans_b)?;
+    options.add(TRANSPOSE_OPTIONS[0], matmul.trans_a)?;
+    options.add(TRANSPOSE_OPTIONS[1], matmul.trans_b)?;
     options.add("-m", matmul.m)?;
     options.add("-n", matmul.n)?;
     options.add("-k", matmul.k)?;
@@ -146,7 +110,7 @@ fn add_gemm(matmul: &Matmul, options: &mut Options) -> Result<(), Unsupported> {
 }
 
 /// Every size is passed, because the client keeps a default that is larger than the matrix needs.
-fn add_layout(matmul: &Matmul, options: &mut Options) -> Result<(), Unsupported> {
+fn add_layout(matmul: &Matmul, options: &mut Arguments) -> Result<(), Unsupported> {
     const MATRICES: [&str; 4] = ["a", "b", "c", "d"];
     let leading = matmul.leading_dimensions();
     if leading.iter().chain([&matmul.n, &matmul.k]).any(|size| i32::try_from(*size).is_err()) {
@@ -174,7 +138,7 @@ fn add_layout(matmul: &Matmul, options: &mut Options) -> Result<(), Unsupported>
     Ok(())
 }
 
-fn add_solution(matmul: &Matmul, options: &mut Options) -> Result<(), Unsupported> {
+fn add_solution(matmul: &Matmul, options: &mut Arguments) -> Result<(), Unsupported> {
     if matmul.algo_method == AlgoMethod::All {
         let why = "rocblas-bench cannot try every solution";
         return Err(Unsupported(why.to_owned()));
@@ -192,5 +156,34 @@ fn add_solution(matmul: &Matmul, options: &mut Options) -> Result<(), Unsupporte
         Some(true) if !options.help.lacks("atomics_allowed") => options.switch("--atomics_allowed"),
         Some(false) => options.switch("--atomics_not_allowed"),
         _ => Ok(()),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_command_has_every_size_and_type() {
+        let matmul = Matmul { m: 8, n: 4, k: 2, ..Matmul::default() };
+        assert_eq!(
+            of(&matmul, &Help::UNKNOWN).unwrap().join(" "),
+            "-f gemm_ex --transposeA N --transposeB N -m 8 -n 4 -k 2 --a_type f16_r --b_type f16_r \
+         --c_type f16_r --d_type f16_r --compute_type f32_r --alpha 1 --beta 0 --lda 8 --ldb 2 \
+         --ldc 8 --ldd 8 --outofplace --initialization hpl --iters 10 --cold_iters 2"
+        );
+    }
+
+    #[test]
+    fn what_rocblas_lacks_is_named() {
+        let reason = |matmul: Matmul| compute_type(&matmul).unwrap_err().0;
+        assert_eq!(
+            reason(Matmul { bias: true, ..Matmul::default() }),
+            "rocBLAS cannot run a GEMM with bias_vector=true"
+        );
+        assert!(
+            reason(Matmul { b_type: Bf16, ..Matmul::default() })
+                .contains("of types f16, bf16, f16, f16")
+        );
     }
 }

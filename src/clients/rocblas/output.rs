@@ -1,5 +1,7 @@
 //! Reads what `rocblas-bench` prints: a banner, a header line, and a line of values.
 
+use crate::clients::reading::{PrintedRow, RowReader};
+
 #[derive(Debug, Default)]
 pub struct Printed<'a> {
     /// Such as `5.2.0`.
@@ -12,27 +14,15 @@ pub struct Printed<'a> {
     pub kernel: Option<&'a str>,
     /// Its solution's index in the logic file that it was built from.
     pub logic_index: Option<u32>,
-    /// Each column's name and value. They come and go between versions and options.
-    pub columns: Vec<(&'a str, &'a str)>,
-}
-
-impl<'a> Printed<'a> {
-    pub fn get(&self, column: &str) -> Option<&'a str> {
-        self.columns.iter().find(|(name, _)| *name == column).map(|(_, value)| *value)
-    }
-
-    /// Of one call. A time that is not a number gives NaN, which no measurement accepts.
-    pub fn nanoseconds(&self) -> f64 {
-        self.get("us").and_then(|us| us.parse::<f64>().ok()).map_or(f64::NAN, |us| us * 1e3)
-    }
+    /// The last row of results.
+    pub row: Option<PrintedRow<'a>>,
 }
 
 pub fn parse(text: &str) -> Printed<'_> {
     let mut printed = Printed::default();
-    let mut names = Vec::new();
+    let mut rows = RowReader::default();
     for line in text.lines().map(str::trim) {
         let after = |label: &str| line.strip_prefix(label).map(str::trim);
-        let cells: Vec<_> = line.split(',').map(str::trim).collect();
         if let Some(release) = after("rocBLAS version:") {
             printed.release = Some(release.trim_end_matches('.'));
         } else if let Some(commit) = after("rocBLAS-commit-hash:") {
@@ -44,10 +34,10 @@ pub fn parse(text: &str) -> Printed<'_> {
             printed.kernel = Some(kernel).filter(|name| !name.contains("_UserArgs_"));
         } else if let Some(index) = after("Library logic solution index of winning solution:") {
             printed.logic_index = index.parse().ok();
-        } else if cells.contains(&"rocblas-Gflops") {
-            names = cells;
-        } else if cells.len() == names.len() {
-            printed.columns = std::mem::take(&mut names).into_iter().zip(cells).collect();
+        } else if let Some(Ok(row)) = rows.take(line)
+            && row.get("us").is_some()
+        {
+            printed.row = Some(row);
         }
     }
     printed

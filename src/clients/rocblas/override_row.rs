@@ -1,14 +1,10 @@
 //! The rows of the file that `ROCBLAS_TENSILE_GEMM_OVERRIDE_PATH` names. The library reads them by
 //! position, and passes over a row of another form without a word.
 
+use super::names::OVERRIDE_HEADERS;
 use super::options;
 use crate::problem::matmul::{DataType, Matmul};
 
-/// The columns of a row, and of one with strides.
-pub const HEADERS: [&str; 2] = [
-    "transA,transB,M,N,batch_count,K,alpha,beta,lda,ldb,ldc,input_type,output_type,compute_type,solution_index",
-    "transA,transB,M,N,batch_count,K,alpha,beta,lda,ldb,ldc,stride_a,stride_b,stride_c,input_type,output_type,compute_type,solution_index",
-];
 const COLUMNS: [usize; 2] = [15, 18];
 /// Newer releases number Tensile's solutions down from here.
 const LAST_RESERVED_INDEX: i32 = -10;
@@ -58,7 +54,30 @@ pub fn entry_name(matmul: &Matmul) -> String {
     format!("{:?}", keys_of(matmul))
 }
 
-pub fn has_strides(row: &str) -> bool {
+/// The user's other lines, then the rows of each form under a header, as `rocblas-gemm-tune` prints them.
+pub fn in_sections(lines: &[String]) -> String {
+    let mut text = String::new();
+    let mut sections = [String::new(), String::new()];
+    for line in lines {
+        let place = match key(line) {
+            Some(_) => &mut sections[usize::from(has_strides(line))],
+            None => &mut text,
+        };
+        place.extend([line, "\n"]);
+    }
+    for (header, rows) in OVERRIDE_HEADERS.iter().zip(sections) {
+        if !rows.is_empty() {
+            text += &format!("{header}\n{rows}");
+        }
+    }
+    text
+}
+
+pub fn is_header(line: &str) -> bool {
+    line.starts_with("transA,")
+}
+
+fn has_strides(row: &str) -> bool {
     row.split(',').count() == COLUMNS[1]
 }
 
@@ -82,7 +101,9 @@ pub fn key(row: &str) -> Option<Key> {
         [1; 3]
     };
     let data_type = |from_end: usize| cells[cells.len() - from_end].parse::<DataType>().ok();
-    let (input, output, compute) = (data_type(4)?, data_type(3)?, data_type(2)?);
+    let input = data_type(4)?;
+    let output = data_type(3)?;
+    let compute = data_type(2)?;
     let sizes = [m, n, batch, k, lda, ldb, ldc];
     let gemm = format!("{trans_a} {trans_b} {sizes:?} {beta} {input} {output} {compute}");
     Some(Key { gemm, strides })
@@ -107,6 +128,6 @@ mod tests {
     fn a_batch_without_strides_has_the_key_of_a_packed_one() {
         let short = key("T,N,8,4,3,16,5,0,16,16,8,h,h,s,7").unwrap();
         assert_eq!(Some(short), key("C,N,8,4,3,16,1,0.0,16,16,8,128,64,32,f16_r,f16_r,f32_r,9"));
-        assert_eq!(HEADERS.map(key), [None, None]);
+        assert_eq!(OVERRIDE_HEADERS.map(key), [None, None]);
     }
 }

@@ -44,7 +44,9 @@ impl Client for Gemm {
     fn process(&self, request: &Request) -> Result<Process, Unsupported> {
         let mut gemm = self.clone();
         gemm.no_check |= request.checked_before;
-        if let Some(arch) = request.arch.filter(|_| request.generate_only) {
+        if request.generate_only
+            && let Some(arch) = request.arch
+        {
             gemm.target.name = arch.to_string();
         }
         let mut options =
@@ -83,7 +85,8 @@ impl Client for Gemm {
 
     fn overhead_seconds(&self, request: &Request) -> f64 {
         let checks = !(self.no_check || request.checked_before || request.generate_only);
-        3.0 + self.work().filter(|_| checks).map_or(0.0, |work| work.flops / CHECK_FLOPS)
+        let checked = if checks { self.work() } else { None };
+        3.0 + checked.map_or(0.0, |work| work.flops / CHECK_FLOPS)
     }
 
     fn names_kernel(&self) -> bool {

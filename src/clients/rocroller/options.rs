@@ -7,10 +7,10 @@ use crate::problem::field::{Field, Record};
 use crate::problem::gemm::{Gemm, LoadPath, SkipPermlane, StorePath, StreamK};
 use crate::problem::{Role, python};
 
-type Options = Vec<(String, String)>;
+type OptionValues = Vec<(String, String)>;
 
 /// Each option's name and value, in rrperf's order. All are passed: the client's defaults differ.
-pub fn of(gemm: &Gemm, help: &Help, generate_only: bool) -> Result<Options, Unsupported> {
+pub fn of(gemm: &Gemm, help: &Help, generate_only: bool) -> Result<OptionValues, Unsupported> {
     let changed: Vec<_> = gemm.changes().into_iter().chain(gemm.types.changes()).collect();
     let mut options = Vec::new();
     for (field, text) in newest(gemm, generate_only) {
@@ -51,7 +51,7 @@ fn newest(gemm: &Gemm, generate_only: bool) -> Vec<(&'static Field, String)> {
 
 /// `None` if the client takes the field as the newest does. Otherwise its own options for the
 /// field, if it has any for this value.
-fn older(gemm: &Gemm, name: &str, help: &Help) -> Option<Option<Options>> {
+fn older(gemm: &Gemm, name: &str, help: &Help) -> Option<Option<OptionValues>> {
     let has = |option: &str| help.describe(option).is_some();
     let switch = |option: &str, on: bool| (option.to_owned(), python::repr("", &on.into()));
     let side = name.rsplit('_').next().unwrap_or_default();

@@ -44,11 +44,11 @@ impl Client for Tensile {
                 .stdout
                 .split_once("Benchmark Process exited with code ")
                 .and_then(|(_, rest)| rest.split_whitespace().next());
-            return match cause.filter(|_| outcome.status == Status::Failed) {
-                Some(code) => Measurement::failed(format!(
+            return match cause {
+                Some(code) if outcome.status == Status::Failed => Measurement::failed(format!(
                     "Tensile's GPU client exited with {code}; its message is in the log"
                 )),
-                None => outcome,
+                _ => outcome,
             };
         }
         if !Digest::of_file(Path::new(&self.config))

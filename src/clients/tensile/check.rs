@@ -217,7 +217,8 @@ impl Checker {
     fn globals(&mut self, globals: &Place) {
         self.unknown_keys(globals, &|dialect| VOCABULARY.globals(dialect));
         let required = globals.key("MinimumRequiredVersion");
-        let (own, name) = (self.dialect.version(), self.dialect.name());
+        let own = self.dialect.version();
+        let name = self.dialect.name();
         if let Some(version) = required
             .value
             .as_str()
@@ -370,7 +371,7 @@ impl Checker {
             && numbers[0] >= 16
             && !kind.is_on("Sparse")
             && !["C", "Z", "4XI8"].contains(&letter.as_str());
-        if let Some((target, is_named)) = self.target.filter(|_| is_tabled) {
+        if is_tabled && let Some((target, is_named)) = self.target {
             let known = target.instructions(&letter);
             if !known
                 .iter()
@@ -449,9 +450,10 @@ impl Checker {
                     .chain((!dialect.is_lite()).then_some("Conv"))
                     .collect()
             });
-            let Some(numbers) = size.value.as_array().filter(|_| {
-                kind.0.get("OperationType").is_none_or(|operation| operation == "GEMM")
-            }) else {
+            if kind.0.get("OperationType").is_some_and(|operation| operation != "GEMM") {
+                continue;
+            }
+            let Some(numbers) = size.value.as_array() else {
                 continue;
             };
             if form == "Exact" && ![length, length + 4].contains(&numbers.len())
@@ -466,7 +468,9 @@ impl Checker {
                 (form, numbers.iter().map(Value::as_i64).collect::<Option<Vec<_>>>())
                 && numbers.len() > length
             {
-                let (m, n, k) = (numbers[0], numbers[1], numbers[length - 1]);
+                let m = numbers[0];
+                let n = numbers[1];
+                let k = numbers[length - 1];
                 let least = [
                     m,
                     m,

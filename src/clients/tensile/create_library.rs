@@ -3,11 +3,9 @@
 
 use std::path::Path;
 
-use indexmap::IndexMap;
-use serde::{Deserialize, Serialize};
-
 use super::benchmark;
 use super::effort::Effort;
+pub use super::usage::Usage;
 use crate::clients::{
     Client, Facts, Measurement, Part, Program, Request, Status, Unsupported, cpu,
 };
@@ -22,23 +20,6 @@ pub const LAUNCHER: &str = "bin/TensileCreateLibrary";
 pub const SCRIPT: &str = "Tensile/bin/TensileCreateLibrary";
 /// The folder that the library is built in, within the launch's own.
 pub const BUILD_DIR: &str = "build";
-
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Usage {
-    pub wall_s: f64,
-    pub cpu_s: Option<f64>,
-    /// Of the whole process tree at one moment.
-    pub peak_bytes: Option<u64>,
-    pub library_bytes: u64,
-    pub kernels: Option<u64>,
-    pub logic_files: Option<u64>,
-    /// Seconds, under Tensile's own names.
-    pub phases: IndexMap<String, f64>,
-    /// Why the build failed.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub failure: Option<String>,
-}
 
 /// The name of the package in a folder that has the program.
 pub fn package_in(dir: &Path) -> Option<&'static str> {
@@ -66,7 +47,8 @@ impl Client for LibraryBuild {
             SUBCOMMAND.to_owned(),
             format!("--dir={}", request.file(benchmark::OUTPUT).display()),
         ];
-        let (mut tensile, mut logic) = (self.tensile.as_str(), self.logic.as_str());
+        let mut tensile = self.tensile.as_str();
+        let mut logic = self.logic.as_str();
         if !self.tag.is_empty() {
             watcher.extend([
                 format!("--engine={}", self.engine),

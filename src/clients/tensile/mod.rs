@@ -13,6 +13,7 @@ mod problem_type;
 mod results;
 mod size;
 mod target;
+pub mod usage;
 mod vocabulary;
 
 pub use dialect::Dialect;

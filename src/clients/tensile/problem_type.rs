@@ -147,7 +147,8 @@ impl ProblemType {
         );
         let scale = matmul.scale_a.max(matmul.scale_b);
         ensure!(scale <= Scale::Block, "{scale} scales are not supported");
-        let (a, b) = (letter(matmul.a_type), letter(matmul.b_type));
+        let a = letter(matmul.a_type);
+        let b = letter(matmul.b_type);
         let input = match matmul.compute() {
             ComputeType::FastF16 => "h".to_owned(),
             ComputeType::FastBf16 => "b".to_owned(),
@@ -188,7 +189,9 @@ impl ProblemType {
             ("TransposeA", transposed(matmul.trans_a)),
             ("TransposeB", transposed(matmul.trans_b)),
         ]);
-        keys.extend(epilogue(matmul, letter).into_iter().filter(|_| dialect.is_lite()));
+        if dialect.is_lite() {
+            keys.extend(epilogue(matmul, letter));
+        }
         Ok(Self(keys.into_iter().map(|(key, value)| (key.to_owned(), value)).collect()))
     }
 
@@ -261,7 +264,8 @@ impl ProblemType {
         let unknown = || format!("perfctl does not know the type {letter}");
         let multiplied = bytes(data_types(&letter).with_context(unknown)?[0]);
         let accumulates_wide = multiplied > 2 || self.is_on("HighPrecisionAccumulate");
-        let instruction = target.instructions(&letter).first().filter(|_| accumulates_wide);
+        let instruction =
+            if accumulates_wide { target.instructions(&letter).first() } else { None };
         // Only classic can make kernels of plain arithmetic.
         ensure!(
             instruction.is_some() || !dialect.is_lite() && ["S", "D", "H"].contains(&&*letter),
@@ -346,7 +350,11 @@ impl ProblemType {
             swizzle_b: self.is_on("SwizzleTensorB"),
             activation,
             bias: self.is_on("UseBias"),
-            bias_type: bias_types.first().copied().filter(|_| !bias_types.contains(&d_type)),
+            bias_type: if bias_types.contains(&d_type) {
+                None
+            } else {
+                bias_types.first().copied()
+            },
             bias_source: match self.0.get("BiasSrc").and_then(Value::as_str) {
                 Some("A") => BiasSource::A,
                 Some("B") => BiasSource::B,

@@ -11,7 +11,7 @@ use crate::yaml::{self, Reading};
 
 const NO_DATA: &str = "Tensile exited with 0 but wrote no benchmark data";
 
-struct Row {
+struct ResultRow {
     /// M, N, batch and K.
     size: Vec<u64>,
     flops: f64,
@@ -94,12 +94,14 @@ pub fn read(output: &Path, log: &str) -> Result<Measurement> {
     })
 }
 
-fn rows(text: &str) -> Result<Vec<Row>> {
+fn rows(text: &str) -> Result<Vec<ResultRow>> {
     let mut reader = csv::ReaderBuilder::new().trim(csv::Trim::All).from_reader(text.as_bytes());
     let names = reader.headers()?.clone();
     let mut rows = Vec::new();
     for values in reader.records() {
-        let (mut size, mut flops, mut position) = (Vec::new(), None, 0);
+        let mut size = Vec::new();
+        let mut flops = None;
+        let mut position = 0;
         let mut winner: Option<Winner> = None;
         for (name, cell) in names.iter().zip(&values?) {
             if name.starts_with("Size") {
@@ -115,7 +117,7 @@ fn rows(text: &str) -> Result<Vec<Row>> {
                 position += 1;
             }
         }
-        rows.push(Row { size, flops: flops.context("it has no TotalFlops column")?, winner });
+        rows.push(ResultRow { size, flops: flops.context("it has no TotalFlops column")?, winner });
     }
     Ok(rows)
 }

@@ -98,7 +98,9 @@ impl Size {
             batched || self.batch.is_none_or(|batch| batch == 1),
             "{self} has a batch, and the problem type is not Batched"
         );
-        self.batch = self.batch.filter(|_| batched);
+        if !batched {
+            self.batch = None;
+        }
         Ok(self)
     }
 

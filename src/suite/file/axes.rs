@@ -3,7 +3,7 @@
 use anyhow::Result;
 use serde_json::Value;
 
-use super::presets::{Presets, Settings};
+use super::presets::{FieldValues, Presets};
 use super::source::Node;
 use crate::problem::matmul::{TYPE_FIELDS, is_precision};
 use crate::problem::sweep::{Patch, range};
@@ -21,8 +21,9 @@ pub fn read<'a>(sweep: &Node<'a>, presets: &Presets<'a>, base: &Spec) -> Result<
             let names: Vec<&str> = key.split(',').map(str::trim).collect();
             let mut choices = Vec::new();
             for item in values.items() {
-                if let Some(range) =
-                    item.value.as_str().and_then(range).filter(|_| key != "use" && names.len() == 1)
+                if key != "use"
+                    && names.len() == 1
+                    && let Some(range) = item.value.as_str().and_then(range)
                 {
                     for number in item.blame(range)?.take(MAX_CHOICES + 1) {
                         item.blame(trial.set(key, &number.into()))?;
@@ -49,7 +50,7 @@ pub fn read<'a>(sweep: &Node<'a>, presets: &Presets<'a>, base: &Spec) -> Result<
 }
 
 /// Narrows each swept `precision` to the types that neither the entry's fields nor its axes give.
-pub fn keep_given_types(axes: &mut [Axis], fields: &Settings) {
+pub fn keep_given_types(axes: &mut [Axis], fields: &FieldValues) {
     let names_type =
         |patch: &Patch, field: &str| patch.iter().any(|(name, _)| name.eq_ignore_ascii_case(field));
     let fields = fields.patch();
@@ -73,12 +74,16 @@ pub fn keep_given_types(axes: &mut [Axis], fields: &Settings) {
     }
 }
 
-fn choice<'a>(names: &[&'a str], item: &Node<'a>, presets: &Presets<'a>) -> Result<Settings<'a>> {
+fn choice<'a>(
+    names: &[&'a str],
+    item: &Node<'a>,
+    presets: &Presets<'a>,
+) -> Result<FieldValues<'a>> {
     match names {
         ["use"] => presets.settings(item),
-        [name] => Ok(Settings(vec![(name, item.clone())])),
+        [name] => Ok(FieldValues(vec![(name, item.clone())])),
         _ if item.items().len() == names.len() => {
-            Ok(Settings(names.iter().copied().zip(item.items()).collect()))
+            Ok(FieldValues(names.iter().copied().zip(item.items()).collect()))
         }
         _ => Err(item.error(format_args!(
             "expected a list of {} values, for {}",

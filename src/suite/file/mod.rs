@@ -5,6 +5,8 @@ mod presets;
 mod schema;
 mod sizes;
 mod source;
+#[cfg(test)]
+mod tests;
 
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
@@ -12,9 +14,9 @@ use std::rc::Rc;
 
 use anyhow::{Context, Result, ensure};
 
-use presets::{Presets, Settings};
+use presets::{FieldValues, Presets};
 pub use schema::schema;
-use source::{Node, Origin, Source, items};
+use source::{MAX_DEPTH, Node, Origin, Source, items};
 
 use super::{bind_files, builtin};
 use crate::problem::command::Words;
@@ -23,8 +25,6 @@ use crate::problem::sweep::Patch;
 use crate::problem::{Arch, Axis, MAX_PROBLEMS, Problem, Spec, Sweep};
 use crate::workload;
 
-/// How deep includes, and presets within presets, may nest.
-const MAX_DEPTH: usize = 32;
 const MAX_INCLUDES: usize = 10_000;
 
 const FILE_KEYS: [&str; 5] = ["description", "import", "presets", "include", "problems"];
@@ -33,7 +33,7 @@ const ENTRY_KEYS: [&str; 10] =
 
 pub struct Loader<'a> {
     arch: &'a Arch,
-    workloads: &'a workload::Options,
+    workloads: &'a workload::InputOptions,
     sources: HashMap<String, Rc<Source>>,
     /// The files being read, outermost first.
     within: Vec<String>,
@@ -45,7 +45,7 @@ pub struct Loader<'a> {
 }
 
 impl<'a> Loader<'a> {
-    pub fn new(arch: &'a Arch, workloads: &'a workload::Options) -> Self {
+    pub fn new(arch: &'a Arch, workloads: &'a workload::InputOptions) -> Self {
         Self {
             arch,
             workloads,
@@ -191,7 +191,7 @@ impl<'a> Loader<'a> {
             (None, Some(_)) => self.included(&include)?,
             _ => return Err(entry.error("an entry needs either `kind` or `include`")),
         };
-        let mut settings = Settings::default();
+        let mut settings = FieldValues::default();
         for node in used.iter().chain(&fields) {
             settings.0.extend(presets.settings(node)?.0);
         }
@@ -244,7 +244,8 @@ impl<'a> Loader<'a> {
 
     /// Patterns such as `gfx94*`; one that starts with `!` excludes.
     fn applies(&mut self, patterns: &Option<Node>) -> Result<bool> {
-        let (mut wanted, mut excluded) = (None, false);
+        let mut wanted = None;
+        let mut excluded = false;
         for node in items(patterns) {
             let text = node.text()?.to_lowercase();
             let (negated, pattern) =
@@ -254,12 +255,14 @@ impl<'a> Loader<'a> {
             let has_wildcard = pattern.contains(['*', '?', '[']);
             let is_valid = product.is_ok()
                 || has_wildcard && (pattern.starts_with("gfx") || pattern.starts_with('*'));
-            let pattern = glob::Pattern::new(pattern).ok().filter(|_| is_valid);
-            let pattern = pattern.ok_or_else(|| {
-                node.error(format_args!(
-                    "`{text}` is not an architecture or a pattern such as gfx94*"
-                ))
-            })?;
+            let pattern = match glob::Pattern::new(pattern) {
+                Ok(pattern) if is_valid => pattern,
+                _ => {
+                    return Err(node.error(format_args!(
+                        "`{text}` is not an architecture or a pattern such as gfx94*"
+                    )));
+                }
+            };
             let matches = pattern.matches(self.arch.name());
             if negated {
                 excluded |= matches;

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use anyhow::Result;
 
-use super::source::Node;
+use super::source::{MAX_DEPTH, Node};
 use crate::problem::Spec;
 use crate::problem::matmul::is_precision;
 use crate::problem::sweep::Patch;
@@ -18,7 +18,7 @@ pub struct Presets<'a>(BTreeMap<&'a str, Node<'a>>);
 
 /// Fields to set, each with the place where it was written.
 #[derive(Default)]
-pub struct Settings<'a>(pub Vec<(&'a str, Node<'a>)>);
+pub struct FieldValues<'a>(pub Vec<(&'a str, Node<'a>)>);
 
 impl<'a> Presets<'a> {
     /// A later preset replaces an earlier one of its name.
@@ -28,8 +28,8 @@ impl<'a> Presets<'a> {
     }
 
     /// The settings of a preset's name, a mapping of fields, or a list of either.
-    pub fn settings(&self, node: &Node<'a>) -> Result<Settings<'a>> {
-        let mut settings = Settings::default();
+    pub fn settings(&self, node: &Node<'a>) -> Result<FieldValues<'a>> {
+        let mut settings = FieldValues::default();
         self.gather(node, &mut Vec::new(), &mut 0, &mut settings)?;
         Ok(settings)
     }
@@ -39,7 +39,7 @@ impl<'a> Presets<'a> {
         node: &Node<'a>,
         within: &mut Vec<String>,
         uses: &mut usize,
-        settings: &mut Settings<'a>,
+        settings: &mut FieldValues<'a>,
     ) -> Result<()> {
         for item in node.items() {
             if item.value.is_array() {
@@ -63,10 +63,9 @@ impl<'a> Presets<'a> {
             if within.contains(&name) {
                 return Err(item.error(format_args!("the preset `{name}` uses itself")));
             }
-            if *uses > MAX_USES || within.len() > super::MAX_DEPTH {
+            if *uses > MAX_USES || within.len() > MAX_DEPTH {
                 return Err(item.error(format_args!(
-                    "presets use presets past the limit of {MAX_USES}, or {} deep",
-                    super::MAX_DEPTH
+                    "presets use presets past the limit of {MAX_USES}, or {MAX_DEPTH} deep"
                 )));
             }
             within.push(name);
@@ -77,7 +76,7 @@ impl<'a> Presets<'a> {
     }
 }
 
-impl Settings<'_> {
+impl FieldValues<'_> {
     /// A later setting wins, except that `precision` fills only the types that are not given.
     pub fn apply(&self, spec: &mut Spec) -> Result<()> {
         let (precisions, others): (Vec<_>, Vec<_>) = self

@@ -10,6 +10,9 @@ use crate::spelling;
 use crate::suite::builtin::{self, Builtin};
 use crate::yaml::{self, Reading, Step};
 
+/// How deep includes, and presets within presets, may nest.
+pub const MAX_DEPTH: usize = 32;
+
 #[derive(Clone)]
 pub enum Origin {
     Builtin(Builtin),

@@ -27,23 +27,8 @@ fn build_name(run: &Run) -> String {
     client.map(Installed::library_fingerprint).unwrap_or_default()
 }
 
-/// The rows of each form go under a header, as `rocblas-gemm-tune` prints them.
 pub fn text(run: &Run, lines: &[String]) -> String {
-    let mut text = format!("{BUILD_LABEL}{}\n", build_name(run));
-    let mut sections = [String::new(), String::new()];
-    for line in lines {
-        let place = match override_row::key(line) {
-            Some(_) => &mut sections[usize::from(override_row::has_strides(line))],
-            None => &mut text,
-        };
-        place.extend([line, "\n"]);
-    }
-    for (header, rows) in override_row::HEADERS.iter().zip(sections) {
-        if !rows.is_empty() {
-            text += &format!("{header}\n{rows}");
-        }
-    }
-    text
+    format!("{BUILD_LABEL}{}\n{}", build_name(run), override_row::in_sections(lines))
 }
 
 /// The file that is there already.
@@ -63,7 +48,7 @@ impl Old {
         for line in crate::text::read(path)?.lines() {
             if let Some(build) = line.strip_prefix(BUILD_LABEL) {
                 old.build = Some(build.trim().to_owned());
-            } else if !line.trim().is_empty() && !line.starts_with("transA,") {
+            } else if !line.trim().is_empty() && !override_row::is_header(line) {
                 old.lines.push(line.to_owned());
             }
         }
@@ -83,8 +68,10 @@ pub fn merged(settings: &Settings, run: &Run, choices: &[Vec<Choice>]) -> Result
     };
     let replaced: HashSet<_> =
         settings.settled(choices).into_iter().flat_map(override_row::keys_of).collect();
-    let (mut lines, mut kept) = (Vec::new(), HashSet::new());
-    for line in old.lines.into_iter().filter(|_| !is_foreign) {
+    let old_lines = if is_foreign { Vec::new() } else { old.lines };
+    let mut lines = Vec::new();
+    let mut kept = HashSet::new();
+    for line in old_lines {
         let key = override_row::key(&line);
         if !key.as_ref().is_some_and(|key| replaced.contains(key)) {
             kept.extend(key.map(|key| key.gemm));

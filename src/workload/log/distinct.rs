@@ -15,8 +15,10 @@ const MAX_LINE_BYTES: u64 = 1 << 20;
 pub fn count(source: impl Read) -> std::io::Result<usize> {
     let starts = ["-bench ", "function", "TunableOp_"].map(Finder::new);
     let sizes = [" -k ", "K:", "TunableOp_"].map(Finder::new);
-    let (mut seen, hasher) = (HashSet::new(), RandomState::new());
-    let (mut source, mut line) = (BufReader::with_capacity(1 << 18, source), Vec::new());
+    let mut seen = HashSet::new();
+    let hasher = RandomState::new();
+    let mut source = BufReader::with_capacity(1 << 18, source);
+    let mut line = Vec::new();
     while seen.len() as u128 <= MAX_PROBLEMS {
         line.clear();
         if source.by_ref().take(MAX_LINE_BYTES).read_until(b'\n', &mut line)? == 0 {

@@ -1,12 +1,14 @@
 //! Joins a text's lines into whole commands, and sets Markdown's code blocks apart.
 
 use std::io::{BufRead, BufReader, Read};
+use std::path::Path;
 
 use anyhow::{Context, Result};
 
-use super::{Reader, lead};
-use crate::workload::columns::Columns;
-use crate::workload::command::{Client, Mark, is_option};
+use super::lead;
+use crate::clients::reading::Columns;
+use crate::workload::command::{BenchClient, Mark, is_option};
+use crate::workload::open::unreadable;
 
 /// A longer line is no command. Progress bars make such lines, and its rest is read as another.
 const MAX_LINE_BYTES: usize = 1 << 20;
@@ -27,24 +29,31 @@ struct Block {
     first_line: usize,
 }
 
-pub struct Lines<'r, 'f, 'a> {
-    reader: &'r mut Reader<'f, 'a>,
+pub trait LineReader {
+    fn take(&mut self, line: &Line) -> Result<()>;
+
+    /// Reads a code block as a script, if it is one.
+    fn take_script(&mut self, text: &str, first_line: usize) -> Result<bool>;
+}
+
+pub struct Lines<'r, R> {
+    reader: &'r mut R,
     /// The latest line, which the next may continue.
     held: Line,
     block: Option<Block>,
     is_within_fence: bool,
 }
 
-impl<'r, 'f, 'a> Lines<'r, 'f, 'a> {
-    pub fn feed(source: impl Read, reader: &'r mut Reader<'f, 'a>) -> Result<()> {
-        let unreadable = format!("cannot read {}", reader.found.path.display());
+impl<'r, R: LineReader> Lines<'r, R> {
+    pub fn feed(source: impl Read, path: &Path, reader: &'r mut R) -> Result<()> {
         let mut lines = Self { reader, held: Line::default(), block: None, is_within_fence: false };
         let mut source = BufReader::with_capacity(1 << 18, source);
-        let (mut bytes, mut is_terminated) = (Vec::new(), true);
+        let mut bytes = Vec::new();
+        let mut is_terminated = true;
         for number in 1.. {
             bytes.clear();
             let read = source.by_ref().take(MAX_LINE_BYTES as u64).read_until(b'\n', &mut bytes);
-            if read.with_context(|| unreadable.clone())? == 0 {
+            if read.with_context(|| unreadable(path))? == 0 {
                 break;
             }
             is_terminated = bytes.ends_with(b"\n") || bytes.ends_with(b"\r");
@@ -90,16 +99,18 @@ impl<'r, 'f, 'a> Lines<'r, 'f, 'a> {
     }
 
     fn join(&mut self, text: &str, number: usize) -> Result<()> {
-        let mark = Client::find(text);
+        let mark = BenchClient::find(text);
         let joint = self.joint(text, mark.is_some());
         let held = &mut self.held;
-        if let Some(joint) = joint.filter(|_| held.text.len() < MAX_LINE_BYTES) {
+        if let Some(joint) = joint
+            && held.text.len() < MAX_LINE_BYTES
+        {
             if held.text.ends_with('\\') {
                 held.text.pop();
             }
             held.text.extend([joint, text.trim_start().trim_start_matches("> ")]);
             if held.mark.is_none() && (mark.is_some() || held.text.len() < 1000) {
-                held.mark = Client::find(&held.text);
+                held.mark = BenchClient::find(&held.text);
             }
             return Ok(());
         }
@@ -146,7 +157,8 @@ fn continues(command: &str, line: &str) -> bool {
     let (Some(first), second) = (words.next(), words.next()) else { return false };
     let is_client_option = |word: &str| {
         let name = word.trim_start_matches('-');
-        is_option(word) && (Columns::knows(name) || name.starts_with("transpose") || name == "f")
+        is_option(word)
+            && (Columns::knows(name) || BenchClient::taking(word).is_some() || name == "f")
     };
     let awaits_value = || command.rsplit(' ').next().is_some_and(is_option);
     let is_number = first.parse::<f64>().is_ok();

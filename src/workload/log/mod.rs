@@ -4,7 +4,6 @@ mod cut_short;
 mod distinct;
 mod lead;
 mod lines;
-mod rows;
 
 use std::collections::HashMap;
 use std::io::Read;
@@ -12,17 +11,20 @@ use std::rc::Rc;
 
 use anyhow::{Context, Result};
 
-use super::command::{self, Client, Command, Mark};
-use super::found::{Entry, Found};
+use super::command::{self, BenchClient, Command, Mark};
+use super::found::Found;
 use super::left_out::Reason;
+use super::open::{open, unreadable};
 use super::script::{Outcome, Script, Shell};
-use super::{format, record, tunable_op};
-use crate::problem::{Problem, Spec, token};
+use super::{format, record};
+use crate::clients::reading::record::pairs;
+use crate::clients::reading::{FoundProblem, PrintedRow, RowReader, problem_of_row};
+use crate::clients::tunable_op;
+use crate::problem::{Problem, token};
 use cut_short::WholeLines;
-pub use lead::after_prompt;
-use lead::{Lead, Number};
-use lines::{Line, Lines};
-use rows::Rows;
+use lead::Lead;
+pub use lead::{Number, after_prompt};
+use lines::{Line, LineReader, Lines};
 
 /// Logs repeat themselves, so each distinct text is parsed once, until the texts fill this much.
 const CACHE_BYTES: usize = 32 << 20;
@@ -37,12 +39,12 @@ const CUT_SHORT: &str = "the line is cut short";
 /// What one command came to: each problem's position and calls, or why it is not used.
 type Parsed = Result<Vec<(usize, u64)>, Reason>;
 
-pub struct Reader<'f, 'a> {
+struct Reader<'f, 'a> {
     found: &'f mut Found<'a>,
     shell: Shell,
     cache: HashMap<Box<str>, Rc<[Parsed]>>,
     cached_bytes: usize,
-    rows: Rows,
+    rows: RowReader,
     whole_lines: WholeLines,
     /// What the latest command line came to. Rows below it are its output.
     latest: Rc<[Parsed]>,
@@ -56,7 +58,7 @@ pub struct Reader<'f, 'a> {
 /// `head` is the start of the text.
 pub fn read(source: impl Read, head: &str, found: &mut Found) -> Result<()> {
     let numbers: Vec<_> =
-        head.lines().filter(|line| Client::find(line).is_some()).map(Number::before).collect();
+        head.lines().filter(|line| BenchClient::find(line).is_some()).map(Number::before).collect();
     let is_counted = numbers.iter().all(Option::is_some)
         && numbers.iter().any(|number| matches!(number, Some(Number::Count(_))));
     let counts_up = |pair: &[Option<Number>]| matches!(pair, [Some(Number::Unpadded(one)), Some(Number::Unpadded(next))] if one.checked_add(1) == Some(*next));
@@ -66,50 +68,46 @@ pub fn read(source: impl Read, head: &str, found: &mut Found) -> Result<()> {
         shell: Shell::default(),
         cache: HashMap::new(),
         cached_bytes: 0,
-        rows: Rows::default(),
+        rows: RowReader::default(),
         whole_lines: WholeLines::default(),
         latest: Rc::new([]),
         is_counted,
         is_numbered,
         is_within_limit: false,
     };
-    Lines::feed(source, &mut reader)
+    Lines::feed(source, reader.found.path, &mut reader)
 }
 
-/// Whether a line starts with a count, as no script's does.
-pub fn is_counted(line: &str) -> bool {
-    Number::before(line).is_some()
-}
-
-impl Reader<'_, '_> {
+impl LineReader for Reader<'_, '_> {
     fn take(&mut self, line: &Line) -> Result<()> {
         let text = line.text.trim();
         if let Some(mark) = line.mark {
             self.command_line(line, mark)?;
-        } else if is_tunable_op(text) {
-            self.once(text, line, |reader| tunable_op::entry(text, reader.found.options));
+        } else if tunable_op::is_row(text) {
+            self.once(text, line, |reader| tunable_op::problem(text, &reader.found.rules));
         } else if let Some(start) = record::find(text) {
             if !text.starts_with('#') {
                 self.record(&text[start..], line);
             }
-        } else if self.rows.is_row(text) {
-            self.row(text, line.number);
+        } else if let Some(row) = self.rows.take(text) {
+            self.row(row, line.number);
         } else {
             self.other_line(text, line)?;
         }
         self.check_limit()
     }
 
-    /// Reads a code block as a script, if it is one.
     fn take_script(&mut self, text: &str, first_line: usize) -> Result<bool> {
         let script = format::needs_shell(text).then(|| Script::parse(text));
         let Some(Ok(script)) = script else { return Ok(false) };
         let outcome = self.follow(&script, first_line)?;
-        super::add_commands(&outcome, self.found)?;
+        outcome.add_to(self.found)?;
         self.shell.forget_variables();
         Ok(true)
     }
+}
 
+impl Reader<'_, '_> {
     fn follow(&mut self, script: &Script, line: usize) -> Result<Outcome> {
         self.shell.follow(script, line).with_context(|| self.found.path.display().to_string())
     }
@@ -117,7 +115,8 @@ impl Reader<'_, '_> {
     fn command_line(&mut self, line: &Line, mark: Mark) -> Result<()> {
         let text = &line.text;
         let times = self.times(line);
-        let (before, name) = (&text[..mark.start], &text[mark.start..mark.end]);
+        let before = &text[..mark.start];
+        let name = &text[mark.start..mark.end];
         let mut arguments = &text[mark.end..];
         let mut after = "";
         let lead = Lead::of(before, name);
@@ -154,7 +153,7 @@ impl Reader<'_, '_> {
         }
         self.count(&Rc::clone(&self.latest), times, line.number);
         // A sentence or a table's row can quote several commands.
-        match Client::find(after) {
+        match BenchClient::find(after) {
             Some(mark) if line.text.len() < 4000 => {
                 self.command_line(&Line { text: after.to_owned(), mark: Some(mark), ..*line }, mark)
             }
@@ -188,7 +187,7 @@ impl Reader<'_, '_> {
     /// The commands of a line without variables, from its first client's arguments on.
     fn commands(
         &mut self,
-        client: Client,
+        client: BenchClient,
         arguments: &str,
         text: &str,
         line: &Line,
@@ -245,34 +244,28 @@ impl Reader<'_, '_> {
 
     fn record(&mut self, text: &str, line: &Line) {
         let times = self.times(line);
-        let parsed = self.cached_entry(text, |reader| {
-            record::entry(&record::pairs(text)?, reader.found.options)
-        });
+        let parsed =
+            self.cached_entry(text, |reader| record::problem(&pairs(text)?, &reader.found.rules));
         let Some(Ok(problems)) = parsed.first() else { return self.count(&parsed, 1, line.number) };
         for (position, calls) in problems {
             self.found.add_profiled_calls(*position, calls.saturating_mul(times));
         }
     }
 
-    fn row(&mut self, text: &str, number: usize) {
-        let entry = match self.rows.pairs(text) {
-            Ok(pairs) if self.is_latest_output(&pairs) => return,
-            pairs => pairs.and_then(|pairs| rows::entry(&pairs, self.found.options)),
-        };
-        let parsed = self.register(entry.map(|entry| vec![entry]), 1);
+    fn row(&mut self, row: Result<PrintedRow>, number: usize) {
+        if row.as_ref().is_ok_and(|row| row.continues || self.is_latest_output(row)) {
+            return;
+        }
+        let found = row.and_then(|row| problem_of_row(&row.pairs(), &self.found.rules));
+        let parsed = self.register(found.map(|found| vec![found]), 1);
         self.count(&[parsed], 1, number);
     }
 
     /// Whether a row has the sizes of one of the latest command's problems.
-    fn is_latest_output(&self, pairs: &[record::Pair]) -> bool {
-        let size = |wanted: &str| {
-            let (_, value) = pairs.iter().find(|(name, _)| name.eq_ignore_ascii_case(wanted))?;
-            value.parse::<u64>().ok()
-        };
-        let sizes = ["m", "n", "k"].map(size);
-        self.latest.iter().flatten().flatten().any(|(position, _)| {
-            let spec = self.found.problem_at(*position).map(|problem| &problem.spec);
-            matches!(spec, Some(Spec::Matmul(own)) if [own.m, own.n, own.k].map(Some) == sizes)
+    fn is_latest_output(&self, row: &PrintedRow) -> bool {
+        let mut latest = self.latest.iter().flatten().flatten();
+        latest.any(|(position, _)| {
+            self.found.problem_at(*position).is_some_and(|problem| row.has_sizes_of(problem))
         })
     }
 
@@ -281,7 +274,7 @@ impl Reader<'_, '_> {
         let token = text.strip_prefix("# token: ").unwrap_or(text);
         if token::looks_like(token) {
             self.once(token, line, |_| {
-                Ok(Entry::written(Problem::new(token::parse(token)?, Vec::new())?))
+                Ok(FoundProblem::written(Problem::new(token::parse(token)?, Vec::new())?))
             });
             return Ok(());
         }
@@ -304,7 +297,7 @@ impl Reader<'_, '_> {
         Ok(())
     }
 
-    fn once(&mut self, text: &str, line: &Line, parse: impl FnOnce(&Self) -> Result<Entry>) {
+    fn once(&mut self, text: &str, line: &Line, parse: impl FnOnce(&Self) -> Result<FoundProblem>) {
         let parsed = self.cached_entry(text, parse);
         self.count(&parsed, 1, line.number);
     }
@@ -312,7 +305,7 @@ impl Reader<'_, '_> {
     fn cached_entry(
         &mut self,
         text: &str,
-        parse: impl FnOnce(&Self) -> Result<Entry>,
+        parse: impl FnOnce(&Self) -> Result<FoundProblem>,
     ) -> Rc<[Parsed]> {
         let parse = |reader: &mut Self| {
             let entries = parse(reader).map(|entry| vec![entry]);
@@ -338,7 +331,7 @@ impl Reader<'_, '_> {
         Ok(parsed)
     }
 
-    fn register(&mut self, entries: Result<Vec<Entry>>, times: u64) -> Parsed {
+    fn register(&mut self, entries: Result<Vec<FoundProblem>>, times: u64) -> Parsed {
         let mut problems = Vec::new();
         for entry in entries.map_err(|error| Reason::of(&error))? {
             let calls = entry.calls.unwrap_or(1).saturating_mul(times);
@@ -366,19 +359,13 @@ impl Reader<'_, '_> {
             self.is_within_limit = true;
             // Only a plain file can be read twice.
             if path.is_file() {
-                let distinct = distinct::count(super::open(path)?);
-                let distinct =
-                    distinct.with_context(|| format!("cannot read {}", path.display()))?;
+                let distinct = distinct::count(open(path)?);
+                let distinct = distinct.with_context(|| unreadable(path))?;
                 self.found.refuse_past_limit(distinct)?;
             }
         }
         self.found.refuse_past_limit(self.found.count())
     }
-}
-
-fn is_tunable_op(line: &str) -> bool {
-    let (first, rest) = line.split_once([' ', ',', ';', '\t']).unwrap_or((line, ""));
-    !first.starts_with('#') && tunable_op::is_row(first.trim_matches('"'), rest)
 }
 
 /// A command without the number that `history` puts before it.

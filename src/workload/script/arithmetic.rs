@@ -136,7 +136,8 @@ fn unary(operator: &UnaryOperator, number: i64) -> Option<i64> {
 }
 
 fn binary(operator: &BinaryOperator, left: Option<i64>, right: Option<i64>) -> Option<i64> {
-    let (left, right) = (left?, right?);
+    let left = left?;
+    let right = right?;
     let holds = |truth: bool| Some(i64::from(truth));
     match operator {
         BinaryOperator::Add => left.checked_add(right),

@@ -210,8 +210,10 @@ impl Shell {
         if ways == 1 {
             return follow(self, 0);
         }
-        let (line, commands_before) = (self.line, self.commands_run);
-        let (before, output) = (self.variables.clone(), self.output.take());
+        let line = self.line;
+        let commands_before = self.commands_run;
+        let before = self.variables.clone();
+        let output = self.output.take();
         let mut ends: Vec<(Flow, Variables)> = Vec::new();
         for way in 0..ways {
             self.spend(before.count())?;
@@ -265,7 +267,8 @@ impl Shell {
             let text = part.as_ref().map_or("", |part| part.value.trim());
             if text.is_empty() { "1".to_owned() } else { text.to_owned() }
         };
-        let (condition, update) = (text(&clause.condition), text(&clause.updater));
+        let condition = text(&clause.condition);
+        let update = text(&clause.updater);
         self.arithmetic(&text(&clause.initializer))?;
         self.repeat(
             |shell| Ok(shell.arithmetic(&condition)?.map(|number| number != 0)),
@@ -298,7 +301,8 @@ impl Shell {
     ) -> Result<Status> {
         loop {
             self.spend(1 + self.variables.count())?;
-            let (before, lines_read) = (self.variables.clone(), self.lines_read);
+            let before = self.variables.clone();
+            let lines_read = self.lines_read;
             match goes_on(self)? {
                 Some(false) => break,
                 // A round that changes nothing would only be repeated for ever.
@@ -319,7 +323,8 @@ impl Shell {
     /// One round of a loop whose length is unknown. A trial first finds the variables that change
     /// between rounds, so that no command is read with only its first round's values.
     fn any_round(&mut self, round: &mut impl FnMut(&mut Self) -> Result<bool>) -> Result<()> {
-        let (before, outcome) = (self.variables.clone(), take(&mut self.outcome));
+        let before = self.variables.clone();
+        let outcome = take(&mut self.outcome);
         round(self)?;
         (self.flow, self.outcome) = (Flow::Next, outcome);
         self.variables.merge(&before);

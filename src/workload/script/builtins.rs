@@ -59,7 +59,8 @@ impl Shell {
                 let Some(output) = self.tool_output(name, args)? else { return Ok(None) };
                 self.print(&output)?;
                 // Whether a program is found is up to the machine.
-                return Ok(Some(Some(true).filter(|_| !["which", "command"].contains(&name))));
+                let looks_for_program = ["which", "command"].contains(&name);
+                return Ok(Some(if looks_for_program { None } else { Some(true) }));
             }
         }
         Ok(Some(Some(true)))
@@ -75,7 +76,8 @@ impl Shell {
         let flags: String = args.iter().copied().filter(is_option).collect();
         let names: Vec<_> = args.iter().copied().filter(|arg| !is_option(arg)).collect();
         let is_followed = flags.chars().all(|flag| "-ra".contains(flag)) && !names.is_empty();
-        let Some(input) = self.input.clone().filter(|_| is_followed) else {
+        let input = if is_followed { self.input.clone() } else { None };
+        let Some(input) = input else {
             names.iter().for_each(|name| self.variables.replace(name, Variable::unknown()));
             return Ok(None);
         };

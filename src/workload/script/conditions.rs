@@ -111,7 +111,10 @@ impl Shell {
             return Ok(Some(true));
         }
         self.spend(text.len())?;
-        let pattern = self.pattern(&pattern.value)?.filter(|_| is_known(text));
+        let pattern = self.pattern(&pattern.value)?;
+        if !is_known(text) {
+            return Ok(None);
+        }
         Ok(pattern.map(|pattern| pattern.matches(text)))
     }
 }

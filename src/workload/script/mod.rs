@@ -14,7 +14,8 @@ mod syntax;
 mod variables;
 mod words;
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::cell::RefCell;
+use std::collections::{BTreeSet, HashMap, HashSet, VecDeque};
 use std::mem::{replace, take};
 use std::rc::Rc;
 
@@ -23,9 +24,10 @@ use brush_parser::ast::{CompoundCommand, Program, Word};
 use brush_parser::word::WordPieceWithSource;
 use indexmap::{IndexMap, IndexSet};
 
-use super::command::{self, Client, Command};
+use super::command::{self, BenchClient, Command};
 use super::found::Found;
 use super::left_out::Reason;
+use crate::clients::reading::FoundProblem;
 use variables::{UNKNOWN, Variables};
 
 /// A larger file is read a line at a time.
@@ -37,6 +39,9 @@ const MAX_DEPTH: usize = 100;
 
 /// Whether a command succeeds, if that is known.
 type Status = Option<bool>;
+
+/// The lines that are left to read, or `None` if they are not constant.
+type Input = Option<Rc<RefCell<VecDeque<String>>>>;
 
 /// Where the script goes after a command, from the nearest place to the farthest.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -86,6 +91,29 @@ pub struct Outcome {
 }
 
 impl Outcome {
+    /// Adds the problems of its commands, as those of a script.
+    pub fn add_to(&self, found: &mut Found) -> Result<()> {
+        self.report(found);
+        let mut reported = HashSet::new();
+        for ((line, command), times) in &self.commands {
+            match command.entries(true, found) {
+                Ok(entries) => {
+                    for entry in entries {
+                        let calls = entry.calls.unwrap_or(1).saturating_mul(*times);
+                        found.add(FoundProblem { calls: Some(calls), ..entry });
+                    }
+                }
+                // A line in a loop is reported once.
+                Err(error) if reported.insert(line) => {
+                    found.leave_out(Some(*line), Reason::of(&error))
+                }
+                Err(_) => {}
+            }
+            found.refuse_past_limit(found.count())?;
+        }
+        Ok(())
+    }
+
     /// Passes on what was assumed and what was left out.
     pub fn report(&self, found: &mut Found) {
         for (line, reason) in &self.left_out {
@@ -123,7 +151,7 @@ pub struct Shell {
     variables: Variables,
     functions: HashMap<String, Function>,
     flow: Flow,
-    input: streams::Input,
+    input: Input,
     /// What has been printed, while a pipe or a `$(...)` takes it.
     output: Option<String>,
     lines_read: usize,
@@ -166,7 +194,8 @@ impl Shell {
     }
 
     fn report_unused(&mut self, text: &str, first_line: usize) {
-        let (ran, reached) = (take(&mut self.ran), take(&mut self.reached));
+        let ran = take(&mut self.ran);
+        let reached = take(&mut self.reached);
         for (line, options) in take(&mut self.mentioned) {
             let next = ran.range(options.clone()..).next();
             let was_run = next.is_some_and(|args| args.starts_with(&options))
@@ -186,7 +215,7 @@ impl Shell {
                 continue;
             }
             let has_sizes = [" -m ", " -n ", " -k "].iter().all(|option| text.contains(option));
-            let is_command = Client::find(text).is_some()
+            let is_command = BenchClient::find(text).is_some()
                 || command::has_gemm_options(text)
                 || has_sizes && text.trim_start().trim_start_matches('"').starts_with('$');
             if is_command {

@@ -266,7 +266,8 @@ impl Shell {
         replacement: Option<&str>,
         kind: &SubstringMatchKind,
     ) -> Result<Option<String>> {
-        let (old, new) = (self.text(pattern)?, self.text(replacement.unwrap_or_default())?);
+        let old = self.text(pattern)?;
+        let new = self.text(replacement.unwrap_or_default())?;
         let Some(text) = self.known_text(parameter)? else { return Ok(None) };
         if old.is_empty() || old.contains(['*', '?', '[']) || !is_known(&old) {
             return Ok(None);

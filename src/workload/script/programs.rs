@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use super::variables::{UNKNOWN, is_known};
 use super::{Shell, Status};
-use crate::workload::command::{self, Client, Command};
+use crate::workload::command::{self, BenchClient, Command};
 
 const SHELLS: [&str; 4] = ["bash", "sh", "zsh", "dash"];
 /// A script that goes on after these counts on their success.
@@ -18,7 +18,8 @@ const ROCM_PREFIXES: [&str; 6] = ["HIP", "ROCBLAS", "TENSILE", "HSA_", "AMD_", "
 impl Shell {
     pub(super) fn program(&mut self, words: &[String]) -> Result<Status> {
         let name = words[0].rsplit('/').next().unwrap_or_default();
-        let client = words.iter().enumerate().find_map(|(at, word)| Some((at, Client::at(word)?)));
+        let client =
+            words.iter().enumerate().find_map(|(at, word)| Some((at, BenchClient::at(word)?)));
         let mut status = SUCCEEDING.contains(&name).then_some(true);
         if command::only_mentions(name) {
             if name == "printf" {
@@ -38,8 +39,8 @@ impl Shell {
     }
 
     /// `wrapper` is what starts the client, such as `timeout 60` or `env A=1`.
-    fn client(&mut self, client: Client, wrapper: &[String], args: &[String]) -> Result<()> {
-        if args.is_empty() && !wrapper.is_empty() && client.needs_sizes() {
+    fn client(&mut self, client: BenchClient, wrapper: &[String], args: &[String]) -> Result<()> {
+        if args.is_empty() && !wrapper.is_empty() && client.format().needs_sizes {
             return Ok(());
         }
         self.commands_run += 1;
@@ -70,7 +71,8 @@ impl Shell {
             after_shell.and_then(|rest| rest[rest.iter().position(is_dash_c)? + 1..].split_first());
         let (text, arguments) = if let Some((text, rest)) = given {
             (text.clone(), rest.get(1..).unwrap_or_default().to_vec())
-        } else if let Some(word) = words[1..].iter().find(|word| Client::find(word).is_some()) {
+        } else if let Some(word) = words[1..].iter().find(|word| BenchClient::find(word).is_some())
+        {
             (word.strip_prefix("--wrap=").unwrap_or(word).to_owned(), Vec::new())
         } else if let Some(lines) = after_shell.and_then(|_| self.read_all()) {
             (lines.join("\n"), Vec::new())
@@ -113,7 +115,7 @@ impl Shell {
 
     /// Text that holds a client's command, which is reported unless the script runs it too.
     pub(super) fn mention(&mut self, text: &str) {
-        if let Some(mark) = Client::find(text) {
+        if let Some(mark) = BenchClient::find(text) {
             let args: Vec<_> = text[mark.end..].split_whitespace().collect();
             let options =
                 args.iter().take_while(|arg| !arg.starts_with(['>', '|']) && **arg != "2>&1");
@@ -124,15 +126,11 @@ impl Shell {
 }
 
 /// The client behind a program whose name is not known without running the script, where only one takes such options.
-fn client_by_options(words: &[String]) -> Option<Client> {
+fn client_by_options(words: &[String]) -> Option<BenchClient> {
     if !words[0].ends_with(UNKNOWN) || !words.get(1)?.starts_with('-') {
         return None;
     }
-    words.iter().find_map(|word| match word.as_str() {
-        "--transposeA" | "--transposeB" => Some(Client::RocBlas),
-        "--transA" | "--transB" => Some(Client::HipBlasLt),
-        _ => None,
-    })
+    words.iter().find_map(|word| BenchClient::taking(word))
 }
 
 /// Why the arguments cannot be used. Which GPU a command picks makes no difference.

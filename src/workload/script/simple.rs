@@ -23,7 +23,7 @@ impl Shell {
             self.assign_all(prefix, false)?;
             // An assignment has the status of its command substitution.
             let substitutes = prefix.iter().any(|item| matches!(item, Item::AssignmentWord(_, word) if word.value.contains("$(") || word.value.contains('`')));
-            return Ok(Some(true).filter(|_| !substitutes));
+            return Ok(if substitutes { None } else { Some(true) });
         };
         if DECLARING.contains(&name.value.as_str()) {
             return self.declare(&name.value, suffix);
@@ -76,7 +76,7 @@ impl Shell {
             self.flow = Flow::Next;
         }
         // Which `return` was reached may have depended on something unknown.
-        Ok(status.filter(|_| !function.has_return))
+        Ok(if function.has_return { None } else { status })
     }
 
     fn assign_all(&mut self, items: &[Item], for_one_command: bool) -> Result<()> {
@@ -154,7 +154,10 @@ impl Shell {
             AssignmentName::ArrayElementName(_, subscript) => self.key(name, subscript)?,
         };
         let variable = self.variables.get(name);
-        let old = variable.filter(|_| assignment.append).map_or("", |old| old.item(&key));
+        let old = match variable {
+            Some(old) if assignment.append => old.item(&key),
+            _ => "",
+        };
         if variable.is_some_and(|variable| variable.is_integer) {
             value = text_of(self.number_in(&format!("{old}+({value})"))?);
         } else {

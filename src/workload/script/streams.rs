@@ -10,9 +10,6 @@ use brush_parser::ast::{IoFileRedirectKind, IoFileRedirectTarget, IoRedirect};
 use super::variables::UNKNOWN;
 use super::{Flow, Shell, Status};
 
-/// The lines that are left to read, or `None` if they are not constant.
-pub type Input = Option<Rc<RefCell<VecDeque<String>>>>;
-
 impl Shell {
     pub(super) fn print(&mut self, text: &str) -> Result<()> {
         if let Some(output) = &mut self.output {
@@ -67,7 +64,8 @@ impl Shell {
         redirects: &[&IoRedirect],
         run: impl FnOnce(&mut Self) -> Result<Status>,
     ) -> Result<Status> {
-        let (outer_input, line) = (self.input.clone(), self.line);
+        let outer_input = self.input.clone();
+        let line = self.line;
         let mut prints_elsewhere = false;
         for redirect in redirects {
             match redirect {

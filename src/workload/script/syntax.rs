@@ -58,7 +58,8 @@ fn is_huge_descriptor(pair: &[Token]) -> bool {
 }
 
 fn bracket_depth(text: &str) -> usize {
-    let (mut depth, mut deepest) = (0_usize, 0);
+    let mut depth = 0_usize;
+    let mut deepest = 0;
     for byte in text.bytes() {
         match byte {
             b'(' | b'{' | b'[' => depth += 1,
@@ -71,7 +72,8 @@ fn bracket_depth(text: &str) -> usize {
 }
 
 fn block_depth(tokens: &[Token]) -> usize {
-    let (mut depth, mut deepest) = (0_usize, 0);
+    let mut depth = 0_usize;
+    let mut deepest = 0;
     for token in tokens {
         match token.to_str() {
             "(" | "{" | "[[" | "if" | "do" | "case" => depth += 1,

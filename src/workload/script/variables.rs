@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use indexmap::IndexMap;
 
-use crate::workload::command::Client;
+use crate::workload::command::BenchClient;
 
 /// Stands for text that only running the script would give. A word can be partly known, as in
 /// `$HOME/bin/hipblaslt-bench`.
@@ -44,8 +44,9 @@ impl Variable {
                 .map(str::to_owned)
                 .collect()
         };
-        let (own, others) = (words(self), words(other));
-        let client = |words: &[String]| words.iter().find_map(|word| Client::at(word));
+        let own = words(self);
+        let others = words(other);
+        let client = |words: &[String]| words.iter().find_map(|word| BenchClient::at(word));
         let mut common = Self::default();
         match client(&own).filter(|one| client(&others) == Some(*one)) {
             None => return Self::unknown(),

@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::{Result, bail, ensure};
 
 use super::headings::plain;
-use crate::workload::columns::{Columns, TYPE_COLUMN, is_off};
+use crate::clients::reading::{Columns, TYPE_COLUMN, is_off};
 
 /// What its tuners write about their own kernels.
 const RESULTS: &[&str] = &["cunum", "libtype", "solidx", "kernelid", "splitk", "soltimes"];

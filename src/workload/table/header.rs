@@ -2,13 +2,13 @@
 
 use anyhow::{Context, Result, bail, ensure};
 
+use super::aiter;
 use super::headings::{self, Meaning};
-use super::{aiter, cells};
+use crate::clients::reading::{Columns, FoundProblem, Source, TYPE_COLUMN};
 use crate::problem::matmul::{DataType, Transpose};
 use crate::quantity;
 use crate::workload::Format;
-use crate::workload::columns::{Columns, Source, TYPE_COLUMN};
-use crate::workload::found::{Entry, Found};
+use crate::workload::found::Found;
 
 const TYPE_COLUMNS: [&str; 3] = ["precision", "input_type", "a_type"];
 
@@ -26,8 +26,7 @@ impl Header {
         };
         let mut meanings = Vec::new();
         for heading in &headings {
-            let is_ignored =
-                found.options.ignores(heading) || is_aiter && aiter::is_result(heading);
+            let is_ignored = found.rules.ignores(heading) || is_aiter && aiter::is_result(heading);
             let meaning = if is_ignored { Meaning::Harmless } else { headings::meaning(heading) };
             if let Some(first) = meanings.iter().position(|other| *other == meaning) {
                 let what = match meaning {
@@ -74,19 +73,21 @@ impl Header {
 
     /// Why a well-formed row is no GEMM that perfctl can run.
     pub fn unsupported(&self, cells: &[&str]) -> Option<&'static str> {
-        let mut pairs =
-            self.headings.iter().zip(&self.meanings).zip(cells).filter(|_| self.is_aiter);
-        pairs.find_map(|((heading, meaning), cell)| {
-            aiter::unsupported(heading, cell).filter(|_| *meaning == Meaning::Unknown)
-        })
+        if !self.is_aiter {
+            return None;
+        }
+        let columns = self.headings.iter().zip(&self.meanings).zip(cells);
+        let mut unknown = columns.filter(|((_, meaning), _)| **meaning == Meaning::Unknown);
+        unknown.find_map(|((heading, _), cell)| aiter::unsupported(heading, cell))
     }
 
-    pub fn entry(&self, cells: &[&str], found: &Found) -> Result<Entry> {
+    pub fn entry(&self, cells: &[&str], found: &Found) -> Result<FoundProblem> {
         ensure!(
             cells.iter().skip(self.len()).all(|cell| cell.is_empty()),
             "the row has more cells than the header; a number such as 4,096 needs quotes"
         );
-        let (mut columns, mut calls) = (Columns::default(), None);
+        let mut columns = Columns::default();
+        let mut calls = None;
         for ((heading, meaning), cell) in self.headings.iter().zip(&self.meanings).zip(cells) {
             match meaning {
                 Meaning::Field(name) if cell.is_empty() && !name.ends_with("type") => {
@@ -96,7 +97,7 @@ impl Header {
                 }
                 _ if cell.is_empty() => {}
                 Meaning::Field(name @ ("m" | "n" | "k")) => {
-                    let size = quantity::count(&cells::whole_number(cell)?).with_context(|| {
+                    let size = quantity::count(&quantity::whole_number(cell)?).with_context(|| {
                         format!(
                             "{heading}: expected a whole number with all its digits, found `{cell}`"
                         )
@@ -120,7 +121,7 @@ impl Header {
                     columns.set("transB", b.word());
                 }
                 Meaning::Calls => {
-                    let number = cells::whole_number(cell)?.parse().ok();
+                    let number = quantity::whole_number(cell)?.parse().ok();
                     calls = Some(number.with_context(|| {
                         format!("{heading}: expected a whole number of calls, found `{cell}`")
                     })?);
@@ -145,7 +146,7 @@ impl Header {
             columns.guess("the transposes (add a `layout` column, such as TN)");
             columns.assume("transposes that are not given are N, with BLAS's column-major sizes; for the row-major shapes of a linear layer, add --input-format aiter");
         }
-        Ok(Entry { calls, ..columns.entry(Source::Listed, found.options)? })
+        Ok(FoundProblem { calls, ..columns.into_problem(Source::Listed, &found.rules)? })
     }
 
     /// An empty cell may mean "as above", so it takes no default.
@@ -175,7 +176,7 @@ fn field_value(name: &str, cell: &str) -> Result<String> {
         "alpha" | "beta" | "activation_arg1" | "activation_arg2" => cell.replace(',', "."),
         "transA" | "transB" if is(&["true", "yes", "1"]) => "T".to_owned(),
         "transA" | "transB" if is(&["false", "no", "0"]) => "N".to_owned(),
-        _ => cells::whole_number(cell)?,
+        _ => quantity::whole_number(cell)?,
     })
 }
 

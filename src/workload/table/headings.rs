@@ -2,6 +2,7 @@
 
 use std::sync::LazyLock;
 
+use crate::clients::reading::is_label_or_result;
 use crate::problem::field::Record;
 use crate::problem::matmul::Matmul;
 use crate::problem::type_name;
@@ -42,27 +43,6 @@ pub const OTHER_NAMES: &[(Meaning, &[&str])] = &[
     (Meaning::Calls, &["calls", "count", "weight", "callcount", "numcalls", "occurrences"]),
 ];
 
-/// A heading with one of these words labels a row, or holds something that was measured.
-#[rustfmt::skip]
-const HARMLESS_WORDS: &[&str] = &[
-    "name", "label", "layer", "model", "module", "network", "workload", "application", "app",
-    "case", "test", "id", "idx", "index", "no", "nr", "note", "notes", "comment", "comments",
-    "remark", "remarks", "description", "source", "owner", "author", "tag", "category", "date",
-    "status", "result", "gpu", "device", "arch", "gfx", "kernel", "solution", "unnamed",
-    "time", "duration", "latency", "us", "µs", "ms", "ns", "sec", "seconds", "flops", "gflops",
-    "tflops", "gflop", "tflop", "tops", "tf", "bandwidth", "bw", "gb", "gbps", "tb", "speedup",
-    "gain", "efficiency", "intensity", "percent", "pct", "share", "error", "err", "perf",
-    "performance", "throughput", "baseline",
-];
-
-/// No heading with one of these words is taken for harmless.
-#[rustfmt::skip]
-const TELLING_WORDS: &[&str] = &[
-    "type", "dtype", "precision", "batch", "trans", "transpose", "layout", "major", "bias", "scale",
-    "stride", "activation", "calls", "count", "epilogue", "sparsity", "sparse", "groups", "experts",
-    "alpha", "beta", "quant",
-];
-
 /// Without capitals, spaces, marks of emphasis or a remark in brackets.
 pub fn plain(heading: &str) -> String {
     let name = heading.split(['(', '[']).next().filter(|name| !name.trim().is_empty());
@@ -89,26 +69,9 @@ pub fn meaning(heading: &str) -> Meaning {
         ["a_type", "b_type"] => Meaning::Field("input_type"),
         ["c_type", "d_type"] => Meaning::Field("output_type"),
         [_, ..] => Meaning::Field("precision"),
-        [] if name.is_empty() || is_harmless(heading) => Meaning::Harmless,
+        [] if name.is_empty() || is_label_or_result(heading) => Meaning::Harmless,
         [] => Meaning::Unknown,
     }
-}
-
-fn is_harmless(heading: &str) -> bool {
-    let mut spaced = String::new();
-    let mut previous = ' ';
-    for c in heading.chars() {
-        if c.is_uppercase() && previous.is_lowercase() {
-            spaced.push(' ');
-        }
-        spaced.push(c);
-        previous = c;
-    }
-    let spaced = format!("{spaced} {heading}").to_lowercase();
-    let has = |words: &[&str]| {
-        spaced.split(|c: char| !c.is_alphabetic()).any(|word| words.contains(&word))
-    };
-    (heading.contains('%') || has(HARMLESS_WORDS)) && !has(TELLING_WORDS)
 }
 
 /// Whether these are the headings of a table of sizes.

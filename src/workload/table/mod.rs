@@ -15,8 +15,7 @@ use super::found::Found;
 use super::left_out::Reason;
 use crate::problem::MAX_PROBLEMS;
 use crate::quantity;
-pub use cells::whole_number;
-use cells::{Row, SEPARATORS};
+use cells::{SEPARATORS, TableRow};
 use header::Header;
 
 /// Rows that may stand above the header. Markdown's tables can be anywhere.
@@ -63,13 +62,8 @@ fn find_start(text: &str) -> Option<Start> {
     None
 }
 
-fn is_header(row: &Row) -> bool {
+fn is_header(row: &TableRow) -> bool {
     headings::has_sizes(row.cells())
-}
-
-/// Whether a heading is that of a label or a result.
-pub fn is_harmless(heading: &str) -> bool {
-    headings::meaning(heading) == headings::Meaning::Harmless
 }
 
 pub fn has_header(head: &str) -> bool {
@@ -120,7 +114,8 @@ fn count_distinct(body: &str, separator: u8, found: &Found) -> usize {
         .next()
         .and_then(|row| Header::new(row.cells().map(str::to_owned).collect(), found).ok());
     let Some(header) = header else { return 0 };
-    let (mut seen, state) = (HashSet::new(), RandomState::new());
+    let mut seen = HashSet::new();
+    let state = RandomState::new();
     for row in rows {
         let mut hasher = state.build_hasher();
         header.telling(&Vec::from_iter(row.cells())).for_each(|cell| cell.hash(&mut hasher));
@@ -132,7 +127,7 @@ fn count_distinct(body: &str, separator: u8, found: &Found) -> usize {
     seen.len()
 }
 
-fn is_rule(row: &Row) -> bool {
+fn is_rule(row: &TableRow) -> bool {
     row.cells().all(|cell| cell.chars().all(|c| "-:=+".contains(c)))
         && row.cells().any(|cell| !cell.is_empty())
 }
@@ -148,7 +143,7 @@ struct Table {
 impl Table {
     fn take(
         &mut self,
-        row: &Row,
+        row: &TableRow,
         line: usize,
         is_above_rule: bool,
         found: &mut Found,
@@ -199,7 +194,7 @@ impl Table {
 }
 
 fn size_in(cell: &str) -> Option<u64> {
-    quantity::count(cell).or_else(|| quantity::count(&cells::whole_number(cell).ok()?))
+    quantity::count(cell).or_else(|| quantity::count(&quantity::whole_number(cell).ok()?))
 }
 
 fn is_size(cell: &str) -> bool {

@@ -9,10 +9,9 @@ use std::io::Read;
 use anyhow::{Context, Result, bail};
 use indexmap::IndexMap;
 
-use super::Options;
-use super::columns::Source;
-use super::found::{Entry, Found};
+use super::found::Found;
 use super::left_out::{LeftOut, Reason};
+use crate::clients::reading::{FoundProblem, Rules, Source};
 use crate::text::counted;
 use events::Event;
 
@@ -41,7 +40,7 @@ struct Kernel {
 #[derive(Default)]
 struct Trace {
     /// Each distinct operator with its inputs, and its problem or why it has none.
-    forms: IndexMap<String, Result<Entry>>,
+    forms: IndexMap<String, Result<FoundProblem>>,
     calls: Vec<Call>,
     kernels: Vec<Kernel>,
     /// The external id of each of the runtime's calls, by its correlation.
@@ -53,14 +52,14 @@ struct Trace {
 pub fn read(source: impl Read, found: &mut Found) -> Result<()> {
     let path = found.path.display();
     let mut trace = Trace::default();
-    events::each(source, &mut |event| trace.take(event, found.options))
+    events::each(source, &mut |event| trace.take(event, &found.rules))
         .with_context(|| format!("{path} is not a whole trace of PyTorch's profiler"))?;
     found.unit = "operator";
     let mut with_shapes = HashSet::new();
     for call in trace.innermost_calls() {
         match &trace.forms[call.form] {
             Ok(entry) => {
-                found.add(Entry { calls: Some(1), ..entry.clone() });
+                found.add(FoundProblem { calls: Some(1), ..entry.clone() });
                 with_shapes.extend(call.external_id);
             }
             Err(error) => found.leave_out(None, Reason::of(error)),
@@ -83,15 +82,16 @@ pub fn read(source: impl Read, found: &mut Found) -> Result<()> {
 }
 
 impl Trace {
-    fn take(&mut self, event: Event, options: &Options) {
-        let (external_id, correlation) = (event.args.external_id, event.args.correlation);
+    fn take(&mut self, event: Event, rules: &Rules) {
+        let external_id = event.args.external_id;
+        let correlation = event.args.correlation;
         let us = event.dur.as_f64().unwrap_or(0.0);
         match event.cat.as_str() {
             "cpu_op" | "Operator" if operator::is_gemm(&event.name) => {
                 // Without a time, it is within no other call.
                 let start_us = event.ts.as_f64().unwrap_or(f64::NAN);
-                let (thread, form) =
-                    (format!("{} {}", event.pid, event.tid), self.form(&event, options));
+                let thread = format!("{} {}", event.pid, event.tid);
+                let form = self.form(&event, rules);
                 self.calls.push(Call {
                     thread,
                     start_us,
@@ -116,13 +116,13 @@ impl Trace {
         }
     }
 
-    fn form(&mut self, event: &Event, options: &Options) -> usize {
+    fn form(&mut self, event: &Event, rules: &Rules) -> usize {
         let args = &event.args;
         let inputs = serde_json::json!([args.dims, args.strides, args.types, args.scalars]);
         let slot = self.forms.entry(format!("{} {inputs}", event.name));
         let position = slot.index();
         slot.or_insert_with(|| {
-            operator::columns(&event.name, args)?.entry(Source::Recorded, options)
+            operator::columns(&event.name, args)?.into_problem(Source::Recorded, rules)
         });
         position
     }
@@ -153,7 +153,9 @@ impl Trace {
 
     /// How many GEMM kernels no problem stands for, and what to say of them.
     fn unexplained(&self, with_shapes: &HashSet<u64>) -> Option<(usize, String)> {
-        let (mut all_us, mut unexplained_us, mut count) = (0.0, 0.0, 0);
+        let mut all_us = 0.0;
+        let mut unexplained_us = 0.0;
+        let mut count = 0;
         for kernel in &self.kernels {
             let launch = kernel.correlation.and_then(|id| self.launches.get(&id)).copied();
             let operator = kernel.external_id.or(launch);

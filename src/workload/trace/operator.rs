@@ -4,7 +4,7 @@ use anyhow::{Context, Result, bail, ensure};
 use serde_json::Value;
 
 use super::events::Args;
-use crate::workload::columns::Columns;
+use crate::clients::reading::Columns;
 
 pub const NO_SHAPES: &str = "it has no shapes; profile with record_shapes=True";
 
@@ -128,10 +128,12 @@ pub fn columns(name: &str, args: &Args) -> Result<Columns> {
         "{name} keeps its sizes in a tensor, which a trace lacks"
     );
     ensure!(operator != "_scaled_mm_v2", "the scaling recipes of {name} are not read");
-    let (inputs, mut columns) = (Inputs(args), Columns::default());
+    let inputs = Inputs(args);
+    let mut columns = Columns::default();
     let has_addend = operator.contains("add");
     let first = usize::from(has_addend);
-    let (x, y) = (inputs.matrix(first)?, inputs.matrix(first + 1)?);
+    let x = inputs.matrix(first)?;
+    let y = inputs.matrix(first + 1)?;
     ensure!(x.columns == y.rows && x.batch == y.batch, "the sizes of its inputs do not match");
     let result = inputs.result(if operator == "_scaled_mm" { 8 } else { first + 2 });
     set_matrices(x, y, result, &mut columns);
@@ -198,8 +200,8 @@ fn set_addend(operator: &str, inputs: &Inputs, columns: &mut Columns) -> Result<
     if inputs.0.scalars.is_empty() {
         columns.assume("the trace has no scalars, so alpha and beta are assumed to be 1");
     }
-    let (beta, alpha) =
-        (inputs.scalar(next).unwrap_or("1"), inputs.scalar(next + 1).unwrap_or("1"));
+    let beta = inputs.scalar(next).unwrap_or("1");
+    let alpha = inputs.scalar(next + 1).unwrap_or("1");
     columns.set("alpha", alpha);
     let is_bias = operator != "baddbmm" && inputs.dims(0).len() == 1 && beta.parse() == Ok(1.0);
     if !is_bias {

@@ -52,22 +52,6 @@ fn imports_point_down_the_documented_table() {
     }
 }
 
-/// The folders of src/ that still have a file on a circle. Add none.
-const FOLDERS_WITH_CIRCLES: &[&str] = &[
-    "clients",
-    "clients/hipblaslt",
-    "clients/rocblas",
-    "clients/tensile",
-    "clients/tensile/kernel",
-    "problem",
-    "suite/file",
-    "workload",
-    "workload/log",
-    "workload/script",
-    "workload/table",
-    "workload/trace",
-];
-
 /// The shortest way from a file back to itself.
 fn circle_through<'a>(
     start: &'a Path,
@@ -89,23 +73,12 @@ fn circle_through<'a>(
     None
 }
 
-/// With `--nocapture`, this prints the circles that are left.
 #[test]
 fn no_files_import_each_other() {
     let imports = imports::of_each_file(&Path::new(env!("CARGO_MANIFEST_DIR")).join("src"));
-    let mut folders = BTreeSet::new();
-    for file in imports.keys() {
-        if let Some(circle) = circle_through(file, &imports) {
-            let names: Vec<_> = circle.iter().map(|file| file.to_str().unwrap()).collect();
-            println!("{}", names.join(" -> "));
-            folders.insert(file.parent().unwrap().to_str().unwrap());
-        }
-    }
-    let listed = BTreeSet::from_iter(FOLDERS_WITH_CIRCLES.iter().copied());
-    let new: Vec<_> = folders.difference(&listed).collect();
-    assert!(new.is_empty(), "break the circles in {new:?}");
-    let mended: Vec<_> = listed.difference(&folders).collect();
-    assert!(mended.is_empty(), "take {mended:?} off the list of folders with circles");
+    let circles: Vec<_> =
+        imports.keys().filter_map(|file| circle_through(file, &imports)).collect();
+    assert!(circles.is_empty(), "break these circles: {circles:#?}");
 }
 
 /// These keep perfctl's own files: runs, launches, locks, builds and trial libraries.

@@ -32,7 +32,8 @@ struct Operand {
 
 pub fn fit(limits: &Limits, tiling: Tiling, depth: u32) -> Option<Kernel> {
     let Tiling::Matrix { instruction_depth, .. } = tiling else { return None };
-    let (steps, depth_bytes) = (depth / instruction_depth, depth * limits.bytes);
+    let steps = depth / instruction_depth;
+    let depth_bytes = depth * limits.bytes;
     // A loop of one step cannot overlap its reads, unless the instruction is very deep.
     let least_steps = if instruction_depth * limits.bytes >= 128 { 1 } else { 2 };
     if steps < least_steps || !(32..=1024).contains(&depth_bytes) {
@@ -86,8 +87,11 @@ pub fn fit(limits: &Limits, tiling: Tiling, depth: u32) -> Option<Kernel> {
                 depth,
                 unpadded,
                 narrow_reads: narrow.then_some(inputs),
-                most_stores: most_stores(limits, tiling, a.vector_width(), shared_accumulators)
-                    .filter(|_| is_alone),
+                most_stores: if is_alone {
+                    most_stores(limits, tiling, a.vector_width(), shared_accumulators)
+                } else {
+                    None
+                },
                 has_room: registers + loads_a + loads_b + VARIATION_REGISTERS <= REGISTERS,
             });
         }

@@ -80,7 +80,8 @@ impl Grid {
 
     /// `None` for a tie, which the library settles by speeds that other machines stored.
     fn nearest(&self, size: Key) -> Option<Key> {
-        let (mut least, mut nearest) = (f64::INFINITY, None);
+        let mut least = f64::INFINITY;
+        let mut nearest = None;
         for key in self.rows.values().flat_map(BTreeMap::values).flatten() {
             let squares = AXES.map(|axis| (key[axis].abs_diff(size[axis]) as f64).powi(2));
             let distance: f64 = squares.iter().sum();
@@ -106,7 +107,8 @@ impl Grid {
     /// The sizes farthest from an entry that it still serves: the least and the most along each of
     /// M, N and K, and the least along all three. Its kernel suits those the worst.
     pub fn edges(&self, entry: Key) -> Vec<Key> {
-        let (mut edges, mut corner) = (Vec::new(), entry);
+        let mut edges = Vec::new();
+        let mut corner = entry;
         for axis in AXES {
             // rocBLAS may give a GEMM with one row or column to a kernel that is not Tensile's.
             let limit = if self.lookup == Lookup::Nearest { entry[axis].min(2) } else { 1 };
@@ -145,7 +147,8 @@ impl Grid {
             key
         };
         let is_served = |length: u64| self.serving(with(length)) == Some(entry);
-        let (mut served, mut beyond) = (entry[axis], limit);
+        let mut served = entry[axis];
+        let mut beyond = limit;
         if is_served(limit) {
             return with(limit);
         }

@@ -94,7 +94,8 @@ pub fn deliver(paths: &[PathBuf], dir: &Path) -> Result<Vec<Named>> {
 
 /// The name, or else it with a number.
 fn unused_name(name: &str, is_taken: impl Fn(&str) -> bool) -> String {
-    let (mut unused, mut number) = (name.to_owned(), 1);
+    let mut unused = name.to_owned();
+    let mut number = 1;
     while is_taken(&unused) {
         number += 1;
         unused = format!("{}_{number}.yaml", name.trim_end_matches(".yaml"));
@@ -214,7 +215,8 @@ pub fn merge_into(
         }
     }
     for (within, logic) in &changed {
-        let (path, text) = (dir.join(within), logic.to_yaml());
+        let path = dir.join(within);
+        let text = logic.to_yaml();
         // A plain copy of the shipped file, from a merge that kept nothing, needs no backup.
         match (std::fs::read(&path), std::fs::read(library.join(within))) {
             (Ok(old), Ok(shipped)) if old == shipped => {

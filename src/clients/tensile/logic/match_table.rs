@@ -36,7 +36,9 @@ pub fn find(path: &Path) -> Result<PathBuf> {
 pub fn read(path: &Path, wanted: impl Fn(u64) -> bool) -> Result<HashMap<u64, Source>> {
     let unreadable = || format!("cannot read {}", path.display());
     let file = crate::files::open(path).with_context(unreadable)?;
-    let (mut text, mut is_wanted, mut has_entries) = (String::new(), false, false);
+    let mut text = String::new();
+    let mut is_wanted = false;
+    let mut has_entries = false;
     for line in BufReader::new(crate::text::decoded(file)).lines() {
         let line = line.with_context(unreadable)?;
         if line.starts_with(|c: char| c.is_ascii_digit()) {

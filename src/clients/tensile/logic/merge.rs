@@ -79,7 +79,8 @@ const DETAILS: [&str; 10] = [
 impl Logic {
     /// What keeps the solutions of `other` from serving this file's problem type, if anything.
     pub fn problem_type_difference(&self, other: &Self) -> Option<&'static str> {
-        let (own, other) = (self.problem_type(), other.problem_type());
+        let own = self.problem_type();
+        let other = other.problem_type();
         if own.core_name() != other.core_name() {
             return Some("types or transposes");
         }
@@ -112,7 +113,8 @@ impl Logic {
         let types = [self.library_type(), new.library_type()];
         ensure!(types[0] == types[1], "one is {} logic, the other {}", types[0], types[1]);
         ensure!(self.has_sizes(), "{} logic has no table of sizes to merge", types[0]);
-        let (mut merged, was_used) = (Merged::default(), self.used_solutions());
+        let mut merged = Merged::default();
+        let was_used = self.used_solutions();
         let mut positions = self.positions();
         for entry in &new.entries {
             let old = self.entries.iter().find(|old| old.size.key() == entry.size.key());

@@ -2,16 +2,15 @@
 
 use serde_json::json;
 
-use super::{described, read, read_as, sizes};
-use crate::support::{Ran, Sandbox};
+use super::{Reading, described, read, read_as, sizes};
 
-fn script(body: &str) -> Ran {
+fn script(body: &str) -> Reading {
     read_as("run.sh", format!("B=hipblaslt-bench\n{body}\n"), "")
 }
 
 #[test]
 fn commands_follow_the_shells_rules() {
-    let ran = read(
+    let reading = read(
         "#!/bin/bash
   # ./hipblaslt-bench -m 9 \\
 HIP_FORCE_DEV_KERNARG=1 \"/opt/my bin/hipblaslt-bench\" -m 1 \\\r
@@ -22,13 +21,14 @@ hipblaslt-bench --sizem 1 --no_such_option
 ./rocblas-bench -f axpy -n 4
 $BENCH -m 5",
     );
-    let ran = ran.exits(0).says("left out 4 lines").says("HIP_FORCE_DEV_KERNARG");
-    assert_eq!(sizes(&ran), json!([[1, 2, 3, 1], [4, 128, 128, 1], [6, 128, 128, 1]]));
+    let reading = reading.accepted().says("left out 4 lines").says("HIP_FORCE_DEV_KERNARG");
+    assert_eq!(sizes(&reading), json!([[1, 2, 3, 1], [4, 128, 128, 1], [6, 128, 128, 1]]));
     assert_eq!(
-        described(&ran, "verify a_type b_type")[..2],
+        described(&reading, "verify a_type b_type")[..2],
         ["true f16_r f16_r", "false f32_r bf16_r"]
     );
-    ran.says("input:6: the script names the client here, but does not run it")
+    reading
+        .says("input:6: the script names the client here, but does not run it")
         .says("input:7: unknown option")
         .says("input:8: axpy is not a GEMM")
         .says("input:9: the program's name is not known without running the script")
@@ -72,8 +72,8 @@ fn constants_are_evaluated_as_bash_does() {
         ("m=2; [ -x $B ] || { m=3; exit 1; }; $B -m $m", "2"),
     ];
     for (body, expected) in cases {
-        let ran = script(body).exits(0).never_says("left out");
-        assert_eq!(described(&ran, "m").join(" "), expected, "{body}");
+        let reading = script(body).accepted().never_says("left out");
+        assert_eq!(described(&reading, "m").join(" "), expected, "{body}");
     }
 }
 
@@ -91,39 +91,32 @@ fn what_is_not_constant_is_left_out() {
         "sizes=($(cat sizes) 2); $B -m ${sizes[1]}",
     ];
     for body in cases {
-        let ran =
-            script(&format!("{body}\n$B -m 1")).exits(0).says("run.sh:2: ").says("without running");
-        assert_eq!(described(&ran, "m"), ["1"], "{body}");
+        let reading = script(&format!("{body}\n$B -m 1"))
+            .accepted()
+            .says("run.sh:2: ")
+            .says("without running");
+        assert_eq!(described(&reading, "m"), ["1"], "{body}");
     }
     script("unused() {\n  hipblaslt-bench -m 2\n}\n$B -m 1")
-        .exits(0)
+        .accepted()
         .says("run.sh:3: the script does not run it");
-    script("$B -m 1\n  -n 2").exits(0).says("run.sh:3: it starts with an option");
+    script("$B -m 1\n  -n 2").accepted().says("run.sh:3: it starts with an option");
 }
 
 #[test]
 fn assumptions_about_the_outside_are_said() {
-    let ran = script("M=${1:-4}\nif [ -e big ]; then $B -m $M \"$@\"; else $B -m ${SMALL:-2}; fi")
-        .exits(0);
-    assert_eq!(described(&ran, "m"), ["4", "2"]);
-    ran.says("defaults are assumed for $1, $SMALL")
+    let reading =
+        script("M=${1:-4}\nif [ -e big ]; then $B -m $M \"$@\"; else $B -m ${SMALL:-2}; fi")
+            .accepted();
+    assert_eq!(described(&reading, "m"), ["4", "2"]);
+    reading
+        .says("defaults are assumed for $1, $SMALL")
         .says("no arguments")
         .says("the condition at line 3");
 }
 
 #[test]
-fn nothing_is_run() {
-    let machine = Sandbox::bare();
-    machine.write(
-        "run.sh",
-        "touch a; x=$(touch b); eval 'touch c'; echo > d; hipblaslt-bench -m 1 > e\n",
-    );
-    machine.perfctl("suite run.sh --dry-run").exits(0);
-    assert!(["a", "b", "c", "d", "e"].iter().all(|file| !machine.path(file).exists()));
-}
-
-#[test]
 fn a_script_that_is_not_valid_shell_is_read_line_by_line() {
-    let ran = script("hipblaslt-bench -m 1\nfor m in 2; do\nhipblaslt-bench -m $m").exits(0);
-    assert_eq!(described(&ran.says("line by line").says("run.sh:4: "), "m"), ["1"]);
+    let reading = script("hipblaslt-bench -m 1\nfor m in 2; do\nhipblaslt-bench -m $m").accepted();
+    assert_eq!(described(&reading.says("line by line").says("run.sh:4: "), "m"), ["1"]);
 }

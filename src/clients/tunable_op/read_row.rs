@@ -2,37 +2,23 @@
 
 use anyhow::{Context, Result, bail};
 
-use super::columns::{Columns, Source};
-use super::found::Entry;
-use super::{Options, record};
+use super::key::{MARK, TYPES};
 use crate::clients::Family;
-
-const MARK: &str = "TunableOp_";
-
-/// Longer names first, because they start alike.
-pub const TYPES: &[(&str, &str)] = &[
-    ("Float8_e4m3fnuz", "f8_fnuz_r"),
-    ("Float8_e5m2fnuz", "bf8_fnuz_r"),
-    ("Float8_e4m3fn", "f8_r"),
-    ("Float8_e5m2", "bf8_r"),
-    ("BFloat16", "bf16_r"),
-    ("Half", "f16_r"),
-    ("float", "f32_r"),
-    ("tf32", "f32_r"),
-    ("double", "f64_r"),
-    ("c10::complex<float>", "f32_c"),
-    ("c10::complex<double>", "f64_c"),
-];
+use crate::clients::reading::{Columns, FoundProblem, Rules, Source, record};
 
 /// The sizes mark a row too, so that one whose operation is misspelt is reported and not passed over.
-pub fn is_row(first_cell: &str, rest: &str) -> bool {
+pub fn is_row(line: &str) -> bool {
+    let (first_cell, rest) = line.split_once([' ', ',', ';', '\t']).unwrap_or((line, ""));
+    if first_cell.starts_with('#') {
+        return false;
+    }
     let sizes = rest.trim_start_matches([' ', ',', ';', '\t', '"']).as_bytes();
     let is_transpose = |letter: &u8| b"ntNT".contains(letter);
     first_cell.contains(MARK)
         || matches!(sizes, [a, b, b'_', b'0'..=b'9', ..] if is_transpose(a) && is_transpose(b))
 }
 
-pub fn entry(line: &str, options: &Options) -> Result<Entry> {
+pub fn problem(line: &str, rules: &Rules) -> Result<FoundProblem> {
     let (line, parameters) = line.split_once("BLAS_PARAMS").unwrap_or((line, ""));
     let mut cells = line.split([',', ';', '\t']).map(|cell| cell.trim().trim_matches('"'));
     let name = cells.next().unwrap_or_default();
@@ -97,20 +83,25 @@ pub fn entry(line: &str, options: &Options) -> Result<Entry> {
     }
     columns.set("ldd", columns.get("ldc").unwrap_or_default().to_owned());
     let solution = cells.next().unwrap_or_default();
-    if solution.starts_with("Gemm_Rocblas") {
-        columns.set("logged_by", Family::RocBlas.about().name);
-    } else if solution.starts_with("Gemm_Hipblaslt") {
-        columns.set("logged_by", Family::HipBlasLt.about().name);
+    if let Some(library) = library_of(solution) {
+        columns.set("logged_by", library.about().name);
     }
     if let Some(start) = parameters.find('{') {
-        add_parameters(&parameters[start..], &mut columns, options)?;
+        add_parameters(&parameters[start..], &mut columns, rules)?;
     }
-    columns.entry(Source::Recorded, options)
+    columns.into_problem(Source::Recorded, rules)
+}
+
+/// The library that a solution's name belongs to.
+pub fn library_of(solution: &str) -> Option<Family> {
+    Family::ALL.iter().copied().find(|family| {
+        family.about().formats.tunable_op_prefix.is_some_and(|prefix| solution.starts_with(prefix))
+    })
 }
 
 /// What `PYTORCH_TUNABLEOP_BLAS_LOG=1` adds to a row. Most of it repeats the row, in words that
 /// are not quite hipBLASLt's.
-fn add_parameters(text: &str, columns: &mut Columns, options: &Options) -> Result<()> {
+fn add_parameters(text: &str, columns: &mut Columns, rules: &Rules) -> Result<()> {
     #[rustfmt::skip]
     const REPEATED: &[&str] = &[
         "function", "M", "N", "K", "transA", "transB", "batch_count", "ldd", "a_type", "b_type",
@@ -129,7 +120,7 @@ fn add_parameters(text: &str, columns: &mut Columns, options: &Options) -> Resul
                 }
             }
             "activation" => columns.set("activation_type", value),
-            _ if key == "stride_d" || REPEATED.contains(&key) || options.ignores(key) => {}
+            _ if key == "stride_d" || REPEATED.contains(&key) || rules.ignores(key) => {}
             _ => bail!(Columns::unknown("key", key, &[])),
         }
     }

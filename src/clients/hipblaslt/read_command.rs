@@ -2,26 +2,21 @@
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::Options;
-use super::columns::{Columns, Source};
-use super::command::Setting;
-use super::found::Entry;
-use super::left_out::NoGemm;
+use super::names::{self, PASSED_ON};
 use crate::clients::Family;
+use crate::clients::reading::{
+    Columns, FoundProblem, NoGemm, OptionValue, Rules, Source, Wholeness,
+};
 use crate::problem::{Problem, Spec};
 
-/// Options of the client that have no field, beside those of adaptive timing.
-const PASSED_ON: &[&str] =
-    &["uniform_summation_order", "streamk_tile_scheduling", "hybrid_assignment_policy", "ulp"];
-
 /// The library logs options that nobody types.
-pub fn is_logged(settings: &[Setting]) -> bool {
+fn is_logged(settings: &[OptionValue]) -> bool {
     let has = |option: &str| settings.iter().any(|(name, _)| *name == option);
     ["lda", "stride_a", "scale_type"].into_iter().all(has)
         || settings.contains(&("iters", Some("0")))
 }
 
-pub fn matmul(settings: &[Setting], is_in_script: bool, options: &Options) -> Result<Entry> {
+pub fn matmul(settings: &[OptionValue], is_in_script: bool, rules: &Rules) -> Result<FoundProblem> {
     let mut columns = Columns::of_library(Family::HipBlasLt);
     let is_logged = is_logged(settings);
     let mut settings = settings.to_vec();
@@ -32,10 +27,7 @@ pub fn matmul(settings: &[Setting], is_in_script: bool, options: &Options) -> Re
         settings.retain(|(name, _)| pairs.iter().any(|(left, _)| left == name));
     }
     for (written, value) in settings {
-        let name = match written {
-            "sizem" | "sizen" | "sizek" => &written[4..],
-            "i" => "iters",
-            "j" => "cold_iters",
+        let name = match names::field_of_option(written) {
             "h" | "help" | "version" => {
                 bail!(NoGemm(format!("with --{written} the client runs no GEMM")))
             }
@@ -66,26 +58,35 @@ pub fn matmul(settings: &[Setting], is_in_script: bool, options: &Options) -> Re
         (true, true) => Source::Listed,
         (true, false) => Source::Recorded,
     };
-    columns.entry(source, options)
+    columns.into_problem(source, rules)
 }
 
 /// A command of the amax or the overhead client.
-pub fn other(kind: &str, settings: &[Setting]) -> Result<Entry> {
-    const LONG_NAMES: [(&str, &str); 5] = [
-        ("t", "type"),
-        ("d", "dtype"),
-        ("i", "iters"),
-        ("j", "cold_iters"),
-        ("k", "get_all_iters"),
-    ];
+pub fn other(kind: &str, settings: &[OptionValue]) -> Result<FoundProblem> {
     let mut spec = Spec::of_kind(kind)?;
     let mut by_time = true;
     for &(name, value) in settings {
-        let long = LONG_NAMES.iter().find(|(short, _)| *short == name);
-        let name = long.map_or(name, |(_, long)| long);
+        let name = names::field_of_small_clients_option(name);
         let value = value.with_context(|| format!("the option {name} has no value"))?;
         spec.set(name, &value.into()).with_context(|| format!("--{name}"))?;
         by_time &= !spec.is_count(name);
     }
-    Ok(Entry { by_time, ..Entry::written(Problem::new(spec, Vec::new())?) })
+    Ok(FoundProblem { by_time, ..FoundProblem::written(Problem::new(spec, Vec::new())?) })
+}
+
+pub fn wholeness(args: &[String], options: &str) -> Wholeness {
+    /// How every version starts a logged line, after the interface.
+    const LOGGED_START: &str = "-m -n -k --lda --ldb --ldc --ldd";
+    let has = |option: &str| args.iter().any(|arg| arg == option);
+    // People leave types out too, but do not write out a stride of 0 or 1.000000.
+    let is_logged_value =
+        |pair: &[String]| pair == ["--stride_a", "0"] || pair == ["--alpha", "1.000000"];
+    let is_logged = options.contains(LOGGED_START) && args.windows(2).any(is_logged_value);
+    if is_logged && !["--compute_type", "--scale_type", "-r", "--precision"].into_iter().any(has) {
+        Wholeness::Cut
+    } else if ["--lda", "--stride_a", "--compute_type"].into_iter().all(has) {
+        Wholeness::Whole
+    } else {
+        Wholeness::Doubtful
+    }
 }

@@ -69,8 +69,8 @@ fn operators_become_gemms_in_blas_terms() {
         ),
     ];
     for (name, inputs, fields, values) in cases {
-        let ran = read(trace(&[operator(1, &format!("aten::{name}"), inputs)])).exits(0);
-        assert_eq!(described(&ran, fields), [values], "{name}");
+        let reading = read(trace(&[operator(1, &format!("aten::{name}"), inputs)])).accepted();
+        assert_eq!(described(&reading, fields), [values], "{name}");
     }
 }
 
@@ -84,9 +84,9 @@ fn a_gemm_counts_once_however_many_operators_enclose_it() {
         linear(1, "aten::mm", BF16),
         linear(2, "aten::mm", BF16),
     ];
-    let ran = read(trace(&events)).exits(0);
-    assert_eq!(sizes(&ran), json!([[4, 2, 3, 2]]));
-    assert_eq!(described(&ran, "a_type transA"), ["bf16_r T"]);
+    let reading = read(trace(&events)).accepted();
+    assert_eq!(sizes(&reading), json!([[4, 2, 3, 2]]));
+    assert_eq!(described(&reading, "a_type transA"), ["bf16_r T"]);
 }
 
 #[test]
@@ -100,13 +100,13 @@ fn the_share_of_gemm_time_without_a_shape_is_reported() {
         kernel("softmax", 500, json!({})),
         replayed.clone(),
     ];
-    read(trace(&events)).exits(0).says("75.0% of its GEMM time, in 1 kernel, has no shape");
-    read(trace(&[replayed])).exits(2).says("100.0% of its GEMM time");
+    read(trace(&events)).accepted().says("75.0% of its GEMM time, in 1 kernel, has no shape");
+    read(trace(&[replayed])).refused().says("100.0% of its GEMM time");
 }
 
 #[test]
 fn a_trace_without_shapes_or_without_its_end_names_the_cause() {
-    read(trace(&[operator(1, "aten::mm", json!([]))])).exits(2).says("record_shapes=True");
+    read(trace(&[operator(1, "aten::mm", json!([]))])).refused().says("record_shapes=True");
     let whole = one_gemm();
-    read(&whole[..whole.len() - 30]).exits(2).says("is not a whole trace");
+    read(&whole[..whole.len() - 30]).refused().says("is not a whole trace");
 }

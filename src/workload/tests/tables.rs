@@ -6,7 +6,7 @@ use super::{described, read, read_as, sizes};
 
 #[test]
 fn size_lists_give_one_plan_however_they_are_saved() {
-    let clean = read("m,n,k,dtype,calls\n4096,8,16,bf16,3\n1,2,3,bf16,1\n").exits(0);
+    let clean = read("m,n,k,dtype,calls\n4096,8,16,bf16,3\n1,2,3,bf16,1\n").accepted();
     assert_eq!(sizes(&clean), json!([[4096, 8, 16, 3], [1, 2, 3, 1]]));
     let utf16 = "\u{feff}M\tN\tK\tType\tCount\r\n4096\t8\t16\tBF16\t3\r\n1\t2\t3\tbf16\t1\r\n";
     let variants: [Vec<u8>; 6] = [
@@ -18,14 +18,17 @@ fn size_lists_give_one_plan_however_they_are_saved() {
         utf16.encode_utf16().flat_map(u16::to_le_bytes).collect(),
     ];
     for variant in variants {
-        assert_eq!(read(variant).exits(0).stdout, clean.stdout);
+        let reading = read(variant);
+        assert_eq!(sizes(&reading), sizes(&clean));
+        assert_eq!(described(&reading, "a_type d_type"), ["bf16_r bf16_r"; 2]);
     }
 }
 
 #[test]
 fn type_columns_have_many_names_and_the_rest_follows_from_them() {
-    let types =
-        |table: &str| described(&read(table).exits(0), "a_type b_type c_type d_type compute_type");
+    let types = |table: &str| {
+        described(&read(table).accepted(), "a_type b_type c_type d_type compute_type")
+    };
     assert_eq!(types("M,N,K,Data Type\n1,2,3,float64\n"), ["f64_r f64_r f64_r f64_r f64_r"]);
     assert_eq!(
         types("m,n,k,out_dtype,in_dtype\n1,2,3,fp32,torch.half\n"),
@@ -41,33 +44,34 @@ fn type_columns_have_many_names_and_the_rest_follows_from_them() {
 
 #[test]
 fn each_assumption_is_said_once() {
-    let ran = read("m,n,k\n1,2,3\n4,5,6\n").exits(0);
+    let reading = read("m,n,k\n1,2,3\n4,5,6\n").accepted();
     for assumption in ["f16_r is assumed", "transposes that are not given are N"] {
-        assert_eq!(ran.stderr.matches(assumption).count(), 1, "{ran}");
+        assert_eq!(reading.message.matches(assumption).count(), 1, "{}", reading.message);
     }
-    read("m,n,k,dtype,layout\n1,2,3,bf16,TN\n").exits(0).never_says("input:");
-    read("m,n,k,dtype\n1,2,3,bf16\n4,5,6,\n").exits(2).says("input:3: the type is empty");
+    read("m,n,k,dtype,layout\n1,2,3,bf16,TN\n").accepted().never_says("input:");
+    read("m,n,k,dtype\n1,2,3,bf16\n4,5,6,\n").refused().says("input:3: the type is empty");
 }
 
 #[test]
 fn a_column_is_understood_or_harmless_or_stops_the_table() {
-    let ran =
+    let reading =
         read("Layer name,M (tokens),N,K,bias,Time (us),TFLOPS,Notes\nup,1,2,3,yes,4.5,9,slow\n");
-    assert_eq!(described(&ran.exits(0), "m bias_vector"), ["1 true"]);
+    assert_eq!(described(&reading.accepted(), "m bias_vector"), ["1 true"]);
     let table = "m,n,k,row major\n1,2,3,yes\n";
-    read(table).exits(2).says("input:2: unknown column `row major`").says("--ignore 'row major'");
-    read_as("input", table, "--ignore 'row major'").exits(0);
-    read("m,n,k,dtpye\n1,2,3,bf16\n").exits(2).says("did you mean `dtype`");
+    read(table).refused().says("input:2: unknown column `row major`").says("--ignore 'row major'");
+    read_as("input", table, "--ignore 'row major'").accepted();
+    read("m,n,k,dtpye\n1,2,3,bf16\n").refused().says("did you mean `dtype`");
 }
 
 #[test]
 fn a_total_is_no_gemm() {
     let rows = "name,m,n,k\nup,1,2,3\ndown,2,4,6\n";
     for total in ["Total,3,6,9", "Grand total,,,9", ",3,6,9", "Average,1.5,3,4.5"] {
-        let ran = read(format!("{rows}{total}\n")).exits(0).says("input:4: it sums up other rows");
-        assert_eq!(described(&ran, "m"), ["1", "2"]);
+        let reading =
+            read(format!("{rows}{total}\n")).accepted().says("input:4: it sums up other rows");
+        assert_eq!(described(&reading, "m"), ["1", "2"]);
     }
-    assert_eq!(described(&read(format!("{rows}out,3,6,9\n")).exits(0), "m"), ["1", "2", "3"]);
+    assert_eq!(described(&read(format!("{rows}out,3,6,9\n")).accepted(), "m"), ["1", "2", "3"]);
 }
 
 #[test]
@@ -77,16 +81,16 @@ fn tables_are_found_within_markdown() {
          | GPU | CUs | GB |\n|---|---|---|\n| 7 | 304 | 192 |\n\nMxNxK | dtype\n--- | ---\n8k x 5 x 6 | fp32\n",
         "Words.\n".repeat(60)
     );
-    let ran = read(page).exits(0).never_says("left out");
-    assert_eq!(described(&ran, "m n k a_type"), ["1 2 3 f16_r", "8192 5 6 f32_r"]);
+    let reading = read(page).accepted().never_says("left out");
+    assert_eq!(described(&reading, "m n k a_type"), ["1 2 3 f16_r", "8192 5 6 f32_r"]);
 }
 
 #[test]
 fn a_cell_can_have_line_breaks() {
     let table = "\"Layer\nname\",m,n,k\n\"up\nproj\",1,2,3\n\ndown,4,5,6\n";
-    assert_eq!(described(&read(table).exits(0), "m"), ["1", "4"]);
-    read(format!("{table}out,7,,9\n")).exits(2).says("input:7: n is empty");
-    read("m,n,k,note\n1,2,3,\"open\n4,5,6,x\n").exits(2).says("input:2: a quote is not closed");
+    assert_eq!(described(&read(table).accepted(), "m"), ["1", "4"]);
+    read(format!("{table}out,7,,9\n")).refused().says("input:7: n is empty");
+    read("m,n,k,note\n1,2,3,\"open\n4,5,6,x\n").refused().says("input:2: a quote is not closed");
 }
 
 #[test]
@@ -94,16 +98,17 @@ fn aiters_rows_are_row_major() {
     let table = "gfx,cu_num,M,N,K,bias,dtype,outdtype,scaleAB,bpreshuffle,libtype,solidx,splitK,us\n\
                  gfx950,256,1,2,3,True,torch.float8_e4m3fn,torch.bfloat16,True,False,asm,5,13,7.1\n\
                  gfx950,256,4,5,6,False,torch.bfloat16,torch.bfloat16,False,True,asm,5,13,7.1\n";
-    let ran = read(table).exits(0).says("row-major").says("input:3: its weights are preshuffled");
+    let reading =
+        read(table).accepted().says("row-major").says("input:3: its weights are preshuffled");
     let fields = "transA m n b_type d_type bias_vector scaleA splitk";
-    assert_eq!(described(&ran, fields), ["T 2 1 f8_r bf16_r true scalar 0"]);
+    assert_eq!(described(&reading, fields), ["T 2 1 f8_r bf16_r true scalar 0"]);
 
     let short = "M,N,K\n1,2,3\n";
-    let plan = |name, flags| described(&read_as(name, short, flags).exits(0), "transA m a_type");
+    let plan = |name, flags| described(&read_as(name, short, flags).accepted(), "transA m a_type");
     assert_eq!(plan("bf16_untuned_gemm.csv", ""), ["T 2 bf16_r"]);
     assert_eq!(plan("sizes.csv", "--input-format aiter"), ["T 2 bf16_r"]);
     assert_eq!(plan("bf16_untuned_gemm.csv", "--input-format table"), ["N 1 f16_r"]);
-    read_as("a8w8_untuned_gemm.csv", short, "").exits(2).says("quantises");
+    read_as("a8w8_untuned_gemm.csv", short, "").refused().says("quantises");
 }
 
 #[test]
@@ -114,9 +119,9 @@ fn yaml_and_json_lists_are_tables() {
         r#"[{"m": 1, "n": 2, "k": 3, "trans_a": true, "dtype": "bf16"}]"#,
     ];
     for list in lists {
-        assert_eq!(described(&read(list).exits(0), "m n k transA d_type"), ["1 2 3 T bf16_r"]);
+        assert_eq!(described(&read(list).accepted(), "m n k transA d_type"), ["1 2 3 T bf16_r"]);
     }
     read("- {M: 1, N: 2, K: 3}\n- {M: 1, N: 2, K: 3, rowMajorA: T}\n")
-        .exits(2)
+        .refused()
         .says("input:2: unknown column `rowMajorA`");
 }

@@ -2,37 +2,10 @@
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::Options;
-use super::columns::{Columns, is_off};
-use super::command::Setting;
-use super::left_out::NoGemm;
+use super::names::{self, FUNCTION_KEYS, HARMLESS, SHARED};
 use crate::clients::Family;
+use crate::clients::reading::{Columns, NoGemm, OptionValue, Rules, is_off};
 use crate::problem::matmul::DataType;
-
-/// The names that mean the same to both libraries.
-#[rustfmt::skip]
-const SHARED: &[&str] = &[
-    "transA", "transB", "m", "n", "k", "batch_count", "alpha", "beta", "alphai", "betai", "lda",
-    "ldb", "ldc", "ldd", "stride_a", "stride_b", "stride_c", "stride_d", "a_type", "b_type",
-    "c_type", "d_type", "input_type", "output_type", "compute_type", "precision", "iters",
-    "cold_iters", "initialization", "HMM",
-];
-
-/// Names that leave the GEMM as it is: they choose among rocBLAS's own kernels, check the answer,
-/// say how the client runs, or belong to other functions.
-#[rustfmt::skip]
-const HARMLESS: &[&str] = &[
-    "algo", "solution_index", "workspace", "workspace_size", "user_allocated_workspace",
-    "atomics_mode", "atomics_allowed", "atomics_not_allowed", "use_hipblaslt", "outofplace",
-    "inplace", "c_noalias_d", "any_stride", "stride_scale",
-    "v", "verify", "t", "test", "norm_check", "unit_check", "res_check", "repeatability_check",
-    "name", "category", "known_bug_platforms", "gpu_arch", "os_flags", "device", "devices",
-    "parallel_devices", "threads", "streams", "api", "fortran", "pad", "timing", "cleanup",
-    "graph_test", "pointer_mode_host", "pointer_mode_device", "log_function_name", "log_datatype",
-    "function_filter", "name_filter", "call_count", "scan",
-    "kl", "ku", "incx", "incy", "stride_x", "stride_y", "side", "uplo", "diag", "geam_op",
-    "geam_ex_op",
-];
 
 /// The bits of `--flags` that only steer the choice of a kernel.
 const HARMLESS_FLAGS: u32 = CU_EFFICIENCY_FLAG | 8;
@@ -65,19 +38,15 @@ impl<'a> Function<'a> {
     }
 }
 
-pub fn is_function_key(name: &str) -> bool {
-    ["f", "function", "rocblas_function"].contains(&name)
-}
-
 /// `what` is `option`, `key` or `column`.
-pub fn columns(what: &str, settings: &[Setting], options: &Options) -> Result<Columns> {
-    let function = settings.iter().rfind(|(name, _)| is_function_key(name));
+pub fn columns(what: &str, settings: &[OptionValue], rules: &Rules) -> Result<Columns> {
+    let function = settings.iter().rfind(|(name, _)| FUNCTION_KEYS.contains(name));
     let function = Function::named(function.and_then(|(_, value)| *value).unwrap_or("gemm"))?;
     let mut columns = Columns::of_library(Family::RocBlas);
     columns.set("precision", "f32_r");
     let mut modes = Vec::new();
     for &(written, value) in settings {
-        let name = own_name(written);
+        let name = names::field_of(written);
         let shared = SHARED.iter().find(|shared| shared.eq_ignore_ascii_case(name));
         match (shared, value) {
             (Some(&"compute_type"), Some("-1" | "invalid")) => {}
@@ -91,24 +60,26 @@ pub fn columns(what: &str, settings: &[Setting], options: &Options) -> Result<Co
                     .assume(format!("{name} has no value, so the smallest legal one is assumed"));
             }
             (Some(_), None) => bail!("the {what} {written} has no value"),
-            _ if is_function_key(name) => ensure!(value.is_some(), "its function has no name"),
+            _ if FUNCTION_KEYS.contains(&name) => {
+                ensure!(value.is_some(), "its function has no name")
+            }
             _ if HARMLESS.iter().any(|known| known.eq_ignore_ascii_case(name)) => {}
             _ => modes.push((name, value.unwrap_or_default())),
         }
     }
-    settle_types(&function, options, &mut columns)?;
+    settle_types(&function, rules, &mut columns)?;
     settle_layout(&function, &mut columns);
     for (name, value) in modes {
         match name {
-            "flags" => apply_flags(&value.to_lowercase(), options, &mut columns)?,
+            "flags" => apply_flags(&value.to_lowercase(), rules, &mut columns)?,
             _ => apply_mode(what, name, value, &mut columns)?,
         }
     }
-    settle_choice_of_kernel(settings, options, &mut columns);
+    settle_choice_of_kernel(settings, rules, &mut columns);
     Ok(columns)
 }
 
-fn settle_choice_of_kernel(settings: &[Setting], options: &Options, columns: &mut Columns) {
+fn settle_choice_of_kernel(settings: &[OptionValue], rules: &Rules, columns: &mut Columns) {
     let given =
         |key: &str| settings.iter().rfind(|(name, _)| *name == key).map(|(_, value)| *value);
     for (word, allowed) in [("atomics_allowed", "true"), ("atomics_not_allowed", "false")] {
@@ -118,27 +89,11 @@ fn settle_choice_of_kernel(settings: &[Setting], options: &Options, columns: &mu
     }
     // The library takes an index only with this algorithm, and 0 is its own choice.
     let index = given("solution_index").flatten().filter(|index| *index != "0");
-    if let Some(index) = index.filter(|_| options.is_for_own_library)
+    if let Some(index) = index
+        && rules.is_for_own_library
         && given("algo") == Some(Some("1"))
     {
         columns.set("solution_index", index);
-    }
-}
-
-fn own_name(name: &str) -> &str {
-    match name {
-        "transposeA" => "transA",
-        "transposeB" => "transB",
-        "sizem" | "sizen" | "sizek" => &name[4..],
-        "r" => "precision",
-        "i" | "hot_iters" => "iters",
-        "j" => "cold_iters",
-        "init" => "initialization",
-        "batch" => "batch_count",
-        "bsa" => "stride_a",
-        "bsb" => "stride_b",
-        "bsc" => "stride_c",
-        other => other,
     }
 }
 
@@ -146,24 +101,25 @@ fn input_type(columns: &Columns) -> Result<DataType> {
     columns.type_of("a_type").unwrap_or_default().parse().context("the type of A")
 }
 
-fn settle_types(function: &Function, options: &Options, columns: &mut Columns) -> Result<()> {
+fn settle_types(function: &Function, rules: &Rules, columns: &mut Columns) -> Result<()> {
     if !function.type_letter.is_empty() {
         columns.set("precision", function.type_letter);
     } else if !function.is_ex {
         let only_type = input_type(columns)?;
         columns.set("precision", only_type.word());
     }
-    let named = columns.get("compute_type").filter(|_| function.is_ex);
-    let compute =
-        named.map_or_else(|| input_type(columns), |name| name.parse().context("compute_type"))?;
-    if compute == DataType::F16 && !options.is_for_own_library {
+    let compute = match columns.get("compute_type") {
+        Some(name) if function.is_ex => name.parse().context("compute_type")?,
+        _ => input_type(columns)?,
+    };
+    if compute == DataType::F16 && !rules.is_for_own_library {
         columns.assume("rocBLAS adds f16 products up in f16 here, and hipBLASLt adds them in f32");
     }
     // hipBLASLt computes with complex numbers in their real type.
     let compute = match compute {
         DataType::F64 | DataType::C64 => "f64_r",
         DataType::I8 | DataType::I32 => "i32_r",
-        DataType::F16 if options.is_for_own_library => "f16_r",
+        DataType::F16 if rules.is_for_own_library => "f16_r",
         _ => "f32_r",
     };
     columns.set("compute_type", compute);
@@ -224,7 +180,7 @@ fn apply_mode(what: &str, name: &str, value: &str, columns: &mut Columns) -> Res
     Ok(())
 }
 
-fn apply_flags(flags: &str, options: &Options, columns: &mut Columns) -> Result<()> {
+fn apply_flags(flags: &str, rules: &Rules, columns: &mut Columns) -> Result<()> {
     let bits = match flags {
         "none" => 0,
         "pack_int8x4" | "pack_int8" => PACKED_INT8_FLAG,
@@ -243,7 +199,7 @@ fn apply_flags(flags: &str, options: &Options, columns: &mut Columns) -> Result<
         columns.assume("rocBLAS's packed int8x4 is read as plain int8");
     }
     let own = bits & (ROUNDING_FLAGS | CU_EFFICIENCY_FLAG);
-    if own != 0 && options.is_for_own_library {
+    if own != 0 && rules.is_for_own_library {
         columns.args.extend(["--flags".to_owned(), own.to_string()]);
     } else if bits & ROUNDING_FLAGS != 0 {
         columns.assume("rocBLAS's flags for other ways of rounding are not applied");

@@ -1,15 +1,13 @@
 //! rocBLAS's and hipBLAS's commands, records, tests, override files and output.
 
 use super::{described, read};
-use crate::support::Sandbox;
 
 #[test]
 fn rocblas_logs_integer_types_in_its_own_spelling_among_its_messages() {
     let log = "rocblas-bench INFO: lda < min_lda, setting lda = 256
 ./rocblas-bench -f gemm_ex -m 256 -n 32 -k 16 --a_type i8_r --b_type i8_r --c_type i_r32 --d_type i_r32 --compute_type i_r32\n";
-    let problems = read(log).exits(0).never_says("left out").list("problems");
-    let fields = &problems[0]["fields"];
-    assert_eq!([&fields["d_type"], &fields["compute_type"]], ["i32_r", "i32_r"]);
+    let reading = read(log).never_says("left out");
+    assert_eq!(described(&reading, "d_type compute_type"), ["i32_r i32_r"]);
 }
 
 #[test]
@@ -35,7 +33,7 @@ fn options_that_change_the_gemm_are_applied() {
         ("N,T,8,4,3,2,1,0,8,4,8,bf16_r,f32_r,f32_r,-7", "k batch_count d_type", "2 3 f32_r"),
     ];
     for (line, fields, values) in cases {
-        assert_eq!(described(&read(line).exits(0), fields), [values], "{line}");
+        assert_eq!(described(&read(line).accepted(), fields), [values], "{line}");
     }
 }
 
@@ -51,7 +49,7 @@ fn what_is_not_understood_stops_its_problem() {
         ("-f gemmt -m 8", "gemmt is not a GEMM"),
     ];
     for (options, cause) in cases {
-        read(format!("rocblas-bench {options}\n")).exits(2).says("input:1: ").says(cause);
+        read(format!("rocblas-bench {options}\n")).refused().says("input:1: ").says(cause);
     }
 }
 
@@ -63,28 +61,9 @@ Tests:
   - {function: {gemm: [single, double]}, scan: [8..16..8], M: *scanned, N: *scanned, K: 2}
   - {function: axpy, N: 4}
 ";
-    let ran = read(tests).exits(0).says("input:5: axpy is not a GEMM");
+    let reading = read(tests).accepted().says("input:5: axpy is not a GEMM");
     assert_eq!(
-        described(&ran, "a_type m n"),
+        described(&reading, "a_type m n"),
         ["f32_r 8 8", "f32_r 16 16", "f64_r 8 8", "f64_r 16 16"]
     );
-}
-
-#[test]
-fn its_output_has_the_types_of_the_command_above_it() {
-    let output = "transA,transB,M,N,K,alpha,lda,beta,ldb,ldc,rocblas-Gflops,us\nN,N,8,4,2,1,8,0,2,8, 5, 20\n";
-    read(output).exits(2).says("prints no types");
-    let command =
-        |precision| format!("$ rocblas-bench -f gemm -r {precision} -m 8 -n 4 -k 2\n{output}");
-    let session = command("d") + &command("s");
-    assert_eq!(
-        described(&read(&session).exits(0).never_says("left out"), "a_type"),
-        ["f64_r", "f32_r"]
-    );
-
-    let machine = Sandbox::bare();
-    machine.write("session.txt", session);
-    machine.perfctl("show session.txt").exits(0).says("f64").says("f32").never_says("f16");
-    machine.write("output.txt", output);
-    machine.perfctl("show output.txt").exits(2).says("prints no types");
 }

@@ -2,9 +2,7 @@
 
 use anyhow::{Result, bail};
 
-use super::Options;
-use super::found::Entry;
-use super::left_out::NoGemm;
+use super::{FoundProblem, NoGemm, Rules};
 use crate::clients::Family;
 use crate::problem::field::Record;
 use crate::problem::group::Group;
@@ -133,10 +131,13 @@ impl Columns {
         }
     }
 
-    pub fn entry(mut self, source: Source, options: &Options) -> Result<Entry> {
+    pub fn into_problem(mut self, source: Source, rules: &Rules) -> Result<FoundProblem> {
         let mut matmul = self.matmul()?;
         self.check_sizes()?;
-        if options.is_for_tuner && !self.guessed.is_empty() {
+        if rules.is_for_results {
+            return Ok(FoundProblem::written(Problem::new(matmul, self.args)?));
+        }
+        if rules.is_for_tuner && !self.guessed.is_empty() {
             bail!("a tuner does not guess {}", self.guessed.join(", or "));
         }
         let has_counts = self.get("iters").is_some() && matmul.iters > 0;
@@ -144,13 +145,13 @@ impl Columns {
             matmul.choose_counts();
         }
         if source == Source::Recorded {
-            if options.warm {
+            if rules.warm {
                 cache::make_warm(&mut matmul);
             } else if matmul.rotating == 0 {
                 matmul.rotating = cache::COLD_ROTATING_MIB;
             }
         }
-        if source != Source::Written && !options.keep_solution_index {
+        if source != Source::Written && !rules.keep_solution_index {
             matmul.solution_index = None;
             if matmul.algo_method == AlgoMethod::Index {
                 matmul.algo_method = AlgoMethod::Heuristic;
@@ -158,7 +159,7 @@ impl Columns {
         }
         let has_warm_up =
             source == Source::Written && self.get("cold_iters").is_some_and(|n| n != "0");
-        Ok(Entry {
+        Ok(FoundProblem {
             by_time: source == Source::Recorded || !has_counts && !has_warm_up,
             problem: Problem::new(matmul, self.args)?,
             calls: None,

@@ -1,0 +1,41 @@
+//! A family's shared library.
+
+use std::path::Path;
+
+use super::Family;
+
+/// The library that its programs load, and the files that the library reads.
+pub struct SharedLibrary {
+    /// How the file's name starts.
+    pub file: &'static str,
+    /// Where it looks for its kernels, from its own folder. `ABI` is the number after `.so.`.
+    pub kernel_dirs: &'static [&'static str],
+    /// Names another folder of kernels.
+    pub kernels_variable: Option<&'static str>,
+    /// Names a file that chooses solutions.
+    pub override_variable: Option<&'static str>,
+}
+
+impl SharedLibrary {
+    pub fn is_file(&self, path: &Path) -> bool {
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        // A helper of the clients may start with the same name.
+        name.strip_prefix(self.file).is_some_and(|rest| rest.starts_with('.'))
+    }
+
+    pub fn all() -> impl Iterator<Item = &'static Self> {
+        Family::ALL.iter().filter_map(|family| family.about().shared_library.as_ref())
+    }
+
+    pub fn is_kernels_variable(name: &str) -> bool {
+        Self::all().any(|library| library.kernels_variable == Some(name))
+    }
+
+    pub fn is_override_variable(name: &str) -> bool {
+        Self::all().any(|library| library.override_variable == Some(name))
+    }
+
+    pub fn reads_file_named_by(variable: &str) -> bool {
+        Self::is_kernels_variable(variable) || Self::is_override_variable(variable)
+    }
+}

@@ -1,0 +1,123 @@
+//! A TunableOp file: its validators and its rows.
+
+use std::collections::BTreeMap;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use serde::{Deserialize, Serialize};
+
+use super::key::{Key, MARK};
+use crate::clients::Family;
+use crate::text;
+
+const VALIDATOR: &str = "Validator";
+
+/// A file that PyTorch wrote, tuned or not.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Contents {
+    pub validators: BTreeMap<String, String>,
+    /// Each row's cells after its key.
+    pub rows: Vec<(Key, Vec<String>)>,
+}
+
+impl Contents {
+    pub fn read(path: &Path) -> Result<Self> {
+        let mut contents = Self::default();
+        for line in text::read(path)?.lines() {
+            // A spreadsheet may have saved it with another separator, quotes or empty cells.
+            let line = line.split("BLAS_PARAMS").next().unwrap_or(line);
+            let mut cells: Vec<_> =
+                line.split([',', ';', '\t']).map(|cell| cell.trim().trim_matches('"')).collect();
+            cells.retain(|cell| !cell.is_empty());
+            match cells[..] {
+                [label, name, value] if label.eq_ignore_ascii_case(VALIDATOR) => {
+                    contents.validators.insert(name.to_owned(), value.to_owned());
+                }
+                [operation, sizes, ref rest @ ..] if operation.contains("TunableOp") => {
+                    let key = Key { operation: operation.to_owned(), sizes: sizes.to_owned() };
+                    contents.rows.push((key, rest.iter().map(|cell| cell.to_string()).collect()));
+                }
+                _ => {}
+            }
+        }
+        Ok(contents)
+    }
+
+    /// The TunableOp files among a workload's files and folders.
+    pub fn among(names: &[String]) -> Vec<Self> {
+        let mut found = Vec::new();
+        for name in names {
+            let path = PathBuf::from(name);
+            let files = if path.is_dir() { text::files_under(&path) } else { vec![path] };
+            for file in files.iter().filter(|file| file.is_file() && starts_like_one(file)) {
+                found.extend(Self::read(file).ok().filter(|contents| !contents.rows.is_empty()));
+            }
+        }
+        found
+    }
+
+    /// PyTorch's major and minor version.
+    fn release(&self) -> Option<(u32, u32)> {
+        let mut numbers = self.validators.get("PT_VERSION")?.split('.');
+        Some((numbers.next()?.parse().ok()?, numbers.next()?.parse().ok()?))
+    }
+
+    /// The workspace that this PyTorch has unless it is told otherwise. An unknown one gets the
+    /// smallest that any has had.
+    pub fn usual_workspace(&self) -> u64 {
+        if self.release() >= Some((2, 7)) { 76 << 20 } else { 32 << 20 }
+    }
+
+    /// Early versions have no leading dimensions in a key, and the transposes in a solution's name.
+    pub fn has_early_form(&self) -> bool {
+        match self.rows.first() {
+            Some((key, _)) => !key.sizes.contains("_ld_"),
+            None => self.is_first_release(),
+        }
+    }
+
+    fn is_first_release(&self) -> bool {
+        self.release().is_some_and(|release| release <= (2, 4))
+    }
+
+    pub fn solution_name(&self, library: Family, key: &Key, index: i32) -> String {
+        let prefix = library.about().formats.tunable_op_prefix.unwrap_or_default();
+        match key.operation.rsplit_once('_') {
+            Some((_, transposes)) if self.is_first_release() => {
+                format!("{prefix}_{transposes}_{index}")
+            }
+            _ => format!("{prefix}_{index}"),
+        }
+    }
+
+    pub fn text(&self) -> String {
+        let mut text = String::new();
+        for (name, value) in &self.validators {
+            text += &format!("{VALIDATOR},{name},{value}\n");
+        }
+        for (key, rest) in &self.rows {
+            text += &format!("{},{},{}\n", key.operation, key.sizes, rest.join(","));
+        }
+        text
+    }
+}
+
+/// A log can be gigabytes long.
+fn starts_like_one(path: &Path) -> bool {
+    let Ok(file) = std::fs::File::open(path) else { return false };
+    let start = text::read_from(text::decoded(file).take(1 << 16));
+    start.is_ok_and(|start| start.contains(MARK))
+}
+
+/// PyTorch puts the GPU's number at `%d`, or else before the last dot.
+pub fn of_gpu(path: &Path, gpu: usize) -> PathBuf {
+    let path = path.to_string_lossy();
+    if path.contains("%d") {
+        return path.replacen("%d", &gpu.to_string(), 1).into();
+    }
+    match path.rsplit_once('.') {
+        Some((stem, ending)) => format!("{stem}{gpu}.{ending}").into(),
+        None => format!("{path}{gpu}").into(),
+    }
+}

@@ -1,0 +1,9 @@
+//! The files of PyTorch's TunableOp, which chooses among the solutions of several libraries.
+
+mod file;
+mod key;
+mod read_row;
+
+pub use file::{Contents, of_gpu};
+pub use key::{Key, MARK};
+pub use read_row::{is_row, library_of, problem};
