@@ -18,12 +18,12 @@ use crate::store::Run;
 use crate::suite::Job;
 use crate::tune::selection::{Choice, Merged};
 
-pub struct Entry {
+pub struct OverrideEntry {
     pub git_version: String,
     pub lines: String,
 }
 
-impl Entry {
+impl OverrideEntry {
     /// `None` without a winner, or if the client did not say enough about it.
     pub fn of(run: &Run, group: &[Job], choice: &Choice) -> Option<Self> {
         let winner = choice.winner()?;
@@ -98,11 +98,10 @@ pub fn merged(
 
 /// Debian's builds have no git version, so their library's fingerprint stands for it.
 fn build_name(run: &Run, git_version: &str) -> String {
-    let client = run.manifest.build.programs.get(PROGRAM.name);
-    let Some(client) = client.filter(|_| git_version.is_empty()) else {
-        return git_version.to_owned();
-    };
-    client.library_fingerprint()
+    match run.manifest.build.programs.get(PROGRAM.name) {
+        Some(client) if git_version.is_empty() => client.library_fingerprint(),
+        _ => git_version.to_owned(),
+    }
 }
 
 /// The build that a tuning file was made with, which is empty if the file does not name one.

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::override_file::{self, Entry, VARIABLE};
+use super::override_file::{self, OverrideEntry, VARIABLE};
 use super::tunable_op::ResultsFile;
 use crate::clients::Version;
 use crate::engine::{Pending, Replay, Step};
@@ -44,7 +44,9 @@ impl Solutions<'_> {
     pub fn merged(&self, git: &str, choices: &[Vec<Choice>]) -> Result<Merged> {
         let mut entries = String::new();
         for (group, choices) in self.settings.groups.iter().zip(choices) {
-            for entry in choices.iter().filter_map(|choice| Entry::of(self.run, group, choice)) {
+            for entry in
+                choices.iter().filter_map(|choice| OverrideEntry::of(self.run, group, choice))
+            {
                 entries += &entry.lines;
             }
         }
@@ -98,7 +100,7 @@ impl TunedLibrary for Solutions<'_> {
     }
 
     fn file_of_entry(&self, group: &[Job], choice: &Choice) -> Result<String, String> {
-        let entry = Entry::of(self.run, group, choice);
+        let entry = OverrideEntry::of(self.run, group, choice);
         let entry = entry.ok_or("the client did not print its version and solution")?;
         Ok(override_file::text(self.run, &entry.git_version, &entry.lines))
     }

@@ -11,7 +11,7 @@ use crate::clients::rocblas::{bench, override_row};
 use crate::problem::Spec;
 use crate::store::Run;
 use crate::suite::Job;
-use crate::tune::selection::{Choice, Merged, Settings};
+use crate::tune::selection::{Choice, Merged, TunerSettings};
 
 /// The rows for a choice, which are none if it has no winner.
 pub fn entry(group: &[Job], choice: &Choice) -> Vec<String> {
@@ -33,13 +33,13 @@ pub fn text(run: &Run, lines: &[String]) -> String {
 
 /// The file that is there already.
 #[derive(Default)]
-struct Old {
+struct EarlierFile {
     build: Option<String>,
     /// Its rows, and whatever else the user wrote.
     lines: Vec<String>,
 }
 
-impl Old {
+impl EarlierFile {
     fn read(path: &Path) -> Result<Self> {
         let mut old = Self::default();
         if !path.is_file() {
@@ -60,8 +60,8 @@ impl Old {
     }
 }
 
-pub fn merged(settings: &Settings, run: &Run, choices: &[Vec<Choice>]) -> Result<Merged> {
-    let old = Old::read(&settings.file)?;
+pub fn merged(settings: &TunerSettings, run: &Run, choices: &[Vec<Choice>]) -> Result<Merged> {
+    let old = EarlierFile::read(&settings.file)?;
     let is_foreign = match &old.build {
         Some(build) => *build != build_name(run),
         None => !old.lines.is_empty() && !old.has_rows(),
@@ -85,7 +85,7 @@ pub fn merged(settings: &Settings, run: &Run, choices: &[Vec<Choice>]) -> Result
 }
 
 pub fn warn_of_unknown_build(path: &Path) -> Result<()> {
-    let old = Old::read(path)?;
+    let old = EarlierFile::read(path)?;
     if old.build.is_none() && old.has_rows() {
         tracing::warn!(
             "{} does not say which build of rocBLAS it is for; its rows for other GEMMs are kept, but were not checked",

@@ -17,7 +17,7 @@ mod tuner;
 pub use choice::{Choice, Decision};
 pub use gemm::{Conditions, Gemm, Times};
 pub use groups::{Group, groups};
-pub use settings::{Merged, TunerSettings, TunerSettings as Settings};
+pub use settings::{Merged, TunerSettings};
 pub use survey::{Survey, Surveyed};
 pub use tuned_library::TunedLibrary;
 pub use tuner::{Choices, Tuner};
