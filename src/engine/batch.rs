@@ -2,7 +2,8 @@
 
 use super::launch::{BatchKey, Launch};
 use super::{Step, Turn};
-use crate::store::{Manifest, Record};
+use crate::clients::Status;
+use crate::store::{Manifest, Purpose, Record};
 
 /// A job's next launches: as many of a strategy's steps as can share a process.
 pub struct JobLaunches<'a> {
@@ -18,10 +19,11 @@ impl<'a> JobLaunches<'a> {
         job: usize,
         steps: Vec<Step>,
         earlier: &[Record],
+        may_share: bool,
     ) -> Option<Self> {
         let mut steps = steps.into_iter();
         let first = Launch::new(manifest, job, steps.next()?, earlier);
-        let key = first.batch_key();
+        let key = if may_share { first.batch_key() } else { None };
         let turn = first.step.turn;
         let mut next = Self { launches: vec![first], key };
         for step in steps.take_while(|_| key.is_some()) {
@@ -59,4 +61,20 @@ impl<'a> JobLaunches<'a> {
         }
         count
     }
+}
+
+/// Where a job's timed launches begin, if shared processes have given one side two solutions. For a GEMM
+/// that it has no table for, hipBLASLt picks by where its solutions lie in memory.
+pub fn spoilt_by_sharing(records: &[Record]) -> Option<usize> {
+    let is_timed = |record: &Record| record.purpose == Purpose::Time;
+    let solution = |record: &Record| record.facts().and_then(|facts| facts.solution_index);
+    let last = records.last().filter(|last| is_timed(last) && last.shared_process.is_some())?;
+    let first = records.iter().find(|first| is_timed(first) && first.side == last.side)?;
+    // Measuring again must not hide a failure.
+    let is_sound =
+        |record: &Record| record.status() == Status::Ok && record.first_failure.is_none();
+    if solution(first) != solution(last) && records.iter().all(is_sound) {
+        return records.iter().position(is_timed);
+    }
+    None
 }

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use super::fake::{FakeRun, Made, timed};
 use super::{Repeat, Stop};
-use crate::clients::{Measurement, Status};
+use crate::clients::{Facts, Measurement, Part, Status};
 use crate::store::{Device, History, Journal};
 
 fn of_job(made: &[Made], job: usize) -> Vec<Made> {
@@ -69,4 +69,18 @@ fn a_retired_gpu_stays_retired_until_it_is_reinstated() {
 
     history.reinstate_gpus(&mut journal).unwrap();
     assert_eq!(launch(2).stop, Stop::Finished);
+}
+
+#[test]
+fn a_problem_whose_solution_depends_on_its_process_is_measured_alone() {
+    let measure = |made: Made| {
+        let index = if made.job == 3 { made.process as i32 } else { 0 };
+        let facts = Facts { solution_index: Some(index), ..Facts::default() };
+        Measurement::measured(vec![Part::new(None, [100.0], facts)])
+    };
+    let ended = FakeRun::new(10, 1).launch(&mut Repeat(5), None, &measure);
+    assert_eq!((ended.made.len(), ended.history.launches()), (52, 50));
+    for own in &of_job(&ended.made, 3)[2..] {
+        assert_eq!(ended.made.iter().filter(|made| made.process == own.process).count(), 1);
+    }
 }

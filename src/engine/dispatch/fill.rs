@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use super::Dispatcher;
 use crate::clients::Status;
-use crate::engine::batch::JobLaunches;
+use crate::engine::batch::{self, JobLaunches};
 use crate::engine::launch::Launch;
 use crate::engine::queue::Source;
 use crate::engine::{Next, Turn, processes};
@@ -89,10 +89,22 @@ impl<'a> Dispatcher<'a, '_> {
 
     /// A job's next launches. For a job that is finished, it stores what the strategy decided.
     fn ask(&mut self, job: usize) -> Result<Option<JobLaunches<'a>>> {
-        let records = self.history.of(job)?;
+        let mut records = self.history.of(job)?;
+        if let Some(keep) = batch::spoilt_by_sharing(&records)
+            && self.kept_alone.insert(job)
+        {
+            let title = self.run.problem(job).title();
+            tracing::info!(
+                "{title} gets another solution in each shared process, so it is measured alone"
+            );
+            self.history.rewind(self.journal, job, keep)?;
+            self.pace.restarted(job);
+            records = self.history.of(job)?;
+        }
         match self.strategy.next(job, &records) {
             Next::Launch(steps) => {
-                return Ok(JobLaunches::of(&self.run.manifest, job, steps, &records));
+                let may_share = !self.kept_alone.contains(&job);
+                return Ok(JobLaunches::of(&self.run.manifest, job, steps, &records, may_share));
             }
             Next::Decided(decision) => self.history.decide(self.journal, job, decision)?,
             Next::Finished => {}

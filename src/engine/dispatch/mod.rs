@@ -88,6 +88,8 @@ struct Dispatcher<'a, 'b> {
     postponed: Vec<usize>,
     /// Every job that has been postponed, which happens once.
     suspected: HashSet<usize>,
+    /// Jobs whose solution depends on what else their process runs.
+    kept_alone: HashSet<usize>,
     pace: Pace<'a>,
     progress: Progress<'a>,
     random: fastrand::Rng,
@@ -138,6 +140,7 @@ pub fn dispatch(
         health: Health::new(gpus.len()),
         postponed: Vec::new(),
         suspected: HashSet::new(),
+        kept_alone: HashSet::new(),
         pace,
         progress,
         ran_short: false,
