@@ -27,13 +27,22 @@ const COMMON_PART: &str = "blas";
 static FORMATS: LazyLock<Vec<&CommandFormat>> =
     LazyLock::new(|| Family::formats().flat_map(|formats| formats.commands).collect());
 
-/// Each name with its client. Longer names come first, because some start alike.
-static NAMES: LazyLock<Vec<(&str, BenchClient)>> = LazyLock::new(|| {
+struct Name {
+    text: &'static str,
+    /// How many bytes stand before its common part.
+    lead: usize,
+    client: BenchClient,
+}
+
+/// Longer names come first, because some start alike.
+static NAMES: LazyLock<Vec<Name>> = LazyLock::new(|| {
     let mut names = Vec::new();
     for client in BenchClient::all() {
-        names.extend(client.format().names.iter().map(|name| (*name, client)));
+        for text in client.format().names {
+            names.extend(text.find(COMMON_PART).map(|lead| Name { text, lead, client }));
+        }
     }
-    names.sort_by_key(|(name, _)| std::cmp::Reverse(name.len()));
+    names.sort_by_key(|name| std::cmp::Reverse(name.text.len()));
     names
 });
 
@@ -67,7 +76,7 @@ impl BenchClient {
     /// The client that a path leads to.
     pub fn at(path: &str) -> Option<Self> {
         let file = path.rsplit(['/', '\\', '\u{fffd}']).next()?.trim_end_matches(".exe");
-        NAMES.iter().find(|(name, _)| *name == file).map(|(_, client)| *client)
+        NAMES.iter().find(|name| name.text == file).map(|name| name.client)
     }
 
     /// The first name that options follow. A folder, a log file or a sentence can have one too.
@@ -75,8 +84,9 @@ impl BenchClient {
         static BLAS: LazyLock<Finder> = LazyLock::new(|| Finder::new(COMMON_PART));
         let mut doubtful = None;
         for at in BLAS.find_iter(line.as_bytes()) {
-            let Some((name, client, start)) = name_around(line, at) else { continue };
-            let rest = line[start + name.len()..].trim_start_matches(".exe");
+            let Some((name, start)) = name_around(line, at) else { continue };
+            let client = name.client;
+            let rest = line[start + name.text.len()..].trim_start_matches(".exe");
             let rest = rest.strip_prefix(['"', '\'']).unwrap_or(rest);
             let mark = Mark { client, start, end: line.len() - rest.len() };
             let arguments = rest.trim_start();
@@ -103,10 +113,10 @@ impl BenchClient {
 }
 
 /// The client's name whose common part is at this byte, and where the name starts.
-fn name_around(line: &str, at: usize) -> Option<(&'static str, BenchClient, usize)> {
-    NAMES.iter().find_map(|(name, client)| {
-        let start = at.checked_sub(name.find(COMMON_PART)?)?;
-        line.get(start..)?.starts_with(name).then_some((*name, *client, start))
+fn name_around(line: &str, at: usize) -> Option<(&'static Name, usize)> {
+    NAMES.iter().find_map(|name| {
+        let start = at.checked_sub(name.lead)?;
+        line.get(start..)?.starts_with(name.text).then_some((name, start))
     })
 }
 

@@ -7,14 +7,15 @@ use std::io::{BufRead, BufReader, Read};
 
 use memchr::memmem::Finder;
 
+use crate::clients::tunable_op;
 use crate::problem::MAX_PROBLEMS;
 
 const MAX_LINE_BYTES: u64 = 1 << 20;
 
 /// It stops just past the limit.
 pub fn count(source: impl Read) -> std::io::Result<usize> {
-    let starts = ["-bench ", "function", "TunableOp_"].map(Finder::new);
-    let sizes = [" -k ", "K:", "TunableOp_"].map(Finder::new);
+    let starts = ["-bench ", "function", tunable_op::MARK].map(Finder::new);
+    let sizes = [" -k ", "K:", tunable_op::MARK].map(Finder::new);
     let mut seen = HashSet::new();
     let hasher = RandomState::new();
     let mut source = BufReader::with_capacity(1 << 18, source);

@@ -37,10 +37,13 @@ pub fn one_gemm() -> String {
 
 #[test]
 fn operators_become_gemms_in_blas_terms() {
-    let (x, y) = (json!([BF16, [2, 3], [3, 1]]), json!([BF16, [3, 4], [4, 1]]));
-    let (bias, addend) = (json!([BF16, [4], [1]]), json!([BF16, [2, 4], [4, 1]]));
+    let x = json!([BF16, [2, 3], [3, 1]]);
+    let y = json!([BF16, [3, 4], [4, 1]]);
+    let bias = json!([BF16, [4], [1]]);
+    let addend = json!([BF16, [2, 4], [4, 1]]);
     let f8 = |dims, strides| json!(["c10::Float8_e4m3fnuz", dims, strides]);
-    let (per_row, per_tensor) = (json!(["float", [2, 1], [1, 1]]), json!(["float", [], []]));
+    let per_row = json!(["float", [2, 1], [1, 1]]);
+    let per_tensor = json!(["float", [], []]);
     let cases = [
         ("mm", json!([x, y]), "transA transB m n k", "N N 4 2 3"),
         (

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::solution::plain;
-use super::{Entry, Logic, PROBLEM_TYPE, Solution};
+use super::{Logic, PROBLEM_TYPE, SizeEntry, Solution};
 use crate::clients::tensile::Size;
 use crate::digest::Digest;
 
@@ -21,7 +21,7 @@ pub enum Replace {
 }
 
 impl Replace {
-    fn keeps(self, old: &Entry, new: &Entry) -> bool {
+    fn keeps(self, old: &SizeEntry, new: &SizeEntry) -> bool {
         match self {
             Self::Always => false,
             Self::UnlessSlower => old.speed > new.speed,
@@ -127,7 +127,7 @@ impl Logic {
                 None => merged.added += 1,
             }
             let solution = self.place(new.solution(entry.solution), &mut positions);
-            self.set_entry(Entry { solution, ..entry.clone() });
+            self.set_entry(SizeEntry { solution, ..entry.clone() });
         }
         // A solution that never had an entry can still be asked for by its index.
         let is_used = self.used_solutions();
@@ -137,7 +137,7 @@ impl Logic {
 
     pub fn insert(&mut self, size: Size, solution: Solution, speed: f64) {
         let solution = self.place(solution, &mut self.positions());
-        self.set_entry(Entry { size, solution, speed });
+        self.set_entry(SizeEntry { size, solution, speed });
     }
 
     /// Keeps the entries at these positions, and only the solutions that they use.
@@ -187,7 +187,7 @@ impl Logic {
     }
 
     /// Takes the place of every entry for its size, and their number of dimensions.
-    fn set_entry(&mut self, mut entry: Entry) {
+    fn set_entry(&mut self, mut entry: SizeEntry) {
         if self.entries.first().is_some_and(|first| !first.size.has_leading_dimensions()) {
             entry.size = entry.size.without_leading_dimensions();
         }

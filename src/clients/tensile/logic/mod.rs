@@ -47,7 +47,7 @@ const LIBRARY_TYPE: Section = Section(11, "LibraryType");
 const CLASSIC_DISTANCE: usize = 12;
 
 #[derive(Clone)]
-pub struct Entry {
+pub struct SizeEntry {
     pub size: Size,
     /// A position among the file's solutions, which is how Tensile reads it too.
     pub solution: usize,
@@ -63,7 +63,7 @@ pub struct Logic {
     header: Value,
     /// As the file has them.
     solutions: Vec<Map<String, Value>>,
-    pub entries: Vec<Entry>,
+    pub entries: Vec<SizeEntry>,
 }
 
 impl Section {
@@ -113,7 +113,7 @@ impl Logic {
         Ok(logic)
     }
 
-    fn parsed_entries(&self) -> Result<Vec<Entry>> {
+    fn parsed_entries(&self) -> Result<Vec<SizeEntry>> {
         // An early mapping form has them under `Library`.
         let table = self.header.pointer("/Library/table").unwrap_or(ENTRIES.of(&self.header));
         let mut entries = Vec::new();
@@ -126,7 +126,7 @@ impl Logic {
             let count = self.solutions.len();
             ensure!(solution < count as u64, "{size} takes solution {solution}, of only {count}");
             let speed = row[1][1].as_f64().unwrap_or(0.0);
-            entries.push(Entry { size, solution: solution as usize, speed });
+            entries.push(SizeEntry { size, solution: solution as usize, speed });
         }
         Ok(entries)
     }
@@ -136,7 +136,8 @@ impl Logic {
         let mut document = self.header.clone();
         *SOLUTIONS.of_mut(&mut document) = json!(self.solutions);
         if self.has_sizes() {
-            let row = |entry: &Entry| json!([entry.size.numbers(), [entry.solution, entry.speed]]);
+            let row =
+                |entry: &SizeEntry| json!([entry.size.numbers(), [entry.solution, entry.speed]]);
             let table: Value = self.entries.iter().map(row).collect();
             let early = document.pointer_mut("/Library/table").map(|early| *early = table.clone());
             if early.is_none() || !ENTRIES.of(&document).is_null() {
