@@ -9,13 +9,16 @@ use crate::cli::output::FormatOnly;
 use crate::cli::selection::Selection;
 use crate::cli::{Exit, launch, setup};
 use crate::clients::Family;
+use crate::clients::hipblaslt::OVERRIDE_VARIABLE;
 use crate::clients::hipblaslt::bench::PROGRAM;
+use crate::clients::hipblaslt::override_row::Form;
+use crate::clients::tunable_op::Contents;
 use crate::engine::Setup;
 use crate::files::{self, Old};
 use crate::quantity;
 use crate::tune::hipblaslt::TuneHipblaslt;
-use crate::tune::hipblaslt::override_file::{Form, VARIABLE, build_of};
-use crate::tune::hipblaslt::tunable_op::{Contents, ResultsFile, WORKSPACE_VARIABLE};
+use crate::tune::hipblaslt::override_file::build_of;
+use crate::tune::hipblaslt::tunable_op::{ResultsFile, WORKSPACE_VARIABLE};
 use crate::tune::selection;
 
 /// The GPUs of a node that cannot be seen from here.
@@ -69,7 +72,7 @@ pub fn run(args: Args) -> Result<Exit> {
         }
     }
     let mut setup = args.setup.setup()?;
-    solutions::use_defaults_of(Family::HipBlasLt, VARIABLE, &mut setup);
+    solutions::use_defaults_of(Family::HipBlasLt, OVERRIDE_VARIABLE, &mut setup);
     let plan = solutions::gemms(&args.selection, &args.names, &mut setup)?;
     let form = Form::of_help(setup.build.help_of(&PROGRAM))
         .context("this hipBLASLt reads no override file; use that of ROCm 6.4 or later")?;

@@ -7,10 +7,8 @@ use std::path::Path;
 use anyhow::Result;
 
 use crate::clients::Facts;
-pub use crate::clients::hipblaslt::OVERRIDE_VARIABLE as VARIABLE;
 use crate::clients::hipblaslt::bench::PROGRAM;
-pub use crate::clients::hipblaslt::override_row::Form;
-use crate::clients::hipblaslt::override_row::{TunedGemm, is_header, key_of_row};
+use crate::clients::hipblaslt::override_row::{Form, TunedGemm, is_header, key_of_row};
 use crate::clients::override_stamp::{BUILD_LABEL, OverrideStamp, VERSION_LABEL};
 use crate::problem::matmul::Matmul;
 use crate::problem::{Problem, Spec};

@@ -2,9 +2,10 @@
 
 use anyhow::Result;
 
-use super::override_file::{self, OverrideEntry, VARIABLE};
+use super::override_file::{self, OverrideEntry};
 use super::tunable_op::ResultsFile;
 use crate::clients::Version;
+use crate::clients::hipblaslt::OVERRIDE_VARIABLE;
 use crate::engine::{Pending, Replay, Step};
 use crate::problem::Length;
 use crate::problem::matmul::AlgoMethod;
@@ -96,7 +97,7 @@ impl TunedLibrary for Solutions<'_> {
     }
 
     fn variable(&self) -> &'static str {
-        VARIABLE
+        OVERRIDE_VARIABLE
     }
 
     fn file_of_entry(&self, group: &[Job], choice: &Choice) -> Result<String, String> {

@@ -8,8 +8,7 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
 use crate::clients::reading::Rules;
-pub use crate::clients::tunable_op::Contents;
-use crate::clients::tunable_op::{self, Key, of_gpu};
+use crate::clients::tunable_op::{self, Contents, Key, of_gpu};
 use crate::clients::{Family, Version};
 use crate::files::{self, Old};
 use crate::problem::{Arch, Problem, Spec};
