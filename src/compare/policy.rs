@@ -168,7 +168,7 @@ impl PolicyRule {
         for row in matched {
             row.put_under_rule(self.accepts);
             used.state = RuleState::Applied;
-            used.matched = used.matched + 1;
+            used.matched += 1;
             if row.acceptance().is_none() && self.accepts(row, names_problem) {
                 *row.acceptance() = Some(Arc::clone(&self.reason));
                 used.accepted += 1;

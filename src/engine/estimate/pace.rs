@@ -71,7 +71,7 @@ impl<'a> Pace<'a> {
     }
 
     fn first_outlook(&self, job: usize, job_seconds: Option<f64>) -> Outlook {
-        let launch = Launch::preview(&self.manifest, job);
+        let launch = Launch::preview(self.manifest, job);
         if launch.skip_reason().is_some() {
             return Outlook::default();
         }

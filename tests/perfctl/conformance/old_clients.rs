@@ -39,7 +39,7 @@ fn assert_counts(found: (usize, BTreeMap<String, usize>), ran: usize, skipped: &
 #[ignore = "needs PERFCTL_CORPUS"]
 fn all_ends_green_on_every_architecture() {
     let all = |arch| run_all(arch, "", Script::default());
-    assert_counts(all("gfx950"), 342, &[]);
+    assert_counts(all("gfx950"), 368, &[]);
     assert_counts(all("gfx1201"), 107, &[]);
     assert_counts(all("gfx1100"), 20, &[("rocRoller does not generate code for gfx1100", 115)]);
     assert_counts(all("gfx90a"), 567, &[("gfx90a has no f8_fnuz_r", 280)]);

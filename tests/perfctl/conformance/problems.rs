@@ -21,7 +21,8 @@ fn ids_tokens_and_command_lines_are_rrperfs() {
         }
         let suite = json!({"problems": [{"kind": case["kind"], "fields": case["fields"]}]});
         machine.write("suite.yaml", suite.to_string());
-        let planned = plan(&["suite", "suite.yaml"]);
+        // Otherwise perfctl chooses the counts that the suite does not give.
+        let planned = plan(&["suite", "suite.yaml", "--full"]);
         for key in ["id", "token", "run_invariant_token", "problem_token", "solution_token"] {
             assert_eq!(planned[key], case[key], "{key} of {}", case["fields"]);
         }
@@ -38,7 +39,7 @@ fn ids_tokens_and_command_lines_are_rrperfs() {
                 argv.retain(|arg| !arg.as_str().unwrap().starts_with("--arch="));
                 argv
             };
-            let planned = plan(&["suite", "suite.yaml", "--generate-only"]);
+            let planned = plan(&["suite", "suite.yaml", "--generate-only", "--full"]);
             assert_eq!(untargeted(&planned["argv"]), untargeted(&case["argv_generate"]));
         }
     }
