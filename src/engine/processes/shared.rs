@@ -152,7 +152,7 @@ impl Follower<'_> {
                     self.stop()
                 }
                 // The last problem's limit is also what the process has to exit in.
-                next => Reaction::TimeoutIn(next.map_or(launch, |next| *next).timeout()),
+                next => Reaction::TimeoutIn(next.unwrap_or(launch).timeout()),
             },
             Ok(false) => self.stop(),
             Err(error) => {
