@@ -81,7 +81,11 @@ pub fn finish(run: &GoalRun, budget: &Budget, output: &Output) -> Result<Exit> {
                 tracing::info!("continuing in {}", sequel.run.shown().display());
                 return finish(&sequel, budget, output);
             }
-            Err(error) if error.is::<BudgetSpent>() => report.conclusion = Some(cut_short(&error)),
+            Err(error) if error.is::<BudgetSpent>() => {
+                let conclusion = report.conclusion.get_or_insert_with(|| cut_short(&error));
+                conclusion.complete = false;
+                conclusion.worsen(Outcome::Undecided, format!("Incomplete: {error:#}."));
+            }
             Err(error) => return Err(error),
         }
     }

@@ -1,8 +1,8 @@
 //! The one paired comparison. Two arms take turns until the rule decides, whether they are two builds,
 //! a solution and the default, or two candidates of a search.
 //!
-//! Each arm's first launch checks its answer, where that is cheap. Each arm may crash or hang once and
-//! be tried again. Any other failure, and any wrong answer, ends the comparison.
+//! Each arm's first launch checks its answer, where that is cheap. On each arm, a problem may crash or
+//! hang once and be tried again. Any other failure, and any wrong answer, ends the comparison.
 
 use std::sync::Arc;
 

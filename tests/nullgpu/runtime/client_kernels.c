@@ -5,10 +5,11 @@
 #include <string.h>
 
 #include "clock.h"
+#include "memory.h"
 #include "numbers.h"
 #include "random.h"
 
-// A larger matrix stays zero, which keeps filling and checking it cheap.
+// A larger matrix is all zero, which keeps filling and checking it cheap.
 enum { MOST_FILLED_ELEMENTS = 300000, MOST_FILLERS = 1 << 15, KERNEL_NS = 1000 };
 
 struct mangled_type {
@@ -58,6 +59,8 @@ void __hipRegisterFunction(void**, const void* function, char*, const char* name
 static void fill(hipDataType type, void* matrix, size_t elements) {
     static uint64_t drawn;
     if (elements > MOST_FILLED_ELEMENTS) {
+        // The client reuses its buffers, and what an earlier problem left can read as NaN.
+        zero(matrix, elements * bytes_of(type));
         return;
     }
     double width = type == HIP_R_8I || type == HIP_R_32I ? 5 : 1;

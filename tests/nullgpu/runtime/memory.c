@@ -3,6 +3,7 @@
 #include "memory.h"
 
 #include <stdbool.h>
+#include <stdint.h>
 #include <string.h>
 #include <sys/mman.h>
 
@@ -22,6 +23,15 @@ static size_t held;
 static size_t peak;
 
 size_t peak_bytes(void) { return peak; }
+
+void zero(void* start, size_t bytes) {
+    size_t head = (PAGE - (uintptr_t)start % PAGE) % PAGE;
+    head = head < bytes ? head : bytes;
+    size_t pages = (bytes - head) / PAGE * PAGE;
+    memset(start, 0, head);
+    madvise((char*)start + head, pages, MADV_DONTNEED);
+    memset((char*)start + head + pages, 0, bytes - head - pages);
+}
 
 static hipError_t allocate(void** pointer, size_t bytes, bool on_device) {
     *pointer = NULL;

@@ -50,6 +50,21 @@ static unsigned encode(struct format format, double value) {
     return value < 0 && code > 0 ? code | 1U << (format.bits - 1) : code;
 }
 
+size_t bytes_of(hipDataType type) {
+    switch (type) {
+        case HIP_R_64F:
+            return 8;
+        case HIP_R_32F:
+        case HIP_R_32I:
+            return 4;
+        case HIP_R_16F:
+        case HIP_R_16BF:
+            return 2;
+        default:
+            return 1;
+    }
+}
+
 double load(hipDataType type, const void* array, size_t index) {
     switch (type) {
         case HIP_R_64F:

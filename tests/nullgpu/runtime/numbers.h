@@ -5,6 +5,8 @@
 #include <hip/library_types.h>
 #include <stddef.h>
 
+size_t bytes_of(hipDataType type);
+
 double load(hipDataType type, const void* array, size_t index);
 
 // Rounds to the nearest value, and to an even one between two.

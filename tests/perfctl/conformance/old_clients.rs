@@ -40,8 +40,8 @@ fn assert_counts(found: (usize, BTreeMap<String, usize>), ran: usize, skipped: &
 fn all_ends_green_on_every_architecture() {
     let all = |arch| run_all(arch, "", Script::default());
     assert_counts(all("gfx950"), 368, &[]);
-    assert_counts(all("gfx1201"), 107, &[]);
-    assert_counts(all("gfx1100"), 20, &[("rocRoller does not generate code for gfx1100", 115)]);
+    assert_counts(all("gfx1201"), 133, &[]);
+    assert_counts(all("gfx1100"), 44, &[("rocRoller does not generate code for gfx1100", 115)]);
     assert_counts(all("gfx90a"), 567, &[("gfx90a has no f8_fnuz_r", 280)]);
     assert_counts(all("gfx942"), 1031, &[("gfx942 has no f4_r", 1), ("gfx942 has no f6_r", 1)]);
 }
