@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use crate::clients::{Facts, Measurement, Part};
 use crate::problem::{Axis, Problem, Spec, Sweep, token};
-use crate::store::{History, Journal, Run};
+use crate::store::{Journal, Recorded, Run};
 use crate::suite::{Filter, Plan};
 use crate::yaml::{self, Reading};
 
@@ -77,24 +77,24 @@ proptest! {
     fn a_journal_cut_anywhere_holds_what_was_whole(steps in prop::collection::vec((0..2_usize, prop::option::weighted(0.2, 0..3_usize)), 1..12), samples in prop::sample::select(&[1, 8000][..]), cut in 0.0..=1.0) {
         let dir = tempfile::tempdir().unwrap();
         let fixture = Run::open(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/format-1/measure").as_ref()).unwrap();
-        let template = History::load(&fixture).unwrap().of(0).unwrap()[0].clone();
+        let template = Recorded::load(&fixture).unwrap().of(0).unwrap()[0].clone();
         let run = Run::create(dir.path(), fixture.manifest).unwrap();
         let mut journal = Journal::start(&run).unwrap();
-        let mut history = History::load(&run).unwrap();
-        let state = |history: &History| [0, 1].map(|job| history.of(job).unwrap().iter().map(|record| record.measurement.parts[0].ns[0]).collect::<Vec<_>>());
-        let mut states = vec![state(&history)];
+        let mut recorded = Recorded::load(&run).unwrap();
+        let state = |recorded: &Recorded| [0, 1].map(|job| recorded.of(job).unwrap().iter().map(|record| record.measurement.parts[0].ns[0]).collect::<Vec<_>>());
+        let mut states = vec![state(&recorded)];
         for (number, (job, keep)) in (1..).zip(steps) {
             let measurement = Measurement::measured(vec![Part::new(None, vec![f64::from(number); samples], Facts::default())]);
             match keep {
-                Some(keep) => history.rewind(&mut journal, job, keep).unwrap(),
-                None => history.add(&mut journal, &mut crate::store::Record { job, measurement, ..template.clone() }).unwrap(),
+                Some(keep) => recorded.rewind(&mut journal, job, keep).unwrap(),
+                None => recorded.add(&mut journal, &mut crate::store::Record { job, measurement, ..template.clone() }).unwrap(),
             }
-            states.push(state(&history));
+            states.push(state(&recorded));
         }
         let path = crate::text::files_under(&run.dir.join("journal")).remove(0);
         let mut bytes = std::fs::read(&path).unwrap();
         bytes.truncate((bytes.len() as f64 * cut) as usize);
         std::fs::write(path, &bytes).unwrap();
-        prop_assert_eq!(&state(&History::load(&run).unwrap()), &states[memchr::memchr_iter(b'\n', &bytes).count()]);
+        prop_assert_eq!(&state(&Recorded::load(&run).unwrap()), &states[memchr::memchr_iter(b'\n', &bytes).count()]);
     }
 }

@@ -12,7 +12,7 @@ use crate::engine::Setup;
 use crate::goals::bisect::{self, Bench, BisectRequest, Builder, Commit, Method};
 use crate::goals::measure::DEFAULT_LAUNCHES;
 use crate::problem::Arch;
-use crate::store::History;
+use crate::store::Recorded;
 use crate::workload::LeftOut;
 
 /// Find the commit that made problems slower
@@ -72,7 +72,8 @@ pub fn run(args: Args) -> Result<Exit> {
         dir: args.keep_builds_in.clone().unwrap_or_else(|| rundir.join("builds")),
         budget: args.setup.budget.budget(),
     };
-    let (commits, method) = (args.commits(&builder)?, args.method()?);
+    let commits = args.commits(&builder)?;
+    let method = args.method()?;
     let unread = args.check()?;
     if args.setup.dry_run {
         output::print(|out| {
@@ -97,7 +98,7 @@ pub fn run(args: Args) -> Result<Exit> {
         suites: args.suite.clone(),
         unread,
     })?;
-    args.output.write(&finished.report(&History::load(&finished.run)?)?)
+    args.output.write(&finished.report(&Recorded::load(&finished.run)?)?)
 }
 
 impl Args {

@@ -75,7 +75,7 @@ pub fn finish(run: &GoalRun, budget: &Budget, output: &Output) -> Result<Exit> {
     }
     let mut report = launched.conclude()?;
     if launched.stop == Stop::Finished {
-        match run.goal.sequel(&run.run, launched.history(), budget) {
+        match run.goal.sequel(&run.run, launched.recorded(), budget) {
             Ok(None) => {}
             Ok(Some(sequel)) => {
                 tracing::info!("continuing in {}", sequel.run.shown().display());

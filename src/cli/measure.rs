@@ -8,7 +8,7 @@ use anyhow::{Result, ensure};
 use super::output::Output;
 use super::selection::Selection;
 use super::{Exit, gate, launch, old_tools, setup};
-use crate::engine::{Part, Setup};
+use crate::engine::{Setup, ShardNumber};
 use crate::goals::measure::{DEFAULT_LAUNCHES, Exports, Measure};
 use crate::goals::stored;
 use crate::problem::Sweep;
@@ -30,7 +30,7 @@ pub struct Args {
     pub generate_only: bool,
     /// Split the problems into N parts of about equal time, and run only part I, counted from 1
     #[arg(long, value_name = "I/N")]
-    shard: Option<Part>,
+    shard: Option<ShardNumber>,
     /// The run that a filter such as verdict=slower reads its results from [default: latest]
     #[arg(long, value_name = "RUN", hide_short_help = true)]
     results_of: Option<PathBuf>,

@@ -10,7 +10,7 @@ use super::{Exit, launch, setup};
 use crate::engine::Start;
 use crate::goals;
 use crate::machine::Devices;
-use crate::store::{self, History, Side};
+use crate::store::{self, Recorded, Side};
 
 /// Finish an interrupted run, without repeating a finished launch
 #[derive(clap::Args)]
@@ -49,7 +49,7 @@ pub struct Args {
 pub fn run(mut args: Args) -> Result<Exit> {
     let mut resumed = goals::open(&store::resolve(&args.run, &args.runs.rundir)?)?;
     // A newer version's journal is refused before the run's lock or its reports are touched.
-    History::load(&resumed.run)?;
+    Recorded::load(&resumed.run)?;
     resumed.goal.ensure_resumable(&resumed.run)?;
     for (side, variables) in [(Side::New, &args.env), (Side::Base, &args.against_env)] {
         for (name, value) in variables {

@@ -13,7 +13,7 @@ use crate::engine::{Allowance, Budget, Setup, slurm};
 use crate::machine::{Devices, clocks};
 use crate::problem::Arch;
 pub use crate::quantity::duration;
-use crate::store::{self, KernelTime, Options};
+use crate::store::{self, KernelTime, RunOptions};
 
 #[derive(Clone, Default, clap::Args)]
 #[group(skip)]
@@ -34,7 +34,7 @@ pub struct Args {
     #[arg(long, value_name = "all|0,1")]
     pub devices: Option<Devices>,
     #[command(flatten)]
-    pub clocks: clocks::Options,
+    pub clocks: clocks::ClockOptions,
     /// Stop a launch that takes longer than this [default: 10 min, plus 10 times the estimate]
     #[arg(long, value_name = "TIME", value_parser = duration)]
     pub timeout: Option<Duration>,
@@ -61,7 +61,7 @@ pub struct Args {
     #[arg(long)]
     pub dry_run: bool,
     #[command(flatten)]
-    pub slurm: slurm::Options,
+    pub slurm: slurm::SlurmOptions,
     /// Passed on to the client
     #[arg(last = true, value_name = "ARGS", help_heading = "Running")]
     pub client_args: Vec<String>,
@@ -117,7 +117,7 @@ pub fn folders(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
 
 impl Args {
     pub fn setup(&self) -> Result<Setup> {
-        let options = Options {
+        let options = RunOptions {
             devices: self.devices.clone(),
             clocks: self.clocks.clone(),
             timeout_s: self.timeout.map(|timeout| timeout.as_secs_f64()),
@@ -131,7 +131,7 @@ impl Args {
             },
             batch_size: self.batch_size.map(|size| size as usize),
             label: self.label.clone(),
-            ..Options::default()
+            ..RunOptions::default()
         };
         Ok(Setup {
             build: Build {

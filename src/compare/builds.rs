@@ -9,7 +9,7 @@ use super::{Comparison, Comparisons, Crashes, Method, pair_up};
 use crate::engine::{BatchLimit, Launch, Pending, Replay, Retry, Step, Turn, may_retry};
 use crate::problem::Spec;
 use crate::stats::{self, Arm, Judgement, Rule, Verdict};
-use crate::store::{History, Manifest, Measured, Origin, Purpose, Record, Run, Side};
+use crate::store::{Manifest, Measured, Origin, Purpose, Record, Recorded, Run, Side};
 
 /// The priority of a first pair. After that a problem has its suspicion, which is far lower.
 pub const FIRST_PAIR: f64 = 200.0;
@@ -153,15 +153,15 @@ impl BuildComparison<'_> {
     /// pair whether it needs none.
     pub fn verdicts(
         &self,
-        history: &History,
+        recorded: &Recorded,
         is_unchanged: impl Fn(usize) -> bool,
     ) -> Result<Comparisons> {
         let mut all = self.no_verdicts();
         let mut surroundings = Surroundings::default();
         for job in 0..self.run.manifest.plan.jobs.len() {
-            let records = history.of(job)?;
+            let records = recorded.of(job)?;
             surroundings.observe(self.run.problem(job), &records);
-            if !self.add_rows(&mut all, job, &records, history.decision(job)?) {
+            if !self.add_rows(&mut all, job, &records, recorded.decision(job)?) {
                 self.add_untimed(&mut all, job, is_unchanged(job));
             }
         }

@@ -25,7 +25,7 @@ pub use result_filter::ResultFilter;
 
 use serde::{Deserialize, Serialize};
 
-use crate::stats::{self, Judgement, Paired, Rule, Stalls, Verdict};
+use crate::stats::{self, Judgement, PairedSamples, Rule, Stalls, Verdict};
 use crate::store::{Measured, Origin};
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
@@ -173,7 +173,7 @@ impl Comparisons {
         let mut problems = Vec::new();
         for row in self.rows.iter().filter(|row| !row.is_under_rule && row.judgement.is_some()) {
             if let (Some(base), Some(new)) = (&row.base, &row.new) {
-                problems.push(Paired { base: &base.samples, new: &new.samples });
+                problems.push(PairedSamples { base: &base.samples, new: &new.samples });
             }
         }
         Whole {

@@ -9,7 +9,7 @@ use serde::de::DeserializeOwned;
 use crate::engine::{self, Allowance, Budget, Setup, Start, Strategy};
 use crate::outcome::{Conclusion, Outcome};
 use crate::report::{self, Report};
-use crate::store::{History, Manifest, Run};
+use crate::store::{Manifest, Recorded, Run};
 use crate::suite::Plan;
 use crate::text::counted;
 
@@ -39,18 +39,18 @@ pub trait Goal {
 
     /// Writes the files that the run was started for. It is called each time launching ends, until
     /// the run has a conclusion.
-    fn deliver(&self, _run: &Run, _history: &History) -> Result<()> {
+    fn deliver(&self, _run: &Run, _history: &Recorded) -> Result<()> {
         Ok(())
     }
 
     /// For a finished run: writes again those of its files that are gone. It leaves the others,
     /// which a person or a later run may have changed.
-    fn restore(&self, _run: &Run, _history: &History) -> Result<()> {
+    fn restore(&self, _run: &Run, _history: &Recorded) -> Result<()> {
         Ok(())
     }
 
     /// The run that follows this one, which has finished. It comes from a `Chain`.
-    fn sequel(&self, _run: &Run, _history: &History, _budget: &Budget) -> Result<Option<GoalRun>> {
+    fn sequel(&self, _run: &Run, _history: &Recorded, _budget: &Budget) -> Result<Option<GoalRun>> {
         Ok(None)
     }
 
@@ -58,14 +58,14 @@ pub trait Goal {
     fn judge_coverage(
         &self,
         _run: &Run,
-        _history: &History,
+        _history: &Recorded,
         _conclusion: &mut Conclusion,
     ) -> Result<()> {
         Ok(())
     }
 
     /// What the run has found so far. It changes nothing.
-    fn report<'a>(&'a self, run: &'a Run, history: &'a History) -> Result<Report<'a>>;
+    fn report<'a>(&'a self, run: &'a Run, recorded: &'a Recorded) -> Result<Report<'a>>;
 }
 
 /// The run's goal, if it is of this kind.
@@ -114,22 +114,22 @@ impl GoalRun {
     }
 
     /// How many problems still have launches to make.
-    pub fn unfinished(&self, history: &History) -> Result<usize> {
-        Ok(engine::unfinished(&self.run, history, &mut *self.goal.strategy(&self.run)?)?.len())
+    pub fn unfinished(&self, recorded: &Recorded) -> Result<usize> {
+        Ok(engine::unfinished(&self.run, recorded, &mut *self.goal.strategy(&self.run)?)?.len())
     }
 
     /// A finished run says what it concluded then, whatever this version would conclude.
-    pub fn report<'a>(&'a self, history: &'a History) -> Result<Report<'a>> {
+    pub fn report<'a>(&'a self, recorded: &'a Recorded) -> Result<Report<'a>> {
         let context = report::Context::of_run(&self.run);
-        let mut report = self.goal.report(&self.run, history)?.in_context(context);
-        if let Some(stored) = &history.concluded
-            && history.is_concluded()
+        let mut report = self.goal.report(&self.run, recorded)?.in_context(context);
+        if let Some(stored) = &recorded.concluded
+            && recorded.is_concluded()
         {
             report.conclusion = Some(stored.conclusion.clone());
         } else if let Some(conclusion) = &mut report.conclusion {
-            conclusion.warnings.extend(history.notes.iter().cloned());
-            self.goal.judge_coverage(&self.run, history, conclusion)?;
-            for gap in gaps(&self.run, history) {
+            conclusion.warnings.extend(recorded.notes.iter().cloned());
+            self.goal.judge_coverage(&self.run, recorded, conclusion)?;
+            for gap in gaps(&self.run, recorded) {
                 conclusion.complete = false;
                 conclusion.worsen(Outcome::Undecided, gap);
             }
@@ -139,18 +139,18 @@ impl GoalRun {
 }
 
 /// Why a run cannot pass, whatever its goal makes of its launches.
-pub fn gaps(run: &Run, history: &History) -> Vec<String> {
+pub fn gaps(run: &Run, recorded: &Recorded) -> Vec<String> {
     let mut gaps = Vec::new();
-    if let Some(stored) = &history.concluded
-        && !history.is_concluded()
+    if let Some(stored) = &recorded.concluded
+        && !recorded.is_concluded()
     {
         gaps.push(format!(
             "The run made {}, and its journal now holds {}. Restore its `journal` folder, or resume it.",
             counted(stored.launches, "launch"),
-            history.launches()
+            recorded.launches()
         ));
     }
-    for job in history.overrun_jobs() {
+    for job in recorded.overrun_jobs() {
         gaps.push(format!(
             "A launch of {} was stopped, since it ran far past the time budget. It may have hung.",
             run.problem(job).title()

@@ -6,7 +6,7 @@ use super::goal_run::GoalRun;
 use crate::engine::{Budget, Session, Stop};
 use crate::outcome::{Conclusion, Outcome};
 use crate::report::Report;
-use crate::store::{Concluded, History};
+use crate::store::{Concluded, Recorded};
 
 /// A run whose launching has ended. It still belongs to this process.
 pub struct Launched<'a> {
@@ -23,14 +23,14 @@ impl<'a> Launched<'a> {
         let stop = session.launch(&mut *of.goal.strategy(&of.run)?, of.start, budget)?;
         Ok(Self { of, session, stop })
     }
-    pub fn history(&self) -> &History {
-        &self.session.history
+    pub fn recorded(&self) -> &Recorded {
+        &self.session.recorded
     }
 
     /// What the run had found when a signal stopped it. There may be little time, so the goal's
     /// files wait for `resume`.
     pub fn interrupted(&self, signal: i32) -> Result<Report<'_>> {
-        let mut report = self.of.report(self.history())?;
+        let mut report = self.of.report(self.recorded())?;
         let signal = crate::process::signals::name(signal);
         let resume = self.of.run.resume_command();
         let conclusion = report
@@ -47,17 +47,17 @@ impl<'a> Launched<'a> {
     /// Writes the goal's files and, if the run is finished, stores its conclusion.
     pub fn conclude(&self) -> Result<Report<'_>> {
         let GoalRun { run, goal, .. } = self.of;
-        let history = self.history();
-        if history.is_concluded() {
-            goal.restore(run, history)?;
-            return self.of.report(history);
+        let recorded = self.recorded();
+        if recorded.is_concluded() {
+            goal.restore(run, recorded)?;
+            return self.of.report(recorded);
         }
-        goal.deliver(run, history)?;
-        let mut report = self.of.report(history)?;
+        goal.deliver(run, recorded)?;
+        let mut report = self.of.report(recorded)?;
         let Some(conclusion) = &mut report.conclusion else { return Ok(report) };
         match self.stop {
             Stop::Finished => run.conclude(&Concluded {
-                launches: history.launches(),
+                launches: recorded.launches(),
                 conclusion: conclusion.clone(),
                 findings: std::mem::take(&mut report.stored),
             })?,

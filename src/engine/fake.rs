@@ -12,7 +12,7 @@ use super::{Allowance, Budget, Launch, Session, Stop, Strategy};
 use crate::clients::{Build, Facts, Measurement, Part};
 use crate::machine::Gpu;
 use crate::problem::{Problem, Spec};
-use crate::store::{Device, History, Measured, Options, Record, Run, Side, Timing};
+use crate::store::{Device, Measured, Record, Recorded, Run, RunOptions, Side, Timing};
 use crate::suite::{Job, Plan};
 
 /// A launch that the executor was given.
@@ -38,7 +38,7 @@ pub struct FakeRun {
 
 pub struct Ended {
     pub stop: Stop,
-    pub history: History,
+    pub recorded: Recorded,
     pub made: Vec<Made>,
 }
 
@@ -84,7 +84,7 @@ impl FakeRun {
         let fixture = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/format-1/measure");
         let mut manifest = Run::open(fixture.as_ref()).unwrap().manifest;
         manifest.plan = plan;
-        manifest.options = Options { seed: 1, ..Options::default() };
+        manifest.options = RunOptions { seed: 1, ..RunOptions::default() };
         (manifest.build, manifest.baseline) = (Build::default(), Some(Build::default()));
         let model = manifest.gpus[0].clone();
         let gpu = |index| Gpu { index, identity: format!("fake {index}"), ..model.clone() };
@@ -124,8 +124,8 @@ impl FakeRun {
                 &Budget::start(Allowance { launches, time: self.time_budget }),
             )
             .unwrap();
-        let history = History::load(&self.run).unwrap();
-        Ended { stop, history, made: executor.made.into_inner().unwrap() }
+        let recorded = Recorded::load(&self.run).unwrap();
+        Ended { stop, recorded, made: executor.made.into_inner().unwrap() }
     }
 }
 

@@ -86,7 +86,8 @@ fn kernels_beside(library: &SharedLibrary, file: &Path) -> Option<PathBuf> {
 }
 
 pub fn describe(name: &Path) -> Option<Loaded> {
-    let (name, path) = (std::path::absolute(name).ok()?, name.canonicalize().ok()?);
+    let path = name.canonicalize().ok()?;
+    let name = std::path::absolute(name).ok()?;
     let link = (name != path).then_some(name);
     Some(Loaded { fingerprint: fingerprint(&path)?, path, link })
 }

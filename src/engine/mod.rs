@@ -36,6 +36,6 @@ pub use launch::Launch;
 pub use replay::{Pending, Replay};
 pub use session::{Session, Start};
 pub use setup::Setup;
-pub use shard::Part;
+pub use shard::ShardNumber;
 pub use step::{BatchLimit, Retry, Step, Turn};
 pub use strategy::{FinalCheck, Next, Repeat, Strategy, first_launches, may_retry, unfinished};

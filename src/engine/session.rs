@@ -11,7 +11,7 @@ use super::{Budget, Next, Stop, Strategy, builds, slurm};
 use crate::machine::lock::Lock;
 use crate::machine::{Gpu, Survey};
 use crate::process::signals;
-use crate::store::{History, Journal, Run};
+use crate::store::{Journal, Recorded, Run};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Start {
@@ -24,7 +24,7 @@ pub enum Start {
 
 pub struct Session<'a> {
     run: &'a Run,
-    pub history: History,
+    pub recorded: Recorded,
     /// Opened with the first thing to write.
     journal: Option<Journal>,
     _ownership: Option<Lock>,
@@ -34,12 +34,12 @@ impl<'a> Session<'a> {
     /// Makes this process the only one that drives the run.
     pub fn open(run: &'a Run) -> Result<Self> {
         let ownership = Some(run.own()?);
-        Ok(Self { run, history: History::load(run)?, journal: None, _ownership: ownership })
+        Ok(Self { run, recorded: Recorded::load(run)?, journal: None, _ownership: ownership })
     }
 
     /// For a Slurm task, which adds to a run that another process drives.
     pub fn join(run: &'a Run) -> Result<Self> {
-        Ok(Self { run, history: History::load(run)?, journal: None, _ownership: None })
+        Ok(Self { run, recorded: Recorded::load(run)?, journal: None, _ownership: None })
     }
 
     /// Makes the launches that are missing, here or through Slurm.
@@ -56,13 +56,13 @@ impl<'a> Session<'a> {
             let mut retries = Vec::new();
             for job in &jobs {
                 if start == Start::RetryingFailed
-                    && let Some(keep) = strategy.first_to_retry(&self.history.of(*job)?)
+                    && let Some(keep) = strategy.first_to_retry(&self.recorded.of(*job)?)
                 {
                     retries.push((*job, keep));
                 }
             }
             let is_finished =
-                self.history.is_concluded() || self.unfinished(&jobs, strategy)?.is_empty();
+                self.recorded.is_concluded() || self.unfinished(&jobs, strategy)?.is_empty();
             if retries.is_empty() && is_finished {
                 tracing::info!("{} is already complete", run.shown().display());
                 return Ok(Stop::Finished);
@@ -71,21 +71,21 @@ impl<'a> Session<'a> {
             run.manifest.builds().try_for_each(builds::ensure_unchanged)?;
             gpus = same_gpus(run)?;
             run.withdraw_conclusion()?;
-            self.history.concluded = None;
-            if start == Start::RetryingFailed && self.history.has_retired_gpus() {
-                self.history.reinstate_gpus(opened(&mut self.journal, run)?)?;
+            self.recorded.concluded = None;
+            if start == Start::RetryingFailed && self.recorded.has_retired_gpus() {
+                self.recorded.reinstate_gpus(opened(&mut self.journal, run)?)?;
             }
-            for gpu in gpus.iter().filter(|gpu| self.history.is_retired(gpu, None)) {
+            for gpu in gpus.iter().filter(|gpu| self.recorded.is_retired(gpu, None)) {
                 tracing::warn!("GPU {} stays retired; --retry-failed tries it again", gpu.index);
             }
             for (job, keep) in retries {
-                self.history.rewind(opened(&mut self.journal, run)?, job, keep)?;
+                self.recorded.rewind(opened(&mut self.journal, run)?, job, keep)?;
             }
         }
         let stop = match &run.manifest.options.slurm {
             Some(options) => {
-                let options = slurm::Options::deserialize(options)?;
-                slurm::execute(run, &options, &mut self.history, strategy, budget)
+                let options = slurm::SlurmOptions::deserialize(options)?;
+                slurm::execute(run, &options, &mut self.recorded, strategy, budget)
             }
             None => self.launch_here(&jobs, &gpus, None, strategy, budget),
         };
@@ -123,13 +123,13 @@ impl<'a> Session<'a> {
                 return Ok(Stop::Finished);
             }
             let mut gpus = site.gpus.to_vec();
-            gpus.retain(|gpu| !self.history.is_retired(gpu, site.host));
+            gpus.retain(|gpu| !self.recorded.is_retired(gpu, site.host));
             if gpus.is_empty() && !site.gpus.is_empty() {
                 return Ok(Stop::NoGpuLeft);
             }
             let site = Site { gpus: &gpus, ..site };
             let journal = opened(&mut self.journal, self.run)?;
-            let ledger = Ledger { history: &mut self.history, journal, budget };
+            let ledger = Ledger { recorded: &mut self.recorded, journal, budget };
             match dispatch(self.run, &unfinished, site, strategy, ledger)? {
                 Stop::Finished => {}
                 stop => return Ok(stop),
@@ -139,16 +139,16 @@ impl<'a> Session<'a> {
 
     /// It also stores the decisions that an interruption kept from being written.
     fn unfinished(&mut self, jobs: &[usize], strategy: &mut dyn Strategy) -> Result<Vec<usize>> {
-        strategy.review(&self.history)?;
+        strategy.review(&self.recorded)?;
         let mut left = Vec::new();
         for &job in jobs {
-            if self.history.is_decided(job) {
+            if self.recorded.is_decided(job) {
                 continue;
             }
-            match strategy.next(job, &self.history.of(job)?) {
+            match strategy.next(job, &self.recorded.of(job)?) {
                 Next::Launch(_) => left.push(job),
                 Next::Decided(decision) => {
-                    self.history.decide(opened(&mut self.journal, self.run)?, job, decision)?;
+                    self.recorded.decide(opened(&mut self.journal, self.run)?, job, decision)?;
                 }
                 Next::Finished => {}
             }

@@ -6,12 +6,12 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail, ensure};
 
 use super::builds::{self, IfMissing};
-use super::{Budget, Part, content, libraries, loaded, overrides};
+use super::{Budget, ShardNumber, content, libraries, loaded, overrides};
 use crate::clients::{self, Build, Family};
 use crate::machine::specs::Specs;
 use crate::machine::{Gpu, Survey, environment, git};
 use crate::problem::Arch;
-use crate::store::{FORMAT_VERSION, Manifest, Options};
+use crate::store::{FORMAT_VERSION, Manifest, RunOptions};
 use crate::suite::Plan;
 
 /// A run in the making.
@@ -19,12 +19,12 @@ use crate::suite::Plan;
 pub struct Setup {
     pub build: Build,
     pub baseline: Option<Build>,
-    pub options: Options,
+    pub options: RunOptions,
     pub client_args: Vec<String>,
     pub dry_run: bool,
     pub rundir: PathBuf,
     pub budget: Budget,
-    pub shard: Option<Part>,
+    pub shard: Option<ShardNumber>,
     pub if_missing: IfMissing,
     /// A suite chose problems by architecture.
     pub consulted_arch: bool,
@@ -40,7 +40,7 @@ impl Setup {
 
     /// Whether anything that the user said is meant for a GPU.
     pub fn asks_for_gpu(&self) -> bool {
-        let Options { devices, clocks, slurm, generate_only, .. } = &self.options;
+        let RunOptions { devices, clocks, slurm, generate_only, .. } = &self.options;
         let names_build = |build: &Build| !build.dirs.is_empty();
         names_build(&self.build)
             || self.baseline.as_ref().is_some_and(names_build)

@@ -15,12 +15,12 @@ use crate::suite::{Job, Plan};
 const OVERHEAD_SECONDS: f64 = 0.1;
 
 #[derive(Clone, Copy, Debug)]
-pub struct Part {
+pub struct ShardNumber {
     number: usize,
     of: usize,
 }
 
-impl FromStr for Part {
+impl FromStr for ShardNumber {
     type Err = anyhow::Error;
 
     fn from_str(text: &str) -> Result<Self> {
@@ -34,7 +34,7 @@ impl FromStr for Part {
     }
 }
 
-impl Part {
+impl ShardNumber {
     /// Leaves only this part's jobs in the plan.
     pub fn cut(self, plan: &mut Plan) -> Result<Shard> {
         let problems = plan.jobs.len();

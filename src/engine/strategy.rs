@@ -5,7 +5,7 @@ use anyhow::Result;
 use super::Launch;
 use super::step::{BatchLimit, Step};
 use crate::clients::Status;
-use crate::store::{History, Purpose, Record, Run};
+use crate::store::{Purpose, Record, Recorded, Run};
 
 pub enum Next {
     /// The launches that can be made before the strategy must see a result, in order. The engine
@@ -47,7 +47,7 @@ pub struct FinalCheck {
 /// resumed, or split over GPUs and machines.
 pub trait Strategy {
     /// Shows the strategy the whole run: before the first launch, and whenever no job has a step left.
-    fn review(&mut self, _history: &History) -> Result<()> {
+    fn review(&mut self, _history: &Recorded) -> Result<()> {
         Ok(())
     }
 
@@ -87,15 +87,19 @@ pub fn may_retry(records: &[Record]) -> bool {
 }
 
 /// The run's jobs that still have launches to make.
-pub fn unfinished(run: &Run, history: &History, strategy: &mut dyn Strategy) -> Result<Vec<usize>> {
-    if history.is_concluded() {
+pub fn unfinished(
+    run: &Run,
+    recorded: &Recorded,
+    strategy: &mut dyn Strategy,
+) -> Result<Vec<usize>> {
+    if recorded.is_concluded() {
         return Ok(Vec::new());
     }
-    strategy.review(history)?;
+    strategy.review(recorded)?;
     let mut left = Vec::new();
     for job in 0..run.manifest.plan.jobs.len() {
-        if !history.is_decided(job)
-            && matches!(strategy.next(job, &history.of(job)?), Next::Launch(_))
+        if !recorded.is_decided(job)
+            && matches!(strategy.next(job, &recorded.of(job)?), Next::Launch(_))
         {
             left.push(job);
         }

@@ -33,7 +33,8 @@ impl Compare {
             let new = self.read(&reader, &self.new);
             (base.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), new)
         });
-        let (base, new) = (base?, new?);
+        let base = base?;
+        let new = new?;
         let mut read_runs = 0;
         let readable = |run: PathBuf| {
             let results = reader.read(&run).inspect(|_| read_runs += 1);

@@ -9,7 +9,7 @@ use crate::compare::Policy;
 use crate::engine::Launch;
 use crate::outcome::{Conclusion, Outcome};
 use crate::problem::Spec;
-use crate::store::{History, Run};
+use crate::store::{Recorded, Run};
 use crate::workload::{LeftOut, LeftOutKind};
 
 /// What these runs left out. The shards of one plan all name the same things.
@@ -51,7 +51,7 @@ pub fn judge_unread(
 
 /// `all` must time GEMMs of each library that has any for this GPU. A filter or a shard that keeps
 /// no such GEMM asks for none.
-pub fn judge_all(run: &Run, history: &History, conclusion: &mut Conclusion) -> Result<()> {
+pub fn judge_all(run: &Run, recorded: &Recorded, conclusion: &mut Conclusion) -> Result<()> {
     let manifest = &run.manifest;
     let is_all = manifest.options.suites.iter().any(|name| name.eq_ignore_ascii_case("all"));
     if !is_all || manifest.options.generate_only {
@@ -70,7 +70,7 @@ pub fn judge_all(run: &Run, history: &History, conclusion: &mut Conclusion) -> R
         let program = manifest.build.client(&problem.spec).program().name;
         let seen = has_run.entry(program).or_default();
         if !*seen {
-            *seen = history.of(job)?.iter().any(|record| record.status() != Status::Skipped);
+            *seen = recorded.of(job)?.iter().any(|record| record.status() != Status::Skipped);
         }
     }
     let mut gaps = Vec::new();

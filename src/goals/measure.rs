@@ -10,7 +10,7 @@ use crate::outcome::Conclusion;
 use crate::report::old_tools::hipblaslt_perf::Workspace;
 use crate::report::old_tools::rrperf;
 use crate::report::{Report, results};
-use crate::store::{History, Results, Run};
+use crate::store::{Recorded, Results, Run};
 
 pub const DEFAULT_LAUNCHES: usize = 5;
 
@@ -45,25 +45,25 @@ impl Goal for Measure {
     fn judge_coverage(
         &self,
         run: &Run,
-        history: &History,
+        recorded: &Recorded,
         conclusion: &mut Conclusion,
     ) -> Result<()> {
-        coverage::judge_all(run, history, conclusion)
+        coverage::judge_all(run, recorded, conclusion)
     }
 
-    fn deliver(&self, run: &Run, history: &History) -> Result<()> {
+    fn deliver(&self, run: &Run, recorded: &Recorded) -> Result<()> {
         if let Some(stem) = &self.exports.dump_csv {
-            let rows = Results::of_run(run, history)?.rows;
+            let rows = Results::of_run(run, recorded)?.rows;
             rrperf::dump_csv(&run.dir.join(format!("{stem}.csv")), &rows)?;
         }
         match &self.exports.workspace {
-            Some(workspace) => workspace.write(run, history),
+            Some(workspace) => workspace.write(run, recorded),
             None => Ok(()),
         }
     }
 
-    fn report<'a>(&'a self, run: &'a Run, history: &'a History) -> Result<Report<'a>> {
-        let unfinished = engine::unfinished(run, history, &mut Repeat(self.launches))?;
-        results::of_run(run, history, unfinished.len())
+    fn report<'a>(&'a self, run: &'a Run, recorded: &'a Recorded) -> Result<Report<'a>> {
+        let unfinished = engine::unfinished(run, recorded, &mut Repeat(self.launches))?;
+        results::of_run(run, recorded, unfinished.len())
     }
 }

@@ -10,7 +10,7 @@ use super::measure::Measure;
 use super::profile_build::ProfileBuild;
 use super::profile_kernel::ProfileKernel;
 use crate::drive::{Goal, GoalRun};
-use crate::store::{History, Results, ResultsReader, Run};
+use crate::store::{Recorded, Results, ResultsReader, Run};
 use crate::tune::hipblaslt::TuneHipblaslt;
 use crate::tune::rocblas::TuneRocblas;
 use crate::tune::search::TuneSearch;
@@ -40,7 +40,7 @@ pub fn read_results(reader: &ResultsReader, path: &Path) -> Result<Results> {
         return reader.read(path);
     }
     let opened = open(path)?;
-    let history = History::load(&opened.run)?;
-    let unfinished = opened.unfinished(&history)?;
-    Ok(Results { unfinished, ..Results::of_run(&opened.run, &history)? })
+    let recorded = Recorded::load(&opened.run)?;
+    let unfinished = opened.unfinished(&recorded)?;
+    Ok(Results { unfinished, ..Results::of_run(&opened.run, &recorded)? })
 }

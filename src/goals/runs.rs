@@ -13,7 +13,7 @@ use super::open::open;
 use crate::drive::GoalRun;
 use crate::outcome::Conclusion;
 use crate::report::{Columns, List, Report, units};
-use crate::store::{self, History, Manifest, Run};
+use crate::store::{self, Manifest, Recorded, Run};
 use crate::text::{as_typed, counted};
 
 /// Which runs to delete: those that every given limit lets go.
@@ -107,7 +107,7 @@ impl ListedRun {
 fn conclusion_of(opened: &GoalRun) -> Result<Option<Conclusion>> {
     match opened.run.concluded()? {
         Some(stored) => Ok(Some(stored.conclusion)),
-        None => Ok(opened.report(&History::load(&opened.run)?)?.conclusion),
+        None => Ok(opened.report(&Recorded::load(&opened.run)?)?.conclusion),
     }
 }
 
@@ -161,7 +161,7 @@ impl Listing {
                 run.protected = Some("a link leads to it");
             }
             // A listing does not read the journal, which a newer version may have added to.
-            if run.protected.is_none() && History::load(&Run::open(dir)?).is_err() {
+            if run.protected.is_none() && Recorded::load(&Run::open(dir)?).is_err() {
                 run.protected = Some("it cannot be read");
             }
             match run.protected.or(is_named.then_some("it is the newest run with its label")) {

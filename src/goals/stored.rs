@@ -13,7 +13,7 @@ use crate::drive::{self, GoalRun, goal_of};
 use crate::outcome::{Conclusion, Outcome};
 use crate::problem::Problem;
 use crate::report::{self, Report};
-use crate::store::{History, Results, ResultsReader, Run};
+use crate::store::{Recorded, Results, ResultsReader, Run};
 use crate::text::counted;
 use crate::workload::LeftOut;
 
@@ -29,7 +29,7 @@ struct Opened {
     stored: GoalRun,
     /// Its goal, if that is a gate.
     gate: Option<Gate>,
-    history: History,
+    recorded: Recorded,
 }
 
 pub struct StoredRuns {
@@ -46,14 +46,14 @@ impl StoredRuns {
         let mut runs = Vec::new();
         for path in paths.iter().filter(|path| Run::is_at(path)) {
             let stored = open(path)?;
-            let history = History::load(&stored.run)?;
-            let left = stored.unfinished(&history)?;
+            let recorded = Recorded::load(&stored.run)?;
+            let left = stored.unfinished(&recorded)?;
             if left > 0 {
                 let resume = stored.run.resume_command();
                 let left = counted(left, "problem");
                 tracing::warn!("the run is incomplete; `{resume}` finishes {left}");
             }
-            runs.push(Opened { gate: goal_of(&stored.run)?, stored, history });
+            runs.push(Opened { gate: goal_of(&stored.run)?, stored, recorded });
         }
         Ok(Self { paths, runs })
     }
@@ -63,7 +63,7 @@ impl StoredRuns {
         let are_all_runs = self.runs.len() == self.paths.len();
         let are_gates = are_all_runs && self.runs.iter().all(|run| run.gate.is_some());
         let mut report = match self.runs.as_slice() {
-            [only] if is_as_stored && are_all_runs => only.stored.report(&only.history)?,
+            [only] if is_as_stored && are_all_runs => only.stored.report(&only.recorded)?,
             _ if are_gates && !view.timings => self.verdicts(view)?,
             _ => self.timings(view)?,
         };
@@ -86,11 +86,11 @@ impl StoredRuns {
         let mut merged: Option<Comparisons> = None;
         let mut policy = None;
         let mut day = first.run.manifest.started.date_naive();
-        for Opened { stored, gate, history } in &self.runs {
+        for Opened { stored, gate, recorded } in &self.runs {
             let Some(gate) = gate else { continue };
-            let mut comparisons = gate.comparisons(&stored.run, history)?;
-            comparisons.gaps.extend(drive::gaps(&stored.run, history));
-            comparisons.warnings.extend(history.notes.iter().cloned());
+            let mut comparisons = gate.comparisons(&stored.run, recorded)?;
+            comparisons.gaps.extend(drive::gaps(&stored.run, recorded));
+            comparisons.warnings.extend(recorded.notes.iter().cloned());
             policy.get_or_insert(&gate.policy);
             match &mut merged {
                 Some(merged) => merged.merge(comparisons),
@@ -113,8 +113,8 @@ impl StoredRuns {
         let command = command.then_some(&first.run.manifest.command[..]);
         let mut conclusion = comparisons.conclusion();
         coverage::judge_unread(&self.left_out(), policy, day, &mut conclusion);
-        for Opened { stored, history, .. } in &self.runs {
-            coverage::judge_all(&stored.run, history, &mut conclusion)?;
+        for Opened { stored, recorded, .. } in &self.runs {
+            coverage::judge_all(&stored.run, recorded, &mut conclusion)?;
         }
         if view.policy.is_none() {
             self.add_own_outcomes(&mut conclusion, view.filter.is_empty())?;
@@ -158,8 +158,8 @@ impl StoredRuns {
     /// Mentions each run that came to something worse. With `counts`, the worst is the outcome.
     fn add_own_outcomes(&self, conclusion: &mut Conclusion, counts: bool) -> Result<()> {
         let shown = conclusion.outcome;
-        for Opened { stored, history, .. } in &self.runs {
-            let Some(own) = stored.report(history)?.conclusion else { continue };
+        for Opened { stored, recorded, .. } in &self.runs {
+            let Some(own) = stored.report(recorded)?.conclusion else { continue };
             if shown.worse(own.outcome) != shown {
                 let run = stored.run.shown().display();
                 let why = format!("The verdict of {run} itself was \"{}\".", own.verdict_line());
@@ -177,7 +177,7 @@ pub fn problems_kept(path: &Path, filter: &ResultFilter) -> Result<Vec<Problem>>
         && let Some(gate) = goal_of::<Gate>(&run)?
     {
         let rows =
-            filter.apply_to_comparisons(gate.comparisons(&run, &History::load(&run)?)?.rows)?;
+            filter.apply_to_comparisons(gate.comparisons(&run, &Recorded::load(&run)?)?.rows)?;
         return Ok(rows.into_iter().map(|row| row.subject.problem).collect());
     }
     let rows = filter.apply_to_timings(ResultsReader::default().read(path)?.rows)?;

@@ -18,7 +18,7 @@ use crate::problem::Generation;
 #[derive(Clone, Debug, Default, clap::Args, Serialize, Deserialize)]
 #[group(skip)]
 #[serde(default)]
-pub struct Options {
+pub struct ClockOptions {
     /// Hold the GPUs in use at their highest clocks, and restore them afterwards; needs root
     #[arg(long, alias = "pin_clocks")]
     pub pin_clocks: bool,
@@ -33,7 +33,7 @@ pub struct Options {
     pub amd_smi: Option<PathBuf>,
 }
 
-impl Options {
+impl ClockOptions {
     fn smi_for(&self, gpu: &Gpu) -> Result<Smi> {
         Smi::for_gpu(gpu, self.amd_smi.as_deref(), self.rocm_smi.as_deref())
     }
@@ -85,7 +85,7 @@ pub struct Pinned {
 }
 
 /// Called with the GPU's lock held, before its first launch.
-pub fn prepare(gpu: &Gpu, options: &Options) -> Result<Option<Pinned>> {
+pub fn prepare(gpu: &Gpu, options: &ClockOptions) -> Result<Option<Pinned>> {
     // The partitions of one card share its clocks, and only the first may take them for its own.
     static TURN: Mutex<()> = Mutex::new(());
     let _turn = TURN.lock();
@@ -99,7 +99,7 @@ pub fn prepare(gpu: &Gpu, options: &Options) -> Result<Option<Pinned>> {
     pin(gpu, options, &note).with_context(|| format!("cannot pin the clocks of GPU {}", gpu.index))
 }
 
-fn undo_abandoned_pin(gpu: &Gpu, options: &Options, note: &Path) -> Result<()> {
+fn undo_abandoned_pin(gpu: &Gpu, options: &ClockOptions, note: &Path) -> Result<()> {
     let Ok(earlier) = crate::text::read(note).unwrap_or_default().parse() else {
         return Ok(());
     };
@@ -112,7 +112,7 @@ fn undo_abandoned_pin(gpu: &Gpu, options: &Options, note: &Path) -> Result<()> {
     Ok(())
 }
 
-fn pin(gpu: &Gpu, options: &Options, note: &Path) -> Result<Option<Pinned>> {
+fn pin(gpu: &Gpu, options: &ClockOptions, note: &Path) -> Result<Option<Pinned>> {
     let smi = options.smi_for(gpu)?;
     let earlier = smi.level()?;
     // Clocks that were chosen by hand cannot be read, and rocm-smi cannot set the stable levels,

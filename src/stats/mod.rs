@@ -16,7 +16,7 @@ mod stored;
 pub use balance::balanced;
 pub use changes::{Change, changes, last_jump};
 pub use interleaved::{Arm, SUSPECTS_IN_PROCESS, USUAL_NOISE, suspicion};
-pub use overall::{Paired, Sample, Stalls, chance_of_so_few, overall, stalls};
+pub use overall::{PairedSamples, Sample, Stalls, chance_of_so_few, overall, stalls};
 pub use rule::{Judgement, Rule, Verdict};
 pub use sample::{launch_time, mean, median, spread, variance};
 pub use stored::RunNoise;

@@ -23,7 +23,7 @@ pub struct Sample {
 
 /// One problem's launches on each side, in the order that pairs them.
 #[derive(Clone, Copy)]
-pub struct Paired<'a> {
+pub struct PairedSamples<'a> {
     pub base: &'a [Sample],
     pub new: &'a [Sample],
 }
@@ -39,7 +39,7 @@ pub struct Stalls {
 
 /// The mean change over the problems. Only the first pairs count, which every problem gets whatever
 /// they show, so stopping early and following suspects cannot bias it. `parts` tests share the false alarms.
-pub fn overall(problems: &[Paired], rule: &Rule, parts: usize) -> Option<Judgement> {
+pub fn overall(problems: &[PairedSamples], rule: &Rule, parts: usize) -> Option<Judgement> {
     #[derive(Default)]
     struct Process {
         sum: f64,
@@ -69,7 +69,7 @@ pub fn overall(problems: &[Paired], rule: &Rule, parts: usize) -> Option<Judgeme
 }
 
 /// A build that is far slower now and then moves no median, and hides in each problem's noise.
-pub fn stalls(problems: &[Paired], parts: usize) -> Stalls {
+pub fn stalls(problems: &[PairedSamples], parts: usize) -> Stalls {
     let base = stalled_processes(problems.iter().map(|problem| problem.base));
     let new = stalled_processes(problems.iter().map(|problem| problem.new));
     let chance = chance_of_so_few(base, new);
@@ -110,7 +110,7 @@ mod tests {
                 process: 100 * round as u64 + problem / problems_a_process,
             }));
         }
-        let problems: Vec<_> = sides.iter().map(|new| Paired { base: &base, new }).collect();
+        let problems: Vec<_> = sides.iter().map(|new| PairedSamples { base: &base, new }).collect();
         overall(&problems, &Rule::for_gate(), 1).unwrap().verdict
     }
 

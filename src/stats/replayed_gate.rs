@@ -2,7 +2,8 @@
 //! recorded one, so problems that share a process share its luck, and drift is as it was.
 
 use super::{
-    Arm, Paired, RESERVED_SHARE_OF_LAUNCHES, Rule, Sample, Verdict, overall, stalls, suspicion,
+    Arm, PairedSamples, RESERVED_SHARE_OF_LAUNCHES, Rule, Sample, Verdict, overall, stalls,
+    suspicion,
 };
 
 /// As many launches of the usual length as fit in a gate's process.
@@ -134,7 +135,7 @@ fn judge(problems: &[Problem], rule: &Rule, pairs: usize) -> Replayed {
         let judgement = rule.judge_pairs(&times(base), &times(new)).expect("a first pair");
         is_undecided |= rule.looks_slower(&judgement);
         verdicts.push(judgement.verdict);
-        paired.push(Paired { base, new });
+        paired.push(PairedSamples { base, new });
     }
     let is_regressed = verdicts.contains(&Verdict::Slower)
         || overall(&paired, rule, 1).is_some_and(|whole| whole.verdict == Verdict::Slower)

@@ -31,7 +31,7 @@ pub struct Manifest {
     pub environment: Environment,
     pub build: Build,
     pub baseline: Option<Build>,
-    pub options: Options,
+    pub options: RunOptions,
     /// What chooses the launches, with its settings. Only the command that wrote it reads it.
     pub goal: serde_json::Value,
     pub plan: Plan,
@@ -39,9 +39,9 @@ pub struct Manifest {
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Options {
+pub struct RunOptions {
     pub devices: Option<Devices>,
-    pub clocks: clocks::Options,
+    pub clocks: clocks::ClockOptions,
     pub timeout_s: Option<f64>,
     pub quick: bool,
     pub generate_only: bool,
@@ -72,7 +72,7 @@ fn as_released() -> bool {
     true
 }
 
-impl Options {
+impl RunOptions {
     pub fn processes_per_gpu(&self) -> usize {
         self.per_gpu.unwrap_or(1).max(1)
     }

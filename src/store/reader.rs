@@ -1,6 +1,6 @@
 //! Reads results, whichever tool wrote them.
 
-use super::{History, Results, Run, client_output, hipblaslt_perf, logged_tokens, rrperf};
+use super::{Recorded, Results, Run, client_output, hipblaslt_perf, logged_tokens, rrperf};
 use anyhow::{Result, ensure};
 use std::path::Path;
 
@@ -15,7 +15,7 @@ impl ResultsReader {
     pub fn read(&self, path: &Path) -> Result<Results> {
         let results = if Run::is_at(path) {
             let run = Run::open(path)?;
-            return Results::of_run(&run, &History::load(&run)?);
+            return Results::of_run(&run, &Recorded::load(&run)?);
         } else if path.is_dir() {
             hipblaslt_perf::read_dir(path)
                 .unwrap_or_else(|| rrperf::read_dir(path, &self.tokens))?

@@ -19,7 +19,7 @@ pub enum Device {
 }
 
 /// A job's records form a chain, each naming the one before. Two copies of a Slurm task, or a
-/// retry, make a second chain, and `History` follows one of them.
+/// retry, make a second chain, and `Recorded` follows one of them.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Record {
     /// The problem's place in the plan.

@@ -7,7 +7,7 @@ use anyhow::Result;
 use chrono::{DateTime, Utc};
 use indexmap::IndexMap;
 
-use super::{Device, History, Record, Run, Side};
+use super::{Device, Record, Recorded, Run, Side};
 use crate::clients::{self, Facts, Family, Measurement, Per, Status};
 use crate::machine::Gpu;
 use crate::problem::{Arch, Problem, Spec};
@@ -69,23 +69,23 @@ pub struct Timing {
 }
 
 /// One launch, whichever tool made it.
-pub struct Launched<'a> {
+pub struct AnyLaunch<'a> {
     pub measurement: &'a Measurement,
     /// Only perfctl's own runs have this.
     pub record: Option<&'a Record>,
 }
 
-impl<'a> From<&'a Measurement> for Launched<'a> {
+impl<'a> From<&'a Measurement> for AnyLaunch<'a> {
     fn from(measurement: &'a Measurement) -> Self {
         Self { measurement, record: None }
     }
 }
 
 impl Results {
-    pub fn of_run(run: &Run, history: &History) -> Result<Self> {
+    pub fn of_run(run: &Run, recorded: &Recorded) -> Result<Self> {
         Ok(Self {
             origin: Origin::of_run(run, Side::New),
-            rows: Measured::of_run(run, history).collect::<Result<_>>()?,
+            rows: Measured::of_run(run, recorded).collect::<Result<_>>()?,
             ..Self::default()
         })
     }
@@ -137,8 +137,8 @@ impl Origin {
 
 impl Measured {
     /// The new side's rows, read one job at a time.
-    pub fn of_run(run: &Run, history: &History) -> impl Iterator<Item = Result<Self>> {
-        (0..run.manifest.plan.jobs.len()).flat_map(|job| match history.of(job) {
+    pub fn of_run(run: &Run, recorded: &Recorded) -> impl Iterator<Item = Result<Self>> {
+        (0..run.manifest.plan.jobs.len()).flat_map(|job| match recorded.of(job) {
             Ok(records) => Self::of_job(run, &records, Side::New).into_iter().map(Ok).collect(),
             Err(error) => vec![Err(error)],
         })
@@ -159,7 +159,7 @@ impl Measured {
             let calls = run.manifest.plan.jobs[records[0].job].calls;
             let launches = records
                 .iter()
-                .map(|record| Launched { measurement: &record.measurement, record: Some(record) });
+                .map(|record| AnyLaunch { measurement: &record.measurement, record: Some(record) });
             let family = run.manifest.build_of(side).client(&problem.spec).program().family;
             for row in Self::of_launches(problem, launches) {
                 rows.push(Self { family, calls, log: log.clone(), ..row });
@@ -184,12 +184,12 @@ impl Measured {
     /// A row for each part, or one row when nothing was timed.
     pub fn of_launches<'a>(
         problem: &Problem,
-        launches: impl IntoIterator<Item = impl Into<Launched<'a>>>,
+        launches: impl IntoIterator<Item = impl Into<AnyLaunch<'a>>>,
     ) -> Vec<Self> {
         let mut whole = Self::unlaunched(problem);
         let mut parts: IndexMap<Option<Arc<str>>, Vec<Timing>> = IndexMap::new();
         for launch in launches {
-            let Launched { measurement, record } = launch.into();
+            let AnyLaunch { measurement, record } = launch.into();
             if whole.status == Status::Ok {
                 whole.status = measurement.status;
                 whole.reason = measurement.reason.clone();

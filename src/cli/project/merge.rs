@@ -8,7 +8,7 @@ use clap::builder::Resettable;
 use clap::parser::ValueSource;
 use clap::{Arg, ArgAction, ArgMatches, Command, Id};
 
-use super::settings::{GATE, Setting, Settings, name_of};
+use super::settings::{GATE, ProjectSettings, Setting, name_of};
 use crate::cli::gate::BASELINES;
 
 /// The options that set variables. Each source adds its own, and replaces only those that it names.
@@ -17,7 +17,7 @@ const VARIABLES: [&str; 2] = ["env", "against-env"];
 /// The settings of one table, and its name. That of the file's top is empty.
 struct Layer<'a> {
     table: String,
-    settings: &'a Settings,
+    settings: &'a ProjectSettings,
 }
 
 /// Returns the longer command line. `typed` is what `words` say alone.
@@ -25,7 +25,7 @@ pub fn merge(
     root: &mut Command,
     mut words: Vec<OsString>,
     typed: &ArgMatches,
-    settings: &Settings,
+    settings: &ProjectSettings,
     file: &Path,
 ) -> Result<Vec<OsString>> {
     let mut layers = vec![Layer { table: String::new(), settings }];

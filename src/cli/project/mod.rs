@@ -12,7 +12,7 @@ use clap::{ArgMatches, Command};
 
 use super::printable;
 use crate::machine::git;
-use settings::Settings;
+use settings::ProjectSettings;
 
 const FILE: &str = "perfctl.toml";
 /// Names another file, or none when empty.
@@ -60,7 +60,7 @@ pub fn parse(
         return Ok(Parsed { typed, merged: matches(command, words), file: None });
     };
     let text = crate::text::read(&file)?;
-    let merged = Settings::parse(&text, &command)
+    let merged = ProjectSettings::parse(&text, &command)
         .and_then(|settings| merge::merge(&mut command, words, &typed, &settings, &file))
         .with_context(|| file.display().to_string())?;
     note_secrets(&merged);

@@ -13,10 +13,10 @@ pub const GATE: &str = "gate";
 const ONLY_TYPED: [&str; 4] = ["prune", "keep", "older-than", "yes"];
 
 #[derive(Default)]
-pub struct Settings {
+pub struct ProjectSettings {
     /// By long name, with `-` between words.
     pub options: IndexMap<String, Setting>,
-    pub tables: IndexMap<String, Settings>,
+    pub tables: IndexMap<String, ProjectSettings>,
 }
 
 pub enum Setting {
@@ -25,7 +25,7 @@ pub enum Setting {
     List(Vec<String>),
 }
 
-impl Settings {
+impl ProjectSettings {
     pub fn parse(text: &str, command: &Command) -> Result<Self> {
         Self::of_table(toml::from_str(text)?, command)
     }

@@ -51,7 +51,7 @@ pub struct Args {
     #[arg(long, value_name = "FILE", requires = "tunableop")]
     validators: Option<PathBuf>,
     #[command(flatten)]
-    options: solutions::Options,
+    options: solutions::SolutionOptions,
     #[command(flatten)]
     selection: Selection,
     #[command(flatten)]

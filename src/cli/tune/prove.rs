@@ -62,7 +62,8 @@ pub struct Thresholds {
 
 impl Thresholds {
     pub fn rule(&self) -> Rule {
-        let (min_change, max_launches) = (self.min_change, self.launches as usize);
+        let min_change = self.min_change;
+        let max_launches = self.launches as usize;
         Rule {
             min_change,
             tolerance: self.tolerance.max(min_change),

@@ -39,7 +39,7 @@ pub struct Args {
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     candidates: Option<u32>,
     #[command(flatten)]
-    options: solutions::Options,
+    options: solutions::SolutionOptions,
     #[command(flatten)]
     selection: Selection,
     #[command(flatten)]

@@ -17,7 +17,7 @@ use crate::tune::selection::{Conditions, Group, TunerSettings};
 
 #[derive(clap::Args)]
 #[group(skip)]
-pub struct Options {
+pub struct SolutionOptions {
     /// A solution must be at least this much faster than the default to get an entry
     #[arg(long, value_name = "PERCENT", default_value = "1%", value_parser = gate::share)]
     min_change: f64,
@@ -26,7 +26,7 @@ pub struct Options {
     launches: u32,
 }
 
-impl Options {
+impl SolutionOptions {
     pub fn settings(
         &self,
         groups: Vec<Group>,

@@ -28,13 +28,13 @@ impl<'a> Dispatcher<'a, '_> {
             let seconds = |job: &usize| self.pace.launch_seconds(*job);
             jobs.sort_by(|a, b| seconds(b).total_cmp(&seconds(a)));
         }
-        jobs.sort_by_key(|job| self.history.launches_of(*job));
+        jobs.sort_by_key(|job| self.recorded.launches_of(*job));
         for job in jobs {
             self.drop_half_pair(job)?;
             let worker = self.reclaim(job)?;
             self.enqueue(job, worker)?;
         }
-        for record in self.history.records() {
+        for record in self.recorded.records() {
             self.health.remember(&record?);
         }
         Ok(())
@@ -42,7 +42,7 @@ impl<'a> Dispatcher<'a, '_> {
 
     /// A pair that an interruption split starts again, since its halves must run within seconds.
     fn drop_half_pair(&mut self, job: usize) -> Result<()> {
-        let records = self.history.of(job)?;
+        let records = self.recorded.of(job)?;
         let Some(last) = records.last() else { return Ok(()) };
         // A failure stands, and so does a crash that was tried again.
         let can_be_repeated = last.status() == Status::Ok && last.first_failure.is_none();
@@ -52,7 +52,7 @@ impl<'a> Dispatcher<'a, '_> {
             && steps.first().is_some_and(|step| step.turn == Turn::ClosesPair)
         {
             let keep = records.len() - 1;
-            self.history.rewind(self.journal, job, keep)?;
+            self.recorded.rewind(self.journal, job, keep)?;
         }
         Ok(())
     }
@@ -60,7 +60,7 @@ impl<'a> Dispatcher<'a, '_> {
     /// The worker with the GPU that a job was on. If there is none, the job keeps only the launches
     /// that can be mixed with another GPU's.
     fn reclaim(&mut self, job: usize) -> Result<Option<usize>> {
-        let records = self.history.of(job)?;
+        let records = self.recorded.of(job)?;
         let Some(last) = records.last().filter(|last| last.device != Device::Host) else {
             // A run on the host has one worker.
             return Ok(records.last().map(|_| job % self.workers.len()));
@@ -81,7 +81,7 @@ impl<'a> Dispatcher<'a, '_> {
         if worker.is_none() && keep < records.len() && self.host.is_none() {
             let title = self.run.problem(job).title();
             tracing::info!("{title} was on a GPU that is not in use now, so launches are repeated");
-            self.history.rewind(self.journal, job, keep)?;
+            self.recorded.rewind(self.journal, job, keep)?;
             self.pace.restarted(job);
         }
         Ok(worker)
@@ -89,7 +89,7 @@ impl<'a> Dispatcher<'a, '_> {
 
     /// A job's next launches. For a job that is finished, it stores what the strategy decided.
     fn ask(&mut self, job: usize) -> Result<Option<JobLaunches<'a>>> {
-        let mut records = self.history.of(job)?;
+        let mut records = self.recorded.of(job)?;
         if let Some(keep) = batch::spoilt_by_sharing(&records)
             && self.kept_alone.insert(job)
         {
@@ -97,16 +97,16 @@ impl<'a> Dispatcher<'a, '_> {
             tracing::info!(
                 "{title} gets another solution in each shared process, so it is measured alone"
             );
-            self.history.rewind(self.journal, job, keep)?;
+            self.recorded.rewind(self.journal, job, keep)?;
             self.pace.restarted(job);
-            records = self.history.of(job)?;
+            records = self.recorded.of(job)?;
         }
         match self.strategy.next(job, &records) {
             Next::Launch(steps) => {
                 let may_share = !self.kept_alone.contains(&job);
                 return Ok(JobLaunches::of(&self.run.manifest, job, steps, &records, may_share));
             }
-            Next::Decided(decision) => self.history.decide(self.journal, job, decision)?,
+            Next::Decided(decision) => self.recorded.decide(self.journal, job, decision)?,
             Next::Finished => {}
         }
         self.pace.finished(job);
@@ -176,7 +176,7 @@ impl<'a> Dispatcher<'a, '_> {
     /// Adds a job's launches if the budget allows them, and names their files.
     fn add(&mut self, mut next: JobLaunches<'a>, batch: &mut Filling<'a>) -> Result<()> {
         let job = next.launches[0].job;
-        let earlier = self.history.of(job)?;
+        let earlier = self.recorded.of(job)?;
         let launches = next.committed_launches();
         if launches > 0 {
             let mut seconds = batch.budgeted_seconds;
@@ -196,7 +196,7 @@ impl<'a> Dispatcher<'a, '_> {
             if offset == 0 && is_first_result(launch, &earlier) {
                 launch.publish_to = Some(self.run.first_stem(job));
             }
-            if self.history.was_rewound(job) {
+            if self.recorded.was_rewound(job) {
                 processes::clear_files(launch);
             }
         }

@@ -20,7 +20,7 @@ use super::worker::{Event, Worker};
 use super::{BatchLimit, Launch, Strategy};
 use crate::machine::Gpu;
 use crate::process::signals;
-use crate::store::{History, Journal, Record, Run};
+use crate::store::{Journal, Record, Recorded, Run};
 
 const TICK: Duration = Duration::from_millis(100);
 
@@ -74,7 +74,7 @@ struct WorkerHandle<'a> {
 struct Dispatcher<'a, 'b> {
     run: &'a Run,
     host: Option<&'a Arc<str>>,
-    history: &'b mut History,
+    recorded: &'b mut Recorded,
     journal: &'b mut Journal,
     strategy: &'b mut dyn Strategy,
     budget: &'b Budget,
@@ -100,7 +100,7 @@ struct Dispatcher<'a, 'b> {
 
 /// What a dispatcher reads and writes.
 pub struct Ledger<'b> {
-    pub history: &'b mut History,
+    pub recorded: &'b mut Recorded,
     pub journal: &'b mut Journal,
     pub budget: &'b Budget,
 }
@@ -112,7 +112,7 @@ pub fn dispatch(
     jobs: &[usize],
     site: Site,
     strategy: &mut dyn Strategy,
-    Ledger { history, journal, budget }: Ledger,
+    Ledger { recorded, journal, budget }: Ledger,
 ) -> Result<Stop> {
     // One for each worker. Every GPU comes once before any comes twice.
     let mut gpus =
@@ -122,13 +122,13 @@ pub fn dispatch(
     }
     let mut limit = strategy.batch_limit();
     limit.problems = limit.problems.min(run.manifest.options.batch_size.unwrap_or(usize::MAX));
-    let pace = Pace::of(&run.manifest, history, jobs, strategy, site.gpus.len())?;
+    let pace = Pace::of(&run.manifest, recorded, jobs, strategy, site.gpus.len())?;
     let progress = Progress::start(run, jobs, strategy, &pace);
     let mut dispatcher = Dispatcher {
         run,
         host: site.host,
-        random: fastrand::Rng::with_seed(run.manifest.options.seed ^ history.launches() as u64),
-        history,
+        random: fastrand::Rng::with_seed(run.manifest.options.seed ^ recorded.launches() as u64),
+        recorded,
         journal,
         strategy,
         budget,
@@ -272,10 +272,10 @@ impl<'a> Dispatcher<'a, '_> {
             }
             (Event::Delivered(Delivery::Made(record)), _) => self.record(worker, *record)?,
             (Event::Delivered(Delivery::Overran { job }), _) => {
-                self.history.note_overrun(self.journal, job)?
+                self.recorded.note_overrun(self.journal, job)?
             }
             (Event::Delivered(Delivery::Withdrawn { job }), _) => {
-                self.history.rewind(self.journal, job, self.history.launches_of(job) - 1)?;
+                self.recorded.rewind(self.journal, job, self.recorded.launches_of(job) - 1)?;
                 self.health.distrust(job);
             }
             (Event::Idle, _) => {
@@ -290,7 +290,7 @@ impl<'a> Dispatcher<'a, '_> {
 
     fn record(&mut self, worker: usize, mut record: Record) -> Result<()> {
         record.host = self.host.cloned();
-        self.history.add(self.journal, &mut record)?;
+        self.recorded.add(self.journal, &mut record)?;
         self.health.observe(worker, &record);
         self.pace.launched(&record);
         self.progress.launched(&record, &self.pace);

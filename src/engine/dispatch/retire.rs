@@ -19,7 +19,7 @@ impl Dispatcher<'_, '_> {
     /// Returns whether there is a problem that is known to work.
     pub(super) fn start_test(&mut self, worker: usize) -> Result<bool> {
         let Some((job, step)) = self.health.test() else { return Ok(false) };
-        let mut launch = Launch::new(&self.run.manifest, job, step, &self.history.of(job)?);
+        let mut launch = Launch::new(&self.run.manifest, job, step, &self.recorded.of(job)?);
         launch.stem = self.run.launch_dir(self.journal.writer).join(format!("gpu-test.{worker}"));
         processes::clear_files(&launch);
         self.workers[worker].give(State::Testing, vec![launch]);
@@ -43,9 +43,9 @@ impl Dispatcher<'_, '_> {
         let reason = test.measurement.reason.as_deref().unwrap_or_default();
         let cause = format!("it also fails a problem that is known to work ({reason})");
         tracing::warn!("retiring GPU {index}: {cause}");
-        self.history.note(self.journal, format!("GPU {index} was retired: {cause}."))?;
+        self.recorded.note(self.journal, format!("GPU {index} was retired: {cause}."))?;
         if let Some(gpu) = self.workers[worker].gpu {
-            self.history.retire(self.journal, gpu, self.host)?;
+            self.recorded.retire(self.journal, gpu, self.host)?;
         }
         self.workers[worker].dismiss();
         if self.workers.iter().all(|worker| worker.state == State::Gone) {
@@ -63,7 +63,7 @@ impl Dispatcher<'_, '_> {
         jobs.extend(self.health.clear(worker));
         for job in jobs {
             let is_wrong = |record: &Record| record.status() == Status::Wrong;
-            if self.suspected.contains(&job) || self.history.of(job)?.iter().any(is_wrong) {
+            if self.suspected.contains(&job) || self.recorded.of(job)?.iter().any(is_wrong) {
                 // Its failure stands: it has broken two GPUs, or no GPU explains it.
                 self.enqueue(job, None)?;
             } else if suspect == Some(job) {
@@ -87,7 +87,7 @@ impl Dispatcher<'_, '_> {
     }
 
     fn restart(&mut self, job: usize) -> Result<()> {
-        self.history.rewind(self.journal, job, 0)?;
+        self.recorded.rewind(self.journal, job, 0)?;
         self.pace.restarted(job);
         self.enqueue(job, None)
     }

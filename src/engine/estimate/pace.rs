@@ -8,7 +8,7 @@ use crate::clients::Status;
 use crate::engine::launch::Launch;
 use crate::engine::step::BatchLimit;
 use crate::engine::strategy::Strategy;
-use crate::store::{History, Manifest, Purpose, Record};
+use crate::store::{Manifest, Purpose, Record, Recorded};
 
 #[derive(Clone, Copy, Default)]
 struct Outlook {
@@ -37,7 +37,7 @@ pub struct Pace<'a> {
 impl<'a> Pace<'a> {
     pub fn of(
         manifest: &'a Manifest,
-        history: &History,
+        recorded: &Recorded,
         jobs: &[usize],
         strategy: &dyn Strategy,
         workers: usize,
@@ -57,7 +57,7 @@ impl<'a> Pace<'a> {
             first_guessed: 0.0,
         };
         for job in jobs {
-            let outlook = match history.of(*job)?.last() {
+            let outlook = match recorded.of(*job)?.last() {
                 Some(last) => pace.outlook_after(last),
                 None => pace.first_outlook(*job, strategy.job_seconds(*job)),
             };

@@ -16,7 +16,7 @@ pub use submission::{Submission, TASK_SUBCOMMAND};
 use super::{Budget, Stop, Strategy, unfinished};
 use crate::clients;
 use crate::process::signals;
-use crate::store::{History, Run};
+use crate::store::{Recorded, Run};
 use crate::text::{self, counted};
 
 /// Every poll loads the controller, so the pauses grow from the first to the second.
@@ -28,7 +28,7 @@ const MOST_FRUITLESS: usize = 2;
 #[group(skip)]
 #[serde(default)]
 #[command(next_help_heading = "Slurm")]
-pub struct Options {
+pub struct SlurmOptions {
     /// Run as a Slurm job array; the nodes must see perfctl, the clients and --rundir at the same paths
     #[arg(long)]
     pub slurm: bool,
@@ -55,7 +55,7 @@ pub struct Options {
     no_wait: bool,
 }
 
-impl Options {
+impl SlurmOptions {
     /// sbatch takes the last of a repeated option, so the user's come after the defaults.
     fn for_sbatch(&self, run: &Run, array: Option<usize>) -> Result<Vec<String>> {
         let own = shell_words::split(&self.sbatch.join(" "))?;
@@ -82,11 +82,11 @@ impl Options {
     }
 }
 
-/// Submits the unfinished jobs, follows them, and leaves `history` up to date.
+/// Submits the unfinished jobs, follows them, and leaves `recorded` up to date.
 pub fn execute(
     run: &Run,
-    options: &Options,
-    history: &mut History,
+    options: &SlurmOptions,
+    recorded: &mut Recorded,
     strategy: &mut dyn Strategy,
     budget: &Budget,
 ) -> Result<Stop> {
@@ -97,15 +97,15 @@ pub fn execute(
     let mut submitted: Option<(u64, usize)> = None;
     let mut fruitless = 0;
     loop {
-        let before = history.launches();
-        let tasks = follow(&scheduler, run, history, budget)?;
-        budget.spend(history.launches().saturating_sub(before));
+        let before = recorded.launches();
+        let tasks = follow(&scheduler, run, recorded, budget)?;
+        budget.spend(recorded.launches().saturating_sub(before));
         if let Some(signal) = signals::received() {
             scheduler.cancel();
             return Ok(Stop::Interrupted(signal));
         }
-        let jobs = unfinished(run, history, strategy)?;
-        let launches = history.launches();
+        let jobs = unfinished(run, recorded, strategy)?;
+        let launches = recorded.launches();
         if jobs.is_empty() {
             return Ok(Stop::Finished);
         }
@@ -166,18 +166,22 @@ pub fn execute(
 fn follow(
     scheduler: &Scheduler,
     run: &Run,
-    history: &mut History,
+    recorded: &mut Recorded,
     budget: &Budget,
 ) -> Result<Vec<Task>> {
     let mut pause = POLL.0;
     let mut shown = String::new();
     while signals::received().is_none() && !budget.is_overdue() {
         let tasks = scheduler.tasks()?;
-        *history = History::load(run)?;
+        *recorded = Recorded::load(run)?;
         let line = match tasks {
             Some(tasks) if tasks.iter().all(Task::has_ended) => return Ok(tasks),
             Some(tasks) => {
-                format!("{} done; tasks: {}", counted(history.launches(), "launch"), states(&tasks))
+                format!(
+                    "{} done; tasks: {}",
+                    counted(recorded.launches(), "launch"),
+                    states(&tasks)
+                )
             }
             None => "Slurm's controller does not answer; still waiting".to_owned(),
         };

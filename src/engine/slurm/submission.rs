@@ -17,7 +17,7 @@ pub struct Submission {
     /// The jobs of each task.
     pub shares: Vec<Vec<usize>>,
     /// The run's options as `resume` may have changed them.
-    pub options: store::Options,
+    pub options: store::RunOptions,
     /// For the whole array.
     #[serde(default)]
     budget: Allowance,

@@ -11,7 +11,7 @@ use crate::goals::history::{self, Timeline};
 use crate::goals::measure::Measure;
 use crate::outcome::{Conclusion, Outcome};
 use crate::report::{Report, comparisons};
-use crate::store::{History, Run};
+use crate::store::{Recorded, Run};
 use crate::text::counted;
 
 /// A step is named by its run in the bisection's folder of steps.
@@ -106,8 +106,8 @@ fn conclusion_of_each(
     }
     for name in steps {
         let step = GoalRun::of::<Measure>(open_step(run, name)?)?;
-        let history = History::load(&step.run)?;
-        let Some(own) = step.report(&history)?.conclusion else { continue };
+        let recorded = Recorded::load(&step.run)?;
+        let Some(own) = step.report(&recorded)?.conclusion else { continue };
         conclusion.complete &= own.complete;
         if own.outcome != Outcome::Pass {
             let commit = short(step.run.manifest.commit.as_deref().unwrap_or(name));

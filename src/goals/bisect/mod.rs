@@ -26,7 +26,7 @@ use crate::problem::Problem;
 use crate::process::signals;
 use crate::report::{Context as ReportContext, Report, perfctl_command};
 use crate::stats::Rule;
-use crate::store::{self, Concluded, History, Manifest, Options, Run};
+use crate::store::{self, Concluded, Manifest, Recorded, Run, RunOptions};
 use crate::suite::Plan;
 use crate::workload::LeftOut;
 use answer::Answer;
@@ -75,8 +75,8 @@ impl Goal for Bisect {
         Ok(())
     }
 
-    fn report<'a>(&'a self, run: &'a Run, history: &'a History) -> Result<Report<'a>> {
-        match &history.concluded {
+    fn report<'a>(&'a self, run: &'a Run, recorded: &'a Recorded) -> Result<Report<'a>> {
+        match &recorded.concluded {
             Some(stored) => {
                 let report = Answer::deserialize(&stored.findings)?.into_report(run)?;
                 Ok(report.in_context(context_of(run)?))
@@ -138,11 +138,11 @@ pub fn run(request: &BisectRequest) -> Result<GoalRun> {
 
 /// The unfinished run of the same search, unless another process has it, or else a new one.
 fn open(request: &BisectRequest) -> Result<(GoalRun, Lock)> {
-    let options = Options {
+    let options = RunOptions {
         label: request.label.clone(),
         suites: request.suites.clone(),
         left_out: request.unread.clone(),
-        ..Options::default()
+        ..RunOptions::default()
     };
     let mut setup = Setup { rundir: request.rundir.clone(), options, ..Setup::default() };
     setup.build.commit = request.commits.last().map(|commit| commit.hash.clone());

@@ -15,7 +15,7 @@ use crate::engine::{BudgetSpent, IfMissing, Setup, Stop};
 use crate::goals::gate::Gate;
 use crate::goals::measure::Measure;
 use crate::stats::Rule;
-use crate::store::{History, Manifest, Run};
+use crate::store::{Manifest, Recorded, Run};
 use crate::suite::Plan;
 
 /// How to build a commit, and what to run on it.
@@ -106,7 +106,7 @@ impl<'a> Steps<'a> {
             matches!(launched.stop, Stop::Finished | Stop::BudgetSpent),
             "the search stopped; run the same command again to continue"
         );
-        ensure!(launched.stop == Stop::Finished || launched.history().launches() > 0, BudgetSpent);
+        ensure!(launched.stop == Stop::Finished || launched.recorded().launches() > 0, BudgetSpent);
         launched.conclude()?;
         drop(launched);
         Ok(step)
@@ -116,7 +116,7 @@ impl<'a> Steps<'a> {
 pub fn comparisons_of(step: &Run) -> Result<Comparisons> {
     let gate: Gate =
         goal_of(step)?.with_context(|| format!("{} is no gate", step.dir.display()))?;
-    gate.judged(step, &History::load(step)?)
+    gate.judged(step, &Recorded::load(step)?)
 }
 
 fn name_of(run: &Run) -> String {

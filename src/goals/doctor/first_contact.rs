@@ -55,7 +55,7 @@ fn measure(build: &Build, plan: Plan, dir: &Path) -> Result<Vec<Check>> {
     let launched = Launched::run(&run, &Budget::default())?;
     ensure!(signals::received().is_none(), "interrupted");
     let mut checks = Vec::new();
-    for record in launched.history().records() {
+    for record in launched.recorded().records() {
         let mut launch = CheckedLaunch { run: &run.run, record: &record?, checks: &mut checks };
         launch.check();
     }

@@ -10,7 +10,7 @@ use crate::goals::coverage;
 use crate::outcome::Conclusion;
 use crate::problem::Spec;
 use crate::report::{self, Report};
-use crate::store::{History, Manifest, Run};
+use crate::store::{Manifest, Recorded, Run};
 use anyhow::Result;
 
 impl Goal for Gate {
@@ -48,16 +48,16 @@ impl Goal for Gate {
     fn judge_coverage(
         &self,
         run: &Run,
-        history: &History,
+        recorded: &Recorded,
         conclusion: &mut Conclusion,
     ) -> Result<()> {
         let day = run.manifest.started.date_naive();
         coverage::judge_unread(&run.manifest.options.left_out, &self.policy, day, conclusion);
-        coverage::judge_all(run, history, conclusion)
+        coverage::judge_all(run, recorded, conclusion)
     }
 
-    fn report<'a>(&'a self, run: &'a Run, history: &'a History) -> Result<Report<'a>> {
-        let comparisons = self.judged(run, history)?;
+    fn report<'a>(&'a self, run: &'a Run, recorded: &'a Recorded) -> Result<Report<'a>> {
+        let comparisons = self.judged(run, recorded)?;
         let command = run.manifest.is_of_suite_or_run().then_some(&run.manifest.command[..]);
         Ok(report::comparisons::report(comparisons, command))
     }

@@ -10,7 +10,7 @@ use crate::compare::{BuildComparison, Comparisons};
 use crate::engine::Replay;
 use crate::outcome::Outcome;
 use crate::stats::Verdict;
-use crate::store::{History, Manifest};
+use crate::store::{Manifest, Recorded};
 
 const FEWEST: usize = 3;
 const MOST: usize = 30;
@@ -40,14 +40,14 @@ impl Sample {
         &mut self,
         reach: &Reach,
         builds: &BuildComparison,
-        history: &History,
+        recorded: &Recorded,
     ) -> Result<()> {
         let manifest = &builds.run.manifest;
         let size = self.order.len().div_ceil(ONE_IN).clamp(FEWEST, MOST);
         let mut judged = builds.no_verdicts();
         self.members.clear();
         for &job in &self.order {
-            let records = history.of(job)?;
+            let records = recorded.of(job)?;
             if matches!(reach.includes(manifest, job, &mut Replay::new(&records)), Ok(true)) {
                 continue;
             }

@@ -7,7 +7,7 @@ use super::{Gate, explain};
 use crate::compare::{BuildComparison, FIRST_PAIR, ProblemVerdict};
 use crate::engine::{BatchLimit, Next, Pending, Replay, Strategy};
 use crate::stats::Verdict;
-use crate::store::{History, Purpose, Record, Run};
+use crate::store::{Purpose, Record, Recorded, Run};
 
 /// What the change is known to reach goes before the rest.
 const FIRST_PAIR_OF_REACHED: f64 = FIRST_PAIR + 100.0;
@@ -64,9 +64,9 @@ impl<'a> GateStrategy<'a> {
 }
 
 impl Strategy for GateStrategy<'_> {
-    fn review(&mut self, history: &History) -> Result<()> {
+    fn review(&mut self, recorded: &Recorded) -> Result<()> {
         match (&mut self.sample, &self.gate.reach) {
-            (Some(sample), Some(reach)) => sample.review(reach, &self.builds, history),
+            (Some(sample), Some(reach)) => sample.review(reach, &self.builds, recorded),
             _ => Ok(()),
         }
     }

@@ -26,7 +26,7 @@ fn launch(
     measure: impl Fn(Made) -> Measurement + Sync,
 ) -> (Ended, Comparisons) {
     let ended = fake.launch(&mut GateStrategy::new(gate, &fake.run), launches, &measure);
-    let judged = gate.judged(&fake.run, &ended.history).unwrap();
+    let judged = gate.judged(&fake.run, &ended.recorded).unwrap();
     (ended, judged)
 }
 

@@ -9,17 +9,17 @@ use super::{Gate, shard_note};
 use crate::compare::{Comparisons, Whole};
 use crate::engine::{self, Strategy};
 use crate::stats::Verdict;
-use crate::store::{History, Run};
+use crate::store::{Recorded, Run};
 use crate::text::counted;
 
 impl Gate {
     /// The comparisons under the gate's own policy, as of the day that it began.
-    pub fn judged(&self, run: &Run, history: &History) -> Result<Comparisons> {
-        let mut comparisons = self.comparisons(run, history)?;
+    pub fn judged(&self, run: &Run, recorded: &Recorded) -> Result<Comparisons> {
+        let mut comparisons = self.comparisons(run, recorded)?;
         comparisons.notes.extend(shard_note(&run.manifest));
         comparisons.judge(&self.policy, run.manifest.started.date_naive());
-        if history.is_concluded()
-            && let Some(stored) = history.concluded.as_ref()
+        if recorded.is_concluded()
+            && let Some(stored) = recorded.concluded.as_ref()
         {
             comparisons.whole = Whole::deserialize(&stored.findings)?;
         }
@@ -27,13 +27,13 @@ impl Gate {
     }
 
     /// The verdict on each problem. The caller has them judged together.
-    pub fn comparisons(&self, run: &Run, history: &History) -> Result<Comparisons> {
+    pub fn comparisons(&self, run: &Run, recorded: &Recorded) -> Result<Comparisons> {
         let mut strategy = GateStrategy::new(self, run);
-        strategy.review(history)?;
-        let unfinished = engine::unfinished(run, history, &mut strategy)?;
+        strategy.review(recorded)?;
+        let unfinished = engine::unfinished(run, recorded, &mut strategy)?;
         let is_unchanged =
             |job| unfinished.binary_search(&job).is_err() && !self.has_nothing_to_compare();
-        let mut all = strategy.builds.verdicts(history, is_unchanged)?;
+        let mut all = strategy.builds.verdicts(recorded, is_unchanged)?;
         all.unfinished = unfinished.len();
         let sameness = self.sameness.clone().unwrap_or_else(|| Sameness::of(&run.manifest));
         all.gaps.extend(sameness.gaps);

@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use crate::drive::{Goal, GoalRun};
 use crate::goals::measure::Measure;
-use crate::store::{self, History, Results, ResultsReader, Run};
+use crate::store::{self, Recorded, Results, ResultsReader, Run};
 
 /// Opens a run of perfctl with its goal.
 pub type Open = fn(&Path) -> Result<GoalRun>;
@@ -32,10 +32,10 @@ pub fn read(reader: &ResultsReader, dir: &Path, open: Open) -> Result<Option<Rea
     if is_left_out {
         return Ok(None);
     }
-    let history = History::load(&opened.run)?;
-    let mut results = Results::of_run(&opened.run, &history)?;
-    if !history.is_concluded() {
-        results.unfinished = opened.unfinished(&history)?;
+    let recorded = Recorded::load(&opened.run)?;
+    let mut results = Results::of_run(&opened.run, &recorded)?;
+    if !recorded.is_concluded() {
+        results.unfinished = opened.unfinished(&recorded)?;
     }
     Ok(Some(ReadRun {
         results,

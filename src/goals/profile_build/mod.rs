@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use crate::drive::Goal;
 use crate::engine::{self, Repeat, Strategy};
 use crate::report::{Report, results};
-use crate::store::{History, Results, Run};
+use crate::store::{Recorded, Results, Run};
 
 #[derive(Serialize, Deserialize)]
 pub struct ProfileBuild {
@@ -29,9 +29,9 @@ impl Goal for ProfileBuild {
         Ok(Box::new(Repeat(self.launches)))
     }
 
-    fn report<'a>(&'a self, run: &'a Run, history: &'a History) -> Result<Report<'a>> {
-        let unfinished = engine::unfinished(run, history, &mut Repeat(self.launches))?;
-        let plain = results::of_run(run, history, unfinished.len())?;
-        Ok(report::report(Results::of_run(run, history)?, plain, self.memory))
+    fn report<'a>(&'a self, run: &'a Run, recorded: &'a Recorded) -> Result<Report<'a>> {
+        let unfinished = engine::unfinished(run, recorded, &mut Repeat(self.launches))?;
+        let plain = results::of_run(run, recorded, unfinished.len())?;
+        Ok(report::report(Results::of_run(run, recorded)?, plain, self.memory))
     }
 }

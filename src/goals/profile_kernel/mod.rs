@@ -15,7 +15,7 @@ use crate::drive::Goal;
 use crate::engine::{Next, Step, Strategy};
 use crate::problem::Spec;
 use crate::report::Report;
-use crate::store::{History, Record, Run};
+use crate::store::{Record, Recorded, Run};
 pub use profiler::{Profiler, Tool};
 use report::Profile;
 
@@ -63,8 +63,8 @@ impl Goal for ProfileKernel {
     }
 
     /// Saves the profiler's own analysis beside its data.
-    fn deliver(&self, run: &Run, history: &History) -> Result<()> {
-        for record in history.records() {
+    fn deliver(&self, run: &Run, recorded: &Recorded) -> Result<()> {
+        for record in recorded.records() {
             let dir = dir_of(run, record?.job);
             if let Err(error) = self.profiler.write_analysis(&dir) {
                 tracing::warn!("{} has no analysis: {error:#}", dir.display());
@@ -73,9 +73,9 @@ impl Goal for ProfileKernel {
         Ok(())
     }
 
-    fn report<'a>(&'a self, run: &'a Run, history: &'a History) -> Result<Report<'a>> {
+    fn report<'a>(&'a self, run: &'a Run, recorded: &'a Recorded) -> Result<Report<'a>> {
         let mut profiles = Vec::new();
-        for record in history.records() {
+        for record in recorded.records() {
             profiles.push(profile_of(run, &record?));
         }
         let unfinished = run.manifest.plan.jobs.len().saturating_sub(profiles.len());

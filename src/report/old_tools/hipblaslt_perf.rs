@@ -13,7 +13,7 @@ use crate::report::Cell;
 use crate::report::csv::heading_row;
 use crate::stats::{mean, median};
 use crate::store::hipblaslt_perf::{COMMIT_FILE, FOLDER, SPECS_FILE};
-use crate::store::{History, Manifest, Measured, Run, Side, Timing};
+use crate::store::{Manifest, Measured, Recorded, Run, Side, Timing};
 
 const MATMUL_KEYS: &str = "function,transA,transB,grouped_gemm,batch_count,m,n,k,alpha,lda,stride_a,beta,ldb,\
 stride_b,ldc,stride_c,ldd,stride_d,a_type,b_type,c_type,d_type,compute_type,scaleA,scaleB,scaleC,scaleD,amaxD,\
@@ -68,12 +68,12 @@ fn value(row: &Measured, launch: &Timing, name: &str) -> Option<f64> {
 }
 
 impl Workspace {
-    pub fn write(&self, run: &Run, history: &History) -> Result<()> {
+    pub fn write(&self, run: &Run, recorded: &Recorded) -> Result<()> {
         let rows_of = |jobs: &[usize], kind: &str| {
             let mut rows = Vec::new();
             for job in jobs.iter().filter(|job| run.problem(**job).kind().replace('-', "_") == kind)
             {
-                rows.extend(Measured::of_job(run, &history.of(*job)?, Side::New));
+                rows.extend(Measured::of_job(run, &recorded.of(*job)?, Side::New));
             }
             rows.retain(Measured::is_measured);
             anyhow::Ok(rows)

@@ -18,16 +18,16 @@ use super::{Context, List, Report};
 use crate::clients::Status;
 use crate::outcome::{self, Conclusion, Outcome};
 use crate::problem::Spec;
-use crate::store::{History, Measured, Origin, Results, Run, Side, Timing};
+use crate::store::{Measured, Origin, Recorded, Results, Run, Side, Timing};
 use crate::text::counted;
 use columns::columns;
 use line::Line;
 pub use line::result_case;
 
 /// `unfinished` counts the problems with launches still to make.
-pub fn of_run<'a>(run: &'a Run, history: &'a History, unfinished: usize) -> Result<Report<'a>> {
+pub fn of_run<'a>(run: &'a Run, recorded: &'a Recorded, unfinished: usize) -> Result<Report<'a>> {
     let origin = Origin::of_run(run, Side::New);
-    report(move || Box::new(Measured::of_run(run, history)), &origin, unfinished, Some(run))
+    report(move || Box::new(Measured::of_run(run, recorded)), &origin, unfinished, Some(run))
 }
 
 pub fn of(results: Results) -> Result<Report<'static>> {

@@ -10,7 +10,7 @@ use crate::drive::Goal;
 use crate::engine::{Allowance, Strategy};
 use crate::report::Report;
 use crate::store::migrate::first_tuner;
-use crate::store::{History, Manifest, Run};
+use crate::store::{Manifest, Recorded, Run};
 use crate::tune::selection::{Choice, Choices, Decision, Tuner, TunerSettings};
 
 #[derive(Serialize, Deserialize)]
@@ -32,9 +32,9 @@ impl TuneHipblaslt {
     }
 
     /// The first release wrote its file when it finished, and left no mark that it had.
-    fn was_delivered_by_release(&self, history: &History, choices: &Choices) -> Result<bool> {
+    fn was_delivered_by_release(&self, recorded: &Recorded, choices: &Choices) -> Result<bool> {
         for job in 0..self.settings.groups.len() {
-            if !first_tuner::split(&history.of(job)?).1.is_empty() {
+            if !first_tuner::split(&recorded.of(job)?).1.is_empty() {
                 return Ok(false);
             }
         }
@@ -60,13 +60,13 @@ impl Goal for TuneHipblaslt {
         Ok(Box::new(self.tuner(run)))
     }
 
-    fn deliver(&self, run: &Run, history: &History) -> Result<()> {
-        let Some(version) = version(history)? else { return Ok(()) };
+    fn deliver(&self, run: &Run, recorded: &Recorded) -> Result<()> {
+        let Some(version) = version(recorded)? else { return Ok(()) };
         if let Some(pytorch) = &self.pytorch {
             pytorch.check_version(&version)?;
         }
-        let choices = self.tuner(run).choices(history)?;
-        if self.was_delivered_by_release(history, &choices)? {
+        let choices = self.tuner(run).choices(recorded)?;
+        if self.was_delivered_by_release(recorded, &choices)? {
             return Ok(());
         }
         let has_news = choices.has_news();
@@ -86,9 +86,9 @@ impl Goal for TuneHipblaslt {
         }
     }
 
-    fn restore(&self, run: &Run, history: &History) -> Result<()> {
-        let Some(version) = version(history)? else { return Ok(()) };
-        let choices = self.tuner(run).choices(history)?;
+    fn restore(&self, run: &Run, recorded: &Recorded) -> Result<()> {
+        let Some(version) = version(recorded)? else { return Ok(()) };
+        let choices = self.tuner(run).choices(recorded)?;
         if let Some(git) = &version.git
             && !self.settings.file.exists()
         {
@@ -103,12 +103,12 @@ impl Goal for TuneHipblaslt {
         Ok(())
     }
 
-    fn report<'a>(&'a self, run: &'a Run, history: &'a History) -> Result<Report<'a>> {
+    fn report<'a>(&'a self, run: &'a Run, recorded: &'a Recorded) -> Result<Report<'a>> {
         let tuner = self.tuner(run);
-        let choices = tuner.choices(history)?;
+        let choices = tuner.choices(recorded)?;
         let has_news = choices.has_news();
         let mut tuning = tuner.report(choices);
-        match version(history)?.and_then(|version| version.git) {
+        match version(recorded)?.and_then(|version| version.git) {
             Some(git) => tuning.warnings.extend(override_file::warnings(run, &git, &self.earlier)),
             None if has_news => {
                 let why = "The client did not print its version, so no file could be written.";

@@ -9,7 +9,7 @@ use crate::clients::hipblaslt::OVERRIDE_VARIABLE;
 use crate::engine::{Pending, Replay, Step};
 use crate::problem::Length;
 use crate::problem::matmul::AlgoMethod;
-use crate::store::{History, Purpose, Record, Run};
+use crate::store::{Purpose, Record, Recorded, Run};
 use crate::suite::Job;
 use crate::text::counted;
 use crate::tune::selection::{
@@ -31,8 +31,8 @@ pub struct Solutions<'a> {
 }
 
 /// The library's version, as the first launch that gave one printed it.
-pub fn version(history: &History) -> Result<Option<Version>> {
-    for record in history.records() {
+pub fn version(recorded: &Recorded) -> Result<Option<Version>> {
+    for record in recorded.records() {
         if let Some(version) = record?.facts().and_then(|facts| facts.version.as_deref()) {
             return Ok(Some(version.clone()));
         }
@@ -106,8 +106,8 @@ impl TunedLibrary for Solutions<'_> {
         Ok(override_file::text(self.run, &entry.git_version, &entry.lines))
     }
 
-    fn whole_file(&self, history: &History, choices: &[Vec<Choice>]) -> Result<Option<String>> {
-        let Some(git) = version(history)?.and_then(|version| version.git) else {
+    fn whole_file(&self, recorded: &Recorded, choices: &[Vec<Choice>]) -> Result<Option<String>> {
+        let Some(git) = version(recorded)?.and_then(|version| version.git) else {
             return Ok(None);
         };
         Ok(Some(self.merged(&git, choices)?.text))

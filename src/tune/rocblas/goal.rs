@@ -8,7 +8,7 @@ use super::solutions::Solutions;
 use crate::drive::Goal;
 use crate::engine::{Allowance, Strategy};
 use crate::report::Report;
-use crate::store::{History, Manifest, Run};
+use crate::store::{Manifest, Recorded, Run};
 use crate::tune::selection::{Tuner, TunerSettings};
 
 #[derive(Serialize, Deserialize)]
@@ -40,8 +40,8 @@ impl Goal for TuneRocblas {
         Ok(Box::new(self.tuner(run)))
     }
 
-    fn deliver(&self, run: &Run, history: &History) -> Result<()> {
-        let choices = self.tuner(run).choices(history)?;
+    fn deliver(&self, run: &Run, recorded: &Recorded) -> Result<()> {
+        let choices = self.tuner(run).choices(recorded)?;
         if !choices.has_news() {
             let file = self.settings.file.display();
             tracing::info!("no GEMM was decided, so nothing is written to {file}");
@@ -51,16 +51,16 @@ impl Goal for TuneRocblas {
         self.settings.write(&override_file::merged(&self.settings, run, &choices.of_groups)?)
     }
 
-    fn restore(&self, run: &Run, history: &History) -> Result<()> {
+    fn restore(&self, run: &Run, recorded: &Recorded) -> Result<()> {
         if !self.settings.file.exists() {
-            self.deliver(run, history)?;
+            self.deliver(run, recorded)?;
         }
         Ok(())
     }
 
-    fn report<'a>(&'a self, run: &'a Run, history: &'a History) -> Result<Report<'a>> {
+    fn report<'a>(&'a self, run: &'a Run, recorded: &'a Recorded) -> Result<Report<'a>> {
         let tuner = self.tuner(run);
-        let choices = tuner.choices(history)?;
+        let choices = tuner.choices(recorded)?;
         let has_news = choices.has_news();
         let mut tuning = tuner.report(choices);
         if has_news {

@@ -8,7 +8,7 @@ use crate::clients::Status;
 use crate::clients::rocblas::{OVERRIDE_VARIABLE, gemm_tune};
 use crate::engine::{Pending, Replay};
 use crate::problem::Length;
-use crate::store::{History, Purpose, Record, Run};
+use crate::store::{Purpose, Record, Recorded, Run};
 use crate::suite::Job;
 use crate::text::counted;
 use crate::tune::selection::{
@@ -138,7 +138,7 @@ impl TunedLibrary for Solutions<'_> {
         Ok(override_file::text(self.run, &override_file::entry(group, choice)))
     }
 
-    fn whole_file(&self, _history: &History, choices: &[Vec<Choice>]) -> Result<Option<String>> {
+    fn whole_file(&self, _history: &Recorded, choices: &[Vec<Choice>]) -> Result<Option<String>> {
         Ok(Some(override_file::merged(self.settings, self.run, choices)?.text))
     }
 }

@@ -13,7 +13,7 @@ use crate::engine::Strategy;
 use crate::problem::Sweep;
 use crate::report::Report;
 use crate::stats::Rule;
-use crate::store::{History, Run};
+use crate::store::{Recorded, Run};
 use crate::suite::write;
 use crate::text::as_typed;
 
@@ -35,8 +35,8 @@ impl TuneSearch {
         paths
     }
 
-    fn write_winners(&self, run: &Run, history: &History, paths: &[PathBuf]) -> Result<()> {
-        let report = SearchReport::of(&self.search(run), history)?;
+    fn write_winners(&self, run: &Run, recorded: &Recorded, paths: &[PathBuf]) -> Result<()> {
+        let report = SearchReport::of(&self.search(run), recorded)?;
         let winners = report.winners();
         if winners.is_empty() {
             return Ok(());
@@ -69,18 +69,18 @@ impl Goal for TuneSearch {
         Ok(Box::new(self.search(run)))
     }
 
-    fn deliver(&self, run: &Run, history: &History) -> Result<()> {
-        self.write_winners(run, history, &self.paths(run))
+    fn deliver(&self, run: &Run, recorded: &Recorded) -> Result<()> {
+        self.write_winners(run, recorded, &self.paths(run))
     }
 
-    fn restore(&self, run: &Run, history: &History) -> Result<()> {
+    fn restore(&self, run: &Run, recorded: &Recorded) -> Result<()> {
         let mut missing = self.paths(run);
         missing.retain(|path| !path.exists());
-        self.write_winners(run, history, &missing)
+        self.write_winners(run, recorded, &missing)
     }
 
-    fn report<'a>(&'a self, run: &'a Run, history: &'a History) -> Result<Report<'a>> {
-        let mut report = SearchReport::of(&self.search(run), history)?.into_report();
+    fn report<'a>(&'a self, run: &'a Run, recorded: &'a Recorded) -> Result<Report<'a>> {
+        let mut report = SearchReport::of(&self.search(run), recorded)?.into_report();
         let copy = run.shown().join(WINNERS);
         if copy.exists() {
             let path = as_typed(self.winners.first().unwrap_or(&copy));

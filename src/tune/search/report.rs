@@ -12,7 +12,7 @@ use crate::outcome::{Conclusion, Outcome};
 use crate::problem::{Problem, label};
 use crate::report::{Cell, Columns, List, Report, units};
 use crate::stats::Verdict;
-use crate::store::History;
+use crate::store::Recorded;
 use crate::suite::Job;
 use crate::text::counted;
 
@@ -49,12 +49,12 @@ struct WonSearch {
 }
 
 impl SearchReport {
-    pub fn of(search: &Search, history: &History) -> Result<Self> {
+    pub fn of(search: &Search, recorded: &Recorded) -> Result<Self> {
         let mut searches = Vec::new();
         for (job, space) in search.spaces.iter().enumerate() {
-            let records = history.of(job)?;
+            let records = recorded.of(job)?;
             let trials = search.trials(job, &records);
-            let ranking = match history.decision(job)? {
+            let ranking = match recorded.decision(job)? {
                 Some(stored) => stored,
                 None => match search.decide(job, &records) {
                     Ok(ranking) => ranking,

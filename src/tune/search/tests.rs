@@ -57,7 +57,7 @@ fn search(
         client(&launch.step.purpose, point)
     });
     Searched {
-        result: ended.history.decision(0).unwrap().unwrap(),
+        result: ended.recorded.decision(0).unwrap().unwrap(),
         tried: tried.into_inner().unwrap(),
         finalists: finalists.into_inner().unwrap(),
     }

@@ -4,7 +4,7 @@ use super::choice::{Choice, Decision};
 use super::contest::Contest;
 use super::gemm::Gemm;
 use super::settings::TunerSettings;
-use super::survey::{Part, parts};
+use super::survey::{Subgroup, parts};
 use super::tuned_library::TunedLibrary;
 use crate::engine::{Launch, Pending, Replay, Step};
 use crate::problem::Length;
@@ -121,7 +121,7 @@ impl Selector<'_> {
             }
         }
         let seed = self.manifest.options.seed.wrapping_add(job as u64);
-        for Part { gemms, survey } in parts(surveyed) {
+        for Subgroup { gemms, survey } in parts(surveyed) {
             if choices.iter().any(|choice| choice.winner().is_some()) {
                 let why = "the override file cannot tell it from another GEMM, which takes more time and got the entry";
                 choices.push(Choice::of(&gemms, Decision::keep(why)));

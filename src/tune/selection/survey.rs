@@ -16,22 +16,23 @@ pub struct Survey {
 }
 
 /// GEMMs of a group that have solutions in common.
-pub struct Part {
+pub struct Subgroup {
     pub gemms: Vec<Gemm>,
     /// Their total time with each of those.
     pub survey: Survey,
 }
 
 /// A part keeps only the solutions that fit no GEMM of another, which its entry would reach untested.
-pub fn parts(surveyed: Vec<(Gemm, Survey)>) -> Vec<Part> {
-    let mut parts: Vec<Part> = Vec::new();
+pub fn parts(surveyed: Vec<(Gemm, Survey)>) -> Vec<Subgroup> {
+    let mut parts: Vec<Subgroup> = Vec::new();
     for (gemm, own) in &surveyed {
-        let has_common =
-            |part: &&mut Part| part.survey.times.keys().any(|index| own.times.contains_key(index));
+        let has_common = |part: &&mut Subgroup| {
+            part.survey.times.keys().any(|index| own.times.contains_key(index))
+        };
         let Some(part) = parts.iter_mut().find(has_common) else {
             let times = own.times.iter().map(|(index, ns)| (*index, gemm.calls * ns)).collect();
             let survey = Survey { times, remarks: own.remarks.clone(), ..*own };
-            parts.push(Part { gemms: vec![gemm.clone()], survey });
+            parts.push(Subgroup { gemms: vec![gemm.clone()], survey });
             continue;
         };
         part.survey.times = add_times(&part.survey.times, gemm, &own.times);

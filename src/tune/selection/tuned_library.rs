@@ -6,7 +6,7 @@ use super::choice::Choice;
 use super::gemm::Gemm;
 use super::survey::Surveyed;
 use crate::engine::{Pending, Replay};
-use crate::store::History;
+use crate::store::Recorded;
 use crate::suite::Job;
 
 pub trait TunedLibrary {
@@ -28,7 +28,7 @@ pub trait TunedLibrary {
     fn file_of_entry(&self, group: &[Job], choice: &Choice) -> Result<String, String>;
 
     /// The file that these choices of every group come to, if one can be written.
-    fn whole_file(&self, history: &History, choices: &[Vec<Choice>]) -> Result<Option<String>>;
+    fn whole_file(&self, recorded: &Recorded, choices: &[Vec<Choice>]) -> Result<Option<String>>;
 
     /// Workspace sizes that applications often have, smallest first. Where the application's own
     /// is not known, a solution that fits one of these is preferred to one that is no faster.

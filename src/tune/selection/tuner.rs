@@ -13,7 +13,7 @@ use crate::engine::{FinalCheck, Next, Pending, Replay, Step, Strategy, Turn};
 use crate::problem::Length;
 use crate::process::shell_quote;
 use crate::store::migrate::first_tuner;
-use crate::store::{History, Purpose, Record, Run};
+use crate::store::{Purpose, Record, Recorded, Run};
 
 pub struct Tuner<'a> {
     settings: &'a TunerSettings,
@@ -101,12 +101,12 @@ impl<'a> Tuner<'a> {
     }
 
     /// A group's stored decision. Without one, it is what the launches say.
-    fn choices_of(&self, job: usize, history: &History) -> Result<Vec<Choice>> {
-        if let Some(stored) = history.decision(job)? {
+    fn choices_of(&self, job: usize, recorded: &Recorded) -> Result<Vec<Choice>> {
+        if let Some(stored) = recorded.decision(job)? {
             return Ok(stored);
         }
         let group = &self.settings.groups[job];
-        let records = history.of(job)?;
+        let records = recorded.of(job)?;
         Ok(match (self.decide(job, &records), self.migrated(job, &records)) {
             (Ok(choices), _) => choices,
             (Err(_), (Some(migrated), [])) => vec![migrated],
@@ -115,15 +115,15 @@ impl<'a> Tuner<'a> {
     }
 
     /// Every group's choices, less the entries that did not apply in the whole file.
-    pub fn choices(&self, history: &History) -> Result<Choices> {
+    pub fn choices(&self, recorded: &Recorded) -> Result<Choices> {
         let records = match self.replay_job() {
-            Some(job) => history.of(job)?,
+            Some(job) => recorded.of(job)?,
             None => Default::default(),
         };
         let mut replay = Replay::new(&records);
         let mut all = Choices { of_groups: Vec::new(), awaits_replay: false };
         for job in 0..self.settings.groups.len() {
-            let mut choices = self.choices_of(job, history)?;
+            let mut choices = self.choices_of(job, recorded)?;
             for choice in &mut choices {
                 match replay.launch_all(self.replay_steps(job, choice, None)) {
                     Ok(records) => choice.fail_unless_used(&records),
@@ -156,17 +156,17 @@ impl<'a> Tuner<'a> {
 }
 
 impl Strategy for Tuner<'_> {
-    fn review(&mut self, history: &History) -> Result<()> {
+    fn review(&mut self, recorded: &Recorded) -> Result<()> {
         self.replays.clear();
         let groups = 0..self.settings.groups.len();
-        if self.replay_job().is_none() || !groups.clone().all(|job| history.is_decided(job)) {
+        if self.replay_job().is_none() || !groups.clone().all(|job| recorded.is_decided(job)) {
             return Ok(());
         }
         let mut choices = Vec::new();
         for job in groups {
-            choices.push(self.choices_of(job, history)?);
+            choices.push(self.choices_of(job, recorded)?);
         }
-        let Some(file) = self.library.whole_file(history, &choices)? else { return Ok(()) };
+        let Some(file) = self.library.whole_file(recorded, &choices)? else { return Ok(()) };
         let variable = self.library.variable();
         let file = Arc::<str>::from(file);
         for (job, choices) in choices.iter().enumerate() {

@@ -92,10 +92,11 @@ impl<G: Goal + DeserializeOwned> FakeTuning<G> {
             steps.lock().unwrap().push(launch.step.clone());
             client(launch)
         });
-        self.goal.deliver(run, &ended.history).unwrap();
+        self.goal.deliver(run, &ended.recorded).unwrap();
         let mut choices = Vec::new();
         for job in 0..run.manifest.plan.jobs.len() {
-            choices.extend(ended.history.decision::<Vec<Choice>>(job).unwrap().unwrap_or_default());
+            choices
+                .extend(ended.recorded.decision::<Vec<Choice>>(job).unwrap().unwrap_or_default());
         }
         let file = std::fs::read_to_string(self.dir.path().join(FILE)).unwrap_or_default();
         Tuned { choices, steps: steps.into_inner().unwrap(), file }

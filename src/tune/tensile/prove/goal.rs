@@ -9,7 +9,7 @@ use super::strategy::ProofStrategy;
 use crate::drive::Goal;
 use crate::engine::Strategy;
 use crate::report::Report;
-use crate::store::{History, Run};
+use crate::store::{Recorded, Run};
 
 impl Goal for TuneProve {
     fn name() -> &'static str {
@@ -20,21 +20,21 @@ impl Goal for TuneProve {
         Ok(Box::new(ProofStrategy::new(self, run)))
     }
 
-    fn deliver(&self, run: &Run, history: &History) -> Result<()> {
-        let report = ProofReport::of(self, run, history)?;
+    fn deliver(&self, run: &Run, recorded: &Recorded) -> Result<()> {
+        let report = ProofReport::of(self, run, recorded)?;
         files::write(self, run, &report.findings, &report.for_reviewers())
     }
 
-    fn restore(&self, run: &Run, history: &History) -> Result<()> {
+    fn restore(&self, run: &Run, recorded: &Recorded) -> Result<()> {
         // The kept entries come from the trial's logic, which is removed in time.
         let is_gone = crate::text::files_under(&self.output_dir(run)).is_empty();
         if is_gone && self.trial.logic.exists() {
-            self.deliver(run, history)?;
+            self.deliver(run, recorded)?;
         }
         Ok(())
     }
 
-    fn report<'a>(&'a self, run: &'a Run, history: &'a History) -> Result<Report<'a>> {
-        Ok(ProofReport::of(self, run, history)?.report())
+    fn report<'a>(&'a self, run: &'a Run, recorded: &'a Recorded) -> Result<Report<'a>> {
+        Ok(ProofReport::of(self, run, recorded)?.report())
     }
 }

@@ -18,7 +18,7 @@ use crate::problem::Spec;
 use crate::problem::matmul::Activation;
 use crate::process::shell_quote;
 use crate::report::{Case, CaseResult, Cell, Columns, List, Report, units};
-use crate::store::{History, Origin, Run, Side};
+use crate::store::{Origin, Recorded, Run, Side};
 use crate::text::{as_typed, counted};
 
 pub struct ProofReport<'a> {
@@ -38,17 +38,17 @@ struct SizeOfEntry {
 }
 
 impl<'a> ProofReport<'a> {
-    pub fn of(proof: &'a TuneProve, run: &'a Run, history: &History) -> Result<Self> {
-        let evidence = Evidence::of(proof, run, history)?;
-        let findings = match &history.concluded {
-            Some(stored) if history.is_concluded() => Vec::deserialize(&stored.findings)?,
+    pub fn of(proof: &'a TuneProve, run: &'a Run, recorded: &Recorded) -> Result<Self> {
+        let evidence = Evidence::of(proof, run, recorded)?;
+        let findings = match &recorded.concluded {
+            Some(stored) if recorded.is_concluded() => Vec::deserialize(&stored.findings)?,
             _ => evidence.findings()?,
         };
         let unfinished =
-            engine::unfinished(run, history, &mut ProofStrategy::new(proof, run))?.len();
+            engine::unfinished(run, recorded, &mut ProofStrategy::new(proof, run))?.len();
         let warnings = evidence.comparisons.warnings;
         let mut has_wrong_answer = false;
-        for record in history.records() {
+        for record in recorded.records() {
             has_wrong_answer |= record?.status() == Status::Wrong;
         }
         Ok(Self { proof, run, findings, unfinished, has_wrong_answer, warnings })

@@ -9,7 +9,7 @@ use crate::clients::Status;
 use crate::compare::{BuildComparison, FIRST_PAIR, ProblemVerdict};
 use crate::engine::{BatchLimit, Next, Pending, Replay, Retry, Step, Strategy};
 use crate::problem::Spec;
-use crate::store::{History, Purpose, Record, Run, Side};
+use crate::store::{Purpose, Record, Recorded, Run, Side};
 
 /// Above that of any pair, so that a broken library shows at once.
 const CHECK_PRIORITY: f64 = 1000.0;
@@ -86,12 +86,12 @@ impl<'a> ProofStrategy<'a> {
 }
 
 impl Strategy for ProofStrategy<'_> {
-    fn review(&mut self, history: &History) -> Result<()> {
+    fn review(&mut self, recorded: &Recorded) -> Result<()> {
         let entries = &self.proof.entries.tried;
         if entries.iter().all(|entry| entry.neighbours.is_empty()) {
             return Ok(());
         }
-        let evidence = Evidence::of(self.proof, self.run, history)?;
+        let evidence = Evidence::of(self.proof, self.run, recorded)?;
         for entry in entries {
             if evidence.of_size(entry, entry.job)?.standing.wins() {
                 for &job in &entry.neighbours {

@@ -71,11 +71,11 @@ impl FakeProof {
     ) -> Proven {
         let run = &self.fake.run;
         let mut strategy = self.proof.strategy(run).unwrap();
-        let history =
-            self.fake.launch_steps(&mut *strategy, launches, &|_, own| client(own)).history;
+        let recorded =
+            self.fake.launch_steps(&mut *strategy, launches, &|_, own| client(own)).recorded;
         Proven {
-            findings: Evidence::of(&self.proof, run, &history).unwrap().findings().unwrap(),
-            launches: std::array::from_fn(|job| history.launches_of(job)),
+            findings: Evidence::of(&self.proof, run, &recorded).unwrap().findings().unwrap(),
+            launches: std::array::from_fn(|job| recorded.launches_of(job)),
         }
     }
 }

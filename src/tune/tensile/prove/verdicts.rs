@@ -15,7 +15,7 @@ use crate::compare::{Comparison, Comparisons};
 use crate::problem::{Problem, Spec};
 use crate::report::units;
 use crate::stats::Verdict;
-use crate::store::{History, Purpose, Record, Run, Side};
+use crate::store::{Purpose, Record, Recorded, Run, Side};
 
 /// What the launches of one size show of an entry's kernel.
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -72,7 +72,7 @@ pub struct Finding {
 pub struct Evidence<'a> {
     proof: &'a TuneProve,
     run: &'a Run,
-    history: &'a History,
+    recorded: &'a Recorded,
     pub comparisons: Comparisons,
     rows: HashMap<Problem, usize>,
 }
@@ -151,16 +151,16 @@ impl TimedSize {
 }
 
 impl<'a> Evidence<'a> {
-    pub fn of(proof: &'a TuneProve, run: &'a Run, history: &'a History) -> Result<Self> {
-        let comparisons = proof.builds(run).verdicts(history, |_| false)?;
+    pub fn of(proof: &'a TuneProve, run: &'a Run, recorded: &'a Recorded) -> Result<Self> {
+        let comparisons = proof.builds(run).verdicts(recorded, |_| false)?;
         let problems = comparisons.rows.iter().map(|row| row.subject.problem.clone());
         let rows = problems.zip(0..).collect();
-        Ok(Self { proof, run, history, comparisons, rows })
+        Ok(Self { proof, run, recorded, comparisons, rows })
     }
 
     pub fn of_size(&self, entry: &NewEntry, job: usize) -> Result<TimedSize> {
         let problem = self.run.problem(job);
-        let records = self.history.of(job)?;
+        let records = self.recorded.of(job)?;
         let size = match &problem.spec {
             Spec::Matmul(matmul) => Size::of(matmul).key(),
             _ => entry.size,
@@ -172,7 +172,7 @@ impl<'a> Evidence<'a> {
             return Ok(TimedSize::untimed(size, standing, &reason));
         }
         let row = match self.rows.get(problem) {
-            Some(row) if self.history.is_decided(job) => &self.comparisons.rows[*row],
+            Some(row) if self.recorded.is_decided(job) => &self.comparisons.rows[*row],
             _ => {
                 return Ok(TimedSize::untimed(
                     size,

@@ -14,7 +14,7 @@ use crate::drive::{Goal, GoalRun};
 use crate::engine::{self, Budget, Repeat, Setup, Strategy};
 use crate::outcome::Outcome;
 use crate::report::{Report, results};
-use crate::store::{History, Run};
+use crate::store::{Recorded, Run};
 use crate::suite::Plan;
 use crate::text::{as_typed, counted, files_under};
 use crate::tune::tensile::prove;
@@ -52,9 +52,9 @@ impl TuneRun {
 }
 
 /// The logic files of each job that succeeded.
-fn logic_of(run: &Run, history: &History) -> Result<Vec<(usize, Vec<PathBuf>)>> {
+fn logic_of(run: &Run, recorded: &Recorded) -> Result<Vec<(usize, Vec<PathBuf>)>> {
     let mut logic = Vec::new();
-    for record in history.records() {
+    for record in recorded.records() {
         let record = record?;
         if record.status() == Status::Ok {
             let output =
@@ -65,8 +65,8 @@ fn logic_of(run: &Run, history: &History) -> Result<Vec<(usize, Vec<PathBuf>)>> 
     Ok(logic)
 }
 
-fn logic_files(run: &Run, history: &History) -> Result<Vec<PathBuf>> {
-    Ok(logic_of(run, history)?.into_iter().flat_map(|(_, files)| files).collect())
+fn logic_files(run: &Run, recorded: &Recorded) -> Result<Vec<PathBuf>> {
+    Ok(logic_of(run, recorded)?.into_iter().flat_map(|(_, files)| files).collect())
 }
 
 impl Goal for TuneRun {
@@ -78,8 +78,8 @@ impl Goal for TuneRun {
         Ok(Box::new(Repeat(1)))
     }
 
-    fn deliver(&self, run: &Run, history: &History) -> Result<()> {
-        let files = logic_files(run, history)?;
+    fn deliver(&self, run: &Run, recorded: &Recorded) -> Result<()> {
+        let files = logic_files(run, recorded)?;
         if files.is_empty() {
             return Ok(());
         }
@@ -99,29 +99,29 @@ impl Goal for TuneRun {
         Ok(())
     }
 
-    fn sequel(&self, run: &Run, history: &History, budget: &Budget) -> Result<Option<GoalRun>> {
+    fn sequel(&self, run: &Run, recorded: &Recorded, budget: &Budget) -> Result<Option<GoalRun>> {
         let Some(settings) = &self.proof else { return Ok(None) };
-        if logic_files(run, history)?.is_empty() {
+        if logic_files(run, recorded)?.is_empty() {
             return Ok(None);
         }
-        let tuning = self.report(run, history)?.conclusion;
-        proof::of(run, history, settings, &self.logic_dir(run), tuning, budget).map(Some)
+        let tuning = self.report(run, recorded)?.conclusion;
+        proof::of(run, recorded, settings, &self.logic_dir(run), tuning, budget).map(Some)
     }
 
-    fn restore(&self, run: &Run, history: &History) -> Result<()> {
+    fn restore(&self, run: &Run, recorded: &Recorded) -> Result<()> {
         let is_gone = |dir: &PathBuf| files_under(dir).is_empty();
         if is_gone(&self.logic_dir(run)) || self.output.as_ref().is_some_and(is_gone) {
-            self.deliver(run, history)?;
+            self.deliver(run, recorded)?;
         }
         Ok(())
     }
 
-    fn report<'a>(&'a self, run: &'a Run, history: &'a History) -> Result<Report<'a>> {
-        let unfinished = engine::unfinished(run, history, &mut Repeat(1))?;
-        let mut report = results::of_run(run, history, unfinished.len())?;
+    fn report<'a>(&'a self, run: &'a Run, recorded: &'a Recorded) -> Result<Report<'a>> {
+        let unfinished = engine::unfinished(run, recorded, &mut Repeat(1))?;
+        let mut report = results::of_run(run, recorded, unfinished.len())?;
         let Some(conclusion) = &mut report.conclusion else { return Ok(report) };
         let mut has_logic = false;
-        for (job, files) in logic_of(run, history)? {
+        for (job, files) in logic_of(run, recorded)? {
             has_logic |= !files.is_empty();
             if files.is_empty() && self.yields_logic[job] {
                 let title = run.problem(job).title();

@@ -10,7 +10,7 @@ use crate::drive::{Chain, GoalRun};
 use crate::engine::{Budget, Setup};
 use crate::outcome::Conclusion;
 use crate::stats::Rule;
-use crate::store::{History, Manifest, Options, Run};
+use crate::store::{Manifest, Recorded, Run, RunOptions};
 use crate::tune::tensile::prove::{self, TuneProve};
 
 /// Both Tensile and TensileCreateLibrary take it.
@@ -38,14 +38,14 @@ pub fn settings(tuning: &TuningRequest, rule: Rule, setup: &Setup) -> Result<pro
 
 pub fn of(
     run: &Run,
-    history: &History,
+    recorded: &Recorded,
     settings: &prove::ProofSettings,
     logic: &Path,
     tuning: Option<Conclusion>,
     budget: &Budget,
 ) -> Result<GoalRun> {
     let mut last_launch = 0;
-    for record in history.records() {
+    for record in recorded.records() {
         last_launch = record?.at.max(last_launch);
     }
     // A later launch has made new logic, which an earlier proof says nothing of.
@@ -74,7 +74,7 @@ fn plan(
     let mut setup = Setup {
         build: Build { dirs, tensile, env, ..Build::default() },
         // A limit for one config is far too long for one GEMM.
-        options: Options { per_gpu: None, timeout_s: None, ..run.manifest.options.clone() },
+        options: RunOptions { per_gpu: None, timeout_s: None, ..run.manifest.options.clone() },
         rundir: rundir.to_owned(),
         budget: budget.clone(),
         ..Setup::default()

@@ -25,7 +25,7 @@ const USUAL_LAUNCHES: usize = 6;
 const MOST_BYTES_REREAD: usize = 1 << 16;
 
 #[derive(Debug)]
-pub struct History {
+pub struct Recorded {
     reader: Reader,
     chains: Vec<Vec<Link>>,
     /// The records of the chains that have grown too long to read again and again.
@@ -54,7 +54,7 @@ struct Link {
     after: u64,
 }
 
-impl History {
+impl Recorded {
     pub fn load(run: &Run) -> Result<Self> {
         let mut chains = vec![Vec::new(); run.manifest.plan.jobs.len()];
         let mut rewinds: HashMap<usize, Rewind> = HashMap::new();
