@@ -180,7 +180,7 @@ fn a_tuning_whose_proof_was_not_built_in_time_is_undecided_until_it_is_resumed()
     let run = "tune run configs --tensile lite --build-dir both --prove -o proven --format json";
     let report = machine.perfctl(&format!("{run} --time-budget 3s")).exits(2).json();
     assert_eq!(report["outcome"], "undecided");
-    assert!(report["summary"].to_string().contains("trial library was not built"), "{report}");
+    assert!(report["warnings"].to_string().contains("trial library was not built"), "{report}");
     assert!(!machine.path("proven").exists());
 
     machine.script(LAUNCHER, &builder);

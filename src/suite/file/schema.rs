@@ -18,7 +18,9 @@ fn fields_of(spec: &Spec) -> Value {
             .extend([field.name, field.option()].map(|name| (name.to_owned(), (field.schema)())));
     }
     if matches!(spec, Spec::Matmul(_)) {
-        properties.insert("precision".to_owned(), properties["a_type"].clone());
+        for name in ["precision", "dtype", "in_dtype", "out_dtype"] {
+            properties.insert(name.to_owned(), properties["a_type"].clone());
+        }
     }
     let has_own = matches!(spec, Spec::Command(_) | Spec::Tensile(_));
     json!({"type": "object", "properties": properties, "additionalProperties": has_own})

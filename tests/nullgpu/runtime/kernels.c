@@ -75,6 +75,11 @@ static double peak_flops(const char* name) {
                    strstr(name, "_D_B") || strstr(name, "_DB_");
     // A Radeon has no matrix instructions for f32 and f64.
     double wide_cost = gpu()->wavefront == 32 ? 64 : 8;
+    bool is_bf16 = strstr(name, "_BBS_") || strstr(name, "_BSS_");
+    if (is_bf16 && strcmp(gpu()->arch, "gfx908") == 0) {
+        // An MI100 multiplies bf16 at half the rate of f16.
+        return gpu()->f16_teraflops * 1e12 / 2;
+    }
     // A complex product is four real ones.
     return gpu()->f16_teraflops * 1e12 / (is_wide ? wide_cost : 1) / (is_complex ? 4 : 1);
 }

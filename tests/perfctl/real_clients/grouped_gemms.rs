@@ -23,7 +23,7 @@ fn needs_nullgpu_to_replay_a_logged_group_as_the_same_group() {
         }
         gpu.write("app.log", &log);
         let ran = gpu.perfctl(&format!(
-            "suite app.log --build-dir {version} --quick --format json \
+            "suite app.log --build-dir {version} --quick --warm --format json \
              --env HIPBLASLT_LOG_MASK=32 --env HIPBLASLT_LOG_FILE=replay-%i.log"
         ));
         let results = ran.exits(0).list("results");
