@@ -54,7 +54,7 @@ fn changed_solutions(board: &mut Scoreboard) {
         "tune hipblaslt hipblaslt/all --filter {filter} --build-dir new -o tuned.txt"
     ))
     .exits(0)
-    .says("3 of 3");
+    .prints("3 of 3");
     gpu.take_log();
 
     let gate =

@@ -31,7 +31,7 @@ pub fn run(_: &Options, board: &mut Scoreboard) {
         let line = format!("ulimit -v 1000000; exec \"$0\" suite {name} --dry-run");
         capped.args(["-c", &line, env!("CARGO_BIN_EXE_perfctl")]);
         let started = Instant::now();
-        Ran::from(&mut capped).exits(2).says("limit of");
+        Ran::from(&mut capped).exits(2).logs("limit of");
         board.at_most(&format!("seconds to refuse {name}"), started.elapsed().as_secs_f64(), 5.0);
     }
     let entry = |m| {

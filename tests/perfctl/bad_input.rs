@@ -16,7 +16,7 @@ fn a_bad_suite_names_its_line_and_the_mend() {
     ];
     for (text, place, mend) in cases {
         machine.write("bad.yaml", text);
-        machine.perfctl("suite cpu/all bad.yaml --build-dir build").exits(2).says(place).says(mend);
+        machine.perfctl("suite cpu/all bad.yaml --build-dir build").exits(2).logs(place).logs(mend);
     }
     assert!(machine.runs().is_empty());
 }
@@ -34,7 +34,7 @@ fn a_bad_command_line_names_the_mend() {
         ("suite sgemm --build-dir build -o missing/out.json", "create the folder"),
     ];
     for (args, mend) in cases {
-        machine.perfctl(args).exits(2).says(mend);
+        machine.perfctl(args).exits(2).logs(mend);
     }
     assert!(machine.runs().is_empty() && machine.calls().is_empty());
 }
@@ -69,6 +69,6 @@ fn input_past_a_limit_is_refused_within_a_gigabyte() {
             "ulimit -v 1000000; exec \"$0\" suite input --dry-run",
             env!("CARGO_BIN_EXE_perfctl"),
         ]);
-        crate::support::Ran::from(&mut capped).exits(2).says(limit);
+        crate::support::Ran::from(&mut capped).exits(2).logs(limit);
     }
 }

@@ -101,7 +101,7 @@ fn no_path_is_read_by_the_clients_shell() {
     machine.build_with_yaml("my build", Script::default());
     machine.perfctl("suite sizes.yaml --build-dir 'my build' --launches 1").exits(0);
     assert_eq!(processes(&machine), 1 + 6);
-    machine.perfctl("doctor --build-dir 'my build'").exits(0).says("space");
+    machine.perfctl("doctor --build-dir 'my build'").exits(0).prints("space");
 }
 
 #[test]
@@ -149,7 +149,7 @@ fn the_doctor_says_what_a_client_lacks_and_what_that_costs() {
     };
     assert_eq!(lacks("shared"), "");
     assert!(lacks("build").contains("lacks hipblaslt_gentest.py"));
-    machine.perfctl("doctor --build-dir build").says("1,000");
+    machine.perfctl("doctor --build-dir build").prints("1,000");
     machine.script("shared/hipblaslt_gentest.py", "echo No module named yaml >&2; exit 1");
     assert!(lacks("shared").contains("No module named yaml"));
     let before = processes(&machine);

@@ -46,8 +46,8 @@ fn it_names_each_planted_step_and_leaves_the_checkout_alone() {
     machine.write("repo/version", "unsaved work");
     let bisect = format!("bisect {} HEAD {OPTIONS}", hashes[0]);
     machine.started(&mut machine.command(&bisect), 30).signal(libc::SIGINT).exits(130);
-    machine.perfctl("show latest").exits(2).says("the bisection is not finished");
-    machine.perfctl("resume latest").exits(2).says("perfctl bisect");
+    machine.perfctl("show latest").exits(2).prints("the bisection is not finished");
+    machine.perfctl("resume latest").exits(2).logs("perfctl bisect");
     let ran = machine.perfctl(&bisect).exits(3);
     assert_eq!(ran.column("culprits", "commit"), [hashes[11].as_str(), &hashes[41]]);
     assert_eq!(ran.json()["skipped"][0], hashes[31]);
@@ -65,9 +65,9 @@ fn it_names_each_planted_step_and_leaves_the_checkout_alone() {
     assert!(headline.contains("change-11") && headline.contains("change-41"), "{headline}");
     assert_eq!(git(&machine, "worktree list").lines().count(), 1);
     assert_eq!(machine.perfctl("show latest --format json").exits(3).stdout, ran.stdout);
-    machine.perfctl("resume latest --format junit").exits(3).says(r#"failures="2""#);
+    machine.perfctl("resume latest --format junit").exits(3).prints(r#"failures="2""#);
     assert_eq!(machine.perfctl("runs --format json").column("runs", "goal"), ["bisect"]);
-    machine.perfctl("history").exits(2).says("no run with timings");
+    machine.perfctl("history").exits(2).logs("no run with timings");
 }
 
 #[test]
@@ -80,17 +80,17 @@ fn it_measures_a_list_of_commits_and_keeps_the_builds() {
     machine
         .perfctl(&format!("bisect {} {} {OPTIONS} --min-change 3", hashes[41], hashes[50]))
         .exits(0)
-        .says("nothing to bisect");
-    machine.perfctl("show latest").exits(0).says("3 same");
+        .logs("nothing to bisect");
+    machine.perfctl("show latest").exits(0).prints("3 same");
     assert_eq!(machine.read("built").len(), 2);
     machine
         .perfctl(&format!("bisect --each {} {} {OPTIONS}", hashes[31], hashes[50]))
         .exits(1)
-        .says("does not build");
+        .prints("does not build");
     machine
         .perfctl(&format!("bisect HEAD {} {OPTIONS}", hashes[0]))
         .exits(2)
-        .says("older, good commit first");
+        .logs("older, good commit first");
 }
 
 /// A commit for each client, tagged c0, c1 and so on. A client gets the problem's number, 1 or 2.
@@ -117,7 +117,7 @@ fn a_crash_at_the_bad_end_outranks_the_slowdown() {
     let machine = machine_with_clients(&["t 10000", "[ $1 = 1 ] && exit 1; t 13000"]);
     let ran = machine.perfctl(&format!("{BISECT} --build true --format json")).exits(1);
     assert_eq!((ran.list("culprits").len(), ran.list("failing").len()), (1, 1));
-    machine.perfctl("show latest").exits(1).says("1 problem failed at the bad commit");
+    machine.perfctl("show latest").exits(1).prints("1 problem failed at the bad commit");
 }
 
 #[test]

@@ -48,7 +48,7 @@ fn the_card_in_use_is_pinned_and_put_back_on_every_exit() {
         .started(&mut machine.command(&format!("{RUN} m=1 --pin-clocks")), 1)
         .signal(libc::SIGKILL);
     assert_eq!(machine.read("level1"), "HIGH\n");
-    machine.perfctl(RUN).exits(0).says("left GPU 0 pinned");
+    machine.perfctl(RUN).exits(0).logs("left GPU 0 pinned");
     assert_eq!(machine.read("level1"), "LOW\n");
     machine.perfctl(RUN).exits(0).never_says("pinned");
 }
@@ -56,12 +56,12 @@ fn the_card_in_use_is_pinned_and_put_back_on_every_exit() {
 #[test]
 fn a_refusal_stops_the_run_even_when_the_tool_exits_with_0() {
     let machine = machine_with("tools/smi", ROCM_SMI);
-    machine.perfctl(&format!("{RUN} --pin_clocks")).exits(2).says("neither amd-smi nor rocm-smi");
+    machine.perfctl(&format!("{RUN} --pin_clocks")).exits(2).logs("neither amd-smi nor rocm-smi");
     let pinned = format!("{RUN} --pin_clocks --rocm_smi tools/smi");
     machine.perfctl(&pinned).exits(0);
     assert_eq!(machine.read("changes"), "1 high\n1 low\n");
     machine.write("refuse", "");
-    machine.perfctl(&pinned).exits(2).says("Permission denied").says("run as root");
+    machine.perfctl(&pinned).exits(2).logs("Permission denied").logs("run as root");
     assert_eq!(machine.calls().len(), 1);
 }
 
@@ -84,7 +84,7 @@ fn a_card_gets_the_best_method_that_it_accepts() {
     for (refused, method, changes) in cases {
         machine.write("refuses", refused);
         machine.write("changes", "");
-        machine.perfctl(&format!("{RUN} --pin_clocks --amd_smi tools/smi")).exits(0).says(method);
+        machine.perfctl(&format!("{RUN} --pin_clocks --amd_smi tools/smi")).exits(0).logs(method);
         assert_eq!(machine.read("changes"), changes);
     }
 }
@@ -96,8 +96,8 @@ fn a_refused_clock_is_not_taken_for_a_pinned_one() {
     machine
         .perfctl(&format!("{RUN} --pin-clocks --clock-mhz 9999"))
         .exits(2)
-        .says("Unable to set 9999")
-        .says("another --clock-mhz")
+        .logs("Unable to set 9999")
+        .logs("another --clock-mhz")
         .never_says("as root");
     assert_eq!(machine.read("level1"), "LOW\n");
     assert!(machine.calls().is_empty());

@@ -27,7 +27,7 @@ fn fields_reach_the_program_as_single_words_and_its_line_is_read() {
     machine
         .perfctl("suite mine/suite.yaml --env SCALE=2 --against-env SCALE=1")
         .exits(3)
-        .says("2 slower");
+        .prints("2 slower");
 }
 
 #[test]
@@ -57,7 +57,7 @@ fn a_skipped_part_does_not_hide_a_wrong_answer() {
     let machine = machine_with(
         r#"echo '{"ns": [5], "correct": false}'; echo '{"part": "b", "skipped": "no fp8"}'"#,
     );
-    machine.perfctl("suite mine/suite.yaml").exits(1).says("wrong answer");
+    machine.perfctl("suite mine/suite.yaml").exits(1).prints("wrong answer");
 }
 
 #[test]

@@ -16,8 +16,9 @@ fn each_way_to_be_worse_has_its_exit_code() {
         "compare {} latest",
         crate::support::entries(&machine.path("base"), "")[0].display()
     );
+    measure(&machine, "-- --version=abc", []);
+    machine.perfctl(&compare).exits(2).logs("no problem in common");
     let cases = [
-        ("-- --version=abc", Rule::default(), 2, "no problem in common"),
         ("", Rule::default(), 0, "PASS"),
         ("", Rule::slowdown("--M=1000 ", 1.6), 3, "VGPRs 96 → 128"),
         ("", Rule::fault("--M=1000 ", Fault::WrongAnswer), 1, "wrong answer"),
@@ -26,9 +27,9 @@ fn each_way_to_be_worse_has_its_exit_code() {
     ];
     for (args, rule, code, text) in cases {
         measure(&machine, args, [rule]);
-        machine.perfctl(&compare).exits(code).says(text);
+        machine.perfctl(&compare).exits(code).prints(text);
     }
-    machine.perfctl("compare misspelt latest").exits(2).says("does not exist");
+    machine.perfctl("compare misspelt latest").exits(2).logs("does not exist");
 }
 
 #[test]
@@ -44,9 +45,9 @@ fn another_gpu_is_refused_and_rrperfs_single_launch_proves_little() {
     machine
         .perfctl("compare previous latest")
         .exits(3)
-        .says("1 slower, 1 inconclusive")
-        .says("only very large changes");
+        .prints("1 slower, 1 inconclusive")
+        .prints("only very large changes");
     machine.set_gpus(&["gfx90a"]);
     measure(&machine, "--quick", []);
-    machine.perfctl("compare previous latest").exits(2).says("different models");
+    machine.perfctl("compare previous latest").exits(2).logs("different models");
 }

@@ -37,18 +37,19 @@ fn each_problem_gets_its_verdict_from_balanced_pairs_on_one_gpu() {
                 .chunks(2)
                 .all(|pair| pair[0].label != pair[1].label && pair[0].gpu == calls[0].gpu)
     );
-    machine.perfctl("show latest").exits(3).says("FAIL: 1 slower");
+    machine.perfctl("show latest").exits(3).prints("FAIL: 1 slower");
 }
 
 #[test]
 fn noise_is_undecided_and_fails_only_on_request() {
     let machine = machine_with(0.5, []);
     let few = format!("{GATE} --launches 4");
-    let ran = machine.perfctl(&few).says("3 inconclusive").says("launches a side would decide it");
+    let ran =
+        machine.perfctl(&few).prints("3 inconclusive").prints("launches a side would decide it");
     ran.exits(2);
     machine.perfctl(&format!("{few} --fail-inconclusive")).exits(3);
     let out_of_time = format!("{GATE} --time-budget 1ms --fail-inconclusive");
-    assert_ne!(machine.perfctl(&out_of_time).says("time budget is spent").code, Some(0));
+    assert_ne!(machine.perfctl(&out_of_time).logs("time budget is spent").code, Some(0));
 }
 
 #[test]
@@ -70,16 +71,16 @@ fn a_broken_baseline_is_named_and_leaves_the_gate_undecided() {
     let ran = machine.perfctl(&format!("{GATE} --format json")).exits(2);
     let row = ran.list("comparisons").iter().find(|row| row["verdict"] == "new").cloned().unwrap();
     assert!(row["base_ns"].is_null() && row["new_ns"].is_number());
-    ran.says("on the baseline: wrong answer").says("The baseline failed on 1 problem");
+    ran.prints("on the baseline: wrong answer").prints("The baseline failed on 1 problem");
 }
 
 #[test]
 fn an_environment_can_be_the_baseline_and_equal_sides_are_called_out() {
     let machine = machine_with(0.0, []);
     let by_variable = "run api-overhead --build-dir new --env STAND_IN_SLOWDOWN=1.2 --against-env STAND_IN_SLOWDOWN=1";
-    machine.perfctl(by_variable).exits(3).says("6 slower").never_says("THE SAME");
+    machine.perfctl(by_variable).exits(3).prints("6 slower").never_says("THE SAME");
     machine.write("kernels/library.dat", "");
     let mut shared = machine.command(GATE);
     shared.env("HIPBLASLT_TENSILE_LIBPATH", machine.path("kernels"));
-    Ran::from(&mut shared).exits(2).says("Both builds load the kernels in");
+    Ran::from(&mut shared).exits(2).prints("Both builds load the kernels in");
 }

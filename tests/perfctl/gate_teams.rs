@@ -19,12 +19,16 @@ fn a_stored_gate_is_judged_again_under_each_policy() {
         ("match = 'command'\nfloor = '0.1us'", 0, "applied"),
         ("match = 'n=2'\nallow = '8%'\nuntil = 2020-01-01", 3, "expired"),
         ("match = 'n=9'\nallow = '8%'", 3, "matched nothing"),
-        ("match = 'n=2'\nallow = 0.08", 2, "policy.toml:1"),
-        ("match = 'nn=2'\nallow = '8%'", 2, "nn"),
     ];
     for (rule, exit, text) in cases {
         write_policy(&machine, &[rule]);
-        machine.perfctl("show latest --policy policy.toml").exits(exit).says(text);
+        machine.perfctl("show latest --policy policy.toml").exits(exit).prints(text);
+    }
+    let faults =
+        [("match = 'n=2'\nallow = 0.08", "policy.toml:1"), ("match = 'nn=2'\nallow = '8%'", "nn")];
+    for (rule, text) in faults {
+        write_policy(&machine, &[rule]);
+        machine.perfctl("show latest --policy policy.toml").exits(2).logs(text);
     }
     machine.perfctl("show latest").exits(3);
 }
@@ -36,7 +40,7 @@ fn problems_under_a_rule_stay_out_of_the_whole() {
     let ran = machine.perfctl(&format!("{GATE} --policy policy.toml --format json")).exits(0);
     assert_eq!(ran.json()["overall"]["verdict"], "same");
     std::fs::remove_file(machine.path("policy.toml")).unwrap();
-    machine.perfctl("show latest").exits(0).says("3 accepted");
+    machine.perfctl("show latest").exits(0).prints("3 accepted");
 }
 
 #[test]
@@ -44,7 +48,7 @@ fn a_floor_takes_only_short_problems_out_of_the_whole() {
     let machine = shell_builds("[ $n != 1 ] && ns=1000000", "[ $n != 1 ] && ns=1050000");
     write_policy(&machine, &["match = 'command'\nfloor = '0.5us'"]);
     let gate = format!("{GATE} --policy policy.toml");
-    machine.perfctl(&gate).exits(3).says("leaves 1 result out").says("As a whole: +5.0%");
+    machine.perfctl(&gate).exits(3).prints("leaves 1 result out").prints("As a whole: +5.0%");
 }
 
 #[test]
@@ -53,12 +57,12 @@ fn a_wrong_answer_needs_a_rule_of_its_own() {
         shell_builds("", r#"[ $n = 2 ] && more=', "correct": false'; [ $n = 3 ] && exit 1"#);
     let (gate, broad) = (format!("{GATE} --policy policy.toml"), "match = 'n>1'\nexpect = 'fail'");
     write_policy(&machine, &[broad]);
-    machine.perfctl(&gate).exits(1).says("1 failed");
+    machine.perfctl(&gate).exits(1).prints("1 failed");
     machine.perfctl(&format!("{gate} --filter n<3")).exits(1);
     write_policy(&machine, &["match = 'n>=2'\nexpect = 'fail'"]);
     machine.perfctl(&format!("{gate} --filter n<3")).exits(1);
     write_policy(&machine, &[broad, "match = 'n=2'\nexpect = 'fail'"]);
-    machine.perfctl(&gate).exits(0).says("2 accepted");
+    machine.perfctl(&gate).exits(0).prints("2 accepted");
 }
 
 #[test]
@@ -73,14 +77,14 @@ fn shards_split_a_plan_and_a_missing_one_leaves_it_undecided() {
     ids.sort();
     ids.dedup();
     assert_eq!(ids.len(), 4);
-    machine.perfctl("show previous latest").exits(0).says("PASS: 4 same");
-    machine.perfctl("show latest").exits(2).says("missing: 1/2");
-    machine.perfctl("show previous latest latest").exits(0).says("PASS: 4 same");
+    machine.perfctl("show previous latest").exits(0).prints("PASS: 4 same");
+    machine.perfctl("show latest").exits(2).prints("missing: 1/2");
+    machine.perfctl("show previous latest latest").exits(0).prints("PASS: 4 same");
     machine.script("new/client", "echo '{\"ns\": [1000]}'");
     machine.perfctl(&format!("{GATE} --shard 1/2")).exits(0);
-    machine.perfctl("show previous latest").exits(2).says("ran other builds");
+    machine.perfctl("show previous latest").exits(2).prints("ran other builds");
     machine.perfctl(&format!("{GATE} --shard 1/2")).exits(0);
-    machine.perfctl("show previous latest").exits(2).says("second run of shard 1");
+    machine.perfctl("show previous latest").exits(2).logs("second run of shard 1");
     machine.perfctl(&format!("{GATE} --shard 3/2")).exits(2);
 }
 
@@ -107,8 +111,8 @@ fn changed_only_calls_untimed_problems_unchanged() {
     let machine = shell_builds(kernel, &new);
     machine.write("sizes.yaml", machine.read("sizes.yaml").replace("[1, 2, 3, 4]", "1..10"));
     let ran = machine.perfctl(&format!("{GATE} --changed-only")).exits(3);
-    ran.says("1 slower, 3 same, 6 unchanged").says("usual → other");
-    machine.perfctl("show latest").exits(3).says("6 unchanged");
+    ran.prints("1 slower, 3 same, 6 unchanged").prints("usual → other");
+    machine.perfctl("show latest").exits(3).prints("6 unchanged");
 }
 
 #[test]

@@ -60,10 +60,10 @@ fn a_groups_speed_counts_every_member_and_its_saved_output_is_the_same_problem()
     let run = format!("run matmul group={GROUP} --build-dir replay");
     let ran = machine.perfctl(&format!("{run} --format json")).exits(0);
     assert!((ran.list("results")[0]["gflops"].as_f64().unwrap() - 174.763).abs() < 0.01, "{ran}");
-    machine.perfctl("show latest").says("256x(16..48)x64 group of 2");
+    machine.perfctl("show latest").prints("256x(16..48)x64 group of 2");
     assert_eq!(machine.perfctl("compare out.txt latest --format json").json()["compared"], 1);
     machine.perfctl("run matmul 256x16x64 lda=512 --build-dir build").exits(0);
-    machine.perfctl("compare out.txt latest").exits(2).says("no problem in common");
+    machine.perfctl("compare out.txt latest").exits(2).logs("no problem in common");
 }
 
 #[test]
@@ -77,9 +77,9 @@ fn a_group_that_is_unclear_or_that_the_client_would_cut_short_is_not_run() {
         ("group=64x16x64 m=512", "leave out the field m"),
     ];
     for (fields, message) in refused {
-        machine.perfctl(&format!("run matmul {fields} --dry-run")).exits(2).says(message);
+        machine.perfctl(&format!("run matmul {fields} --dry-run")).exits(2).logs(message);
     }
     let many = vec!["16"; 33].join(",");
     let ran = machine.perfctl(&format!("run matmul group={many} --build-dir build --format json"));
-    assert_eq!(ran.says("at most 32").column("results", "status"), ["skipped"]);
+    assert_eq!(ran.prints("at most 32").column("results", "status"), ["skipped"]);
 }

@@ -27,17 +27,17 @@ fn a_step_is_found_at_its_run_and_a_quiet_history_sharpens_compare() {
     machine
         .perfctl("history perfctl-runs")
         .exits(0)
-        .says("NO_COMMIT-007")
-        .says("▁")
-        .says("1 with a step");
+        .prints("NO_COMMIT-007")
+        .prints("▁")
+        .prints("1 with a step");
 
     measure(1.04, 1.1);
     machine.perfctl("compare previous latest").exits(2);
     machine
         .perfctl("compare previous latest --history perfctl-runs")
         .exits(3)
-        .says("1 slower, 1 same");
-    machine.perfctl("history build").exits(2).says("no run");
+        .prints("1 slower, 1 same");
+    machine.perfctl("history build").exits(2).logs("no run");
 }
 
 /// A nightly job of two problems, whose client does as it is told each night.
@@ -92,7 +92,7 @@ echo "{\"ns\": [$ns], \"device\": \"${MODEL:-MI300X}\"}""#,
         let json: serde_json::Value = serde_json::from_str(&self.machine.read("h.json")).unwrap();
         assert_eq!(json["outcome"], ["pass", "failed", "undecided", "regressed"][code as usize]);
         assert_eq!(self.machine.read("h.xml").contains("<failure"), code != 0);
-        ran.says(["PASS:", "FAIL:", "UNDECIDED:", "FAIL:"][code as usize])
+        ran.prints(["PASS:", "FAIL:", "UNDECIDED:", "FAIL:"][code as usize])
     }
 
     fn accept(&self, rule: &str) {
@@ -106,15 +106,15 @@ fn a_problem_that_keeps_crashing_has_no_time_and_fails() {
     nightly.judge("3", 0);
     nightly.measure(3, [100.0, 0.0], "");
     let machine = &nightly.machine;
-    let table = machine.perfctl("history --filter p=2").exits(0).says("1 failing");
-    table.says("failed in 3 runs").says("no kernel").never_says("100 µs");
-    machine.perfctl("history --format junit").exits(0).says(r#"failures="1""#);
+    let table = machine.perfctl("history --filter p=2").exits(0).prints("1 failing");
+    table.prints("failed in 3 runs").prints("no kernel").never_says("100 µs");
+    machine.perfctl("history --format junit").exits(0).prints(r#"failures="1""#);
     nightly.judge("3", 1);
-    nightly.judge("2", 0).says("from before: 1 failing");
+    nightly.judge("2", 0).prints("from before: 1 failing");
     nightly.accept("expect = 'fail'");
-    nightly.judge("3 --policy p.toml", 0).says("1 accepted");
+    nightly.judge("3 --policy p.toml", 0).prints("1 accepted");
     nightly.accept("expect = 'fail'\nuntil = 2020-01-01");
-    nightly.judge("3 --policy p.toml", 1).says("expired");
+    nightly.judge("3 --policy p.toml", 1).prints("expired");
     nightly.measure(1, [100.0, 100.0], "");
     nightly.judge("5", 0);
 }
@@ -125,9 +125,12 @@ fn a_slowdown_is_new_from_the_night_that_shows_it_until_it_is_old_or_undone() {
     let good = nightly.git("rev-parse --short=10 HEAD");
     nightly.measure(1, [100.0, 120.0], "");
     let bad = nightly.git("rev-parse --short=10 HEAD");
-    nightly.judge("1", 2).says("may be a spike");
+    nightly.judge("1", 2).prints("may be a spike");
     nightly.measure(1, [100.0, 120.0], "");
-    nightly.judge("1", 3).says("in the last run;").says(&format!("perfctl bisect {good} {bad} "));
+    nightly
+        .judge("1", 3)
+        .prints("in the last run;")
+        .prints(&format!("perfctl bisect {good} {bad} "));
     nightly.measure(1, [100.0, 120.0], "");
     nightly.judge("3", 3);
     nightly.judge("2", 0);
@@ -149,26 +152,26 @@ fn a_slow_drift_is_called_a_drift() {
     for night in 1..=20 {
         nightly.measure(1, [100.0, 100.0 + 0.4 * f64::from(night)], "");
     }
-    nightly.machine.perfctl("history").exits(0).says("0 with a step; now 1 drifting");
+    nightly.machine.perfctl("history").exits(0).prints("0 with a step; now 1 drifting");
     let trend = &nightly.machine.perfctl("history --format json").list("trends")[0];
     assert!((trend["drifts"][0]["change"].as_f64().unwrap() - 0.08).abs() < 0.01, "{trend}");
-    nightly.judge("18", 3).says("1 drifting in the last");
+    nightly.judge("18", 3).prints("1 drifting in the last");
     nightly.judge("2", 0);
 }
 
 #[test]
 fn too_little_to_go_on_is_undecided() {
     let mut nightly = Nightly::after_steady_nights(3);
-    nightly.judge("1", 2).says("fewer than 6 runs");
+    nightly.judge("1", 2).prints("fewer than 6 runs");
     nightly.measure(4, [100.0, 100.0], "");
     nightly.measure(1, [100.0, 100.0], "--launch-budget 1");
-    nightly.judge("1", 2).says("is incomplete");
+    nightly.judge("1", 2).prints("is incomplete");
     nightly.machine.perfctl("resume").exits(0);
     nightly.judge("1", 0);
     let newest = nightly.machine.perfctl("runs --format json").column("runs", "run_dir").pop();
     nightly.machine.write(format!("{}/run.json", newest.unwrap()), "{");
-    nightly.judge("1", 2).says("Left out a run");
-    nightly.machine.perfctl("history --filter pp=1").exits(2).says("`pp`");
+    nightly.judge("1", 2).prints("Left out a run");
+    nightly.machine.perfctl("history --filter pp=1").exits(2).logs("`pp`");
 }
 
 #[test]
@@ -180,7 +183,7 @@ fn runs_on_two_models_and_of_unlike_lengths_are_told_apart() {
     machine.set_gpus(&["gfx90a"]);
     machine.build("build", Script::default());
     machine.perfctl("run matmul --build-dir build --quick").exits(0);
-    let ran = machine.perfctl("history --format json").exits(0).says("very different lengths");
+    let ran = machine.perfctl("history --format json").exits(0).prints("very different lengths");
     let trends = ran.list("trends");
     assert_eq!([0, 1].map(|trend| trends[trend]["points"].as_array().unwrap().len()), [2, 1]);
 }

@@ -9,10 +9,10 @@ fn shells_and_editors_get_their_files() {
     let machine = Sandbox::bare();
     machine.write(
         "completions",
-        machine.perfctl("completions bash").exits(0).says("--against").stdout,
+        machine.perfctl("completions bash").exits(0).prints("--against").stdout,
     );
     Ran::from(machine.program("bash").arg("completions")).exits(0);
-    machine.perfctl("man").exits(0).says(".TH perfctl");
+    machine.perfctl("man").exits(0).prints(".TH perfctl");
     machine.perfctl("man pages").exits(0);
     assert!(machine.read("pages/perfctl-tune-search.1").contains("budget"));
     let kinds =
@@ -43,7 +43,7 @@ for path in sys.argv[1:]: validator.validate(yaml.safe_load(open(path)))";
     .exits(0);
     check(vec![machine.write("bad.yaml", "problems: [{kind: gemm, fields: {mac_mm: 1}}]")])
         .exits(1)
-        .says("mac_mm");
+        .logs("mac_mm");
 }
 
 #[test]
@@ -83,7 +83,7 @@ fn needs_a_terminal_to_fit_its_width_and_obey_no_color() {
         Ran::from(machine.program("script").args(["-qec", &line, "/dev/null"]).env("TERM", "xterm"))
             .exits(0)
     };
-    in_terminal("").says("\u{1b}[1;33mwarning").says("ETA");
+    in_terminal("").prints("\u{1b}[1;33mwarning").prints("ETA");
     let plain = in_terminal("NO_COLOR=1").never_says("\u{1b}[1;").stdout;
     let table = plain
         .lines()
@@ -115,6 +115,6 @@ fn needs_real_rrperf_to_read_our_run_directories_as_its_own() {
     let runs = machine.runs();
     rrperf(&["compare", runs[0].to_str().unwrap(), runs[1].to_str().unwrap()])
         .exits(0)
-        .says("-  50.00%")
-        .says("mac_m=128");
+        .prints("-  50.00%")
+        .prints("mac_m=128");
 }

@@ -30,21 +30,21 @@ fn unread_gemms_leave_a_gate_undecided_unless_they_are_allowed() {
     let ran = machine.perfctl(GATE).exits(2);
     assert_eq!(ran.column("left_out", "place"), ["app.log:3", "app.log:4"]);
     for format in ["table", "md", "html", "junit", "csv"] {
-        machine.perfctl(&format!("show latest --format {format}")).exits(2).says("f19_r");
+        machine.perfctl(&format!("show latest --format {format}")).exits(2).prints("f19_r");
     }
     machine.write("empty.toml", "");
-    machine.perfctl("show latest --policy empty.toml").exits(2).says("could not be read");
+    machine.perfctl("show latest --policy empty.toml").exits(2).prints("could not be read");
     for (matching, code) in [("f19_r", 2), ("app.log", 0), ("*", 0)] {
         machine.write(
             "p.toml",
             format!("[[rule]]\nmatch = '{matching}'\nexpect = 'unread'\nreason = 'r'"),
         );
-        machine.perfctl("show latest --policy p.toml").exits(code).says("accepts the unread");
+        machine.perfctl("show latest --policy p.toml").exits(code).prints("accepts the unread");
     }
     machine.perfctl(&format!("{GATE} --policy p.toml")).exits(0);
 
     assert_eq!(unread_count(&machine.perfctl(&format!("{GATE} --allow-unread")).exits(0)), 2);
-    machine.perfctl("show latest --policy empty.toml").exits(0).says("f19_r");
+    machine.perfctl("show latest --policy empty.toml").exits(0).prints("f19_r");
 }
 
 #[test]
@@ -104,7 +104,7 @@ fn all_does_not_pass_without_a_gemm_unless_a_filter_asks_for_none() {
     let machine = Sandbox::with_gpus(&["gfx908"]);
     machine.install(&["part/hipblaslt-api-overhead"], Script::default());
     let all = "suite all --build-dir part --quick";
-    machine.perfctl(all).exits(2).says("none of its GEMMs was timed");
-    machine.perfctl(&format!("{all} --against-env A=1")).exits(2).says("none of its GEMMs");
+    machine.perfctl(all).exits(2).prints("none of its GEMMs was timed");
+    machine.perfctl(&format!("{all} --against-env A=1")).exits(2).prints("none of its GEMMs");
     machine.perfctl(&format!("{all} --filter api-overhead")).exits(0);
 }

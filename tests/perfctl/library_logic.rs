@@ -124,7 +124,7 @@ fn logic_is_a_workload_in_either_form_for_one_architecture() {
     );
 
     machine.write("bad.yaml", LogicFile::new(&[32], &[(100, 1)]).list());
-    machine.perfctl("suite bad.yaml --list").exits(2).says("takes solution 1, of only 1");
+    machine.perfctl("suite bad.yaml --list").exits(2).logs("takes solution 1, of only 1");
 }
 
 #[test]
@@ -136,8 +136,8 @@ fn two_revisions_give_the_sizes_whose_solution_changed_whatever_its_index_or_for
     machine.write("old/Equality/a.yaml", old.list());
     machine.write("new/Equality/renamed.yaml", new.mapping());
     assert_eq!(sizes(&machine, "new --since-logic old"), [300, 500, 400]);
-    machine.perfctl("suite old --since-logic old --list").exits(2).says("has the same solution");
-    machine.perfctl("suite new --since-logic nowhere --list").exits(2).says("no library logic");
+    machine.perfctl("suite old --since-logic old --list").exits(2).logs("has the same solution");
+    machine.perfctl("suite new --since-logic nowhere --list").exits(2).logs("no library logic");
 }
 
 #[test]
@@ -154,7 +154,7 @@ fn a_fit_learns_what_wins_in_the_logic_that_it_is_given() {
     assert!(machine.read("out.yaml").contains("[16, 16, 16, 1, 1, 1, 1, 2, 2]"));
 
     machine.write("model.yaml", "reuse: 1");
-    machine.perfctl(&format!("{config} --model model.yaml")).exits(2).says("needs a number");
+    machine.perfctl(&format!("{config} --model model.yaml")).exits(2).logs("needs a number");
     machine.write("few.yaml", LogicFile::new(&[32], &[(4096, 0)]).list());
-    machine.perfctl("tune fit few.yaml -o model.yaml").exits(2).says("a fit needs 20");
+    machine.perfctl("tune fit few.yaml -o model.yaml").exits(2).logs("a fit needs 20");
 }

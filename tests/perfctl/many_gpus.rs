@@ -18,14 +18,14 @@ fn every_visible_gpu_of_one_model_works_and_a_problem_stays_on_one() {
     let machine =
         machine_with(&["gfx942", "gfx942", "gfx90a", "gfx942", "gfx942"], Rule::default());
     let mut command = machine.command(&format!("{RUN} --devices all"));
-    Ran::from(command.env("HIP_VISIBLE_DEVICES", "4,2,1,3")).exits(0).says("leaving out GPU 1");
+    Ran::from(command.env("HIP_VISIBLE_DEVICES", "4,2,1,3")).exits(0).logs("leaving out GPU 1");
     let mut gpus: BTreeMap<String, BTreeSet<String>> = BTreeMap::new();
     for call in machine.calls() {
         gpus.entry(call.option("-m").unwrap().to_owned()).or_default().extend(call.gpu);
     }
     assert!(gpus.values().all(|used| used.len() == 1));
     assert_eq!(Vec::from_iter(BTreeSet::from_iter(gpus.into_values().flatten())), ["1", "3", "4"]);
-    machine.perfctl(&format!("{RUN} --devices 1,2")).exits(2).says("different models");
+    machine.perfctl(&format!("{RUN} --devices 1,2")).exits(2).logs("different models");
 }
 
 #[test]
@@ -34,7 +34,7 @@ fn a_broken_gpu_is_retired_and_its_problems_move() {
         &["gfx942"; 3],
         Rule { gpu: Some("1".to_owned()), ..Rule::fault("", Fault::HipError) },
     );
-    let ran = machine.perfctl(&format!("{RUN} --devices all")).exits(0).says("retiring GPU 1");
+    let ran = machine.perfctl(&format!("{RUN} --devices all")).exits(0).logs("retiring GPU 1");
     assert_eq!(ran.launch_counts(), [3; 24]);
 }
 
@@ -56,6 +56,6 @@ fn an_empty_mask_hides_every_gpu() {
         let mut command = machine.command("run matmul --build-dir build");
         crate::support::Ran::from(command.env(mask, ""))
             .exits(2)
-            .says(&format!("visible by {mask}="));
+            .logs(&format!("visible by {mask}="));
     }
 }

@@ -65,7 +65,7 @@ fn an_option_that_the_client_lacks_fails_the_problem() {
     let help = "--iters\n--cold_iters\n".to_owned();
     machine.build("build", Script { help, ..Script::default() });
     let ran = machine.perfctl("run api-overhead --build-dir build --quick --format json -- --new");
-    ran.exits(1).says("has no option --new");
+    ran.exits(1).prints("has no option --new");
 }
 
 #[test]
@@ -84,7 +84,7 @@ fn a_number_that_the_client_would_wrap_or_round_is_refused() {
         ("iters=3000000000", "iters must be at most 2147483647"),
         ("precision=i8_r alpha=0.5", "alpha must be a whole number"),
     ] {
-        Sandbox::bare().perfctl(&format!("run matmul {fields} --dry-run")).exits(2).says(message);
+        Sandbox::bare().perfctl(&format!("run matmul {fields} --dry-run")).exits(2).logs(message);
     }
 }
 
@@ -93,8 +93,8 @@ fn a_layout_that_the_client_would_raise_is_warned_of() {
     let run = |fields: &str| {
         Sandbox::bare().perfctl(&format!("run --dry-run --arch gfx942 matmul {fields}")).exits(0)
     };
-    run("256x64x64 lda=100").says("lda=100 is too small").says("so 256 is used");
-    run("64x64x64 batch_count=4 stride_d=10").says("stride_d=10 is too small");
+    run("256x64x64 lda=100").logs("lda=100 is too small").logs("so 256 is used");
+    run("64x64x64 batch_count=4 stride_d=10").logs("stride_d=10 is too small");
     for fine in
         ["256x64x64 lda=0 stride_d=10", "64x64x64 batch_count=4 stride_d=10 any_stride=true"]
     {

@@ -21,41 +21,41 @@ fn a_gate_cut_short_is_undecided_in_every_format() {
 #[test]
 fn one_pair_that_looks_far_slower_is_undecided() {
     let machine = shell_builds("", SLOW_2);
-    machine.perfctl(&format!("{GATE} --launch-budget 8")).exits(2).says("looks slower");
+    machine.perfctl(&format!("{GATE} --launch-budget 8")).exits(2).prints("looks slower");
 }
 
 #[test]
 fn a_launch_that_fails_once_is_tried_again_and_mentioned() {
     let machine = shell_builds(FAILS_ONCE, SLOW_2);
-    machine.perfctl(GATE).exits(3).says("1 slower").says("tried again");
-    shell_builds("", FAILS_ONCE).perfctl(GATE).exits(0).says("tried again");
+    machine.perfctl(GATE).exits(3).prints("1 slower").prints("tried again");
+    shell_builds("", FAILS_ONCE).perfctl(GATE).exits(0).prints("tried again");
 }
 
 #[test]
 fn a_failure_has_its_reason_its_log_and_a_command() {
     let ran = shell_builds("", "[ $n = 2 ] && exit 7").perfctl(GATE).exits(1);
-    ran.says("exited with 7").says(".log").says("--filter");
+    ran.prints("exited with 7").prints(".log").prints("--filter");
 }
 
 #[test]
 fn a_wrong_answer_is_never_tried_again() {
     let wrong_once = r#"mkdir wrong 2>/dev/null && echo '{"correct": false}'"#;
-    shell_builds("", wrong_once).perfctl(GATE).exits(1).says("wrong answer");
+    shell_builds("", wrong_once).perfctl(GATE).exits(1).prints("wrong answer");
 }
 
 #[test]
 fn a_baseline_that_names_no_file_is_refused() {
     let machine = shell_builds("", "");
     let gate = format!("{GATE} --against-env HIPBLASLT_TUNING_OVERRIDE_FILE=typo.txt");
-    machine.perfctl(&gate).exits(2).says("typo.txt");
+    machine.perfctl(&gate).exits(2).logs("typo.txt");
     std::fs::remove_file(machine.path("old/client")).unwrap();
-    machine.perfctl(GATE).exits(2).says("old/client");
+    machine.perfctl(GATE).exits(2).logs("old/client");
 }
 
 #[test]
 fn a_build_that_changes_stops_the_run_and_blames_no_problem() {
     let machine = shell_builds("", "echo '# rebuilt' >>old/client");
-    machine.perfctl(GATE).exits(2).says("changed");
+    machine.perfctl(GATE).exits(2).logs("changed");
     machine.perfctl("show latest").exits(2).never_says("failed");
 }
 
@@ -77,15 +77,15 @@ fn a_refused_gate_leaves_no_earlier_pass() {
     machine.perfctl(&format!("{GATE} --against nowhere -o comment.md")).exits(2);
     assert!(!machine.read("comment.md").contains("PASS"));
     machine.write("sizes.txt", "64 64 64");
-    machine.perfctl("suite sizes.txt -o sizes.txt").exits(2).says("is an input");
+    machine.perfctl("suite sizes.txt -o sizes.txt").exits(2).logs("is an input");
 }
 
 #[test]
 fn show_keeps_verdicts_under_a_filter_and_gives_the_worst_of_several_runs() {
     let machine = shell_builds("", SLOW_2);
     machine.perfctl(GATE).exits(3);
-    machine.perfctl("show latest --filter n=2").exits(3).says("1 slower");
-    machine.perfctl("show latest --filter n=1").exits(0).says("FAIL: 1 slower");
+    machine.perfctl("show latest --filter n=2").exits(3).prints("1 slower");
+    machine.perfctl("show latest --filter n=1").exits(0).prints("FAIL: 1 slower");
     machine.perfctl(&format!("{GATE} --filter n=3")).exits(0);
     machine.perfctl("show latest previous").exits(3);
     machine.perfctl(&format!("{GATE} --filter n=2")).exits(3);
@@ -98,7 +98,7 @@ fn a_lost_journal_is_noticed() {
     let machine = shell_builds("", "");
     machine.perfctl(GATE).exits(0);
     std::fs::remove_dir_all(machine.runs()[0].join("journal")).unwrap();
-    machine.perfctl("show latest").exits(2).says("journal");
+    machine.perfctl("show latest").exits(2).prints("journal");
     let machine = shell_builds("", "rm -f perfctl-runs/*/journal/*");
     machine.perfctl(GATE).exits(2).never_says("PASS");
 }
@@ -108,13 +108,13 @@ fn compare_says_that_a_side_is_incomplete() {
     let machine = shell_builds("", "");
     machine.perfctl("suite sizes.yaml --build-dir old --launch-budget 2").exits(0);
     machine.perfctl("suite sizes.yaml --build-dir new").exits(0);
-    machine.perfctl("compare previous latest").exits(2).says("baseline is incomplete");
+    machine.perfctl("compare previous latest").exits(2).prints("baseline is incomplete");
 }
 
 #[test]
 fn two_named_devices_are_not_compared() {
     let machine = shell_builds(r#"more=', "device": "A100"'"#, r#"more=', "device": "H100"'"#);
-    machine.perfctl(GATE).exits(2).says("A100");
+    machine.perfctl(GATE).exits(2).prints("A100");
 }
 
 #[test]
@@ -142,7 +142,11 @@ fn a_finished_gate_shows_what_it_decided() {
 #[test]
 fn a_dry_run_shows_both_sides_and_an_estimate() {
     let ran = shell_builds("", "").perfctl(&format!("{GATE} --dry-run --launch-budget 30"));
-    ran.exits(0).says("old/client 4").says("new/client 4").says("estimated time").says("15 pairs");
+    ran.exits(0)
+        .prints("old/client 4")
+        .prints("new/client 4")
+        .logs("estimated time")
+        .logs("15 pairs");
 }
 
 #[test]
@@ -159,7 +163,7 @@ fn an_answer_that_is_wrong_once_is_not_retried_away() {
 fn a_baseline_that_fails_leaves_a_problem_with_parts_undecided() {
     let part = r#"more=', "part": "a"'"#;
     let machine = shell_builds(&format!("[ $n = 2 ] && exit 1; {part}"), part);
-    machine.perfctl(GATE).exits(2).says("UNDECIDED");
+    machine.perfctl(GATE).exits(2).prints("UNDECIDED");
 }
 
 #[test]
@@ -167,7 +171,7 @@ fn a_variable_that_differs_reaches_every_problem() {
     let client = r#"more=", \"kernel\": \"k$n\""; [ $n = 4 ] && [ -z "$OLD" ] && ns=2000"#;
     let machine = shell_builds("", client);
     let gate = "suite sizes.yaml --build-dir new --against-env OLD=1 --changed-only";
-    machine.perfctl(gate).exits(3).says("1 slower, 3 same").says("variables differ");
+    machine.perfctl(gate).exits(3).prints("1 slower, 3 same").prints("variables differ");
 }
 
 #[test]

@@ -48,7 +48,7 @@ fn a_script_or_a_problems_folder_names_its_own_files() {
     assert!(
         machine.read("out/bench_output_csv/mine.csv").contains("gflops,GB/s,us,solution-name\n")
     );
-    machine.perfctl("show out/bench_output_csv/mine.csv").exits(0).says("2 ok");
+    machine.perfctl("show out/bench_output_csv/mine.csv").exits(0).prints("2 ok");
     machine.write("problems/llama-v2.yaml", "- {function: matmul, a_type: f16_r, M: 3}");
     machine.perfctl("--suite all --problems_dir problems -e build").exits(0);
     assert!(

@@ -72,10 +72,10 @@ fn the_grid_goes_on_past_failures_and_recommends_what_fits() {
     );
     machine
         .perfctl("show latest")
-        .says("no compiler")
-        .says("the library is empty")
-        .says("Scaling: speed-up")
-        .says("use --jobs=2");
+        .prints("no compiler")
+        .prints("the library is empty")
+        .prints("Scaling: speed-up")
+        .prints("use --jobs=2");
 }
 
 #[test]
@@ -100,7 +100,7 @@ fn a_branch_is_really_built_and_runs_can_be_compared() {
         2
     );
     machine.write("other/Logic/asm_full/logic.yaml", "");
-    machine.perfctl("profile build").exits(2).says("other/Logic/asm_full").says("--logic");
+    machine.perfctl("profile build").exits(2).logs("other/Logic/asm_full").logs("--logic");
 }
 
 /// Two tags of an image that holds busybox and the libraries of the stand-in.
@@ -155,7 +155,7 @@ fn needs_docker_to_run_a_grid_and_leave_no_container() {
         assert_eq!(images.containers(), 0, "{args}");
         ran
     };
-    run("--tags 6.2,7.0").exits(2).says(":6.2;");
+    run("--tags 6.2,7.0").exits(2).logs(":6.2;");
     assert!(machine.runs().is_empty());
 
     let ran = run("--tags 6.2.4,7.0 --jobs 2,4").exits(0);
@@ -165,8 +165,8 @@ fn needs_docker_to_run_a_grid_and_leave_no_container() {
 
     let ran = run("--tags 7.0 --jobs 3,4,6 --memory-limit 300M")
         .exits(1)
-        .says("no compiler")
-        .says("out of memory");
+        .prints("no compiler")
+        .prints("out of memory");
     assert_eq!(ran.column("builds", "status"), ["failed", "failed", "ok"]);
     assert_eq!(run("--tags 7.0 --jobs 9 --timeout 5").column("builds", "status"), ["timeout"]);
 
@@ -181,5 +181,5 @@ fn needs_docker_to_run_a_grid_and_leave_no_container() {
         eventually("the watcher has ended", || machine.survivors().is_empty());
         assert_eq!(images.containers(), usize::from(signal == libc::SIGKILL));
     }
-    run("--tags 7.0 --jobs 2").exits(0).says("an earlier build left");
+    run("--tags 7.0 --jobs 2").exits(0).logs("an earlier build left");
 }

@@ -43,11 +43,11 @@ printf 'Kernel_Name,Counter_Name,Counter_Value\n"k<a, b>",TCC_HIT,1\n"k<a, b>",T
 #[test]
 fn a_missing_profiler_or_an_empty_profile_is_no_success() {
     let machine = machine_with_rocprofv3("true");
-    machine.perfctl("profile kernel sgemm --build-dir build").exits(1).says("recorded no kernel");
+    machine.perfctl("profile kernel sgemm --build-dir build").exits(1).prints("recorded no kernel");
     let compute = "profile kernel gemm --profiler rocprof-compute --build-dir build";
-    machine.perfctl(compute).exits(2).says("install the package rocprofiler-compute");
+    machine.perfctl(compute).exits(2).logs("install the package rocprofiler-compute");
     machine.script("bin/omniperf", "echo 'No module named pandas' >&2; exit 1");
-    machine.perfctl(compute).exits(2).says("No module named pandas").says("--version");
+    machine.perfctl(compute).exits(2).logs("No module named pandas").logs("--version");
 }
 
 #[test]
@@ -67,7 +67,7 @@ printf 'k,MfmaUtil,%s\nk,GPU_UTIL,90\nk,GL2C_HIT,1\nk,GL2C_MISS,3\nk,FetchSize,8
         json!({"FetchSize": 16.0, "GL2C_HIT": 2.0, "GL2C_MISS": 6.0, "GPU_UTIL": 90.0, "MfmaUtil": 75.0})
     );
     assert_eq!(kernel["l2_hit_rate"], 0.25);
-    machine.perfctl("show latest --format md").says("MfmaUtil (mean)");
+    machine.perfctl("show latest --format md").prints("MfmaUtil (mean)");
 }
 
 /// Takes the options and writes the files of rocprof-compute 3.MINOR, for two calls of a kernel.

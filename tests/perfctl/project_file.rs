@@ -19,7 +19,7 @@ fn a_project_file_gives_defaults_that_the_command_line_replaces() {
         ("a =", "line 1"),
     ] {
         machine.write("perfctl.toml", text);
-        run("run matmul").exits(2).says("perfctl.toml").says(cause);
+        run("run matmul").exits(2).logs("perfctl.toml").logs(cause);
     }
 }
 
@@ -42,7 +42,7 @@ fn a_value_is_checked_only_by_the_commands_that_use_it() {
         [1]
     );
     assert_eq!(machine.perfctl("history --format json").exits(0).list("runs").len(), 1);
-    machine.perfctl("tune config --size 8x8x8 -o c.yaml").exits(2).says("`arch` is not valid for");
+    machine.perfctl("tune config --size 8x8x8 -o c.yaml").exits(2).logs("`arch` is not valid for");
     machine.write("perfctl.toml", "not toml");
     machine.perfctl("suite --help").exits(0);
 }
@@ -68,10 +68,10 @@ fn a_setting_satisfies_an_option_and_demands_none() {
     let machine = machine_with("partition = 'gpu'\nfull = true\nquiet = true\nmin-change = '5%'");
     assert_eq!(machine.perfctl("run matmul").exits(0).stderr, "");
     assert_eq!(last_manifest(&machine)["options"]["kernel_time"], "full");
-    machine.perfctl("-v run matmul --kernel-time 2s").exits(0).says("taking defaults from");
+    machine.perfctl("-v run matmul --kernel-time 2s").exits(0).logs("taking defaults from");
     assert_eq!(last_manifest(&machine)["options"]["kernel_time"]["seconds"], 2.0);
-    machine.perfctl("run matmul --account mine").exits(2).says("--slurm");
-    machine_with("seed = [1, 2]").perfctl("run matmul").exits(2).says("one value");
+    machine.perfctl("run matmul --account mine").exits(2).logs("--slurm");
+    machine_with("seed = [1, 2]").perfctl("run matmul").exits(2).logs("one value");
 }
 
 #[test]
@@ -82,7 +82,7 @@ fn the_policy_is_a_key() {
     machine
         .perfctl("run matmul --env STAND_IN_SLOWDOWN=1.2 --against-env A=1")
         .exits(0)
-        .says("agreed");
+        .prints("agreed");
     machine.write("policy.toml", "");
     machine.perfctl("show latest").exits(0);
     machine.perfctl("show latest --policy policy.toml").exits(3);
@@ -103,10 +103,10 @@ fn run_refuses_an_option_that_it_would_ignore() {
         "--problems_dir problems",
         "--dump_csv --against build",
     ] {
-        machine.perfctl(&format!("run matmul {options}")).exits(2).says("has no effect");
+        machine.perfctl(&format!("run matmul {options}")).exits(2).logs("has no effect");
     }
     assert!(machine.calls().is_empty());
-    machine.perfctl("suite sgemm --dry-run --fail-inconclusive").exits(0).says("has no effect");
+    machine.perfctl("suite sgemm --dry-run --fail-inconclusive").exits(0).logs("has no effect");
 }
 
 #[test]
@@ -114,12 +114,14 @@ fn a_key_at_the_top_does_not_change_what_it_was_not_meant_for() {
     let machine = machine_with("workspace = '32M'\n[gate]\npolicy = 'absent.toml'");
     machine.perfctl("run matmul --launches 1").exits(0);
     assert!(!machine.path("32M").exists());
-    machine.perfctl("run matmul --workspace 32M").exits(2).says("not a size");
-    machine.perfctl("run matmul --against-library rocblas --dry-run").exits(2).says("absent.toml");
+    machine.perfctl("run matmul --workspace 32M").exits(2).logs("not a size");
+    machine.perfctl("run matmul --against-library rocblas --dry-run").exits(2).logs("absent.toml");
 
     machine.write("perfctl.toml", "timeout = '1ms'");
     machine.script("slow", r#"sleep 0.2; echo '{"ns": [5]}'"#);
-    machine.perfctl("run command command=./slow --timeout 1h --launch-budget 1").says("incomplete");
+    machine
+        .perfctl("run command command=./slow --timeout 1h --launch-budget 1")
+        .prints("incomplete");
     machine.perfctl("resume").exits(0);
 }
 

@@ -205,7 +205,7 @@ fn needs_real_tensile_to_assemble_kernels_and_write_logic() {
                 "tune run config.yaml --tensile {} {more} -- --library-format yaml --prebuilt-client {client}",
                 quoted(&required_path(variable))
             );
-            with_tools(&machine, machine.command(&run)).exits(0).says("MT");
+            with_tools(&machine, machine.command(&run)).exits(0).prints("MT");
         };
         tune("--size 512x512x512 --size 64x32x8192", 1.0, "-o logic");
         let logic = entries(&machine.path("logic"), ".yaml").remove(0);
@@ -309,7 +309,7 @@ exec "$HOME/rocblas/rocblas-bench" "$@""#;
         );
         with_tools(&machine, machine.command(&run))
     };
-    run("").exits(2).says("--merge-into");
+    run("").exits(2).logs("--merge-into");
     let ran = run("--merge-into shipped -o merged").exits(0);
     assert_eq!(ran.column("entries", "result"), ["kept"], "{ran}");
     assert_eq!(entries(&machine.path("merged"), ".yaml").len(), 1);

@@ -79,7 +79,7 @@ fn a_signal_stops_the_client_and_show_says_that_the_run_is_incomplete() {
         assert_eq!(machine.started(&mut machine.command(RUN), 3).signal(signal).code, code);
         assert_no_survivor(&machine);
         assert_eq!(
-            machine.perfctl("show latest --format json").says("incomplete").launch_counts(),
+            machine.perfctl("show latest --format json").prints("incomplete").launch_counts(),
             [1, 1]
         );
         std::fs::remove_file(machine.path("sizes.yaml")).unwrap();
@@ -120,7 +120,7 @@ fn a_torn_record_is_measured_again_and_a_full_disk_loses_nothing() {
     let limited = format!("ulimit -f 16; exec \"$0\" {RUN} --launches 20");
     let ran =
         Ran::from(machine.program("sh").args(["-c", &limited, env!("CARGO_BIN_EXE_perfctl")]));
-    ran.exits(2).says("every finished launch saved");
+    ran.exits(2).logs("every finished launch saved");
     let journal = entries(&machine.runs()[0].join("journal"), ".jsonl").remove(0);
     let whole = machine.read(&journal);
     machine.write(&journal, &whole[..whole.len() - 10]);
@@ -145,7 +145,7 @@ exec {client} "$@""#,
     machine
         .perfctl("suite sizes.yaml --build-dir wrapped --launches 2")
         .exits(2)
-        .says("another program cut")
+        .logs("another program cut")
         .never_says("4 ok");
     assert_eq!(machine.perfctl("resume --format json").exits(0).launch_counts(), [2; 4]);
 }
@@ -173,15 +173,15 @@ fn resume_retries_on_request_and_refuses_another_gpu_or_build() {
     );
     machine.perfctl("suite sizes.yaml --build-dir wrapped --launches 2").exits(1);
     machine.build("build", Script::default());
-    machine.perfctl("resume").exits(1).says("already complete");
+    machine.perfctl("resume").exits(1).logs("already complete");
     machine.set_gpus(&["gfx950"]);
-    machine.perfctl("resume --retry-failed").exits(2).says("the run began on");
+    machine.perfctl("resume --retry-failed").exits(2).logs("the run began on");
     machine.set_gpus(&["gfx942"]);
     let client = machine.read("wrapped/hipblaslt-bench");
     machine.write("wrapped/hipblaslt-bench", format!("{client}# rebuilt\n"));
-    machine.perfctl("resume --retry-failed").exits(2).says("has changed since the run began");
+    machine.perfctl("resume --retry-failed").exits(2).logs("has changed since the run began");
     machine.write("wrapped/hipblaslt-bench", client);
-    machine.perfctl("resume --retry-failed").exits(0).says("4 ok");
+    machine.perfctl("resume --retry-failed").exits(0).prints("4 ok");
     assert_eq!(machine.calls().len(), 7 + 2);
 }
 
@@ -189,7 +189,7 @@ fn resume_retries_on_request_and_refuses_another_gpu_or_build() {
 fn a_second_perfctl_waits_for_the_gpu_and_cannot_write_to_the_same_run() {
     let machine = machine_with([Rule::fault("-m 101 ", Fault::Hang)]);
     let first = machine.started(&mut machine.command(RUN), 1);
-    machine.perfctl("resume latest").exits(2).says("is in use by");
+    machine.perfctl("resume latest").exits(2).logs("is in use by");
     machine.perfctl("run matmul --build-dir build --devices 1").exits(0).never_says("waiting");
     let mut second = machine.command("run matmul m=7 --build-dir build");
     let mut second = second

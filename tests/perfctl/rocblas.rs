@@ -80,10 +80,10 @@ fn what_rocblas_lacks_is_skipped_by_name_and_never_run_as_something_else() {
         ("solution_index=7 logged_by=hipblaslt", "one of hipBLASLt's"),
     ];
     for (fields, reason) in cases {
-        let ran = machine.perfctl(&format!("run {PROBLEM} {fields}")).says(reason);
+        let ran = machine.perfctl(&format!("run {PROBLEM} {fields}")).prints(reason);
         assert_eq!(ran.column("results", "status"), ["skipped"], "{fields}");
     }
-    machine.perfctl(&format!("run {PROBLEM} logged_by=rocbals")).exits(2).says("rocblas");
+    machine.perfctl(&format!("run {PROBLEM} logged_by=rocbals")).exits(2).logs("rocblas");
 }
 
 #[test]
@@ -94,8 +94,8 @@ fn a_line_runs_on_its_own_library_unless_another_is_asked_for() {
         let folders = "--build-dir build --build-dir rb";
         machine.perfctl(&format!("suite both.sh {folders} --dry-run --format json {options}"))
     };
-    plan("--library hipblaslt").says("1 GEMM written for rocBLAS will run on hipBLASLt");
-    plan("--library rocblas").says("1 GEMM written for hipBLASLt will run on rocBLAS");
+    plan("--library hipblaslt").logs("1 GEMM written for rocBLAS will run on hipBLASLt");
+    plan("--library rocblas").logs("1 GEMM written for hipBLASLt will run on rocBLAS");
     plan("--against-library rocblas").never_says("will run on");
     let logged = plan("").never_says("will run on").list("problems");
     assert!(line(&logged[0]).contains("rocblas-bench"), "{logged:?}");
@@ -148,9 +148,9 @@ fn two_libraries_can_be_compared_and_are_two_trends() {
     machine.perfctl(run).exits(0);
     machine.perfctl(&format!("{run} --library rocblas")).exits(0);
     let ran = machine.perfctl("compare previous latest --format json");
-    assert_eq!(ran.says("base is hipBLASLt, and new is rocBLAS").json()["compared"], 1);
-    machine.perfctl("history --format csv").exits(0).says("on rocBLAS").says("on hipBLASLt");
+    assert_eq!(ran.prints("base is hipBLASLt, and new is rocBLAS").json()["compared"], 1);
+    machine.perfctl("history --format csv").exits(0).prints("on rocBLAS").prints("on hipBLASLt");
     let gate = machine.perfctl(&format!("{run} --against-library rocblas --format json"));
-    let gate = gate.says("base is rocBLAS, and new is hipBLASLt").never_says("THE SAME");
+    let gate = gate.prints("base is rocBLAS, and new is hipBLASLt").never_says("THE SAME");
     assert!((gate.list("comparisons")[0]["base_ns"].as_f64().unwrap() - 8362.83).abs() < 1e-6);
 }

@@ -23,8 +23,8 @@ fn without_a_gpu_all_measures_the_host_and_says_so() {
     machine
         .perfctl("suite all --launches 2 --filter 'm<=128'")
         .exits(0)
-        .says("cpu/all")
-        .says("host CPU f32 NN 128x128x128");
+        .logs("cpu/all")
+        .prints("host CPU f32 NN 128x128x128");
     let results = machine.perfctl("show latest --format json").exits(0).list("results");
     assert_eq!(results.len(), 4);
     for result in results {
@@ -36,12 +36,12 @@ fn without_a_gpu_all_measures_the_host_and_says_so() {
 
 #[test]
 fn a_broken_gpu_host_never_falls_back_to_the_cpu() {
-    Sandbox::with_gpus(&["gfx942"]).perfctl("suite all").exits(2).says("no GPU client was found");
+    Sandbox::with_gpus(&["gfx942"]).perfctl("suite all").exits(2).logs("no GPU client was found");
     Sandbox::with_gpus(&[])
         .perfctl("run matmul --build-dir build")
         .exits(2)
-        .says("driver is not loaded");
-    Sandbox::bare().perfctl("suite all --arch gfx942").exits(2).says("no GPU client was found");
+        .logs("driver is not loaded");
+    Sandbox::bare().perfctl("suite all --arch gfx942").exits(2).logs("no GPU client was found");
 }
 
 #[test]
@@ -51,7 +51,7 @@ fn launches_go_in_rounds_and_a_failure_is_not_repeated() {
     assert_eq!(sizes_launched(&machine), ["100", "200", "300", "100", "300", "100", "300"]);
 
     let rerun = ran
-        .says("out of memory")
+        .prints("out of memory")
         .stdout
         .lines()
         .last()
@@ -61,7 +61,7 @@ fn launches_go_in_rounds_and_a_failure_is_not_repeated() {
         .1
         .to_owned();
     machine.build("build", Script::default());
-    machine.perfctl(&rerun).exits(0).says("1 ok");
+    machine.perfctl(&rerun).exits(0).prints("1 ok");
 }
 
 #[test]
@@ -94,7 +94,7 @@ fn a_skip_is_green_unless_nothing_else_ran() {
     let ran = machine.perfctl("suite suite.yaml --build-dir build --format json").exits(0);
     assert_eq!(ran.column("results", "status"), ["skipped", "ok", "skipped"]);
     assert_eq!(machine.calls().len(), 1 + 5);
-    machine.perfctl("run gemm M=64 --build-dir build").exits(2).says("nothing was measured");
+    machine.perfctl("run gemm M=64 --build-dir build").exits(2).prints("nothing was measured");
 }
 
 #[test]
@@ -221,7 +221,7 @@ fn two_tensile_configs_are_two_problems_with_one_id() {
     let ran = machine
         .perfctl("suite configs/suite.yaml --tensile tensile --launches 1 --format json")
         .exits(0)
-        .says("M will have no effect");
+        .logs("M will have no effect");
     let results = ran.list("results");
     assert_eq!(results[0]["id"], results[1]["id"]);
     assert_eq!([&results[0]["gflops"], &results[1]["gflops"]], [20.0, 40.0]);

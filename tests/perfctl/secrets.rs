@@ -39,14 +39,14 @@ fn no_file_or_report_has_it() {
         Ran::from(&mut command).never_says(VALUE)
     };
     let suite = format!("suite s.yaml --env HF_TOKEN={VALUE}-4 --env=MAX_TOKENS=64");
-    run(&format!("{suite} --dry-run")).exits(0).says(r#"HF_TOKEN="$HF_TOKEN" MAX_TOKENS=64"#);
+    run(&format!("{suite} --dry-run")).exits(0).prints(r#"HF_TOKEN="$HF_TOKEN" MAX_TOKENS=64"#);
     run(&format!("{suite} -v -o c.md -o r.html -o r.json -o r.xml -o r.csv"))
         .exits(1)
-        .says("<secret> was refused by <secret>")
-        .says("HF_TOKEN=<secret>");
+        .prints("<secret> was refused by <secret>")
+        .prints("HF_TOKEN=<secret>");
     run(&format!("{suite} --against-env=HF_TOKEN={VALUE}-5 --launches 3 -o g.md")).exits(1);
     run("doctor --build-dir build --bundle bundle.txt --format json");
-    run("doctor --format json").exits(0).says("AMD_PASSWD");
+    run("doctor --format json").exits(0).prints("AMD_PASSWD");
     run(&format!("run matmul --build-dir build --env HF_TOKEN={VALUE}-4")).exits(0);
     std::fs::remove_file(machine.path("calls.jsonl")).unwrap();
     assert_nowhere(&machine);
@@ -59,18 +59,18 @@ fn resume_asks_for_it_again() {
     let start = format!("suite s.yaml --filter p=1 --env HF_TOKEN={VALUE} --launch-budget 1");
     machine.perfctl(&start);
     machine.perfctl("show latest").never_says("give it again");
-    machine.perfctl("resume").exits(2).says("--env HF_TOKEN=VALUE");
-    machine.perfctl("resume --env OTHER=1").exits(2).says("OTHER is not a secret of this run");
+    machine.perfctl("resume").exits(2).logs("--env HF_TOKEN=VALUE");
+    machine.perfctl("resume --env OTHER=1").exits(2).logs("OTHER is not a secret of this run");
     machine.perfctl(&format!("resume --launch-budget 1 --env HF_TOKEN={VALUE}"));
     Ran::from(machine.command("resume").env("HF_TOKEN", VALUE)).exits(0);
     machine.perfctl("resume").exits(0);
     assert_eq!((machine.read("seen").lines().count(), tokens_seen(&machine)), (5, 1));
     // The command that a report prints has the placeholder.
-    machine.perfctl("suite s.yaml --env 'HF_TOKEN=<secret>'").exits(2).says("give it again");
+    machine.perfctl("suite s.yaml --env 'HF_TOKEN=<secret>'").exits(2).logs("give it again");
 
     machine.perfctl(&format!("{start} --against-env HF_TOKEN={VALUE}-old"));
     let resume = format!("resume --env HF_TOKEN={VALUE}");
-    machine.perfctl(&resume).exits(2).says("--against-env HF_TOKEN=VALUE");
+    machine.perfctl(&resume).exits(2).logs("--against-env HF_TOKEN=VALUE");
     machine.perfctl(&format!("{resume} --against-env HF_TOKEN={VALUE}-old")).exits(0);
     assert_eq!(tokens_seen(&machine), 2);
     assert_nowhere(&machine);
@@ -86,7 +86,7 @@ fn a_slurm_task_inherits_it() {
     machine
         .perfctl(&format!("{submit} --sbatch=--export=ALL,HF_TOKEN={VALUE}"))
         .exits(2)
-        .says("--env");
+        .logs("--env");
     assert_nowhere(&machine);
     let mut direct = machine.program("sh");
     let client = format!("{} 1", quoted(&machine.path("client")));
@@ -111,7 +111,7 @@ fn one_that_would_be_stored_with_a_problem_is_refused() {
         "suite field.yaml --list".to_owned(),
         "suite field.yaml --write-suite copy.yaml".to_owned(),
     ] {
-        machine.perfctl(&command).exits(2).never_says(VALUE).says("with --env");
+        machine.perfctl(&command).exits(2).never_says(VALUE).logs("with --env");
     }
     let mut inherited = machine.command(&format!("run command 'command=./client {VALUE}'"));
     Ran::from(inherited.env("HF_TOKEN", VALUE)).exits(2).never_says(VALUE);
@@ -168,7 +168,7 @@ fn one_that_an_earlier_version_stored_reaches_the_client_and_no_report() {
     let stored = manifest.to_string().replace(r#""word":1"#, &format!(r#""word":"{VALUE}""#));
     machine.write(&path, stored);
 
-    machine.perfctl("resume -v --retry-failed").exits(1).never_says(VALUE).says("bad: <secret>");
+    machine.perfctl("resume -v --retry-failed").exits(1).never_says(VALUE).prints("bad: <secret>");
     assert_eq!(machine.read("seen").lines().filter(|line| *line == VALUE).count(), 5);
     for format in ["table", "json", "csv", "md", "junit", "html"] {
         machine.perfctl(&format!("show latest --format {format}")).exits(1).never_says("made-up");

@@ -68,11 +68,11 @@ fn needs_slurm_to_share_a_suite_within_the_array_limit() {
     let ran =
         cluster.perfctl(&format!("{RUN} --partition gpu --sbatch='--time=5 --mem=10'")).exits(0);
     assert_eq!(ran.launch_counts(), [3; 12]);
-    ran.says("12 problems in 6 tasks").says("pending (").says("\"n1\"").says("\"n2\"");
+    ran.logs("12 problems in 6 tasks").logs("pending (").prints("\"n1\"").prints("\"n2\"");
     let calls = cluster.machine.calls();
     assert!(calls.len() == 36 && calls.iter().all(|call| call.gpu.as_deref() == Some("0")));
     assert!(calls.iter().any(|call| call.env["ROCR_VISIBLE_DEVICES"] == "1"));
-    cluster.perfctl("show latest").exits(0).says("MI300X");
+    cluster.perfctl("show latest").exits(0).prints("MI300X");
 }
 
 #[test]
@@ -82,7 +82,7 @@ fn needs_slurm_to_gate_with_problems_that_share_processes() {
     cluster.machine.build_with_yaml("old", Script::default());
     cluster.machine.build_with_yaml("new", Script::with([Rule::slowdown("-m 7 ", 1.5)]));
     let gate = "suite sizes.yaml --build-dir new --against old --slurm --arch gfx942 --tasks 2";
-    cluster.perfctl(gate).exits(3).says("1 slower, 11 same");
+    cluster.perfctl(gate).exits(3).prints("1 slower, 11 same");
     let calls = cluster.machine.calls();
     let processes: HashSet<_> = calls.iter().map(|call| call.pid).collect();
     assert!(processes.len() < calls.len(), "{} processes", processes.len());
@@ -92,11 +92,11 @@ fn needs_slurm_to_gate_with_problems_that_share_processes() {
 #[ignore = "needs SLURM_CONF"]
 fn needs_slurm_to_explain_a_refusal_and_the_wrong_gpu() {
     let cluster = Cluster::with_launches_of(0);
-    cluster.perfctl(&format!("{RUN} --partition none")).exits(2).says("partition");
+    cluster.perfctl(&format!("{RUN} --partition none")).exits(2).logs("partition");
     cluster
         .perfctl(&format!("{RUN} --tasks 1 --arch gfx950"))
         .exits(2)
-        .says("this node has AMD Instinct MI300X");
+        .logs("this node has AMD Instinct MI300X");
 }
 
 #[test]
@@ -108,7 +108,7 @@ fn needs_slurm_to_resume_after_cancelling_and_after_not_waiting() {
     eventually("the jobs are gone", || slurm("squeue -h").is_empty());
     let running = machine.started(&mut cluster.command("resume"), 3);
     slurm("scancel --partition gpu");
-    running.wait().exits(1).says("were cancelled");
+    running.wait().exits(1).prints("were cancelled");
     assert_eq!(cluster.perfctl("resume --format json").exits(0).launch_counts(), [3; 12]);
     assert!(machine.calls().len() <= 36 + 2 * 4);
 
@@ -137,7 +137,7 @@ fn needs_slurm_to_outlast_a_killed_node_and_a_silent_controller() {
     std::thread::sleep(std::time::Duration::from_secs(8));
     drop(controller);
     let _node = Outage::of("n2.pid", "slurmd -N n2", libc::SIGKILL);
-    let ran = running.wait().exits(0).says("does not answer").says("left unfinished");
+    let ran = running.wait().exits(0).logs("does not answer").logs("left unfinished");
     assert_eq!(ran.launch_counts(), [3; 12]);
 
     // The lost tasks now go on, as second copies, and change nothing.

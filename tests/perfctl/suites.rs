@@ -14,7 +14,7 @@ fn every_listed_suite_expands() {
     let names = machine.perfctl("suite --list --format json").exits(0).column("suites", "name");
     assert_eq!(names.iter().filter(|name| name.starts_with("rocroller/")).count(), 96);
     let listing = machine.perfctl(&format!("suite {} --list --arch gfx950", names.join(" ")));
-    listing.exits(0).says("problems for gfx950");
+    listing.exits(0).prints("problems for gfx950");
 }
 
 #[test]
@@ -23,11 +23,11 @@ fn all_is_chosen_by_architecture_and_says_what_it_leaves_out() {
     machine
         .perfctl("suite all --build-dir build --quick")
         .exits(0)
-        .says("estimated time")
-        .says("138 ok");
+        .logs("estimated time")
+        .prints("138 ok");
     machine.install(&["only/hipblaslt-bench"], Default::default());
     let ran = machine.perfctl("suite all --build-dir only --quick").exits(0);
-    ran.says("leaving out rocroller/all").says("45 ok, 1 skipped");
+    ran.logs("leaving out rocroller/all").prints("45 ok, 1 skipped");
 }
 
 #[test]
@@ -73,7 +73,7 @@ fn a_slip_that_would_change_what_is_measured_is_refused() {
         ("run matmul 64x64x64 M=32 --dry-run", "twice"),
         ("run matmul --kernel-time 200 --dry-run", "unit"),
     ] {
-        machine.perfctl(command).exits(2).says(cause);
+        machine.perfctl(command).exits(2).logs(cause);
     }
     assert!(machine.read("tables/a.csv").contains("gelu"));
 }

@@ -62,7 +62,7 @@ fn it_goes_from_a_log_to_a_file_that_applies() {
             .abs()
                 < 1e-9
         );
-        ran.says("solution 1001 gives a wrong answer").says("tuning.txt.1.bak");
+        ran.prints("solution 1001 gives a wrong answer").logs("tuning.txt.1.bak");
         assert_eq!(machine.read("tuning.txt.1.bak"), "earlier work");
 
         let (replays, calls): (Vec<_>, Vec<_>) =
@@ -95,8 +95,8 @@ fn an_entry_that_does_not_apply_is_left_out_and_another_builds_file_is_tuned_aga
     machine
         .perfctl(TUNE)
         .exits(1)
-        .says("did not use solution 1002")
-        .says("from another build, 0ld");
+        .prints("did not use solution 1002")
+        .prints("from another build, 0ld");
     assert_eq!(machine.read("tuning.txt"), "Git Version: 1a2b3c4d\n");
     assert!(machine.calls().iter().all(|call| call.option("--solution_index") != Some("1004")));
 }
@@ -104,9 +104,9 @@ fn an_entry_that_does_not_apply_is_left_out_and_another_builds_file_is_tuned_aga
 #[test]
 fn a_short_budget_leaves_a_valid_file_and_resume_completes_it() {
     let machine = machine_with(library(), "7.1", "hipblaslt-bench -m 100");
-    machine.perfctl(&format!("{TUNE} --launch-budget 3")).exits(2).says("incomplete");
+    machine.perfctl(&format!("{TUNE} --launch-budget 3")).exits(2).prints("incomplete");
     assert_eq!(machine.read("tuning.txt").lines().count(), 1);
-    machine.perfctl("resume").exits(0).says("1 of 1 GEMM tuned; expected saving 20.0%");
+    machine.perfctl("resume").exits(0).prints("1 of 1 GEMM tuned; expected saving 20.0%");
     assert_eq!(machine.read("tuning.txt").lines().count(), 5);
 }
 
@@ -116,13 +116,13 @@ fn an_entry_passes_only_once_it_has_been_replayed() {
     machine.perfctl(TUNE).exits(0);
     let all = machine.calls().len();
     // With a budget, the last launch replays the entry alone.
-    machine.perfctl(&format!("{TUNE} --launch-budget {all}")).exits(0).says("replayed alone");
+    machine.perfctl(&format!("{TUNE} --launch-budget {all}")).exits(0).prints("replayed alone");
 
     let journal = machine.runs()[0].join("journal").read_dir().unwrap().next().unwrap().unwrap();
     let text = machine.read(journal.path());
     machine.write(journal.path(), &text[..=text.trim_end().rfind('\n').unwrap()]);
     std::fs::remove_file(machine.runs()[0].join("conclusion.json")).unwrap();
-    machine.perfctl("show previous").exits(2).says("may not apply");
+    machine.perfctl("show previous").exits(2).prints("may not apply");
 }
 
 /// The solution that the library runs for a GEMM, given the tuning file.
@@ -143,7 +143,7 @@ fn tuning_into_a_file_keeps_its_other_entries() {
         // The default is as good for the pair at 300, so their entry goes.
         let second = "-m 200 --bias_vector\n-m 300\n-m 300 --bias_vector\n-m 400";
         machine.write("app.sh", second.replace("-m", "hipblaslt-bench -m"));
-        machine.perfctl(TUNE).exits(0).says("keeping what it had for 1 other GEMM");
+        machine.perfctl(TUNE).exits(0).logs("keeping what it had for 1 other GEMM");
         assert_eq!([100, 400].map(|m| applied(&machine, m)), [1002, 1002]);
         assert_eq!([200, 300].map(|m| applied(&machine, m)), [1003, 1000]);
         assert!(machine.read("tuning.txt").contains("# my note\n"));
@@ -158,11 +158,11 @@ fn a_run_that_fails_or_stops_or_is_resumed_when_finished_leaves_the_file_alone()
     let edited = machine.read("tuning.txt").replace(",1002,", ",1003,");
     machine.write("tuning.txt", &edited);
     machine.perfctl("resume").exits(0);
-    machine.perfctl("resume --retry-failed").exits(0).says("already complete");
-    machine.perfctl(&format!("{TUNE} --launch-budget 2")).exits(2).says("left as it was");
+    machine.perfctl("resume --retry-failed").exits(0).logs("already complete");
+    machine.perfctl(&format!("{TUNE} --launch-budget 2")).exits(2).logs("left as it was");
     let crashing = Script::with([Rule::fault("--algo_method all", Fault::Crash)]);
     machine.build("build", Script { library: Some(library()), ..crashing });
-    machine.perfctl(TUNE).exits(1).says("trying all solutions failed");
+    machine.perfctl(TUNE).exits(1).prints("trying all solutions failed");
     assert_eq!(machine.read("tuning.txt"), edited);
 }
 
@@ -212,7 +212,7 @@ fn suite_says_what_ran_from_the_cache_and_can_run_it_cold() {
     let lines = "hipblaslt-bench -m 100\nhipblaslt-bench -m 16384 -n 1 -k 16384";
     let machine = machine_with(library(), "7.1", lines);
     let suite = "suite app.sh --build-dir build --quick";
-    machine.perfctl(suite).exits(0).says("1 GEMM ran from the cache").says("--cold");
+    machine.perfctl(suite).exits(0).prints("1 GEMM ran from the cache").prints("--cold");
     assert!(machine.calls().iter().all(|call| call.option("--rotating").is_none()));
     machine.perfctl(&format!("{suite} --cold")).exits(0).never_says("from the cache");
     assert_eq!(machine.calls().last().unwrap().option("--rotating"), Some("512"));
@@ -240,15 +240,15 @@ fn groups_and_other_libraries_are_left_out_with_a_warning() {
     let group = "hipblaslt-bench --grouped_gemm -m 64 -m 32 -n 8 -n 8 -k 8 -k 8";
     let machine = machine_with(library(), "7.1", &format!("{group}\nrocblas-bench -f gemm -m 100"));
     let ran = machine.perfctl(&format!("{TUNE} --library rocblas")).exits(0);
-    let ran = ran.says("leaving out 1 grouped GEMM").says("--library is ignored");
-    assert_eq!(ran.says("will run on hipBLASLt").column("best", "outcome"), ["override"]);
+    let ran = ran.logs("leaving out 1 grouped GEMM").logs("--library is ignored");
+    assert_eq!(ran.logs("will run on hipBLASLt").column("best", "outcome"), ["override"]);
     for call in machine.calls() {
         assert_eq!((call.program.as_str(), call.option("-m")), ("hipblaslt-bench", Some("100")));
     }
 
     let tuned = machine.read("tuning.txt");
     machine.write("app.sh", group);
-    machine.perfctl(TUNE).exits(2).says("no matmul problem to tune");
+    machine.perfctl(TUNE).exits(2).logs("no matmul problem to tune");
     assert_eq!(machine.read("tuning.txt"), tuned);
 }
 

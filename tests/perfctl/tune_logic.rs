@@ -38,7 +38,7 @@ fn winners_become_one_equality_file_with_only_their_solutions() {
         (300, "--solution_index 71 --splitk 4"),
         (400, "--solution_index 71"),
     ]);
-    machine.perfctl(LOGIC).exits(0).says("wrote 4 of 4 winners to 1 logic file");
+    machine.perfctl(LOGIC).exits(0).prints("wrote 4 of 4 winners to 1 logic file");
     let text = machine.read(format!("new/{NAME}"));
     assert_eq!(tiles_by_size(&text), [(100, 64), (300, 64), (400, 64), (200, 128)]);
     let logic = read_yaml(&text);
@@ -54,22 +54,22 @@ fn an_index_of_no_logic_or_of_another_build_is_not_passed_over() {
     unknown
         .perfctl(LOGIC)
         .exits(1)
-        .says("1 of 2 winners")
-        .says("its index is not in MatchTable.yaml");
+        .prints("1 of 2 winners")
+        .prints("its index is not in MatchTable.yaml");
     let moved = LOGIC.replace("--shipped-logic Logic", "");
-    unknown.perfctl(&moved).exits(2).says("--shipped-logic");
+    unknown.perfctl(&moved).exits(2).logs("--shipped-logic");
 
     let other = machine(&[(100, "--solution_index 71 -r bf16_r")]);
-    other.perfctl(LOGIC).exits(2).says("must come from the same build");
+    other.perfctl(LOGIC).exits(2).logs("must come from the same build");
     assert!(!other.path("new").exists());
-    machine(&[(100, "")]).perfctl(LOGIC).exits(2).says("no GEMM has a solution index");
+    machine(&[(100, "")]).perfctl(LOGIC).exits(2).logs("no GEMM has a solution index");
 }
 
 #[test]
 fn no_winner_is_lost_in_silence_and_the_shipped_logic_stays() {
     let twice = machine(&[(100, "--solution_index 71"), (100, "--solution_index 80 --beta 1")]);
-    twice.perfctl(LOGIC).exits(1).says("1 of 2 winners");
-    twice.perfctl(&LOGIC.replace("-o new", "-o Logic/new")).exits(2).says("stay as it is");
+    twice.perfctl(LOGIC).exits(1).prints("1 of 2 winners");
+    twice.perfctl(&LOGIC.replace("-o new", "-o Logic/new")).exits(2).logs("stay as it is");
     machine(&[(100, "--solution_index 71 --bias_vector")]).perfctl(LOGIC).exits(2);
 }
 
@@ -79,9 +79,9 @@ fn no_path_or_link_leads_the_output_into_the_shipped_logic() {
     let shipped = format!("Logic/gfx942/Equality/{NAME}");
     let before = machine.read(&shipped);
     let roundabout = LOGIC.replace("-o new", "-o missing/../Logic/gfx942/Equality");
-    machine.perfctl(&roundabout).exits(2).says("stay as it is");
+    machine.perfctl(&roundabout).exits(2).logs("stay as it is");
     std::fs::create_dir(machine.path("new")).unwrap();
     std::os::unix::fs::symlink(machine.path(&shipped), machine.path("new").join(NAME)).unwrap();
-    machine.perfctl(LOGIC).exits(2).says("is an input");
+    machine.perfctl(LOGIC).exits(2).logs("is an input");
     assert_eq!(machine.read(&shipped), before);
 }

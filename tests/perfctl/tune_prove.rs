@@ -68,7 +68,7 @@ fn only_an_entry_that_is_faster_and_right_is_kept() {
     assert_eq!(of_size("4000").count(), 2);
 
     machine.write(format!("proven/{NAME}"), "edited");
-    machine.perfctl("resume latest").exits(1).says("kept 1 of 4 entries, 2 dropped, 1 failed");
+    machine.perfctl("resume latest").exits(1).prints("kept 1 of 4 entries, 2 dropped, 1 failed");
     assert_eq!(machine.read(format!("proven/{NAME}")), "edited");
 }
 
@@ -77,11 +77,11 @@ fn a_gain_that_is_not_the_entrys_proves_nothing() {
     let new = LogicFile::new(&[32, 64], &[(100, 0), (200, 1)]);
     let machine = machine(&new, [Rule::slowdown("", 0.5)]);
     let ran = machine.perfctl(&format!("{PROVE} --format json")).exits(2);
-    assert_eq!(results(&ran.says("ran another solution")), ["kept", "undecided"]);
+    assert_eq!(results(&ran.prints("ran another solution")), ["kept", "undecided"]);
 
     // The library is built once, and an earlier proof's logic does not pass for this one's.
     machine.build("trial", Script::default());
-    machine.perfctl(PROVE).exits(2).says("kept 0 of 2");
+    machine.perfctl(PROVE).exits(2).prints("kept 0 of 2");
     assert!(!machine.path(format!("proven/{NAME}")).exists());
     assert_eq!(machine.read("builds"), "built\n");
 }
@@ -89,7 +89,7 @@ fn a_gain_that_is_not_the_entrys_proves_nothing() {
 #[test]
 fn a_proof_that_is_cut_short_keeps_nothing_unproven_and_can_be_resumed() {
     let machine = machine(&of_sizes(&[100, 200]), [Rule::slowdown("", 0.5)]);
-    machine.perfctl(&format!("{PROVE} --launch-budget 4")).exits(2).says("kept 0 of 2");
+    machine.perfctl(&format!("{PROVE} --launch-budget 4")).exits(2).prints("kept 0 of 2");
     assert!(!machine.path("proven").exists());
     machine.perfctl("resume latest").exits(0);
     assert_eq!(kept(&machine, &format!("proven/{NAME}")), [100, 200]);
@@ -103,10 +103,10 @@ fn a_grid_entry_is_dropped_for_a_size_that_it_captures() {
     let rules =
         [Rule::slowdown("", 0.8), Rule::slowdown("-m 129 ", 2.0), Rule::slowdown("-m 2000 ", 2.0)];
     let machine = with_shipped_grid(&[300, 800, 2000], rules);
-    machine.perfctl(PROVE).exits(2).says("--shipped-logic");
+    machine.perfctl(PROVE).exits(2).logs("--shipped-logic");
     let ran = machine.perfctl(&format!("{PROVE} --merge-into shipped --format json")).exits(0);
     assert_eq!(results(&ran), ["dropped", "kept", "dropped"]);
-    ran.says("and slow that by 60.0%").says("also use it for 129x");
+    ran.prints("and slow that by 60.0%").prints("also use it for 129x");
     assert_eq!(kept(&machine, &format!("proven/GridBased/{NAME}")), [128, 512, 1024, 800]);
     let has_m = |m| machine.calls().iter().any(|call| call.option("-m") == Some(m));
     assert!(has_m("513") && !has_m("1025"), "only a winner's neighbours are timed");
@@ -121,31 +121,31 @@ fn a_winner_that_would_take_over_a_losers_sizes_is_proven_again() {
     assert!(!machine.path("proven").exists());
     let again = machine.runs()[0].join("to-prove-again");
     let prove = PROVE.replace("new", again.to_str().unwrap());
-    machine.perfctl(&format!("{prove} --shipped-logic shipped")).exits(0).says("129x300x300");
+    machine.perfctl(&format!("{prove} --shipped-logic shipped")).exits(0).prints("129x300x300");
 }
 
 #[test]
 fn what_cannot_be_proven_is_refused_before_anything_is_built() {
     let machine = machine(&of_sizes(&[100]), []);
-    machine.perfctl(&format!("{PROVE} --dry-run")).exits(0).says("--verify");
-    machine.perfctl(&PROVE.replace("-o proven", "-o new/proven")).exits(2).says("stay as it is");
-    machine.perfctl(&PROVE.replace("both", "new")).exits(2).says("a proof needs hipblaslt-bench");
+    machine.perfctl(&format!("{PROVE} --dry-run")).exits(0).prints("--verify");
+    machine.perfctl(&PROVE.replace("-o proven", "-o new/proven")).exits(2).logs("stay as it is");
+    machine.perfctl(&PROVE.replace("both", "new")).exits(2).logs("a proof needs hipblaslt-bench");
     machine.write(format!("shipped/Equality/{NAME}"), of_sizes(&[100]).list());
-    machine.perfctl(&format!("{PROVE} --shipped-logic shipped")).exits(2).says("no new entry");
+    machine.perfctl(&format!("{PROVE} --shipped-logic shipped")).exits(2).logs("no new entry");
     let others = [
         (LogicFile { arch: "gfx90a", ..of_sizes(&[100]) }.list(), "this GPU is a gfx942"),
         (of_sizes(&[100]).list().replace("UseBias", "ZeroPadA"), "classic Tensile's logic"),
     ];
     for (logic, complaint) in others {
         machine.write("other.yaml", logic);
-        machine.perfctl(&PROVE.replace("new", "other.yaml")).exits(2).says(complaint);
+        machine.perfctl(&PROVE.replace("new", "other.yaml")).exits(2).logs(complaint);
     }
     assert!(!machine.path("builds").exists());
 
     machine.script(LAUNCHER, "echo 'Tensile::FATAL: no assembler'; exit 255");
-    machine.perfctl(PROVE).exits(2).says("no assembler").says("build.log");
+    machine.perfctl(PROVE).exits(2).logs("no assembler").logs("build.log");
     machine.script(LAUNCHER, "exit 0");
-    machine.perfctl(PROVE).exits(2).says("wrote no library for gfx942");
+    machine.perfctl(PROVE).exits(2).logs("wrote no library for gfx942");
 }
 
 /// Writes a config, which Tensile tunes to the new logic.
@@ -194,11 +194,11 @@ fn tuning_goes_on_to_its_proof_also_after_a_failure() {
     add_tensile(&machine);
     machine.write(format!("shipped/Equality/{NAME}"), LogicFile::new(&[64], &[(200, 0)]).list());
     let run = "tune run configs --tensile lite --build-dir both --merge-into shipped -o merged";
-    machine.perfctl(&format!("{run} --launches 5")).exits(2).says("--prove");
+    machine.perfctl(&format!("{run} --launches 5")).exits(2).logs("--prove");
 
     let builder = machine.read(LAUNCHER);
     machine.script(LAUNCHER, "exit 1");
-    machine.perfctl(&format!("{run} --prove")).exits(2).says("the tuning is saved");
+    machine.perfctl(&format!("{run} --prove")).exits(2).logs("the tuning is saved");
     assert!(!machine.path("merged").exists());
     machine.script(LAUNCHER, &builder);
     let ran = machine.perfctl("resume latest --format json").exits(0).never_says("not timed");
@@ -207,7 +207,7 @@ fn tuning_goes_on_to_its_proof_also_after_a_failure() {
     assert_eq!(tiles_by_size(&merged), [(200, 64), (100, 32)]);
 
     let launches = machine.calls().len();
-    machine.perfctl("resume previous").exits(0).says("kept 1 of 2");
+    machine.perfctl("resume previous").exits(0).prints("kept 1 of 2");
     assert_eq!(machine.calls().len(), launches);
     assert_eq!(entries(&machine.path("perfctl-runs"), "").len(), 3, "two runs and the libraries");
 }
@@ -225,7 +225,7 @@ fn old_trial_libraries_are_removed_unless_an_unfinished_proof_needs_them() {
     assert_eq!([200, 300, 400, 500].map(prove), [2, 3, 4, 4]);
     machine.perfctl("resume first").exits(0);
     assert_eq!(prove(600), 3);
-    machine.perfctl("show first").exits(0).says("kept 1 of 1");
+    machine.perfctl("show first").exits(0).prints("kept 1 of 1");
 }
 
 /// The same logic as classic Tensile writes it for rocBLAS, which takes the nearest entry.
@@ -261,7 +261,7 @@ fn an_entry_for_rocblas_must_also_do_no_harm_to_the_sizes_nearest_to_it() {
         Rule::fault("-m 9000 ", Fault::WrongAnswer),
     ];
     let machine = rocblas_machine(&of_sizes(&[300, 700, 9000]), rules);
-    let ran = machine.perfctl(ON_ROCBLAS).exits(1).says("wrong answer");
+    let ran = machine.perfctl(ON_ROCBLAS).exits(1).prints("wrong answer");
     assert_eq!(results(&ran), ["dropped", "kept", "failed"], "{ran}");
     assert_eq!(kept(&machine, &format!("proven/{CLASSIC_NAME}")), [700]);
 }
@@ -270,10 +270,10 @@ fn an_entry_for_rocblas_must_also_do_no_harm_to_the_sizes_nearest_to_it() {
 fn a_proof_on_rocblas_needs_its_own_solution_its_own_tensile_and_the_shipped_logic() {
     let new = LogicFile::new(&[32, 16], &[(60, 0), (3000, 1)]);
     let machine = rocblas_machine(&new, [Rule::slowdown("", 0.5)]);
-    let ran = machine.perfctl(ON_ROCBLAS).exits(2).says("ran another solution");
+    let ran = machine.perfctl(ON_ROCBLAS).exits(2).prints("ran another solution");
     assert_eq!(results(&ran), ["kept", "undecided"], "{ran}");
     let ran = machine.perfctl(&format!("{ON_ROCBLAS} --env ROCBLAS_USE_HIPBLASLT=1")).exits(2);
-    assert_eq!(results(&ran.says("named no Tensile solution")), ["undecided"; 2]);
+    assert_eq!(results(&ran.prints("named no Tensile solution")), ["undecided"; 2]);
 
     machine.write("lite.yaml", new.list());
     for (old, new, complaint) in [
@@ -282,7 +282,7 @@ fn a_proof_on_rocblas_needs_its_own_solution_its_own_tensile_and_the_shipped_log
         ("new", "lite.yaml", "TensileLite's logic"),
         ("-o", "--env ROCBLAS_TENSILE_GEMM_OVERRIDE_PATH=x -o", "unset it"),
     ] {
-        machine.perfctl(&ON_ROCBLAS.replace(old, new)).exits(2).says(complaint);
+        machine.perfctl(&ON_ROCBLAS.replace(old, new)).exits(2).logs(complaint);
     }
 }
 
@@ -304,7 +304,7 @@ fn a_renamed_file_finds_its_shipped_file_and_a_resumed_merge_leaves_no_backup() 
     let machine = machine(&of_sizes(&[100, 200]), [Rule::slowdown("", 0.5)]);
     std::fs::rename(machine.path(format!("new/{NAME}")), machine.path("new/mine.yaml")).unwrap();
     machine.write(format!("shipped/Equality/{NAME}"), of_sizes(&[128]).list());
-    machine.perfctl("tune prove new/mine.yaml --tensile lite -o new").exits(2).says("the input");
+    machine.perfctl("tune prove new/mine.yaml --tensile lite -o new").exits(2).logs("the input");
     machine.perfctl(&format!("{PROVE} --merge-into shipped --launch-budget 4")).exits(2);
     machine.perfctl("resume").exits(0);
     assert_eq!(kept(&machine, &format!("proven/Equality/{NAME}")), [128, 100, 200]);

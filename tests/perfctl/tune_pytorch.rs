@@ -45,7 +45,7 @@ fn each_gpu_gets_the_winners_and_keeps_the_users_rows() {
     machine.set_gpus(&["gfx942"; 2]);
     machine.write("tuned1.csv", format!("{VALIDATORS}{},Default,1\n", keys[4]));
     machine.perfctl(&format!("{TUNE} {OPTIONS}")).exits(0);
-    machine.perfctl("show latest").says("PYTORCH_TUNABLEOP_FILENAME=");
+    machine.perfctl("show latest").prints("PYTORCH_TUNABLEOP_FILENAME=");
 
     let mut solutions = ["Gemm_Hipblaslt_1002"; 6];
     solutions[0] = "Gemm_Hipblaslt_1003";
@@ -96,7 +96,7 @@ fn validators_of_another_library_or_gpu_are_refused_before_tuning() {
         ("GemmTunableOp_Half_TN,tn_1_1_1".to_owned(), "own.csv has no validators", 0),
     ] {
         let machine = machine("hipblaslt-bench -m 100", &own);
-        machine.perfctl(&format!("{TUNE} {OPTIONS}")).exits(2).says(message);
+        machine.perfctl(&format!("{TUNE} {OPTIONS}")).exits(2).logs(message);
         assert_eq!(machine.calls().len(), launches);
         assert!(!machine.path("tuned0.csv").exists() && !machine.path("tuning.txt").exists());
     }

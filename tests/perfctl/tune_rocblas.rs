@@ -59,15 +59,15 @@ fn it_goes_from_a_workload_to_a_file_that_was_replayed_whole() {
         }
     }
     assert_eq!(replays, 2);
-    machine.perfctl("show latest").exits(0).says("2 of 3 GEMMs tuned").says("every upgrade");
-    machine.perfctl("show latest --format junit").exits(0).says("tests=\"3\"");
+    machine.perfctl("show latest").exits(0).prints("2 of 3 GEMMs tuned").prints("every upgrade");
+    machine.perfctl("show latest --format junit").exits(0).prints("tests=\"3\"");
     assert_eq!(machine.plan("suite override.csv --library rocblas --build-dir rb").len(), 2);
 }
 
 #[test]
 fn the_user_can_choose_the_cache_and_the_workspace() {
     let machine = machine(library());
-    machine.perfctl(&format!("{TUNE} --dry-run")).exits(0).says("--flush_memory_size");
+    machine.perfctl(&format!("{TUNE} --dry-run")).exits(0).prints("--flush_memory_size");
     assert!(machine.calls().is_empty() && !machine.path("override.csv").exists());
     let ran = machine.perfctl(&format!("{TUNE} --warm --workspace 4M")).exits(0);
     assert_eq!(ran.list("best")[0]["fits_workspace"], 4 << 20);
@@ -82,19 +82,19 @@ fn the_users_rows_stay_unless_they_are_of_another_build() {
     let machine = machine(library());
     let own = format!("# mine\n{OTHER_ROW}\nN,N,100,8,1,16,7,0,100,16,100,h,h,s,991\n");
     machine.write("override.csv", &own);
-    let ran = machine.perfctl(TUNE).exits(0).says("keeping what it had for 1 other GEMM");
-    ran.says("does not say which build").says("override.csv.1.bak");
+    let ran = machine.perfctl(TUNE).exits(0).logs("keeping what it had for 1 other GEMM");
+    ran.logs("does not say which build").logs("override.csv.1.bak");
     assert_eq!(machine.read("override.csv.1.bak"), own);
     assert_eq!(entries(&machine), ["999 5", "100 992"]);
     assert!(machine.read("override.csv").contains("\n# mine\n"));
 
     // The default has become the fastest, so its old entry goes.
     install(&machine, Library { factors: vec![[1.0; 2]], ..library() }, []);
-    machine.perfctl(TUNE).exits(0).says("not shown to be faster").never_says("which build");
+    machine.perfctl(TUNE).exits(0).prints("not shown to be faster").never_says("which build");
     assert_eq!(entries(&machine), ["999 5"]);
 
     machine.write("override.csv", format!("# Build: 0ld\n{OTHER_ROW}\n"));
-    machine.perfctl(TUNE).exits(0).says("none of it is kept");
+    machine.perfctl(TUNE).exits(0).logs("none of it is kept");
     assert!(entries(&machine).is_empty());
 }
 
@@ -104,23 +104,23 @@ fn if_the_tuner_names_no_winner_the_solutions_come_from_its_log() {
     let tune = format!("{TUNE} --env STAND_IN_SILENT_TUNER=1");
     machine.perfctl(&tune).exits(0).never_says("were tried");
     assert_eq!(entries(&machine), ["100 992"]);
-    machine.perfctl(&format!("{tune} --candidates 2")).exits(0).says("2 of the 4 solutions");
+    machine.perfctl(&format!("{tune} --candidates 2")).exits(0).prints("2 of the 4 solutions");
 }
 
 #[test]
 fn what_cannot_work_never_passes() {
     let machine = machine(Library { ignores_overrides: true, ..library() });
-    machine.perfctl(TUNE).exits(1).says("did not use solution -1002");
+    machine.perfctl(TUNE).exits(1).prints("did not use solution -1002");
     assert!(!machine.path("override.csv").exists());
 
     machine.write("override.csv", OTHER_ROW);
     let on_hipblaslt = format!("{TUNE} --env ROCBLAS_USE_HIPBLASLT=1");
-    machine.perfctl(&on_hipblaslt).exits(2).says("use `tune hipblaslt`");
+    machine.perfctl(&on_hipblaslt).exits(2).prints("use `tune hipblaslt`");
     install(&machine, library(), [Rule::fault("rocblas-gemm-tune", Fault::Crash)]);
-    machine.perfctl(TUNE).exits(1).says("rocblas-gemm-tune failed");
+    machine.perfctl(TUNE).exits(1).prints("rocblas-gemm-tune failed");
     std::fs::remove_file(machine.path("rb/rocblas-gemm-tune")).unwrap();
-    machine.perfctl(TUNE).exits(2).says("rocblas-gemm-tune was not found");
-    machine.perfctl(&TUNE.replace("override.csv", "app.sh")).exits(2).says("is an input");
+    machine.perfctl(TUNE).exits(2).logs("rocblas-gemm-tune was not found");
+    machine.perfctl(&TUNE.replace("override.csv", "app.sh")).exits(2).logs("is an input");
     assert_eq!(machine.read("override.csv"), OTHER_ROW);
 }
 
@@ -128,9 +128,9 @@ fn what_cannot_work_never_passes() {
 fn resume_completes_a_short_budget_in_a_folder_that_a_shell_would_split() {
     let machine = machine(library());
     let rundir = "--rundir 'my runs'";
-    machine.perfctl(&format!("{TUNE} {rundir} --launch-budget 4")).exits(2).says("incomplete");
+    machine.perfctl(&format!("{TUNE} {rundir} --launch-budget 4")).exits(2).prints("incomplete");
     assert!(!machine.path("override.csv").exists());
-    machine.perfctl(&format!("resume {rundir}")).exits(0).says("expected saving 50.0%");
+    machine.perfctl(&format!("resume {rundir}")).exits(0).prints("expected saving 50.0%");
     assert_eq!(entries(&machine), ["100 992"]);
     let mut tuners = machine.calls();
     tuners.retain(|call| call.program == "rocblas-gemm-tune");

@@ -44,7 +44,7 @@ fn either_form_merges_into_either_form_and_the_library_stays_as_it_is() {
             machine.write(format!("library/{partner}"), &old);
             let merge = format!("{RUN} --merge-into library --replace-unproven -o merged");
             let ran = machine.perfctl(&merge).exits(0);
-            ran.says("MT32").says("1 size added, 1 replaced").says("kernels were not timed");
+            ran.prints("MT32").logs("1 size added, 1 replaced").prints("kernels were not timed");
             let merged = machine.read(format!("merged/{partner}"));
             assert_eq!(tiles_by_size(&merged), [(100, 32), (200, 128), (300, 32)]);
             let (merged, is_list) = (read_yaml(&merged), old.starts_with('-'));
@@ -58,7 +58,7 @@ fn either_form_merges_into_either_form_and_the_library_stays_as_it_is() {
     }
     assert_eq!(machine.read(format!("merged/GridBased/{NAME}")), grid);
     let within = format!("{RUN} --merge-into library -o library/new");
-    machine.perfctl(&within).exits(2).says("stay as it is");
+    machine.perfctl(&within).exits(2).logs("stay as it is");
 }
 
 #[test]
@@ -81,7 +81,7 @@ fn a_file_with_no_partner_is_reported_and_replaces_no_other() {
     machine
         .perfctl(&format!("{RUN} --merge-into library -o merged"))
         .exits(0)
-        .says("the library has no file for its GPU");
+        .logs("the library has no file for its GPU");
     assert_eq!(machine.read(format!("merged/Equality/{NAME}")), other);
     let added = machine.read(format!("merged/Equality/{}", NAME.replace(".yaml", "_2.yaml")));
     assert_eq!(tiles_by_size(&added), [(200, 128), (300, 32)]);
@@ -110,7 +110,7 @@ fn speeds_for_one_compute_unit_are_scaled_by_the_units_that_were_busy() {
 - {MacroTile0: 16, MacroTile1: 16, GlobalSplitU: 1, WorkGroup: [16, 16, 1]}
 - {MacroTile0: 32, MacroTile1: 32, GlobalSplitU: 2, WorkGroup: [16, 16, 1]}",
     );
-    machine.perfctl(RUN).exits(0).says("no time is reported");
+    machine.perfctl(RUN).exits(0).logs("no time is reported");
     tensile(
         &machine,
         r#"echo 'run,problem-progress,problem-sizes,num-cus'; echo '0,0/1,"(64,64)",304'"#,
@@ -124,11 +124,11 @@ fn speeds_for_one_compute_unit_are_scaled_by_the_units_that_were_busy() {
 fn a_run_fails_without_results_and_refuses_a_bad_config() {
     let machine = machine();
     tensile(&machine, "exit");
-    machine.perfctl(RUN).exits(1).says("wrote no benchmark data");
+    machine.perfctl(RUN).exits(1).prints("wrote no benchmark data");
     tensile(&machine, "echo 'Benchmark Process exited with code 134'; exit 1");
-    machine.perfctl(RUN).exits(1).says("GPU client exited with 134");
+    machine.perfctl(RUN).exits(1).prints("GPU client exited with 134");
     machine.write("configs/bad.yaml", BASE.replace("DepthU", "DepthV"));
-    machine.perfctl(RUN).exits(2).says("bad.yaml:5");
+    machine.perfctl(RUN).exits(2).logs("bad.yaml:5");
 }
 
 #[test]
@@ -149,9 +149,9 @@ while [ "$(wc -l <begun)" -lt 4 ]; do sleep 0.05; done"#,
     );
     let run = format!("{RUN} --devices all --per-gpu 2 --timeout 60");
     machine.script("bin/python3", "exit 1");
-    machine.perfctl(&run).exits(2).says("pip install filelock");
+    machine.perfctl(&run).exits(2).logs("pip install filelock");
     machine.script("bin/python3", "exit 0");
-    machine.perfctl(&format!("{run} -- --client-lock mine")).exits(2).says("a lock of its own");
+    machine.perfctl(&format!("{run} -- --client-lock mine")).exits(2).logs("a lock of its own");
     machine.perfctl(&run).exits(0).never_says("waiting for GPU");
     let begun = machine.read("begun");
     let mut begun = Vec::from_iter(begun.lines());
@@ -169,6 +169,6 @@ fn a_search_goes_on_from_its_newest_checkpoint() {
     );
     machine.perfctl(RUN).exits(1);
     machine.write("stop", "");
-    machine.perfctl("resume latest --retry-failed").says("interrupted");
-    machine.perfctl("resume latest").exits(0).says("goes on from its checkpoint");
+    machine.perfctl("resume latest --retry-failed").logs("interrupted");
+    machine.perfctl("resume latest").exits(0).logs("goes on from its checkpoint");
 }

@@ -71,7 +71,11 @@ fn a_full_budget_ranks_everything_and_a_wrong_answer_never_wins() {
         .map(|row| json!([row["fields"]["mac_m"], row["fields"]["mac_k"]]))
         .collect();
     assert_eq!(json!(ranking), json!([[128, 32], [128, 16], [32, 32], [32, 16]]));
-    machine.perfctl("show latest").exits(0).says("confirmed 10.0% faster").says("What mattered");
+    machine
+        .perfctl("show latest")
+        .exits(0)
+        .prints("confirmed 10.0% faster")
+        .prints("What mattered");
 }
 
 #[test]
@@ -83,7 +87,7 @@ fn a_huge_space_is_never_listed() {
             ["tried"],
         16
     );
-    machine.perfctl("suite huge.yaml").exits(2).says("tune search");
+    machine.perfctl("suite huge.yaml").exits(2).logs("tune search");
 }
 
 const SMALL_SEARCH: &str =
@@ -107,7 +111,7 @@ fn an_unconfirmed_leader_is_undecided_and_a_users_file_is_kept_as_a_copy() {
     let machine = machine();
     machine.write("best.yaml", "my own");
     let cut_short = machine.perfctl(&format!("{SMALL_SEARCH} -o best.yaml --launch-budget 8"));
-    cut_short.exits(2).says("best.yaml.1.bak");
+    cut_short.exits(2).logs("best.yaml.1.bak");
     assert_eq!(machine.read("best.yaml.1.bak"), "my own");
     assert!(machine.read("best.yaml").contains("not confirmed"));
     machine.perfctl("resume").exits(0);

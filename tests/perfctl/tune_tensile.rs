@@ -48,7 +48,7 @@ fn a_log_becomes_a_config_for_each_type_within_the_cap() {
         ["out/Cijk_Alik_Bljk_HHS.yaml", "out/Cijk_Ailk_Bljk_BBS_BiasB_Activation.yaml"]
     );
     assert!(ran.list("configs").iter().all(|config| config["candidates"] == 60));
-    ran.says("gfx908 has no f64_r: matmul f64 NN 512x512x512");
+    ran.logs("gfx908 has no f64_r: matmul f64 NN 512x512x512");
     let config = read_yaml(&machine.read("out/Cijk_Alik_Bljk_HHS.yaml"));
     assert_eq!(
         config["BenchmarkProblems"][0][1]["BenchmarkFinalParameters"][0]["ProblemSizes"][1],
@@ -59,7 +59,7 @@ fn a_log_becomes_a_config_for_each_type_within_the_cap() {
     machine
         .perfctl("tune config app.log --arch gfx942 --top 1 -o top.yaml")
         .exits(0)
-        .says("not among the 1 heaviest");
+        .logs("not among the 1 heaviest");
     assert!(machine.read("top.yaml").contains("- Exact: [8192, 8192, 1, 4096]"));
 }
 
@@ -136,7 +136,7 @@ fn the_dialect_follows_the_gpu_or_the_checkout() {
     machine.write("newer.yaml", newer.replace("DepthU: [8]", "GlobalReadVectorWidthA: [32]"));
     machine.perfctl("tune check newer.yaml --arch gfx950 --strict").exits(0);
     machine.perfctl("tune check newer.yaml --strict").exits(0);
-    machine.perfctl("tune check newer.yaml --dialect lite4").exits(1).says("belongs to lite5");
+    machine.perfctl("tune check newer.yaml --dialect lite4").exits(1).prints("belongs to lite5");
 }
 
 #[test]
@@ -149,12 +149,12 @@ fn ductile_gets_weighted_tiles_and_more_to_vary() {
 
     let machine = Sandbox::bare();
     let refused = format!("tune config {args} --dialect lite4 -o out.yaml");
-    machine.perfctl(&refused).exits(2).says("lite4 has no Ductile");
+    machine.perfctl(&refused).exits(2).logs("lite4 has no Ductile");
     config["Backend"]["Config"] =
         json!({"n_gens": 3, "pop_size": 1_u64 << 60, "weights": [{"group_0": [1, 2]}]});
     machine.write("bad.yaml", config.to_string());
     let checked = machine.perfctl("tune check bad.yaml").exits(1);
-    checked.says("`n_gen`").says("lower pop_size").says("but 2 weights");
+    checked.prints("`n_gen`").prints("lower pop_size").prints("but 2 weights");
 }
 
 #[test]
@@ -188,7 +188,7 @@ fn a_new_split_sets_the_old_one_aside_and_no_edit_is_lost() {
     machine.write(name(0), "# Edited.");
     machine.write(name(3), "# Edited too.");
     machine.write("out/mine.yaml", BASE);
-    write(2).says("shard0.yaml.1.bak").says("shard3.yaml.1.bak").says("such as mine.yaml");
+    write(2).logs("shard0.yaml.1.bak").logs("shard3.yaml.1.bak").logs("such as mine.yaml");
     assert_eq!(machine.read(name(0) + ".1.bak"), "# Edited.");
     assert_eq!(machine.read(name(3) + ".1.bak"), "# Edited too.");
     assert_eq!(crate::support::entries(&machine.path("out"), ".yaml").len(), 3);
@@ -209,13 +209,13 @@ fn what_tensile_would_refuse_is_not_written() {
         machine
             .perfctl(&format!("tune config -o out.yaml --transpose NT {input} {args}"))
             .exits(2)
-            .says(cause);
+            .logs(cause);
     }
     assert!(!machine.path("out.yaml").exists());
     machine
         .perfctl("tune config -o out.yaml --size 8x8x8 --type f32 --transpose NT --dialect classic --tile-aware")
         .exits(0)
-        .says("runs none");
+        .logs("runs none");
 }
 
 #[test]
@@ -265,7 +265,7 @@ fn a_base_changes_only_where_asked() {
         json!([{"Exact": [1, 2, 3, 4]}, {"Exact": [5, 6, 1, 7]}]);
     expected["GlobalParameters"] = json!({"KernelTime": true});
     assert_eq!(read_yaml(&text).to_string(), expected.to_string());
-    machine.perfctl("tune config --base base.yaml -o base.yaml").exits(2).says("is an input");
+    machine.perfctl("tune config --base base.yaml -o base.yaml").exits(2).logs("is an input");
 
     let own_names = "LibraryLogic: {ArchitectureName: gfx942, DeviceNames: [Device 74a5]}\n";
     machine.write("named.yaml", format!("{BASE}{own_names}"));

@@ -24,11 +24,11 @@ fn an_input_is_never_written_over_however_it_is_named() {
         "run cpu m=8 n=8 k=8 --env TABLE=sizes.csv -o sizes.csv",
         "run cpu m=8 n=8 k=8 --format md -o perfctl.toml",
     ] {
-        machine.perfctl(command).exits(2).says("is an input");
+        machine.perfctl(command).exits(2).logs("is an input");
     }
     let mut piped = machine.command("suite - --arch gfx942 --dry-run -o sizes.csv");
     let sizes = std::fs::File::open(machine.path("sizes.csv")).unwrap();
-    Ran::from(piped.stdin(sizes)).exits(2).says("is an input");
+    Ran::from(piped.stdin(sizes)).exits(2).logs("is an input");
     assert_eq!(machine.read("sizes.csv"), SIZES);
     assert_eq!(machine.read("inner.yaml"), INNER);
     assert!(!machine.path("perfctl-runs").exists());
@@ -40,7 +40,7 @@ fn a_report_that_a_suite_includes_is_an_input_too() {
     let report = "m,n,k,run_outcome,run_summary\n64,32,16,pass,PASS\n";
     machine.write("r.csv", report);
     machine.write("s.yaml", "include: [r.csv]");
-    machine.perfctl("suite s.yaml --arch gfx942 --dry-run -o r.csv").exits(2).says("is an input");
+    machine.perfctl("suite s.yaml --arch gfx942 --dry-run -o r.csv").exits(2).logs("is an input");
     assert_eq!(machine.read("r.csv"), report);
     assert!(!machine.path("r.csv.1.bak").exists());
 }
@@ -54,7 +54,7 @@ fn a_run_is_never_written_over_and_takes_a_report_beside_its_files() {
         machine.perfctl(command).exits(2);
     }
     machine.perfctl("runs -o run/timestamp.txt").exits(2);
-    machine.perfctl("doctor --bundle run/run.json").exits(2).says("part of the run");
+    machine.perfctl("doctor --bundle run/run.json").exits(2).logs("part of the run");
     machine.perfctl("show latest -o run/report.html").exits(0);
     machine.perfctl("show latest -o run/report.html").exits(0);
 }
@@ -75,7 +75,7 @@ fn what_a_person_wrote_has_a_backup_and_a_report_has_none() {
     for copy in ["notes.md.2.bak", "r.csv.1.bak", "r.txt.1.bak"] {
         assert!(!machine.path(copy).exists(), "{copy}");
     }
-    machine.perfctl("show latest --format md -o /dev/stdout").exits(0).says("### PASS");
+    machine.perfctl("show latest --format md -o /dev/stdout").exits(0).prints("### PASS");
 }
 
 #[test]
@@ -123,7 +123,7 @@ fn resume_leaves_a_later_runs_report_unless_asked() {
     machine.perfctl(&format!("{GATE} --label first -o r.md")).exits(0);
     machine.script("new/client", "echo '{\"ns\": [2000]}'");
     machine.perfctl(&format!("{GATE} -o r.md")).exits(3);
-    machine.perfctl("resume first").exits(0).says("-o r.md");
+    machine.perfctl("resume first").exits(0).prints("-o r.md");
     assert!(machine.read("r.md").starts_with("### FAIL"));
     machine.perfctl("resume first -o r.md").exits(0);
     assert!(machine.read("r.md").starts_with("### PASS"));
@@ -135,7 +135,7 @@ fn no_setting_in_a_file_deletes_a_run() {
     machine.perfctl("run cpu m=8 n=8 k=8 --quick").exits(0);
     for project in ["prune = true\nkeep = 0\nyes = true", "[runs]\nyes = true", "keep = 0"] {
         machine.write("perfctl.toml", project);
-        machine.perfctl("runs").exits(2).says("a file cannot set it");
+        machine.perfctl("runs").exits(2).logs("a file cannot set it");
     }
     assert_eq!(machine.runs().len(), 1);
 }

@@ -12,7 +12,7 @@ fn argv(problem: &Value) -> String {
 fn all_has_every_layout_and_a_bias_on_a_gpu_that_no_set_names() {
     for arch in ["gfx908", "gfx1151", "gfx1300"] {
         let listed = Sandbox::bare().perfctl(&format!("suite hipblaslt/all --list --arch {arch}"));
-        listed.exits(0).says("bf16 TT").says("f32 NT").says("i8>i32 TN").says("+bias");
+        listed.exits(0).prints("bf16 TT").prints("f32 NT").prints("i8>i32 TN").prints("+bias");
     }
 }
 
@@ -20,12 +20,12 @@ fn all_has_every_layout_and_a_bias_on_a_gpu_that_no_set_names() {
 fn all_does_not_turn_to_the_cpu_where_a_gpu_is_expected() {
     let all = "suite all --quick --filter m=128";
     let machine = Sandbox::bare();
-    machine.perfctl(&format!("{all} --env ROCBLAS_USE_HIPBLASLT=1")).exits(2).says("no GPU client");
+    machine.perfctl(&format!("{all} --env ROCBLAS_USE_HIPBLASLT=1")).exits(2).logs("no GPU client");
     let inherited = Ran::from(machine.command(all).env("HIPBLASLT_TENSILE_LIBPATH", "."));
-    inherited.exits(2).says("no GPU client");
+    inherited.exits(2).logs("no GPU client");
     machine.script("rocm/bin/rocminfo", "echo 'ROCk module is NOT loaded'; exit 1");
     let broken = Ran::from(machine.command(all).env("ROCM_PATH", machine.path("rocm")));
-    broken.exits(2).says("driver is not loaded");
+    broken.exits(2).logs("driver is not loaded");
 }
 
 #[test]
@@ -111,7 +111,7 @@ fn a_suites_matmul_gives_all_its_sizes_or_none() {
             .write("s.yaml", format!("problems:\n  - kind: amax\n  - {{kind: matmul, {entry}}}"));
         for suite in ["s.yaml", "outer.yaml"] {
             let ran = machine.perfctl(&format!("suite {suite} --dry-run"));
-            ran.exits(2).says("s.yaml:3: this matmul has no k");
+            ran.exits(2).logs("s.yaml:3: this matmul has no k");
         }
     }
 }

@@ -60,13 +60,13 @@ fn logged_calls_add_up_and_get_iterations_of_their_own() {
 
     let mut run = machine.command("suite app.log --build-dir build --quick");
     let table =
-        Ran::from(run.env("HIPBLASLT_TUNING_FILE", "tuning.txt")).exits(0).says("share").stdout;
+        Ran::from(run.env("HIPBLASLT_TUNING_FILE", "tuning.txt")).exits(0).prints("share").stdout;
     assert!(table.find("4096x4096x4096").unwrap() < table.find("64x32x16").unwrap(), "{table}");
     assert!(machine.calls().iter().all(|call| !call.env.contains_key("HIPBLASLT_TUNING_FILE")));
 
     machine.perfctl("suite app.log --write-suite app.yaml").exits(0);
     assert_eq!(machine.plan("suite app.yaml"), machine.plan("suite app.log"));
-    machine.perfctl("suite app.log --write-suite ./app.log").exits(2).says("is an input");
+    machine.perfctl("suite app.log --write-suite ./app.log").exits(2).logs("is an input");
 }
 
 #[test]
@@ -85,8 +85,8 @@ fn a_folder_is_its_files_in_order() {
     let ran = machine
         .perfctl("suite in --dry-run --format json")
         .exits(0)
-        .says("notes.md")
-        .says("ignoring the unknown key `Q`");
+        .logs("notes.md")
+        .logs("ignoring the unknown key `Q`");
     assert_eq!(
         sizes(&ran),
         json!([[1, 2, 3, 1], [2, 5, 128, 1], [4, 5, 128, 1], [7, 128, 128, 1], [8, 128, 128, 1]])
@@ -128,5 +128,5 @@ fn nothing_is_run() {
 
 #[test]
 fn a_workbook_is_refused() {
-    read("PK\x03\x04").exits(2).says("save the sheet as CSV");
+    read("PK\x03\x04").exits(2).logs("save the sheet as CSV");
 }

@@ -25,7 +25,7 @@ fn every_form_of_rocroller_result_is_read() {
         let ran = machine.perfctl("show result.yaml --format json");
         let normalized = read_json(&case)["normalized"].take();
         let Some(expected) = normalized.as_array().filter(|results| !results.is_empty()) else {
-            ran.exits(2).says("result.yaml");
+            ran.exits(2).logs("result.yaml");
             continue;
         };
         let results = ran.list("results");

@@ -84,7 +84,7 @@ fn sizes_are_the_old_scripts_but_for_their_defects() {
         ];
         args.extend(options.iter().filter(|(on, _)| *on).map(|(_, option)| *option));
         if case["ProblemSizes"] == json!([]) {
-            machine.perfctl(&format!("{BASIC}{args}")).exits(2).says("no size to tune");
+            machine.perfctl(&format!("{BASIC}{args}")).exits(2).logs("no size to tune");
         } else {
             assert_eq!(
                 written(&machine, &args)["BenchmarkProblems"][0][1]["BenchmarkFinalParameters"],
@@ -118,7 +118,7 @@ fn real_configs_read_the_same_in_pyyaml_after_base() {
             machine
                 .perfctl(&format!("tune config --base {} -o out.yaml", quoted(&config)))
                 .exits(2)
-                .says(&format!("line {line}"));
+                .logs(&format!("line {line}"));
             continue;
         }
         let flow = pyyaml(

@@ -31,9 +31,9 @@ fn needs_nullgpu_to_tell_a_worse_choice_from_a_slower_kernel() {
     gpu.perfctl("tune hipblaslt sizes.yaml --filter n=256 --build-dir new -o tuned.txt").exits(0);
     let gate = "suite sizes.yaml --build-dir new --changed-only \
                 --against-env HIPBLASLT_TUNING_OVERRIDE_FILE=tuned.txt";
-    gpu.perfctl(gate).exits(3).says("1 slower, 3 same, 4 unchanged").says("a worse choice");
+    gpu.perfctl(gate).exits(3).prints("1 slower, 3 same, 4 unchanged").prints("a worse choice");
     let slowed = format!("{gate} --env NULLGPU_SLOW_N=256 --env NULLGPU_SLOW_BY=3");
-    gpu.perfctl(&slowed).exits(3).says("a slower kernel");
+    gpu.perfctl(&slowed).exits(3).prints("a slower kernel");
 }
 
 #[test]

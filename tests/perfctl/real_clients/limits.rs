@@ -16,7 +16,7 @@ fn needs_nullgpu_to_say_why_a_problem_cannot_run() {
         ] {
             gpu.perfctl(&format!("run {problem} --build-dir {version} --quick"))
                 .exits(1)
-                .says(reason);
+                .prints(reason);
         }
     }
 }

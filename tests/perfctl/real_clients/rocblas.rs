@@ -49,7 +49,7 @@ fn needs_nullgpu_to_gate_rocblas_and_catch_its_wrong_answers() {
     let gate = "suite sizes.yaml --library rocblas --build-dir rocblas --format json --launches 4 \
                 --env NULLGPU_SLOW_N=64 --env NULLGPU_SLOW_BY=1.5 --env NULLGPU_WRONG=x96x \
                 --against-env NULLGPU_SLOW_N=0";
-    let ran = gpu.perfctl(gate).says("wrong answer");
+    let ran = gpu.perfctl(gate).prints("wrong answer");
     assert_eq!(ran.column("comparisons", "verdict"), ["failed", "slower"], "{ran}");
     let slower = &ran.list("comparisons")[1];
     assert!((slower["change"].as_f64().unwrap() - 0.5).abs() < 0.01, "{slower}");
@@ -63,7 +63,7 @@ fn needs_nullgpu_to_compare_rocblas_with_hipblaslt() {
         "run matmul 512x256x128 iters=200 --library rocblas --against-library hipblaslt \
          --build-dir rocblas --build-dir new --launches 2 --format json",
     );
-    let row = &ran.says("base is hipBLASLt, and new is rocBLAS").list("comparisons")[0];
+    let row = &ran.prints("base is hipBLASLt, and new is rocBLAS").list("comparisons")[0];
     let log = gpu.take_log();
     for (side, client) in [("base_ns", "hipblaslt-bench"), ("new_ns", "rocblas-bench")] {
         let own = log.processes.iter().filter(|process| process.args[0].ends_with(client));
@@ -81,7 +81,7 @@ fn needs_nullgpu_to_find_rocblas_with_its_library_and_kernels() {
     assert!(client["version"].as_str().unwrap().starts_with(char::is_numeric), "{client}");
     let loads = client["loads"].to_string();
     assert!(loads.contains("/librocblas.so") && loads.contains("/library\""), "{loads}");
-    gpu.perfctl("doctor --build-dir rocblas --bundle bundle.txt").exits(0).says("4 of 4");
+    gpu.perfctl("doctor --build-dir rocblas --bundle bundle.txt").exits(0).prints("4 of 4");
 }
 
 /// The kernel that an application's call launches, and its true time.
@@ -138,7 +138,7 @@ fn needs_nullgpu_to_tune_rocblas_with_the_solutions_in_the_tuners_log() {
     let default = launched(&gpu, call, None);
     let gpu = gpu.with("NULLGPU_SLOW", &default.solution).with("NULLGPU_SLOW_BY", "4");
     let tune = "tune rocblas app.sh -o override.csv --build-dir rocblas --candidates 2 --warm";
-    gpu.perfctl(tune).exits(0).says("1 of 1 GEMM tuned").says("named no winner");
+    gpu.perfctl(tune).exits(0).prints("1 of 1 GEMM tuned").prints("named no winner");
     assert_ne!(launched(&gpu, call, Some("override.csv")).solution, default.solution);
 }
 
@@ -167,7 +167,7 @@ exec "$HOME/rocblas/rocblas-bench" "$@""#;
     gpu.script("both/rocblas-bench", planted);
 
     gpu.take_log();
-    let ran = gpu.perfctl(&format!("{ON_ROCBLAS} --launches 2")).exits(1).says("wrong answer");
+    let ran = gpu.perfctl(&format!("{ON_ROCBLAS} --launches 2")).exits(1).prints("wrong answer");
     assert_eq!(ran.column("entries", "result"), ["kept", "failed"], "{ran}");
     let mut kernels = gpu.take_log().gemms();
     kernels.retain(|launches| launches.sizes == "40x40x40x1");

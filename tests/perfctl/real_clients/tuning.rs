@@ -36,7 +36,7 @@ fn needs_nullgpu_to_apply_a_whole_override_file_through_every_interface() {
             profile += &Ran::from(application.env("HIPBLASLT_LOG_MASK", "64")).exits(0).stderr;
         }
         gpu.write("app.log", profile);
-        let ran = tune(&gpu, version, "app.log").says("Tune again after every upgrade");
+        let ran = tune(&gpu, version, "app.log").prints("Tune again after every upgrade");
         let best = ran.list("best");
         assert_eq!(ran.column("best", "outcome"), ["override"; GEMMS.len()], "{ran}");
         for gemm in GEMMS {
@@ -64,7 +64,7 @@ fn needs_nullgpu_to_tell_builds_apart_that_have_no_git_version() {
     let gpu = NullGpu::new("gfx1201");
     gpu.write("app.sh", format!("hipblaslt-bench {}", GEMMS[0]));
     tune(&gpu, "old", "app.sh");
-    tune(&gpu, "new", "tuning.txt").says("is from another build");
+    tune(&gpu, "new", "tuning.txt").prints("is from another build");
     tune(&gpu, "new", "tuning.txt").never_says("is from another build");
 }
 
@@ -122,7 +122,7 @@ fn needs_nullgpu_to_tune_one_of_two_gemms_that_share_a_key_and_no_solution() {
         format!("-m 1024 -n 32 -k 1024 --transA T {types} --scaleA {scale} --scaleB {scale}")
     });
     gpu.write("app.sh", format!("hipblaslt-bench {vector}\n9 hipblaslt-bench {scalar}"));
-    let ran = tune(&gpu, "new", "app.sh").says("cannot tell it from another GEMM");
+    let ran = tune(&gpu, "new", "app.sh").prints("cannot tell it from another GEMM");
     assert_eq!(ran.column("best", "outcome"), ["override", "default"]);
     let time = |gemm: &str, file| launched(&gpu, "new", gemm, file).1;
     assert!(time(&scalar, Some("tuning.txt")) < time(&scalar, None));
@@ -142,7 +142,7 @@ fn needs_nullgpu_to_screen_past_a_solution_that_fails_to_launch() {
     assert!(all[..3].iter().all(|kernel| kernel.ns > fastest * 1.02));
 
     let gpu = gpu.with("NULLGPU_FAIL", &all[2].solution);
-    tune(&gpu, "new", "app.sh --workspace 128M").says("failed to run");
+    tune(&gpu, "new", "app.sh --workspace 128M").prints("failed to run");
     assert!(gpu.take_log().openings() < 30);
     assert!(launched(&gpu, "new", gemm, Some("tuning.txt")).1 < fastest * 1.01);
 }

@@ -60,7 +60,7 @@ fn finished_runs_keep_their_conclusions() {
 #[test]
 fn cut_short_runs_keep_what_they_had_found() {
     for goal in GOALS {
-        show_as_released(&format!("{goal}-cut-short")).says("incomplete");
+        show_as_released(&format!("{goal}-cut-short")).prints("incomplete");
     }
 }
 

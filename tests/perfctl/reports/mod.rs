@@ -135,10 +135,10 @@ fn a_label_keeps_what_told_it_from_problems_that_were_left_out() {
     let machine = gate_machine(0.0);
     machine.perfctl(GATE).exits(3);
     let label = "1024x16x4096 beta=1";
-    machine.perfctl("show latest --filter verdict=slower").exits(3).says(label);
-    machine.perfctl("show latest --timings --filter beta=1").says(label);
-    machine.perfctl(&format!("{GATE} --filter beta=1")).exits(3).says(label);
-    machine.perfctl("show latest").exits(3).says(label);
+    machine.perfctl("show latest --filter verdict=slower").exits(3).prints(label);
+    machine.perfctl("show latest --timings --filter beta=1").prints(label);
+    machine.perfctl(&format!("{GATE} --filter beta=1")).exits(3).prints(label);
+    machine.perfctl("show latest").exits(3).prints(label);
 }
 
 #[test]
@@ -176,7 +176,8 @@ fn every_format_names_the_gpu_the_builds_and_the_command() {
     machine.perfctl("suite gate.yaml --build-dir new --against release-7 --filter m=1024").exits(3);
     for format in ["table", "json", "csv", "md", "junit", "html"] {
         let ran = machine.perfctl(&format!("show latest --format {format}")).exits(3);
-        let ran = ran.says("AMD Instinct MI300X").says("perfctl suite gate.yaml --build-dir new");
+        let ran =
+            ran.prints("AMD Instinct MI300X").prints("perfctl suite gate.yaml --build-dir new");
         // Apart from the commands, which name it too.
         assert!(ran.stdout.replace("--against release-7", "").contains("release-7"), "{ran}");
     }
@@ -204,7 +205,7 @@ fn a_command_can_be_pasted_and_junit_is_valid_whatever_a_client_prints() {
     let machine = workload_machine();
     machine.build("ws@2", Script::with([Rule::fault("-m 64 ", Fault::Crash)]));
     let ran = machine.perfctl("suite app.yaml --build-dir ws@2 --format md").exits(1);
-    ran.says("`perfctl suite app.yaml --build-dir ws@2 --format md --filter ")
+    ran.prints("`perfctl suite app.yaml --build-dir ws@2 --format md --filter ")
         .never_says("@\u{200b}");
     let command = ["sh", "-c", "printf 'error \\357\\277\\277 here' >&2; exit 1"];
     let suite = serde_json::json!({"problems": [{"kind": "command", "command": command}]});
@@ -217,5 +218,5 @@ fn a_command_can_be_pasted_and_junit_is_valid_whatever_a_client_prints() {
 #[test]
 fn a_gate_names_the_device_that_a_users_program_reports() {
     let device = r#"more=', "device": "NVIDIA H200"'"#;
-    shell_builds(device, device).perfctl(SHELL_GATE).exits(0).says("GPU: NVIDIA H200");
+    shell_builds(device, device).perfctl(SHELL_GATE).exits(0).prints("GPU: NVIDIA H200");
 }

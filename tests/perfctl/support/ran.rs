@@ -55,16 +55,21 @@ impl Ran {
         self
     }
 
-    /// On either stream.
+    /// On stdout, which has the report.
     #[track_caller]
-    pub fn says(self, text: &str) -> Self {
-        assert!(
-            self.stdout.contains(text) || self.stderr.contains(text),
-            "expected `{text}` in:{self}"
-        );
+    pub fn prints(self, text: &str) -> Self {
+        assert!(self.stdout.contains(text), "expected `{text}` on stdout:{self}");
         self
     }
 
+    /// On stderr, which has progress, warnings and errors.
+    #[track_caller]
+    pub fn logs(self, text: &str) -> Self {
+        assert!(self.stderr.contains(text), "expected `{text}` on stderr:{self}");
+        self
+    }
+
+    /// On neither stream.
     #[track_caller]
     pub fn never_says(self, text: &str) -> Self {
         assert!(
