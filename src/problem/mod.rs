@@ -125,11 +125,15 @@ impl Spec {
 
     /// Whether the field, under any of its names, is an iteration count.
     pub fn is_count(&self, name: &str) -> bool {
+        // A name such as `-i` has no role of its own, so the rest are tried.
+        if self.role(name).is_some_and(|role| role != Role::Effort) {
+            return false;
+        }
         let calls_with = |count: u32| {
             let mut trial = self.clone();
             trial.set(name, &count.into()).ok().map(|()| trial.calls_per_launch())
         };
-        calls_with(2) != calls_with(3)
+        calls_with(2).is_some_and(|two| calls_with(3).is_some_and(|three| two != three))
     }
 
     /// Whether every iteration count is its kind's default.

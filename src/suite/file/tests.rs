@@ -110,6 +110,7 @@ fn equal_problems_merge_and_their_calls_add_up() {
 fn only_an_entry_without_counts_is_measured_by_time() {
     let cases = [
         ("", true),
+        (", fields: {api_method: cpp, algo_method: heuristic, scaleA: 1}", true),
         (", fields: {i: 10}", false),
         (", sweep: {cold_iters: [2]}", false),
         (", args: --iters 10", false),
