@@ -20,11 +20,12 @@ ns=100; for x; do ns=$((ns + (x - 3) * (x - 3) * 9 + ns * x % 7)); done; echo "{
             .into_iter()
             .chain(names.iter().map(|name| format!("{{{name}}}")))
             .collect();
+        let tunable = json!({"tunable": names});
         let sweep: serde_json::Map<_, _> =
             names.into_iter().map(|name| (name, json!(format!("1..{values}")))).collect();
         machine.write(
             "suite.yaml",
-            json!({"problems": [{"kind": "command", "command": command, "sweep": sweep}]})
+            json!({"problems": [{"kind": "command", "command": command, "fields": tunable, "sweep": sweep}]})
                 .to_string(),
         );
         let log =

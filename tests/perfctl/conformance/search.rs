@@ -36,9 +36,10 @@ fn slow_a_budget_of_100_ends_within_2_percent_of_the_best() {
             (first..time).map(|column| (names[column], values(column))).collect();
         let pattern: Vec<_> = sweep.keys().map(|name| format!("{{{name}}}")).collect();
         let command = json!(["grep", "-F", format!("\"{}\"", pattern.join(" ")), "table"]);
+        let fields = json!({"tunable": names[first..time]});
         machine.write(
             "suite.yaml",
-            json!({"problems": [{"kind": "command", "command": command, "sweep": sweep}]})
+            json!({"problems": [{"kind": "command", "command": command, "fields": fields, "sweep": sweep}]})
                 .to_string(),
         );
         let best = timed().map(|(_, ns)| ns).fold(f64::MAX, f64::min);
