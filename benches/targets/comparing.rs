@@ -2,7 +2,7 @@
 
 use crate::Options;
 use crate::measure::{Scoreboard, once, side_by_side};
-use crate::support::{Sandbox, Script, entries};
+use crate::support::{Rule, Sandbox, Script, entries};
 
 /// Two directories with only rrperf's own files in them, which a stand-in of its client wrote.
 fn directories(machine: &Sandbox, version: Option<&str>, results: usize) -> [String; 2] {
@@ -13,11 +13,10 @@ fn directories(machine: &Sandbox, version: Option<&str>, results: usize) -> [Str
             1000 + results
         ),
     );
-    ["base", "new"].map(|side| {
-        machine.build(
-            "build",
-            Script { rocroller_version: version.map(str::to_owned), ..Script::default() },
-        );
+    // One launch a side decides only a large change, and a comparison that decides nothing does not pass.
+    [("base", 3.0), ("new", 1.0)].map(|(side, slowdown)| {
+        let script = Script::with([Rule::slowdown("--M=1001 ", slowdown)]);
+        machine.build("build", Script { rocroller_version: version.map(str::to_owned), ..script });
         let parent = format!("{side}-{}-{results}", version.unwrap_or("newest"));
         machine
             .perfctl(&format!("suite suite.yaml --build-dir build --launches 1 --rundir {parent}"))
