@@ -70,6 +70,12 @@ impl Conclusion {
         self.warnings.push(why.into());
     }
 
+    /// Work is missing, so it cannot pass.
+    pub fn mark_incomplete(&mut self, why: impl Into<String>) {
+        self.complete = false;
+        self.worsen(Outcome::Undecided, why);
+    }
+
     pub fn verdict_line(&self) -> String {
         let label = match self.outcome {
             Outcome::Pass => "PASS",

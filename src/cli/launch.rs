@@ -83,8 +83,7 @@ pub fn finish(run: &GoalRun, budget: &Budget, output: &Output) -> Result<Exit> {
             }
             Err(error) if error.is::<BudgetSpent>() => {
                 let conclusion = report.conclusion.get_or_insert_with(|| cut_short(&error));
-                conclusion.complete = false;
-                conclusion.worsen(Outcome::Undecided, format!("Incomplete: {error:#}."));
+                conclusion.mark_incomplete(format!("Incomplete: {error:#}."));
             }
             Err(error) => return Err(error),
         }

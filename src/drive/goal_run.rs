@@ -7,7 +7,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::engine::{self, Allowance, Budget, Setup, Start, Strategy};
-use crate::outcome::{Conclusion, Outcome};
+use crate::outcome::Conclusion;
 use crate::report::{self, Report};
 use crate::store::{Manifest, Recorded, Run};
 use crate::suite::Plan;
@@ -39,18 +39,23 @@ pub trait Goal {
 
     /// Writes the files that the run was started for. It is called each time launching ends, until
     /// the run has a conclusion.
-    fn deliver(&self, _run: &Run, _history: &Recorded) -> Result<()> {
+    fn deliver(&self, _run: &Run, _recorded: &Recorded) -> Result<()> {
         Ok(())
     }
 
     /// For a finished run: writes again those of its files that are gone. It leaves the others,
     /// which a person or a later run may have changed.
-    fn restore(&self, _run: &Run, _history: &Recorded) -> Result<()> {
+    fn restore(&self, _run: &Run, _recorded: &Recorded) -> Result<()> {
         Ok(())
     }
 
     /// The run that follows this one, which has finished. It comes from a `Chain`.
-    fn sequel(&self, _run: &Run, _history: &Recorded, _budget: &Budget) -> Result<Option<GoalRun>> {
+    fn sequel(
+        &self,
+        _run: &Run,
+        _recorded: &Recorded,
+        _budget: &Budget,
+    ) -> Result<Option<GoalRun>> {
         Ok(None)
     }
 
@@ -58,7 +63,7 @@ pub trait Goal {
     fn judge_coverage(
         &self,
         _run: &Run,
-        _history: &Recorded,
+        _recorded: &Recorded,
         _conclusion: &mut Conclusion,
     ) -> Result<()> {
         Ok(())
@@ -130,8 +135,7 @@ impl GoalRun {
             conclusion.warnings.extend(recorded.notes.iter().cloned());
             self.goal.judge_coverage(&self.run, recorded, conclusion)?;
             for gap in gaps(&self.run, recorded) {
-                conclusion.complete = false;
-                conclusion.worsen(Outcome::Undecided, gap);
+                conclusion.mark_incomplete(gap);
             }
         }
         Ok(report)

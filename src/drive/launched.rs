@@ -36,11 +36,9 @@ impl<'a> Launched<'a> {
         let conclusion = report
             .conclusion
             .get_or_insert_with(|| Conclusion::new(Outcome::Undecided, false, "incomplete"));
-        conclusion.complete = false;
-        conclusion.worsen(
-            Outcome::Undecided,
-            format!("Interrupted by {signal}. `{resume}` finishes the run and writes its files."),
-        );
+        conclusion.mark_incomplete(format!(
+            "Interrupted by {signal}. `{resume}` finishes the run and writes its files."
+        ));
         Ok(report)
     }
 

@@ -47,7 +47,7 @@ pub struct FinalCheck {
 /// resumed, or split over GPUs and machines.
 pub trait Strategy {
     /// Shows the strategy the whole run: before the first launch, and whenever no job has a step left.
-    fn review(&mut self, _history: &Recorded) -> Result<()> {
+    fn review(&mut self, _recorded: &Recorded) -> Result<()> {
         Ok(())
     }
 

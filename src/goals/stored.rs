@@ -10,7 +10,7 @@ use super::gate::{self, Gate};
 use super::open::{open, read_results};
 use crate::compare::{Comparisons, Policy, ResultFilter};
 use crate::drive::{self, GoalRun, goal_of};
-use crate::outcome::{Conclusion, Outcome};
+use crate::outcome::Conclusion;
 use crate::problem::Problem;
 use crate::report::{self, Report};
 use crate::store::{Recorded, Results, ResultsReader, Run};
@@ -70,8 +70,7 @@ impl StoredRuns {
         report.context.left_out = self.left_out();
         if let Some(conclusion) = &mut report.conclusion {
             for gap in gate::shard_gaps(self.runs.iter().map(|run| &run.stored.run))? {
-                conclusion.complete = false;
-                conclusion.worsen(Outcome::Undecided, gap);
+                conclusion.mark_incomplete(gap);
             }
         }
         Ok(report)

@@ -5,6 +5,7 @@ use crate::clients::{Facts, Measurement, Status};
 use crate::machine::watch::Conditions;
 use crate::problem::Problem;
 use crate::stats;
+use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 use std::sync::Arc;
 
@@ -84,6 +85,17 @@ impl Record {
     /// What the client said beside its first timings.
     pub fn facts(&self) -> Option<&Facts> {
         self.measurement.parts.first().map(|part| &*part.facts)
+    }
+
+    /// The solutions that it timed, by index. An override file cannot name an index below 1.
+    pub fn solution_times(&self) -> IndexMap<i32, f64> {
+        let Some(facts) = self.facts() else { return IndexMap::new() };
+        let mut times: IndexMap<i32, f64> = facts.candidates.iter().copied().collect();
+        if times.is_empty() {
+            times.extend(facts.solution_index.zip(self.time_ns()));
+        }
+        times.retain(|index, _| *index > 0);
+        times
     }
 
     /// The time of a launch that gave a right answer, over all its parts.

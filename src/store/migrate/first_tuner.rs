@@ -118,7 +118,7 @@ impl<'a> Reader<'a> {
             if record.time_ns().is_none() {
                 return Some(Err(format!("trying all solutions failed: {}", reason(record))));
             }
-            let own = candidates(record);
+            let own = record.solution_times();
             let totals =
                 totals.get_or_insert_with(|| own.keys().map(|index| (*index, 0.0)).collect());
             totals.retain(|index, _| own.contains_key(index));
@@ -253,17 +253,6 @@ fn efficiency(judgement: &Judgement) -> Option<Value> {
     let (low, high) = judgement.bounds?;
     let share = |change: f64| 1.0 + change.min(0.0);
     Some(json!({"share": share(judgement.change), "low": share(low), "high": share(high)}))
-}
-
-/// The solutions that a launch timed. An override file cannot name an index below 1.
-fn candidates(record: &Record) -> Times {
-    let Some(facts) = record.facts() else { return Times::new() };
-    let mut times: Times = facts.candidates.iter().copied().collect();
-    if times.is_empty() {
-        times.extend(facts.solution_index.zip(record.time_ns()));
-    }
-    times.retain(|index, _| *index > 0);
-    times
 }
 
 /// That release's screen, which alone can tell a group that kept its default from one cut short.

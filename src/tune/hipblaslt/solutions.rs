@@ -13,7 +13,7 @@ use crate::store::{Purpose, Record, Recorded, Run};
 use crate::suite::Job;
 use crate::text::counted;
 use crate::tune::selection::{
-    Choice, Decision, Gemm, Merged, Survey, Surveyed, Times, TunedLibrary, TunerSettings,
+    Choice, Decision, Gemm, Merged, Survey, Surveyed, TunedLibrary, TunerSettings,
 };
 
 /// About how many solutions hipBLASLt has for a 16-bit GEMM.
@@ -78,7 +78,7 @@ impl TunedLibrary for Solutions<'_> {
         for (gemm, pass) in gemms.iter().zip(replay.launch_all(passes.collect())?) {
             let is_whole = pass.facts().is_some_and(|facts| facts.unlisted_candidates == 0);
             if pass.time_ns().is_some() && is_whole {
-                let times = candidates(pass);
+                let times = pass.solution_times();
                 surveys.push(Ok(Survey {
                     times,
                     is_repeatable: true,
@@ -122,17 +122,6 @@ fn over_all(gemm: &Gemm, purpose: Purpose, length: Length) -> Step {
     gemm.edited_step(purpose, length, |matmul| matmul.algo_method = AlgoMethod::All)
 }
 
-/// The solutions that a launch timed. An override file cannot name an index below 1.
-fn candidates(record: &Record) -> Times {
-    let Some(facts) = record.facts() else { return Times::new() };
-    let mut times: Times = facts.candidates.iter().copied().collect();
-    if times.is_empty() {
-        times.extend(facts.solution_index.zip(record.time_ns()));
-    }
-    times.retain(|index, _| *index > 0);
-    times
-}
-
 /// The client cannot go on from the middle of a pass, so the solutions that it did not reach are
 /// listed and launched by index. One that fails then costs only itself.
 fn finish_broken_pass(
@@ -140,12 +129,13 @@ fn finish_broken_pass(
     gemm: &Gemm,
     pass: &Record,
 ) -> Pending<Result<Survey, String>> {
-    let listed = candidates(replay.launch(over_all(gemm, Purpose::ListSolutions, Length::ONCE))?);
+    let listed =
+        replay.launch(over_all(gemm, Purpose::ListSolutions, Length::ONCE))?.solution_times();
     if listed.is_empty() {
         let reason = pass.measurement.reason.as_deref().unwrap_or("the client left some out");
         return Ok(Err(format!("trying all solutions failed: {reason}")));
     }
-    let mut times = candidates(pass);
+    let mut times = pass.solution_times();
     times.retain(|index, _| listed.contains_key(index));
     let mut rest: Vec<i32> = listed.keys().copied().collect();
     rest.retain(|index| !times.contains_key(index));

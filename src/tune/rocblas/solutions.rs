@@ -138,7 +138,7 @@ impl TunedLibrary for Solutions<'_> {
         Ok(override_file::text(self.run, &override_file::entry(group, choice)))
     }
 
-    fn whole_file(&self, _history: &Recorded, choices: &[Vec<Choice>]) -> Result<Option<String>> {
+    fn whole_file(&self, _recorded: &Recorded, choices: &[Vec<Choice>]) -> Result<Option<String>> {
         Ok(Some(override_file::merged(self.settings, self.run, choices)?.text))
     }
 }

@@ -15,7 +15,7 @@ mod tuned_library;
 mod tuner;
 
 pub use choice::{Choice, Decision};
-pub use gemm::{Conditions, Gemm, Times};
+pub use gemm::{Conditions, Gemm};
 pub use groups::{Group, groups};
 pub use settings::{Merged, TunerSettings};
 pub use survey::{Survey, Surveyed};
