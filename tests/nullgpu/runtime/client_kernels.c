@@ -2,10 +2,10 @@
 
 #include <hip/hip_runtime_api.h>
 #include <stdbool.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "clock.h"
-#include "memory.h"
 #include "numbers.h"
 #include "random.h"
 
@@ -60,13 +60,16 @@ static void fill(hipDataType type, void* matrix, size_t elements) {
     static uint64_t drawn;
     if (elements > MOST_FILLED_ELEMENTS) {
         // The client reuses its buffers, and what an earlier problem left can read as NaN.
-        zero(matrix, elements * bytes_of(type));
+        hipMemset(matrix, 0, elements * bytes_of(type));
         return;
     }
     double width = type == HIP_R_8I || type == HIP_R_32I ? 5 : 1;
+    void* values = malloc(elements * bytes_of(type));
     for (size_t i = 0; i < elements; i++) {
-        store(type, matrix, i, (fraction_of(drawn++) - 0.5) * width);
+        store(type, values, i, (fraction_of(drawn++) - 0.5) * width);
     }
+    hipMemcpy(matrix, values, elements * bytes_of(type), hipMemcpyHostToDevice);
+    free(values);
 }
 
 hipError_t hipLaunchKernel(const void* function, dim3, dim3, void** arguments, size_t,

@@ -18,14 +18,24 @@ static double now;
 double elapsed_ns(void) { return now; }
 void pass_time(double ns) { now += ns; }
 
+static int64_t cpu_ns(void) {
+    struct timespec used;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+    return used.tv_sec * 1000000000LL + used.tv_nsec;
+}
+
+void spend_cpu_time(double ns) {
+    int64_t end = cpu_ns() + (int64_t)ns;
+    while (cpu_ns() < end) {
+    }
+}
+
 // The clients' host timer.
 int64_t steady_clock_now(void) __asm__("_ZNSt6chrono3_V212steady_clock3nowEv");
 
 int64_t steady_clock_now(void) {
     if (text_setting("NULLGPU_CPU_CLOCK")) {
-        struct timespec used;
-        clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
-        return used.tv_sec * 1000000000LL + used.tv_nsec;
+        return cpu_ns();
     }
     pass_time(HOST_READING_NS);
     return (int64_t)now;

@@ -7,3 +7,6 @@
 double elapsed_ns(void);
 
 void pass_time(double ns);
+
+// Keeps the host's CPU busy for this long. The virtual clock does not move.
+void spend_cpu_time(double ns);

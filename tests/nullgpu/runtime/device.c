@@ -47,6 +47,14 @@ hipError_t hipRuntimeGetVersion(int* version) {
     return hipSuccess;
 }
 
+hipError_t hipDeviceGetName(char* name, int bytes, hipDevice_t index) {
+    if (index < 0 || index >= visible_gpus()) {
+        return fail_with(hipErrorInvalidDevice);
+    }
+    snprintf(name, bytes, "%s", gpu()->name);
+    return hipSuccess;
+}
+
 hipError_t hipGetDeviceProperties(hipDeviceProp_t* properties, int index) {
     const struct gpu* model = gpu();
     // The name ends with one hexadecimal digit each for the minor version and the stepping.

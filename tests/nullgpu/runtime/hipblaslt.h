@@ -16,5 +16,6 @@ struct c_call {
 
 struct product product_of(const struct c_call* call);
 
-// Reads alpha and beta, whose type follows the inputs, and gives the bias its default type.
-void complete_product(struct product* product, const void* alpha, const void* beta);
+// Reads alpha and beta, whose type follows the compute type, and fills in the library's defaults.
+void complete_product(struct product* product, int compute_type, const void* alpha,
+                      const void* beta);

@@ -20,7 +20,7 @@ static void* getter(const char* class_name, const char* method) {
     char symbol[128];
     snprintf(symbol, sizeof symbol, "_ZNK13hipblaslt_ext%zu%s%zu%sEv", strlen(class_name),
              class_name, strlen(method), method);
-    return dlsym(RTLD_NEXT, symbol);
+    return real_function(symbol);
 }
 
 static void* input(const void* inputs, const char* method) {
@@ -50,6 +50,11 @@ static struct epilogue epilogue_of(const void* epilogue, const void* inputs) {
         .scale_c = {input(inputs, "getScaleC"), false},
         .scale_d = {input(inputs, "getScaleD"), false},
         .scale_alpha = {input(inputs, "getScaleAlphaVec"), true},
+        .scale_e = {input(inputs, "getScaleAux"), false},
+        .e = {input(inputs, "getAux"), epilogue_setting(epilogue, "getAuxDataType"),
+              epilogue_setting(epilogue, "getAuxLeadingDimension"),
+              epilogue_setting(epilogue, "getAuxBatchStride"), false},
+        .amax = input(inputs, "getAmaxD"),
     };
 }
 
@@ -76,7 +81,8 @@ int set_sized_problem(void* gemm, int64_t m, int64_t n, int64_t k, int64_t batch
         .d = {input(inputs, "getD"), type_setting(types, "getTypeD"), ldd, stride_d, false},
         .epilogue = epilogue_of(epilogue, inputs),
     };
-    complete_product(product, input(inputs, "getAlpha"), input(inputs, "getBeta"));
+    complete_product(product, type_setting(types, "getTypeCompute"), input(inputs, "getAlpha"),
+                     input(inputs, "getBeta"));
     return real(gemm, m, n, k, batch, lda, ldb, ldc, ldd, stride_a, stride_b, stride_c, stride_d,
                 epilogue, inputs, types);
 }

@@ -1,65 +1,91 @@
-// Device memory is address space that costs nothing until it is written, and little is written.
+// Device memory is address space that is never touched. Its contents are kept as extents.
 
 #include "memory.h"
 
 #include <stdbool.h>
 #include <stdint.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 
 #include "answers.h"
 #include "errors.h"
 #include "gpu.h"
+#include "numbers.h"
+#include "wrapping.h"
 
-enum { PAGE = 4096, LARGEST_UPLOAD = 64 << 20, LARGEST_MEMSET = 1 << 20 };
+// A client's upload that is larger than this arrives as zeros.
+enum { LARGEST_CLIENT_UPLOAD = 64 << 20 };
+// Follows each allocation, so that a write just past one does not land in the next.
+enum { GUARD_BYTES = 4096 };
 
-// On the page before each allocation.
-struct header {
-    size_t mapped_bytes;
-    size_t device_bytes;
+struct allocation {
+    char* start;
+    size_t bytes;
+    bool is_on_device;
+    struct allocation* next;
 };
 
+static struct allocation* allocations;
 static size_t held;
 static size_t peak;
 
 size_t peak_bytes(void) { return peak; }
 
-void zero(void* start, size_t bytes) {
-    size_t head = (PAGE - (uintptr_t)start % PAGE) % PAGE;
-    head = head < bytes ? head : bytes;
-    size_t pages = (bytes - head) / PAGE * PAGE;
-    memset(start, 0, head);
-    madvise((char*)start + head, pages, MADV_DONTNEED);
-    memset((char*)start + head + pages, 0, bytes - head - pages);
+static struct extents* contents(void) {
+    static struct extents device;
+    write_answers(&device);
+    return &device;
 }
 
-static hipError_t allocate(void** pointer, size_t bytes, bool on_device) {
+// NULL for memory of the host.
+static const struct allocation* device_allocation(const void* pointer) {
+    const struct allocation* found = allocations;
+    while (found && (uintptr_t)pointer - (uintptr_t)found->start >= found->bytes + GUARD_BYTES) {
+        found = found->next;
+    }
+    return found && found->is_on_device ? found : NULL;
+}
+
+static bool overruns(const struct allocation* allocation, const void* pointer, size_t bytes) {
+    return allocation && (const char*)pointer - allocation->start + bytes > allocation->bytes;
+}
+
+static hipError_t allocate(void** pointer, size_t bytes, bool is_on_device) {
     *pointer = NULL;
-    if (on_device && bytes > memory_bytes() - held) {
+    if (is_on_device && bytes > memory_bytes() - held) {
         return fail_with(hipErrorOutOfMemory);
     }
-    size_t mapped_bytes = PAGE + bytes + PAGE;
-    struct header* header = mmap(NULL, mapped_bytes, PROT_READ | PROT_WRITE,
-                                 MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    if (header == MAP_FAILED) {
+    char* start = mmap(NULL, bytes + GUARD_BYTES, PROT_READ | PROT_WRITE,
+                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (start == MAP_FAILED) {
         return fail_with(hipErrorOutOfMemory);
     }
-    *header = (struct header){mapped_bytes, on_device ? bytes : 0};
-    held += header->device_bytes;
+    struct allocation* added = malloc(sizeof *added);
+    *added = (struct allocation){start, bytes, is_on_device, allocations};
+    allocations = added;
+    held += is_on_device ? bytes : 0;
     if (held > peak) {
         peak = held;
     }
-    *pointer = (char*)header + PAGE;
+    *pointer = start;
     return hipSuccess;
 }
 
 hipError_t hipFree(void* pointer) {
-    if (pointer) {
-        forget_product();
-        struct header* header = (struct header*)((char*)pointer - PAGE);
-        held -= header->device_bytes;
-        munmap(header, header->mapped_bytes);
+    struct allocation** link = &allocations;
+    while (*link && (*link)->start != pointer) {
+        link = &(*link)->next;
     }
+    struct allocation* freed = *link;
+    if (!freed) {
+        return pointer ? fail_with(hipErrorInvalidValue) : hipSuccess;
+    }
+    *link = freed->next;
+    write_source(contents(), (uintptr_t)pointer, freed->bytes + GUARD_BYTES, NULL);
+    held -= freed->is_on_device ? freed->bytes : 0;
+    munmap(pointer, freed->bytes + GUARD_BYTES);
+    free(freed);
     return hipSuccess;
 }
 
@@ -97,15 +123,33 @@ hipError_t hipPointerGetAttributes(hipPointerAttribute_t* attributes, const void
     return hipSuccess;
 }
 
-hipError_t hipMemcpy(void* to, const void* from, size_t bytes, hipMemcpyKind kind) {
-    // Copies within the device only fill the rotating buffers, which nobody reads back.
-    if (kind == hipMemcpyDeviceToDevice ||
-        (kind == hipMemcpyHostToDevice && bytes > LARGEST_UPLOAD)) {
+hipError_t hipMemcpy(void* to, const void* from, size_t bytes, hipMemcpyKind) {
+    const struct allocation* target = device_allocation(to);
+    const struct allocation* origin = device_allocation(from);
+    if (bytes == 0) {
         return hipSuccess;
     }
-    compute_if_within(from, bytes);
-    memmove(to, from, bytes);
+    if (!to || !from || overruns(target, to, bytes) || overruns(origin, from, bytes)) {
+        return fail_with(hipErrorInvalidValue);
+    }
+    if (target && origin) {
+        copy_extents(contents(), (uintptr_t)to, contents(), (uintptr_t)from, bytes);
+    } else if (target && bytes > LARGEST_CLIENT_UPLOAD && is_linked_to_client()) {
+        write_source(contents(), (uintptr_t)to, bytes, NULL);
+    } else if (target) {
+        write_pattern(contents(), (uintptr_t)to, bytes, from, bytes);
+    } else if (origin) {
+        read_bytes(contents(), (uintptr_t)from, bytes, to);
+    } else {
+        memmove(to, from, bytes);
+    }
     return hipSuccess;
+}
+
+double read_number(hipDataType type, const void* pointer) {
+    double room = 0;
+    hipMemcpy(&room, pointer, bytes_of(type), hipMemcpyDefault);
+    return load(type, &room, 0);
 }
 
 hipError_t hipMemcpyAsync(void* to, const void* from, size_t bytes, hipMemcpyKind kind,
@@ -135,7 +179,14 @@ hipError_t hipMemcpy2DAsync(void* to, size_t to_pitch, const void* from, size_t 
 }
 
 hipError_t hipMemset(void* pointer, int value, size_t bytes) {
-    if (bytes <= LARGEST_MEMSET) {
+    const struct allocation* target = device_allocation(pointer);
+    if (overruns(target, pointer, bytes) || (!pointer && bytes > 0)) {
+        return fail_with(hipErrorInvalidValue);
+    }
+    if (target) {
+        char byte = (char)value;
+        write_pattern(contents(), (uintptr_t)pointer, bytes, &byte, 1);
+    } else if (bytes > 0) {
         memset(pointer, value, bytes);
     }
     return hipSuccess;

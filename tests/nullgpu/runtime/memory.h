@@ -1,9 +1,11 @@
 #pragma once
 
+#include <hip/hip_runtime_api.h>
+#include <hip/library_types.h>
 #include <stddef.h>
 
 // The most device memory that the process has held at once.
 size_t peak_bytes(void);
 
-// Zeroes device memory. Whole pages are given back, so that they cost nothing.
-void zero(void* start, size_t bytes);
+// Reads one number, which is on the host or on the device.
+double read_number(hipDataType type, const void* pointer);

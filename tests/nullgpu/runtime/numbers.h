@@ -8,6 +8,10 @@
 size_t bytes_of(hipDataType type);
 
 double load(hipDataType type, const void* array, size_t index);
+void load_all(hipDataType type, const void* array, size_t count, double* out);
 
-// Rounds to the nearest value, and to an even one between two.
+// Rounds to the nearest value, and to an even one between two. Integers and 8-bit floats saturate.
+// An integer has no NaN, and takes its least value for one.
 void store(hipDataType type, void* array, size_t index, double value);
+
+double rounded(hipDataType type, double value);

@@ -2,7 +2,7 @@
 
 #include "answers.h"
 #include "kernels.h"
-#include "numbers.h"
+#include "memory.h"
 #include "wrapping.h"
 
 enum { F16 = 150, F32 = 151, F64 = 152, I8 = 160, I32 = 162, BF16 = 168 };
@@ -31,8 +31,8 @@ static int finish(int status, struct product* product, int compute_type, const v
     announce_sizes((struct sizes){0});
     // A query of the workspace's size has another status.
     if (status == 0 && alpha && beta) {
-        product->alpha = load(hip_type(compute_type), alpha, 0);
-        product->beta = load(hip_type(compute_type), beta, 0);
+        product->alpha = read_number(hip_type(compute_type), alpha);
+        product->beta = read_number(hip_type(compute_type), beta);
         remember_product(product);
     }
     return status;
