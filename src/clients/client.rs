@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use super::{Batching, Build, Family, Measurement, Per, Program, Request, Unsupported};
 use crate::problem::Spec;
+use crate::problem::matmul::SolutionIndex;
 use crate::process::{Finished, Process};
 
 /// A timer that is read once around all the timed calls.
@@ -15,7 +16,7 @@ pub struct Timer {
 
 #[derive(Clone, Copy)]
 pub enum Solution {
-    Index(i32),
+    Index(SolutionIndex),
     /// Each that fits, one after another.
     Every,
 }

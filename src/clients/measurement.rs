@@ -5,6 +5,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use crate::digest::Digest;
+use crate::problem::matmul::SolutionIndex;
 use crate::process::{End, Finished};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -64,7 +65,7 @@ pub struct Facts {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub best_ns: Option<f64>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub solution_index: Option<i32>,
+    pub solution_index: Option<SolutionIndex>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub solution_name: Option<String>,
     /// The solution's `SolutionIndex` in the logic file that it was built from.
@@ -72,7 +73,7 @@ pub struct Facts {
     pub logic_index: Option<u32>,
     /// Each solution's index and nanoseconds, when the client tried several.
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub candidates: Vec<(i32, f64)>,
+    pub candidates: Vec<(SolutionIndex, f64)>,
     /// The solutions that it said it would try, and printed nothing for.
     #[serde(skip_serializing_if = "is_zero")]
     pub unlisted_candidates: usize,
@@ -136,7 +137,7 @@ pub struct Measurement {
     pub generated_code: Option<Digest>,
     /// The indices that a launch named without a time.
     #[serde(default, skip_serializing_if = "<[_]>::is_empty")]
-    pub solutions: Box<[i32]>,
+    pub solutions: Box<[SolutionIndex]>,
 }
 
 impl Measurement {

@@ -74,7 +74,7 @@ fn a_retired_gpu_stays_retired_until_it_is_reinstated() {
 #[test]
 fn a_problem_whose_solution_depends_on_its_process_is_measured_alone() {
     let measure = |made: Made| {
-        let index = if made.job == 3 { made.process as i32 } else { 0 };
+        let index = if made.job == 3 { made.process as i64 } else { 0 };
         let facts = Facts { solution_index: Some(index), ..Facts::default() };
         Measurement::measured(vec![Part::new(None, [100.0], facts)])
     };

@@ -369,6 +369,7 @@ fn whole<T: std::str::FromStr + TryFrom<u64>>(text: &str) -> Option<T> {
 }
 
 scalar!(i32, {"type": "integer"}, |text| whole(text).ok_or("a whole number of at most 32 bits"));
+scalar!(i64, {"type": "integer"}, |text| whole(text).ok_or("a whole number"));
 scalar!(u32, {"type": "integer", "minimum": 0}, |text| {
     whole(text).ok_or("a whole number from 0 to 4294967295")
 });

@@ -9,6 +9,9 @@ use super::kind::share_calls;
 use super::length::Length;
 use super::{Arch, Kind, Precision, Role, Work, python, token_class, type_name};
 
+/// AMD's indices have 32 bits. cuBLASLt has none, and its attributes packed into one need more.
+pub type SolutionIndex = i64;
+
 choice!(DataType {
     F32 "f32_r" | "s" | "f32" | "fp32" | "float",
     F64 "f64_r" | "d" | "f64" | "fp64" | "double",
@@ -146,7 +149,7 @@ record!(Matmul {
     Problem gpu_timer "use_gpu_timer": bool = false,
     Problem api_method "api_method": ApiMethod = ApiMethod::C,
     Solution algo_method "algo_method": AlgoMethod = AlgoMethod::Heuristic,
-    Solution solution_index "solution_index": Option<i32> = None,
+    Solution solution_index "solution_index": Option<SolutionIndex> = None,
     Solution requested_solution "requested_solution": i32 = 1,
     /// The client's own default changed from 0 to 128 MiB in ROCm 6.4.
     Solution workspace "workspace": u64 = 128 << 20,
@@ -212,6 +215,11 @@ impl Matmul {
     /// The GEMMs of its group, each as a problem of its own. A plain GEMM has none.
     pub fn members(&self) -> Vec<Self> {
         self.group.as_ref().map_or_else(Vec::new, |group| group.members(self))
+    }
+
+    /// An index that AMD's clients and libraries would wrap in silence.
+    pub fn has_wide_index(&self) -> bool {
+        self.solution_index.is_some_and(|index| i32::try_from(index).is_err())
     }
 
     pub fn compute(&self) -> ComputeType {

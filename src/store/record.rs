@@ -4,6 +4,7 @@ use super::{Purpose, Side};
 use crate::clients::{Facts, Measurement, Status};
 use crate::machine::watch::Conditions;
 use crate::problem::Problem;
+use crate::problem::matmul::SolutionIndex;
 use crate::stats;
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
@@ -88,9 +89,9 @@ impl Record {
     }
 
     /// The solutions that it timed, by index. An override file cannot name an index below 1.
-    pub fn solution_times(&self) -> IndexMap<i32, f64> {
+    pub fn solution_times(&self) -> IndexMap<SolutionIndex, f64> {
         let Some(facts) = self.facts() else { return IndexMap::new() };
-        let mut times: IndexMap<i32, f64> = facts.candidates.iter().copied().collect();
+        let mut times: IndexMap<SolutionIndex, f64> = facts.candidates.iter().copied().collect();
         if times.is_empty() {
             times.extend(facts.solution_index.zip(self.time_ns()));
         }

@@ -37,6 +37,9 @@ pub fn of(matmul: &Matmul, request: &Request, help: &Help) -> Result<Vec<String>
     if matmul.c_type != matmul.d_type && !help.lacks(SINCE_ROCM_7) {
         return Err(Unsupported("this client needs c_type to equal d_type".to_owned()));
     }
+    if matmul.has_wide_index() {
+        return Err(Unsupported("hipBLASLt's solution indices have 32 bits".to_owned()));
+    }
     let changed = matmul.changed(&|_| true);
     let mut options = Vec::new();
     for (field, value) in matmul.declared().iter().zip(matmul.fields().into_values()) {

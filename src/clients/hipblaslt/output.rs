@@ -8,7 +8,7 @@ use crate::clients::reading::{PrintedRow, RowReader};
 use crate::clients::{Measurement, Status, Version};
 use crate::problem::Kind;
 use crate::problem::group::OWN_FIELDS;
-use crate::problem::matmul::{ComputeType, Matmul};
+use crate::problem::matmul::{ComputeType, Matmul, SolutionIndex};
 use crate::process::Finished;
 
 #[derive(Debug, Default)]
@@ -27,7 +27,7 @@ pub struct Printed<'a> {
 #[derive(Clone, Debug, Default)]
 pub struct TimedRow<'a> {
     printed: PrintedRow<'a>,
-    pub solution_index: Option<i32>,
+    pub solution_index: Option<SolutionIndex>,
     pub solution_name: Option<&'a str>,
     pub kernel_name: Option<&'a str>,
     /// The amax client's distance from its reference.

@@ -6,7 +6,7 @@ use super::output::column;
 use crate::clients::Help;
 use crate::clients::reading::cells;
 use crate::problem::field::scalar_text;
-use crate::problem::matmul::{ComputeType, DataType, Matmul, Transpose};
+use crate::problem::matmul::{ComputeType, DataType, Matmul, SolutionIndex, Transpose};
 use crate::problem::{Generation, Kind};
 
 /// hipBLASLt's number for the first build after ROCm 6.4's.
@@ -65,7 +65,7 @@ fn compute_types(matmul: &Matmul) -> Vec<ComputeType> {
 /// A GEMM with its solution, and all else that its row tells.
 pub struct TunedGemm<'a> {
     pub matmul: &'a Matmul,
-    pub solution_index: i32,
+    pub solution_index: SolutionIndex,
     pub ns: f64,
     pub gb_per_s: Option<f64>,
     /// As the client's banner has it, with the target last.

@@ -6,7 +6,7 @@ use indexmap::IndexSet;
 use super::start::started;
 use super::{options, output, override_row};
 use crate::clients::{Asked, Family, INPUT, Measurement, Program, Request, is_shell_safe};
-use crate::problem::matmul::{ComputeType, Initialization, Matmul};
+use crate::problem::matmul::{ComputeType, Initialization, Matmul, SolutionIndex};
 use crate::process::{Finished, Process};
 
 pub const PROGRAM: Program =
@@ -86,6 +86,6 @@ pub(super) fn read(request: &Request, finished: &Finished) -> Measurement {
     Measurement { solutions: indices.into_iter().collect(), ..Measurement::untimed() }
 }
 
-fn index_in_call(line: &str) -> Option<i32> {
+fn index_in_call(line: &str) -> Option<SolutionIndex> {
     line.split_once(" --solution_index ")?.1.split_whitespace().next()?.parse().ok()
 }

@@ -113,6 +113,9 @@ fn add_gemm(matmul: &Matmul, options: &mut Arguments) -> Result<(), Unsupported>
 fn add_layout(matmul: &Matmul, options: &mut Arguments) -> Result<(), Unsupported> {
     const MATRICES: [&str; 4] = ["a", "b", "c", "d"];
     let leading = matmul.leading_dimensions();
+    if matmul.has_wide_index() {
+        return Err(Unsupported("rocBLAS's solution indices have 32 bits".to_owned()));
+    }
     if leading.iter().chain([&matmul.n, &matmul.k]).any(|size| i32::try_from(*size).is_err()) {
         return Err(Unsupported(format!("rocblas-bench takes sizes up to {}", i32::MAX)));
     }

@@ -3,11 +3,11 @@
 
 use super::names::OVERRIDE_HEADERS;
 use super::options;
-use crate::problem::matmul::{DataType, Matmul};
+use crate::problem::matmul::{DataType, Matmul, SolutionIndex};
 
 const COLUMNS: [usize; 2] = [15, 18];
 /// Newer releases number Tensile's solutions down from here.
-const LAST_RESERVED_INDEX: i32 = -10;
+const LAST_RESERVED_INDEX: SolutionIndex = -10;
 
 /// All that the library looks a row up by.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -18,7 +18,7 @@ pub struct Key {
 }
 
 /// The form of a solution's index that every release reads. One of rocBLAS's own kernels has none.
-pub fn in_file(index: i32) -> Option<i32> {
+pub fn in_file(index: SolutionIndex) -> Option<SolutionIndex> {
     match index {
         1.. => Some(index),
         ..LAST_RESERVED_INDEX => LAST_RESERVED_INDEX.checked_sub(index),
@@ -28,7 +28,7 @@ pub fn in_file(index: i32) -> Option<i32> {
 
 /// The rows that give a GEMM this solution. A single GEMM needs three, because the library looks it
 /// up with other strides for `gemm_ex`, for `sgemm` and its like, and for a batch of one.
-pub fn rows(matmul: &Matmul, index_in_file: i32) -> Vec<String> {
+pub fn rows(matmul: &Matmul, index_in_file: SolutionIndex) -> Vec<String> {
     let Matmul { trans_a, trans_b, m, n, batch_count, k, alpha, a_type, c_type, .. } = matmul;
     let compute_type = options::compute_type(matmul).unwrap_or(*a_type);
     // The library looks every other beta up as 2.
@@ -109,7 +109,7 @@ pub fn key(row: &str) -> Option<Key> {
     Some(Key { gemm, strides })
 }
 
-pub fn index_in(row: &str) -> Option<i32> {
+pub fn index_in(row: &str) -> Option<SolutionIndex> {
     key(row)?;
     row.rsplit(',').next()?.trim().parse().ok()
 }

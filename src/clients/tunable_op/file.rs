@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::key::{Key, MARK};
 use crate::clients::Family;
+use crate::problem::matmul::SolutionIndex;
 use crate::text;
 
 const VALIDATOR: &str = "Validator";
@@ -81,7 +82,7 @@ impl Contents {
         self.release().is_some_and(|release| release <= (2, 4))
     }
 
-    pub fn solution_name(&self, library: Family, key: &Key, index: i32) -> String {
+    pub fn solution_name(&self, library: Family, key: &Key, index: SolutionIndex) -> String {
         let prefix = library.about().formats.tunable_op_prefix.unwrap_or_default();
         match key.operation.rsplit_once('_') {
             Some((_, transposes)) if self.is_first_release() => {

@@ -5,6 +5,7 @@ use crate::clients::{Build, Solution, Status, is_same_solution};
 use crate::compare::paired::{self, Paired};
 use crate::engine::{Pending, Replay, Retry, Step};
 use crate::problem::Problem;
+use crate::problem::matmul::SolutionIndex;
 use crate::report::units;
 use crate::stats::median;
 use crate::store::{Purpose, Record};
@@ -93,6 +94,6 @@ pub fn slowdown(
     Ok(Some(format!("{cause}: the old solution takes {} on the new build", units::time(old_ns))))
 }
 
-fn index_in(record: &Record) -> Option<i32> {
+fn index_in(record: &Record) -> Option<SolutionIndex> {
     if record.status() == Status::Ok { record.facts()?.solution_index } else { None }
 }

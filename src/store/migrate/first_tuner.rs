@@ -6,13 +6,13 @@ use serde_json::{Value, json};
 
 use crate::clients::Facts;
 use crate::problem::Spec;
-use crate::problem::matmul::AlgoMethod;
+use crate::problem::matmul::{AlgoMethod, SolutionIndex};
 use crate::stats::{Judgement, Rule, Verdict, mean, median, variance};
 use crate::store::{Purpose, Record};
 use crate::suite::Job;
 
 /// Each solution's time, by its index.
-type Times = IndexMap<i32, f64>;
+type Times = IndexMap<SolutionIndex, f64>;
 
 /// A job's launches by that release, and those made since, which start the group afresh.
 pub fn split(records: &[Record]) -> (&[Record], &[Record]) {
@@ -55,7 +55,12 @@ struct Reader<'a> {
 
 impl<'a> Reader<'a> {
     /// The next launch of one of the group's GEMMs, with this solution or else with the default.
-    fn take(&mut self, member: usize, purpose: Purpose, index: Option<i32>) -> Option<&'a Record> {
+    fn take(
+        &mut self,
+        member: usize,
+        purpose: Purpose,
+        index: Option<SolutionIndex>,
+    ) -> Option<&'a Record> {
         let wanted = self.group[member].problem.edited(|spec| {
             if let Spec::Matmul(matmul) = spec {
                 let is_screen = purpose == Purpose::Screen;
@@ -129,7 +134,7 @@ impl<'a> Reader<'a> {
         totals.map(Ok)
     }
 
-    fn checked_solutions(&self) -> Vec<i32> {
+    fn checked_solutions(&self) -> Vec<SolutionIndex> {
         let mut indices = Vec::new();
         for record in self.unread.iter().filter(|record| record.purpose == Purpose::Verify) {
             if let Some(Spec::Matmul(matmul)) = record.variant.as_ref().map(|ran| &ran.spec) {
@@ -140,7 +145,7 @@ impl<'a> Reader<'a> {
         indices
     }
 
-    fn is_right(&mut self, index: i32) -> Option<bool> {
+    fn is_right(&mut self, index: SolutionIndex) -> Option<bool> {
         for member in 0..self.group.len() {
             let record = self.take(member, Purpose::Verify, Some(index))?;
             if record.time_ns().is_none() || !record.facts().is_some_and(|facts| facts.checked) {
@@ -151,7 +156,7 @@ impl<'a> Reader<'a> {
     }
 
     /// The pairs of the default and this solution, until they decide.
-    fn confirm(&mut self, index: i32) -> Option<Value> {
+    fn confirm(&mut self, index: SolutionIndex) -> Option<Value> {
         let mut arms = [Arm::new(None, self.group), Arm::new(Some(index), self.group)];
         loop {
             let mut is_whole = true;
@@ -191,7 +196,7 @@ impl<'a> Reader<'a> {
     }
 
     /// A faster solution was named, and then replayed from a file of its own.
-    fn entry(&mut self, index: i32, ns: Vec<f64>, judgement: Judgement) -> Option<Value> {
+    fn entry(&mut self, index: SolutionIndex, ns: Vec<f64>, judgement: Judgement) -> Option<Value> {
         if judgement.verdict != Verdict::Faster {
             return Some(json!({"keep": "the best candidate was not shown to be faster"}));
         }
@@ -223,13 +228,13 @@ impl<'a> Reader<'a> {
 /// One side of the final comparison.
 struct Arm {
     /// `None` for the default.
-    index: Option<i32>,
+    index: Option<SolutionIndex>,
     /// A list for each GEMM of the group.
     times: Vec<Vec<f64>>,
 }
 
 impl Arm {
-    fn new(index: Option<i32>, group: &[Job]) -> Self {
+    fn new(index: Option<SolutionIndex>, group: &[Job]) -> Self {
         Self { index, times: vec![Vec::new(); group.len()] }
     }
 
@@ -258,7 +263,7 @@ fn efficiency(judgement: &Judgement) -> Option<Value> {
 /// That release's screen, which alone can tell a group that kept its default from one cut short.
 #[derive(Default)]
 struct Passes {
-    logs: IndexMap<i32, Vec<f64>>,
+    logs: IndexMap<SolutionIndex, Vec<f64>>,
     count: usize,
 }
 
@@ -288,7 +293,7 @@ impl Passes {
         self.count < 2 || self.count < 8 && self.contenders().len() > 3 && self.reach() > min_change
     }
 
-    fn has_finalist(&self, default: Option<i32>, min_change: f64) -> bool {
+    fn has_finalist(&self, default: Option<SolutionIndex>, min_change: f64) -> bool {
         let of_default = default.and_then(|index| self.logs.get(&index));
         let to_beat = of_default.map_or(f64::INFINITY, |logs| mean(logs) - min_change);
         let reach = self.reach();

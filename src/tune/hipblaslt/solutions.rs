@@ -8,7 +8,7 @@ use crate::clients::Version;
 use crate::clients::hipblaslt::OVERRIDE_VARIABLE;
 use crate::engine::{Pending, Replay, Step};
 use crate::problem::Length;
-use crate::problem::matmul::AlgoMethod;
+use crate::problem::matmul::{AlgoMethod, SolutionIndex};
 use crate::store::{Purpose, Record, Recorded, Run};
 use crate::suite::Job;
 use crate::text::counted;
@@ -137,7 +137,7 @@ fn finish_broken_pass(
     }
     let mut times = pass.solution_times();
     times.retain(|index, _| listed.contains_key(index));
-    let mut rest: Vec<i32> = listed.keys().copied().collect();
+    let mut rest: Vec<SolutionIndex> = listed.keys().copied().collect();
     rest.retain(|index| !times.contains_key(index));
     // Neighbours share a kernel, and so would fail in a row and be a poor sample.
     fastrand::Rng::with_seed(0).shuffle(&mut rest);

@@ -8,6 +8,7 @@ use crate::clients::Status;
 use crate::clients::rocblas::{OVERRIDE_VARIABLE, gemm_tune};
 use crate::engine::{Pending, Replay};
 use crate::problem::Length;
+use crate::problem::matmul::SolutionIndex;
 use crate::store::{Purpose, Record, Recorded, Run};
 use crate::suite::Job;
 use crate::text::counted;
@@ -30,7 +31,7 @@ pub struct Solutions<'a> {
 }
 
 struct Candidates {
-    indices: Vec<i32>,
+    indices: Vec<SolutionIndex>,
     remarks: Vec<String>,
 }
 
@@ -86,7 +87,7 @@ fn tuner_failed(record: &Record) -> Decision {
 fn survey_of(
     replay: &mut Replay,
     gemm: &Gemm,
-    indices: &[i32],
+    indices: &[SolutionIndex],
     remarks: Vec<String>,
 ) -> Pending<Surveyed> {
     // A process takes far longer to start than this launch runs.
@@ -109,7 +110,7 @@ impl TunedLibrary for Solutions<'_> {
             found.push(self.candidates(replay, gemm)?);
         }
         // The GEMMs share an entry, so each must be timed with the others' candidates too.
-        let all: IndexSet<i32> =
+        let all: IndexSet<SolutionIndex> =
             found.iter().flatten().flat_map(|own| own.indices.clone()).collect();
         let all = Vec::from_iter(all);
         let mut surveys = Vec::new();

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::gemm::Gemm;
 use crate::clients::Facts;
+use crate::problem::matmul::SolutionIndex;
 use crate::stats::Judgement;
 use crate::store::Record;
 
@@ -34,7 +35,7 @@ pub enum Decision {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Winner {
-    pub index: i32,
+    pub index: SolutionIndex,
     pub ns: Vec<f64>,
     /// Its gate against the default.
     pub judgement: Judgement,

@@ -9,6 +9,7 @@ use crate::clients::{Facts, Status};
 use crate::compare::paired::{self, Judged, Pairing};
 use crate::engine::{Pending, Replay, Step};
 use crate::problem::Length;
+use crate::problem::matmul::SolutionIndex;
 use crate::stats::{Arm, Verdict, median};
 use crate::store::{Purpose, Record, Side};
 use crate::tune::ranking::{self, Ranking};
@@ -28,12 +29,12 @@ pub(super) struct Contest<'a> {
     seed: u64,
     /// The default's index, if it is the same for all. GEMMs with different defaults can still
     /// gain from the one that some of them already have.
-    default: Option<i32>,
+    default: Option<SolutionIndex>,
 }
 
 /// A solution, and the smallest workspace that it was seen to run in.
 struct Candidate {
-    index: i32,
+    index: SolutionIndex,
     workspace: Option<u64>,
 }
 
@@ -92,7 +93,7 @@ impl<'a> Contest<'a> {
         Ok(choice)
     }
 
-    fn screen(&self, replay: &mut Replay, survey: &Survey) -> Pending<Ranking<i32>> {
+    fn screen(&self, replay: &mut Replay, survey: &Survey) -> Pending<Ranking<SolutionIndex>> {
         let mut screen = Ranking::new(&survey.times);
         let mut can_survey = survey.is_repeatable;
         let shares_process = self.gemms.iter().all(|gemm| gemm.shares_process);
@@ -146,8 +147,8 @@ impl<'a> Contest<'a> {
     fn launch_each<'r>(
         &self,
         replay: &mut Replay<'r>,
-        indices: &[i32],
-        step_of: impl Fn(&Gemm, i32) -> Step,
+        indices: &[SolutionIndex],
+        step_of: impl Fn(&Gemm, SolutionIndex) -> Step,
     ) -> Pending<Vec<Vec<&'r Record>>> {
         let mut steps = Vec::new();
         for index in indices {
@@ -161,7 +162,7 @@ impl<'a> Contest<'a> {
         &self,
         replay: &mut Replay,
         purpose: Purpose,
-        indices: &[i32],
+        indices: &[SolutionIndex],
         length: Length,
     ) -> Pending<Vec<Option<f64>>> {
         let step_of = |gemm: &Gemm, index| gemm.step(purpose.clone(), Some(index), length);
@@ -174,11 +175,16 @@ impl<'a> Contest<'a> {
     }
 
     /// `None` if they all fail.
-    fn fastest_of(&self, replay: &mut Replay, finalists: &[i32]) -> Pending<Option<i32>> {
+    fn fastest_of(
+        &self,
+        replay: &mut Replay,
+        finalists: &[SolutionIndex],
+    ) -> Pending<Option<SolutionIndex>> {
         if let [only] = finalists {
             return Ok(Some(*only));
         }
-        let time_each = |order: &[i32]| self.totals(replay, Purpose::Final, order, Length::FULL);
+        let time_each =
+            |order: &[SolutionIndex]| self.totals(replay, Purpose::Final, order, Length::FULL);
         Ok(ranking::hold_finals(finalists, 1, time_each)?.pop())
     }
 
@@ -187,8 +193,8 @@ impl<'a> Contest<'a> {
     fn leanest(
         &self,
         replay: &mut Replay,
-        screen: &Ranking<i32>,
-        fastest: i32,
+        screen: &Ranking<SolutionIndex>,
+        fastest: SolutionIndex,
     ) -> Pending<Candidate> {
         let small_workspaces = self.library.small_workspaces();
         if small_workspaces.is_empty() {
@@ -214,9 +220,9 @@ impl<'a> Contest<'a> {
     fn first_to_fit(
         &self,
         replay: &mut Replay,
-        indices: &[i32],
+        indices: &[SolutionIndex],
         workspace: u64,
-    ) -> Pending<Option<i32>> {
+    ) -> Pending<Option<SolutionIndex>> {
         let launches = self.launch_each(replay, indices, |gemm, index| {
             gemm.edited_step(Purpose::FitWorkspace, Length::ONCE, |matmul| {
                 matmul.solution_index = Some(index);
@@ -231,7 +237,7 @@ impl<'a> Contest<'a> {
     fn check_answer(
         &self,
         replay: &mut Replay,
-        index: i32,
+        index: SolutionIndex,
     ) -> Pending<Result<Facts, &'static str>> {
         let launches = self.launch_each(replay, &[index], |gemm, index| {
             gemm.edited_step(Purpose::Verify, Length::ONCE, |matmul| {

@@ -5,13 +5,13 @@ use serde::{Deserialize, Serialize};
 
 use crate::clients::Facts;
 use crate::engine::{Pending, Replay, Step, estimate};
-use crate::problem::matmul::Matmul;
+use crate::problem::matmul::{Matmul, SolutionIndex};
 use crate::problem::{Length, Problem, Spec};
 use crate::store::{Manifest, Purpose};
 use crate::suite::Job;
 
 /// Nanoseconds by solution index.
-pub type Times = IndexMap<i32, f64>;
+pub type Times = IndexMap<SolutionIndex, f64>;
 
 /// What the application is like, beyond its GEMMs. The default leaves them as they are written.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
@@ -78,10 +78,10 @@ impl Gemm {
     pub fn time_each(
         &self,
         replay: &mut Replay,
-        indices: &[i32],
+        indices: &[SolutionIndex],
         length: Length,
     ) -> Pending<Times> {
-        let step_of = |index: &i32| self.step(Purpose::Screen, Some(*index), length);
+        let step_of = |index: &SolutionIndex| self.step(Purpose::Screen, Some(*index), length);
         let records = replay.launch_all(indices.iter().map(step_of).collect())?;
         let mut times = Times::new();
         for (index, record) in indices.iter().zip(records) {
@@ -91,7 +91,7 @@ impl Gemm {
     }
 
     /// A launch with this solution, or the default.
-    pub fn step(&self, purpose: Purpose, index: Option<i32>, length: Length) -> Step {
+    pub fn step(&self, purpose: Purpose, index: Option<SolutionIndex>, length: Length) -> Step {
         self.edited_step(purpose, length, |matmul| matmul.solution_index = index)
     }
 

@@ -121,7 +121,7 @@ fn columns<'a>() -> Columns<'a, TunedGemm<'a>> {
         units::change,
     );
     columns.data("outcome", TunedGemm::outcome).show("outcome");
-    columns.view("solution", |gemm| Cell::exact(gemm.choice.winner().map(|it| it.index.into())));
+    columns.view("solution", |gemm| Cell::exact(gemm.choice.winner().map(|it| it.index as f64)));
     columns.data("solution_name", |gemm| gemm.choice.winner()?.facts.solution_name.clone());
     columns.data("reason", TunedGemm::remarks).show("remarks");
     columns.data("efficiency", |gemm| json!(gemm.choice.efficiency));

@@ -31,7 +31,7 @@ pub struct TuneLogic {
 #[derive(Serialize)]
 struct Winner {
     gemm: String,
-    solution_index: i32,
+    solution_index: SolutionIndex,
     /// The logic file that its solution was copied from.
     source: Option<String>,
     /// Why it is in no new file.
@@ -40,7 +40,7 @@ struct Winner {
 
 impl TuneLogic {
     pub fn convert(&self, plan: &Plan) -> Result<Report<'static>> {
-        let mut gemms: Vec<(&Matmul, i32)> = Vec::new();
+        let mut gemms: Vec<(&Matmul, SolutionIndex)> = Vec::new();
         for problem in plan.problems() {
             if let Spec::Matmul(matmul) = &problem.spec {
                 gemms.extend(matmul.solution_index.map(|index| (&**matmul, index)));

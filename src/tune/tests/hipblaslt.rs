@@ -4,12 +4,12 @@ use super::{DEFAULT_NS, FakeTuning, Tuned, gemm, has_entry, job, matmul_of};
 use crate::clients::{Facts, Measurement, Status, Version};
 use crate::engine::Launch;
 use crate::engine::fake::timed_with;
-use crate::problem::matmul::{AlgoMethod, Matmul};
+use crate::problem::matmul::{AlgoMethod, Matmul, SolutionIndex};
 use crate::store::Purpose;
 use crate::suite::Job;
 use crate::tune::hipblaslt::TuneHipblaslt;
 
-const DEFAULT: i32 = 1000;
+const DEFAULT: SolutionIndex = 1000;
 const MIB: u64 = 1 << 20;
 
 /// Its solutions are numbered from `DEFAULT`.
@@ -27,12 +27,12 @@ impl Hipblaslt {
         Self { factors: factors.to_vec(), ..Self::default() }
     }
 
-    fn solutions(&self, matmul: &Matmul) -> Vec<(i32, f64)> {
+    fn solutions(&self, matmul: &Matmul) -> Vec<(SolutionIndex, f64)> {
         let factors = if matmul.bias { &self.factors_with_bias } else { &self.factors };
         let mut solutions = Vec::new();
         for (place, factor) in factors.iter().enumerate() {
             if *factor > 0.0 && *self.workspaces.get(place).unwrap_or(&0) <= matmul.workspace {
-                solutions.push((DEFAULT + place as i32, factor * DEFAULT_NS));
+                solutions.push((DEFAULT + place as SolutionIndex, factor * DEFAULT_NS));
             }
         }
         solutions
@@ -62,7 +62,11 @@ impl Hipblaslt {
     }
 
     /// Tunes one GEMM. The launches that `is_hit` picks end with `fault`.
-    fn tune_with_fault(&self, fault: Status, is_hit: fn(&Purpose, Option<i32>) -> bool) -> Tuned {
+    fn tune_with_fault(
+        &self,
+        fault: Status,
+        is_hit: fn(&Purpose, Option<SolutionIndex>) -> bool,
+    ) -> Tuned {
         tuning(vec![gemm(100, 1)]).launch(None, |launch| {
             if is_hit(&launch.step.purpose, matmul_of(&launch.problem).solution_index) {
                 return Measurement::because(fault, "broken");

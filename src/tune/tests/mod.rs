@@ -14,7 +14,7 @@ use crate::clients::Measurement;
 use crate::drive::Goal;
 use crate::engine::fake::FakeRun;
 use crate::engine::{Launch, Step};
-use crate::problem::matmul::Matmul;
+use crate::problem::matmul::{Matmul, SolutionIndex};
 use crate::problem::{Problem, Spec};
 use crate::stats::Rule;
 use crate::store::Purpose;
@@ -42,7 +42,7 @@ fn groups_of(jobs: Vec<Job>) -> Vec<Group> {
 }
 
 /// Whether the launch has an override file with a row for its M and this solution.
-fn has_entry(launch: &Launch, index: i32) -> bool {
+fn has_entry(launch: &Launch, index: SolutionIndex) -> bool {
     let Some((_, file)) = &launch.step.input else { return false };
     let wanted = [matmul_of(&launch.problem).m.to_string(), index.to_string()];
     file.lines().any(|row| wanted.iter().all(|own| row.split(',').any(|cell| cell == own)))
@@ -104,7 +104,7 @@ impl<G: Goal + DeserializeOwned> FakeTuning<G> {
 }
 
 impl Tuned {
-    fn winners(&self) -> Vec<Option<i32>> {
+    fn winners(&self) -> Vec<Option<SolutionIndex>> {
         self.choices.iter().map(|choice| choice.winner().map(|winner| winner.index)).collect()
     }
 

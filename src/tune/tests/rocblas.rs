@@ -4,14 +4,15 @@ use super::{DEFAULT_NS, FakeTuning, Tuned, gemm, has_entry, matmul_of};
 use crate::clients::{Facts, Family, Library, Measurement, Status};
 use crate::engine::Launch;
 use crate::engine::fake::{timed, timed_with};
+use crate::problem::matmul::SolutionIndex;
 use crate::store::Purpose;
 use crate::tune::rocblas::TuneRocblas;
 
 /// Each solution's index, its index in an override file, and its time over the default's.
-const SOLUTIONS: [(i32, i32, f64); 4] =
+const SOLUTIONS: [(SolutionIndex, SolutionIndex, f64); 4] =
     [(-1000, 990, 1.0), (-1001, 991, 0.8), (-1002, 992, 0.5), (-1003, 993, 2.0)];
 
-fn naming(solutions: &[i32]) -> Measurement {
+fn naming(solutions: &[SolutionIndex]) -> Measurement {
     Measurement { solutions: solutions.into(), ..Measurement::untimed() }
 }
 
@@ -23,8 +24,9 @@ fn rocblas(launch: &Launch) -> Measurement {
         _ => {}
     }
     let matmul = matmul_of(&launch.problem);
-    let is_chosen =
-        |own: &(i32, i32, f64)| matmul.solution_index == Some(own.0) || has_entry(launch, own.1);
+    let is_chosen = |own: &(SolutionIndex, SolutionIndex, f64)| {
+        matmul.solution_index == Some(own.0) || has_entry(launch, own.1)
+    };
     let (index, _, factor) = SOLUTIONS.into_iter().find(is_chosen).unwrap_or(SOLUTIONS[0]);
     let solution_name = Some(format!("Cijk{index}"));
     timed_with(
