@@ -96,6 +96,11 @@ pub fn count(text: &str) -> Option<u64> {
     }
 }
 
+/// Whether an item of a list starts as only the end of a number such as `1,024` does.
+pub fn is_thousands_group(item: &str) -> bool {
+    item.starts_with('0') && item.bytes().take_while(u8::is_ascii_digit).count() == 3
+}
+
 /// The three sizes of `MxNxK`.
 pub fn product(text: &str) -> Option<[u64; 3]> {
     let sizes: Option<Vec<u64>> = text.split(['x', 'X', '×']).map(count).collect();

@@ -6,9 +6,10 @@ use super::all;
 use crate::clients::Library;
 use crate::compare::ResultFilter;
 use crate::engine::Setup;
-use crate::problem::{Arch, Sweep};
+use crate::problem::{Arch, Problem, Sweep};
+use crate::secret;
 use crate::suite::{Filter, Loader, Plan};
-use crate::{secret, workload};
+use crate::workload::{self, Layers};
 
 #[derive(Clone, Default, clap::Args)]
 #[group(skip)]
@@ -32,23 +33,27 @@ pub struct Findings {
 }
 
 impl Selection {
-    /// The sweeps of suites, files and folders, for one architecture.
-    pub fn sweeps_for(&self, names: &[String], arch: &Arch) -> Result<(Vec<Sweep>, Findings)> {
+    /// The models' layers, and beside them the sweeps of other files, suites and folders.
+    fn load(&self, names: &[String], arch: &Arch) -> Result<(Layers, Findings)> {
         let mut loader = Loader::new(arch, &self.workloads);
-        let mut sweeps = Vec::new();
+        let mut others = Vec::new();
         for name in names {
-            sweeps.extend(loader.load(name)?);
+            others.extend(loader.load(name)?);
         }
-        let Loader { consulted_arch, mut unread, .. } = loader;
+        let Loader { consulted_arch, mut unread, layers, .. } = loader;
+        ensure!(
+            self.workloads.tp.is_none() || !layers.is_empty(),
+            "--tp splits a model, and no model's config.json is given"
+        );
         for item in &mut unread {
             item.allowed = self.workloads.allow_unread;
             item.reason = secret::hide_assignments(&item.reason).to_string();
         }
-        Ok((sweeps, Findings { consulted_arch, unread }))
+        Ok((Layers { layers, others }, Findings { consulted_arch, unread }))
     }
 
-    /// The sweeps for this machine, with `all` decided and the client's arguments added.
-    pub fn sweeps(&self, names: &[String], setup: &mut Setup) -> Result<Vec<Sweep>> {
+    /// The same for this machine, with `all` decided and the client's arguments added.
+    fn load_here(&self, names: &[String], setup: &mut Setup) -> Result<Layers> {
         setup.options.suites.extend_from_slice(names);
         let mut named = Vec::new();
         for name in names {
@@ -62,11 +67,43 @@ impl Selection {
         let mut selection = self.clone();
         selection.workloads.is_for_own_library = keeps_lines_off_usual_library(setup);
         selection.workloads.warm = self.adds_no_rotating_buffers(setup);
-        let (mut sweeps, findings) = selection.sweeps_for(&named, &setup.suite_arch())?;
+        let (mut loaded, findings) = selection.load(&named, &setup.suite_arch())?;
         setup.consulted_arch |= findings.consulted_arch;
         setup.options.left_out.extend(findings.unread);
-        sweeps.iter_mut().for_each(|sweep| sweep.args.extend_from_slice(&setup.client_args));
-        Ok(sweeps)
+        for sweep in &mut loaded.others {
+            sweep.args.extend_from_slice(&setup.client_args);
+        }
+        for layer in &mut loaded.layers {
+            layer.template = Problem::new(layer.template.spec.clone(), setup.client_args.clone())?;
+        }
+        Ok(loaded)
+    }
+
+    /// With `--tokens`, every GEMM that has a size for them is widened to those counts.
+    pub fn spell_out(&self, mut loaded: Layers) -> Result<Vec<Sweep>> {
+        if let Some(tokens) = &self.workloads.tokens {
+            loaded.find_more(Some(tokens))?;
+        }
+        loaded.into_sweeps()
+    }
+
+    /// The sweeps of suites, files and folders, for one architecture.
+    pub fn sweeps_for(&self, names: &[String], arch: &Arch) -> Result<(Vec<Sweep>, Findings)> {
+        let (loaded, findings) = self.load(names, arch)?;
+        Ok((self.spell_out(loaded)?, findings))
+    }
+
+    /// The sweeps for this machine.
+    pub fn sweeps(&self, names: &[String], setup: &mut Setup) -> Result<Vec<Sweep>> {
+        self.spell_out(self.load_here(names, setup)?)
+    }
+
+    /// Any workload as layers, without a problem for each token count. `--filter` is not applied.
+    #[allow(dead_code)]
+    pub fn layers(&self, names: &[String], setup: &mut Setup) -> Result<Layers> {
+        let mut loaded = self.load_here(names, setup)?;
+        loaded.find_more(self.workloads.tokens.as_ref())?;
+        Ok(loaded)
     }
 
     /// Whether the user asked for a warm cache, or gave the client rotating buffers of their own.

@@ -208,7 +208,11 @@ impl BuildComparison<'_> {
 
     fn add_untimed(&self, all: &mut Comparisons, job: usize, is_unchanged: bool) {
         let planned = &self.run.manifest.plan.jobs[job];
-        let subject = Measured { calls: planned.calls, ..Measured::unlaunched(&planned.problem) };
+        let subject = Measured {
+            calls: planned.calls,
+            layers: planned.layers.as_slice().into(),
+            ..Measured::unlaunched(&planned.problem)
+        };
         if is_unchanged {
             let reason = "both builds run the same kernel";
             all.rows.push(Comparison::untimed(subject, Verdict::Unchanged, reason));

@@ -13,6 +13,8 @@ pub mod gemm;
 pub mod group;
 mod kind;
 pub mod label;
+pub mod layer;
+pub mod layer_call;
 pub mod legacy;
 mod length;
 pub mod library_build;
@@ -40,6 +42,8 @@ pub use arch::{Arch, Generation};
 pub use condition::{Condition, is_id_prefix};
 pub use field::Role;
 pub use kind::{Kind, Precision, Work};
+pub use layer::{Layer, Tokens};
+pub use layer_call::LayerCall;
 pub use length::Length;
 pub use sweep::{Axis, MAX_PROBLEMS, Sweep};
 

@@ -2,11 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, anyhow};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Condition, Problem, Spec, type_name};
+use super::{Condition, LayerCall, Problem, Spec, type_name};
 
 pub const MAX_PROBLEMS: u128 = 1_000_000;
 
@@ -30,6 +30,8 @@ pub struct Sweep {
     pub calls: Option<u64>,
     /// The user did not write its iteration counts, so perfctl fits them to a time.
     pub by_time: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub layer: Option<LayerCall>,
     /// The sizes that a suite has set in the base.
     #[serde(skip)]
     pub given_sizes: BTreeSet<&'static str>,
@@ -46,6 +48,7 @@ impl Sweep {
             conditions: Vec::new(),
             calls: None,
             by_time: false,
+            layer: None,
             given_sizes: BTreeSet::new(),
             origin: origin.into(),
         }
@@ -114,9 +117,6 @@ impl Sweep {
 
 /// The numbers of `FIRST..LAST` or `FIRST..LAST..STEP`, with both ends included.
 pub fn range(text: &str) -> Option<Result<impl Iterator<Item = i64> + use<>>> {
-    let number = |text: &str| {
-        text.trim().parse().ok().or_else(|| crate::quantity::count(text)?.try_into().ok())
-    };
     let numbers = text.split("..").map(number);
     let (first, last, step) = match *numbers.collect::<Option<Vec<i64>>>()?.as_slice() {
         [first, last] => (first, last, 1),
@@ -125,8 +125,31 @@ pub fn range(text: &str) -> Option<Result<impl Iterator<Item = i64> + use<>>> {
     };
     Some(match usize::try_from(step) {
         Ok(step) if step > 0 && first <= last => Ok((first..=last).step_by(step)),
-        _ => {
-            Err(anyhow::anyhow!("a range is FIRST..LAST or FIRST..LAST..STEP, and counts upwards"))
-        }
+        _ => Err(anyhow!("a range is FIRST..LAST or FIRST..LAST..STEP, and counts upwards")),
     })
+}
+
+/// The numbers of a list such as `1,2,8..64..8`. `None` if an item is neither a number nor a range.
+pub fn listed_numbers(text: &str) -> Option<Result<Vec<i64>>> {
+    let mut numbers = Vec::new();
+    for (place, item) in text.split(',').map(str::trim).enumerate() {
+        if place > 0 && crate::quantity::is_thousands_group(item) {
+            return Some(Err(anyhow!(
+                "`{text}` is read as a list; leave out thousands separators"
+            )));
+        }
+        match range(item) {
+            Some(Ok(range)) => numbers.extend(range.take(MAX_PROBLEMS as usize + 1)),
+            Some(Err(error)) => return Some(Err(error)),
+            None => numbers.push(number(item)?),
+        }
+        if numbers.len() as u128 > MAX_PROBLEMS {
+            return Some(Err(anyhow!("`{text}` is past the limit of {MAX_PROBLEMS} values")));
+        }
+    }
+    Some(Ok(numbers))
+}
+
+fn number(text: &str) -> Option<i64> {
+    text.trim().parse().ok().or_else(|| crate::quantity::count(text)?.try_into().ok())
 }

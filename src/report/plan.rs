@@ -6,9 +6,9 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use super::{Cell, Columns, List, Report, terminal};
+use super::{Cell, Columns, List, Report, subject, terminal};
 use crate::engine::{self, Launch, Strategy, estimate};
-use crate::problem::{Spec, label};
+use crate::problem::{Spec, label, layer_call};
 use crate::store::{Run, Side};
 use crate::text::{self, counted};
 
@@ -91,7 +91,12 @@ fn columns(preview: Rc<PlanPreview<'_>>) -> Columns<'_, usize> {
     let mut columns = Columns::default();
     columns.data("id", move |job| json!(problem(job).id));
     columns.view("id", move |job| problem(job).id.short());
-    columns.view("problem", move |job| names[*job].clone());
+    columns.view("problem", move |job| {
+        let mut name = names[*job].clone();
+        layer_call::name_label(&mut name, &manifest.plan.jobs[*job].layers);
+        name
+    });
+    columns.each_key_of(move |job| subject::layer_keys(&manifest.plan.jobs[*job].layers));
     columns.data("key", move |job| json!(problem(job).key));
     columns.data("kind", move |job| problem(job).kind());
     columns.data("token", move |job| problem(job).token());

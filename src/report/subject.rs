@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::columns::Columns;
 use super::list::{Case, CaseResult};
@@ -10,7 +10,7 @@ use super::table::Column;
 use super::units;
 use crate::clients::About;
 use crate::machine::roofline::{Efficiency, Roofline};
-use crate::problem::{Role, Spec, label};
+use crate::problem::{LayerCall, Role, Spec, label, layer_call};
 use crate::store::Measured;
 
 /// A row of a report on problems.
@@ -44,6 +44,7 @@ pub fn names_of<'a>(rows: impl Iterator<Item = &'a Measured>) -> Vec<String> {
     let mut names = label::of(rows.iter().map(|row| (&row.problem, row.part.as_deref())));
     let titles: HashSet<_> = rows.iter().filter_map(|row| Some(library_of(row)?.title)).collect();
     for (name, row) in names.iter_mut().zip(rows) {
+        layer_call::name_label(name, &row.layers);
         if let Some(library) = library_of(row)
             && titles.len() > 1
         {
@@ -67,12 +68,21 @@ pub fn identity_columns<'a, R: Subject + 'a>() -> Columns<'a, R> {
     columns.data("fields", |row| row.subject().problem.spec.fields()).json_only();
     columns.each_key_of(|row| label::flat_fields(row.subject().problem.spec.fields())).csv_only();
     columns.view(Column::new("fields").on_click(), |row| changed_fields(row.subject()));
+    columns.each_key_of(|row| layer_keys(&row.subject().layers));
     columns.data("args", |row| row.subject().problem.args.clone()).json_only();
     columns.data("part", |row| row.subject().part.as_deref().map(str::to_owned));
     columns
         .data("library", |row| library_of(row.subject()).map(|library| library.name))
         .json_only();
     columns
+}
+
+/// Only the GEMMs of a model, or of a workload under `--tokens`, have these.
+pub fn layer_keys(calls: &[LayerCall]) -> Value {
+    match calls.first() {
+        Some(first) => json!({"layer": layer_call::names(calls), "tokens": first.tokens}),
+        None => Value::Null,
+    }
 }
 
 fn changed_fields(row: &Measured) -> String {

@@ -10,7 +10,7 @@ use indexmap::IndexMap;
 use super::{Device, Record, Recorded, Run, Side};
 use crate::clients::{self, Facts, Family, Measurement, Per, Status};
 use crate::machine::Gpu;
-use crate::problem::{Arch, Problem, Spec};
+use crate::problem::{Arch, LayerCall, Problem, Spec};
 use crate::stats;
 
 #[derive(Clone, Debug, Default)]
@@ -47,6 +47,7 @@ pub struct Measured {
     /// The family of the client that ran it, which for a `matmul` is the build's choice.
     pub family: Family,
     pub calls: Option<u64>,
+    pub layers: Box<[LayerCall]>,
     pub part: Option<Arc<str>>,
     /// That of the first launch that was not `ok`, if any.
     pub status: Status,
@@ -156,13 +157,14 @@ impl Measured {
         for (problem, records) in by_problem {
             let failed = records.iter().find(|record| record.status().fails_run());
             let log = failed.and_then(|record| run.log_of(record)).map(PathBuf::into_boxed_path);
-            let calls = run.manifest.plan.jobs[records[0].job].calls;
+            let job = &run.manifest.plan.jobs[records[0].job];
             let launches = records
                 .iter()
                 .map(|record| AnyLaunch { measurement: &record.measurement, record: Some(record) });
             let family = run.manifest.build_of(side).client(&problem.spec).program().family;
             for row in Self::of_launches(problem, launches) {
-                rows.push(Self { family, calls, log: log.clone(), ..row });
+                let layers = job.layers.as_slice().into();
+                rows.push(Self { family, calls: job.calls, layers, log: log.clone(), ..row });
             }
         }
         rows
@@ -173,6 +175,7 @@ impl Measured {
             problem: problem.clone(),
             family: clients::of(&problem.spec).program().family,
             calls: None,
+            layers: Box::default(),
             part: None,
             status: Status::Ok,
             reason: None,

@@ -5,7 +5,7 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
 use super::Filter;
-use crate::problem::{MAX_PROBLEMS, Problem, Sweep};
+use crate::problem::{LayerCall, MAX_PROBLEMS, Problem, Sweep};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Job {
@@ -16,12 +16,15 @@ pub struct Job {
     /// The user did not write its iteration counts, so perfctl fits them to a time.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub by_time: bool,
+    /// The layers of a model that call it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub layers: Vec<LayerCall>,
 }
 
 impl Job {
     /// With its counts as they are written.
     pub fn new(problem: Problem, calls: Option<u64>) -> Self {
-        Self { problem, calls, by_time: false }
+        Self { problem, calls, by_time: false, layers: Vec::new() }
     }
 }
 
@@ -48,8 +51,10 @@ impl Plan {
             for problem in sweep.problems() {
                 let problem = problem?;
                 let by_time = sweep.by_time && !arguments_set_counts(&problem);
-                let job =
-                    jobs.entry(problem.clone()).or_insert(Job { problem, calls: None, by_time });
+                let job = jobs
+                    .entry(problem.clone())
+                    .or_insert(Job { by_time, ..Job::new(problem, None) });
+                job.layers.extend(sweep.layer.clone());
                 job.by_time &= by_time;
                 if let Some(more) = sweep.calls {
                     job.calls = Some(job.calls.unwrap_or(0).saturating_add(more));

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::command::BenchClient;
 use super::options::Format;
-use super::{bench_yaml, log, record, table, trace};
+use super::{bench_yaml, log, model, record, table, trace};
 use crate::clients::{Family, tunable_op};
 
 /// Text that only a log has, beside each library's own marks.
@@ -30,6 +30,8 @@ pub fn guess_format(path: &Path, head: &str) -> Format {
             .any(|line| BenchClient::find(line).is_some() || record::find(line).is_some());
     if trace::recognises(head) {
         Format::Trace
+    } else if model::recognises(head) {
+        Format::Model
     } else if bench_yaml::recognises(head) {
         Format::BenchYaml
     } else if is_suite(head) {

@@ -10,7 +10,7 @@ use crate::text::excerpt;
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct LeftOut {
     pub kind: LeftOutKind,
-    /// A file with its first lines, or a library's suite.
+    /// A file with its first lines, a library's suite, or the names of layers.
     pub place: String,
     pub count: usize,
     /// What is counted, such as `line`.
@@ -27,6 +27,8 @@ pub enum LeftOutKind {
     Unread,
     /// A library that `all` did not run.
     Library,
+    /// A model's layers that no BLAS library runs.
+    Layer,
 }
 
 impl LeftOut {
@@ -41,6 +43,10 @@ impl LeftOut {
         }
     }
 
+    pub fn layers(names: &str, count: usize, reason: &str) -> Self {
+        Self { kind: LeftOutKind::Layer, ..Self::unread(names, count, "layer", reason) }
+    }
+
     pub fn library(suite: &str, reason: &str) -> Self {
         Self { kind: LeftOutKind::Library, ..Self::unread(suite, 1, "suite", reason) }
     }
@@ -53,7 +59,7 @@ impl fmt::Display for LeftOut {
             LeftOutKind::Unread => {
                 write!(f, "{} of {place} ({reason})", crate::text::counted(self.count, &self.unit))
             }
-            LeftOutKind::Library => write!(f, "{place} ({reason})"),
+            LeftOutKind::Library | LeftOutKind::Layer => write!(f, "{place} ({reason})"),
         }
     }
 }

@@ -6,9 +6,12 @@ mod bench_yaml;
 mod command;
 mod format;
 mod found;
+mod layers;
 mod left_out;
+mod loaded;
 mod log;
 pub mod logic;
+mod model;
 mod open;
 mod options;
 mod record;
@@ -28,7 +31,9 @@ use crate::problem::{Problem, Sweep};
 use crate::text;
 pub use format::guess_format;
 use found::Found;
+pub use layers::Layers;
 pub use left_out::{LeftOut, LeftOutKind};
+pub use loaded::{Loaded, Workload};
 use open::{open, unreadable};
 pub use options::{Format, InputOptions};
 use script::{Script, Shell};
@@ -36,21 +41,16 @@ use script::{Script, Shell};
 /// How much of a file decides its format.
 const HEAD_BYTES: u64 = 1 << 18;
 
-const EXPECTED: &str = "expected a suite, a script or a log of hipblaslt-bench or rocblas-bench commands, their YAML or output, a tuning or TunableOp file, a PyTorch trace, tokens, or a table with columns m, n and k. --input-format names the format";
+const EXPECTED: &str = "expected a suite, a script or a log of hipblaslt-bench or rocblas-bench commands, their YAML or output, a tuning or TunableOp file, a PyTorch trace, a model's config.json, tokens, or a table with columns m, n and k. --input-format names the format";
 
 /// Reads the text of a file that turns out to be a suite.
 pub type SuiteReader<'a> = dyn FnMut(&Path, String) -> Result<Vec<Sweep>> + 'a;
 
-#[derive(Default)]
-pub struct Workload {
-    pub sweeps: Vec<Sweep>,
-    pub unread: Vec<LeftOut>,
-    /// What was assumed and left out.
-    pub warnings: Vec<String>,
-}
-
 /// The problems in a file, in a folder's files, or on standard input for `-`.
 pub fn load(path: &Path, options: &InputOptions, read_suite: &mut SuiteReader) -> Result<Workload> {
+    if let Some(config) = model::config_in(path) {
+        return load(&config, options, read_suite);
+    }
     if !path.is_dir() {
         return match load_and_warn(path, options, read_suite)? {
             Loaded::Workload(workload) => Ok(workload),
@@ -68,18 +68,23 @@ pub fn load(path: &Path, options: &InputOptions, read_suite: &mut SuiteReader) -
         match load_and_warn(&file, options, read_suite)? {
             Loaded::Workload(workload) => {
                 all.sweeps.extend(workload.sweeps);
-                all.unread.extend(workload.unread);
+                all.layers.extend(workload.layers);
+                all.left_out.extend(workload.left_out);
             }
             Loaded::Nothing(EXPECTED) => {
                 tracing::warn!("left out {}: it holds no problems", file.display())
             }
             Loaded::Nothing(why) => {
                 tracing::warn!("left out {}: {why}", file.display());
-                all.unread.push(LeftOut::unread(file.display(), 1, "file", why));
+                all.left_out.push(LeftOut::unread(file.display(), 1, "file", why));
             }
         }
     }
-    ensure!(!all.sweeps.is_empty(), "no file in {} holds problems; {EXPECTED}", path.display());
+    ensure!(
+        all.sweeps.len() + all.layers.len() > 0,
+        "no file in {} holds problems; {EXPECTED}",
+        path.display()
+    );
     Ok(all)
 }
 
@@ -107,18 +112,6 @@ pub fn problems_in(text: &str) -> Vec<Problem> {
     (0..found.count()).filter_map(|position| found.problem_at(position).cloned()).collect()
 }
 
-pub enum Loaded {
-    Workload(Workload),
-    /// What the user should give instead.
-    Nothing(&'static str),
-}
-
-impl Loaded {
-    fn suite(sweeps: Vec<Sweep>) -> Self {
-        Self::Workload(Workload { sweeps, ..Workload::default() })
-    }
-}
-
 /// `path` names the text in messages, and places the files that it includes.
 pub fn load_file(
     path: &Path,
@@ -134,6 +127,10 @@ pub fn load_file(
     let mut found = Found::new(path, options);
     match options.input_format.unwrap_or_else(|| guess_format(path, &head)) {
         Format::Suite => return read_suite(path, whole(all)?).map(Loaded::suite),
+        Format::Model => {
+            let model = model::read(path, &whole(all)?, options);
+            return model.map(Loaded::Workload).with_context(|| path.display().to_string());
+        }
         Format::Script => read_script(all, &head, &mut found)?,
         Format::Log => {
             log::read(all, &head, &mut found)?;
@@ -151,7 +148,7 @@ pub fn load_file(
         Format::Trace => trace::read(all, &mut found)?,
     }
     let mut workload = Workload::default();
-    let problems = found.finish(&mut workload.unread, &mut workload.warnings)?;
+    let problems = found.finish(&mut workload.left_out, &mut workload.warnings)?;
     if !problems.is_empty() {
         workload.sweeps = problems.into_iter().map(|found| found.into_sweep(path)).collect();
         return Ok(Loaded::Workload(workload));

@@ -1,6 +1,7 @@
 //! How the user wants input files read.
 
 use crate::clients::reading::Rules;
+use crate::problem::Tokens;
 
 #[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
 pub enum Format {
@@ -18,11 +19,19 @@ pub enum Format {
     Aiter,
     /// A trace of PyTorch's profiler
     Trace,
+    /// A model's config.json from Hugging Face
+    Model,
 }
 
 #[derive(Clone, Debug, Default, clap::Args)]
 #[group(skip)]
 pub struct InputOptions {
+    /// Token counts for a model or a log, such as 1..8192 or 1,16,512 [default for a model: 1,16,128,1024,8192]
+    #[arg(long, value_name = "LIST")]
+    pub tokens: Option<Tokens>,
+    /// Split a model over this many GPUs by tensor parallelism, and take one GPU's GEMMs [default: 1]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..=4096))]
+    pub tp: Option<u64>,
     /// How to read the files, where the guess from their content is wrong
     #[arg(long, value_name = "FORMAT", hide_short_help = true)]
     pub input_format: Option<Format>,
@@ -35,7 +44,7 @@ pub struct InputOptions {
     /// Let a gate pass although some GEMMs of the input files could not be read
     #[arg(long, hide_short_help = true)]
     pub allow_unread: bool,
-    /// Time the GEMMs of logs and traces on a warm cache, and tune on one [default: cold]
+    /// Time the GEMMs of logs, traces and models on a warm cache, and tune on one [default: cold]
     #[arg(long)]
     pub warm: bool,
     /// When the input is library logic, keep only the sizes whose solution changed since this older logic

@@ -20,6 +20,7 @@ mod left_out;
 mod library_logic;
 mod many_gpus;
 mod matmul;
+mod models;
 mod never_green;
 mod old_clients;
 mod old_tools;

@@ -56,7 +56,7 @@ pub fn run(mut args: Args) -> Result<Exit> {
             .find_map(|point| space.problem(&point).transpose());
         if let Some(problem) = first.transpose().context("cannot search")? {
             spaces.push((
-                Job { problem, calls: sweeps[0].calls, by_time: sweeps[0].by_time },
+                Job { by_time: sweeps[0].by_time, ..Job::new(problem, sweeps[0].calls) },
                 sweeps,
             ));
         }

@@ -6,6 +6,7 @@ mod notes;
 mod plots;
 mod ranking;
 mod sweep;
+mod totals;
 
 use std::rc::Rc;
 
@@ -84,6 +85,7 @@ fn report<'a>(
         ..Report::default()
     };
     notes::add_notes(&mut report, &lines, run);
+    totals::add_totals(&mut report, &lines, run);
     let list = List::new(lines, columns(total_weight))
         .in_json("results")
         .json_details(move || Box::new(read().map(|row| Ok(details(&row?)))))
@@ -92,7 +94,8 @@ fn report<'a>(
         .ordered(order)
         .highlighted(highlights)
         .plotted(plots::of);
-    Ok(report.with(list))
+    report.lists.insert(0, Box::new(list));
+    Ok(report)
 }
 
 fn title(lines: &[Line], origin: &Origin, context: &Context) -> String {

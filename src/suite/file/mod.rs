@@ -22,7 +22,7 @@ use super::{bind_files, builtin};
 use crate::problem::command::Words;
 use crate::problem::field::FieldType;
 use crate::problem::sweep::Patch;
-use crate::problem::{Arch, Axis, MAX_PROBLEMS, Problem, Spec, Sweep};
+use crate::problem::{Arch, Axis, Generation, Layer, MAX_PROBLEMS, Problem, Spec, Sweep};
 use crate::workload;
 
 const MAX_INCLUDES: usize = 10_000;
@@ -42,6 +42,8 @@ pub struct Loader<'a> {
     pub consulted_arch: bool,
     /// The GEMMs of the workloads so far that could not be read.
     pub unread: Vec<workload::LeftOut>,
+    /// Those of the models so far, for which `load` gives no sweeps.
+    pub layers: Vec<Layer>,
 }
 
 impl<'a> Loader<'a> {
@@ -54,6 +56,7 @@ impl<'a> Loader<'a> {
             includes: 0,
             consulted_arch: false,
             unread: Vec::new(),
+            layers: Vec::new(),
         }
     }
 
@@ -71,7 +74,11 @@ impl<'a> Loader<'a> {
             }
             let read =
                 workload::load(path, workloads, &mut |path, text| self.load_text(path, text))?;
-            self.unread.extend(read.unread);
+            self.unread.extend(read.left_out);
+            for layer in read.layers {
+                let layer = self.in_own_fp8(layer)?;
+                self.layers.push(layer);
+            }
             return Ok(read.sweeps);
         }
         ensure!(
@@ -84,6 +91,17 @@ impl<'a> Loader<'a> {
             "--since-logic needs library logic, and {name} is a built-in suite"
         );
         self.sweeps_of(&source)
+    }
+
+    /// Servers convert a checkpoint's fp8 to the form that the GPU has.
+    fn in_own_fp8(&mut self, layer: Layer) -> Result<Layer> {
+        if layer.template.spec.get("a_type") != Some("f8_r".into()) {
+            return Ok(layer);
+        }
+        self.consulted_arch = true;
+        let own = if self.arch.generation() == Generation::Cdna3 { "f8_fnuz_r" } else { "f8_r" };
+        let template = layer.template.edited(|spec| spec.set("input_type", &own.into()))?;
+        Ok(Layer { template, ..layer })
     }
 
     /// The sweeps of a suite file whose text is already read.

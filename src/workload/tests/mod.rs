@@ -2,6 +2,7 @@
 
 mod bench_yaml;
 mod logs;
+mod models;
 mod pasted;
 mod rocblas;
 mod rows;

@@ -1,0 +1,26 @@
+//! What a file comes to.
+
+use super::left_out::LeftOut;
+use crate::problem::{Layer, Sweep};
+
+#[derive(Default)]
+pub struct Workload {
+    pub sweeps: Vec<Sweep>,
+    /// A model's GEMMs, which have no sweeps until their token counts are spelt out.
+    pub layers: Vec<Layer>,
+    pub left_out: Vec<LeftOut>,
+    /// What was assumed and left out.
+    pub warnings: Vec<String>,
+}
+
+pub enum Loaded {
+    Workload(Workload),
+    /// What the user should give instead.
+    Nothing(&'static str),
+}
+
+impl Loaded {
+    pub(super) fn suite(sweeps: Vec<Sweep>) -> Self {
+        Self::Workload(Workload { sweeps, ..Workload::default() })
+    }
+}
