@@ -14,7 +14,7 @@ use crate::clients::tensile::logic::library::{self, Named};
 use crate::clients::tensile::logic::match_table::{self, Source};
 use crate::clients::tensile::logic::{self, Logic};
 use crate::outcome::{Conclusion, Outcome};
-use crate::problem::matmul::{Activation, Matmul};
+use crate::problem::matmul::{Activation, Matmul, SolutionIndex};
 use crate::problem::{Kind, Spec};
 use crate::process::shell_quote;
 use crate::report::{Cell, Columns, List, NextCommand, Report};
@@ -181,7 +181,7 @@ fn serves(kind: &Matmul, matmul: &Matmul) -> bool {
 fn columns() -> Columns<'static, Winner> {
     let mut columns = Columns::<Winner>::of_fields();
     columns.view("GEMM", |winner| winner.gemm.clone());
-    columns.view("solution", |winner| Cell::exact(Some(winner.solution_index.into())));
+    columns.view("solution", |winner| Cell::exact(Some(winner.solution_index as f64)));
     columns.view("copied from", |winner| {
         let parts: Vec<_> = winner.source.as_deref()?.split('/').collect();
         Some(parts[parts.len().saturating_sub(2)..].join("/"))
