@@ -1,14 +1,18 @@
 //! From the words on a command line to a plan.
 
+use std::path::{Path, PathBuf};
+
 use anyhow::{Result, ensure};
 
 use super::all;
 use crate::clients::Library;
 use crate::compare::ResultFilter;
 use crate::engine::Setup;
+use crate::goals::run_workload::RunWorkload;
 use crate::problem::{Arch, Problem, Sweep};
 use crate::secret;
-use crate::suite::{Filter, Loader, Plan};
+use crate::store::{self, Run};
+use crate::suite::{Filter, Loader, Plan, builtin};
 use crate::workload::{self, Layers};
 
 #[derive(Clone, Default, clap::Args)]
@@ -23,6 +27,9 @@ pub struct Selection {
     id_filter: Vec<String>,
     #[command(flatten)]
     pub workloads: workload::InputOptions,
+    /// Where `latest` and labels are looked up. Without it, only a path names a run.
+    #[arg(skip)]
+    pub rundir: Option<PathBuf>,
 }
 
 /// What reading the inputs showed, beside their problems.
@@ -33,12 +40,37 @@ pub struct Findings {
 }
 
 impl Selection {
-    /// The models' layers, and beside them the sweeps of other files, suites and folders.
+    /// The run that a word names, if any. A file or a built-in suite outranks a label.
+    pub fn run_named(&self, name: &str) -> Result<Option<PathBuf>> {
+        let path = Path::new(name);
+        if Run::is_at(path) {
+            return Ok(Some(path.to_owned()));
+        }
+        match &self.rundir {
+            Some(rundir)
+                if !path.is_file()
+                    && builtin::find(name).is_err()
+                    && store::names_run(path, rundir)? =>
+            {
+                store::resolve(path, rundir).map(Some)
+            }
+            _ => Ok(None),
+        }
+    }
+
+    /// The models' layers, and beside them the sweeps of other files, suites, folders and runs.
     fn load(&self, names: &[String], arch: &Arch) -> Result<(Layers, Findings)> {
         let mut loader = Loader::new(arch, &self.workloads);
         let mut others = Vec::new();
         for name in names {
-            others.extend(loader.load(name)?);
+            match self.run_named(name)? {
+                Some(dir) => {
+                    let run = RunWorkload::read(&dir)?;
+                    others.extend(run.sweeps(name));
+                    loader.unread.extend(run.unread);
+                }
+                None => others.extend(loader.load(name)?),
+            }
         }
         let Loader { consulted_arch, mut unread, layers, .. } = loader;
         ensure!(
@@ -65,6 +97,7 @@ impl Selection {
         }
         default_to_logged_library(setup);
         let mut selection = self.clone();
+        selection.rundir = Some(setup.rundir.clone());
         selection.workloads.is_for_own_library = keeps_lines_off_usual_library(setup);
         selection.workloads.warm = self.adds_no_rotating_buffers(setup);
         let (mut loaded, findings) = selection.load(&named, &setup.suite_arch())?;

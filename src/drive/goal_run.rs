@@ -10,7 +10,7 @@ use crate::engine::{self, Allowance, Budget, Setup, Start, Strategy};
 use crate::outcome::Conclusion;
 use crate::report::{self, Report};
 use crate::store::{Manifest, Recorded, Run};
-use crate::suite::Plan;
+use crate::suite::{Job, Plan};
 use crate::text::counted;
 
 /// A goal is stored with its run, so `resume` and `show` work on every kind.
@@ -67,6 +67,11 @@ pub trait Goal {
         _conclusion: &mut Conclusion,
     ) -> Result<()> {
         Ok(())
+    }
+
+    /// The problems that the run is about, for a command that is given the run as its workload.
+    fn workload(&self, run: &Run) -> Vec<Job> {
+        run.manifest.plan.jobs.clone()
     }
 
     /// What the run has found so far. It changes nothing.

@@ -10,6 +10,7 @@ pub mod measure;
 mod open;
 pub mod profile_build;
 pub mod profile_kernel;
+pub mod run_workload;
 pub mod runs;
 pub mod stored;
 

@@ -103,6 +103,20 @@ pub fn limit(arch: &Arch, gpu: Option<&Gpu>, precision: Precision) -> Option<f64
     Some(best * f64::from(units) / f64::from(whole_card))
 }
 
+/// The bytes a second of the usual product of this architecture.
+pub fn usual_bandwidth(arch: &Arch) -> Option<f64> {
+    let word = match arch.generation() {
+        Generation::Cdna1 => "MI100",
+        Generation::Cdna2 => "MI250",
+        Generation::Cdna3 => "MI300X",
+        Generation::Cdna4 => "MI355X",
+        Generation::Rdna3 => "7900 XTX",
+        Generation::Rdna4 => "9070 XT",
+        Generation::Gfx1250 | Generation::Other => return None,
+    };
+    PRODUCTS.iter().find(|product| product.word == word).map(|product| product.gb_per_s * 1e9)
+}
+
 /// The FLOP/s of the fastest product of this architecture.
 pub fn best_of(arch: &Arch, precision: Precision) -> Option<f64> {
     let speeds = match arch.generation() {

@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::{Gpu, peak};
-use crate::problem::{Problem, Spec};
+use crate::problem::{Arch, Problem, Spec};
 
 /// The time that a call is taken to need however little it does. An assumption, as is the next.
 const LEAST_LAUNCH_NS: f64 = 5e3;
@@ -52,6 +52,19 @@ pub fn efficiency(problem: &Problem, ns: f64, gpu: Option<&Gpu>) -> Option<Effic
         _ => None,
     };
     Some(Efficiency { gb_per_s: bytes / ns, roofline })
+}
+
+/// The least time of one call on the usual product of an architecture, to rank calls that were not timed.
+pub fn least_ns(problem: &Problem, arch: &Arch) -> f64 {
+    // Where none is published, a recent GPU's balance of the two still ranks them.
+    const FLOPS: f64 = 1e15;
+    const BYTES: f64 = 5e12;
+    let (spec, _) = problem.as_run();
+    let memory = spec.bytes_moved().unwrap_or(0.0) / peak::usual_bandwidth(arch).unwrap_or(BYTES);
+    let compute = spec
+        .work()
+        .map_or(0.0, |work| work.flops / peak::best_of(arch, work.precision).unwrap_or(FLOPS));
+    (memory.max(compute) * 1e9).max(LEAST_LAUNCH_NS)
 }
 
 fn roofline(spec: &Spec, bytes: f64, ns: f64, gpu: &Gpu) -> Option<Roofline> {

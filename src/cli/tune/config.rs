@@ -1,6 +1,6 @@
 //! `perfctl tune config`.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 use serde_json::Value;
@@ -10,9 +10,10 @@ use crate::cli::output::{FormatOnly, Output, RunDir};
 use crate::cli::selection::Selection;
 use crate::clients::tensile::checkout::Checkout;
 use crate::clients::tensile::{Dialect, Size, Target};
+use crate::goals::run_workload;
 use crate::problem::Arch;
 use crate::problem::matmul::{ComputeType, DataType, Matmul, Transpose};
-use crate::store;
+use crate::suite::Job;
 use crate::tune::tensile::config::base::Base;
 use crate::tune::tensile::config::gemms::{Sizes, Weighed};
 use crate::tune::tensile::config::score::Model;
@@ -24,7 +25,7 @@ use crate::yaml::{self, Reading};
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
-  perfctl tune config app.log --arch gfx942 --dialect lite4 --top 20 \\
+  perfctl tune config app.log --arch gfx942 --tensile hipblaslt --top 20 \\
       --shards 8 -o configs
   perfctl tune config --size 4096x1024x512 --type bf16 --transpose TN \\
       --arch gfx90a --dialect classic -o one.yaml
@@ -44,12 +45,15 @@ pub struct Args {
     /// The number of compute units to design for [default: that of the most common GPU of --arch]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     compute_units: Option<u32>,
-    /// The Tensile to write for [default: that of --tensile, or else the oldest that builds hipBLASLt for the GPU]
+    /// The Tensile to write for [default: that of --tensile or --build-dir, or else lite5; classic for a GPU without hipBLASLt]
     #[arg(long, value_enum, ignore_case = true)]
     dialect: Option<Dialect>,
     /// A checkout of Tensile or hipBLASLt, to take the dialect from
     #[arg(long, value_name = "DIR")]
     tensile: Option<PathBuf>,
+    /// A build or an installation of hipBLASLt or rocBLAS, to take the dialect from; repeatable
+    #[arg(long, value_name = "DIR")]
+    build_dir: Vec<PathBuf>,
     /// Start from this config, and change only what is asked
     #[arg(long, value_name = "FILE", conflicts_with_all = ["scheme", "shards", "max_candidates", "candidates", "backend", "model"])]
     base: Option<PathBuf>,
@@ -72,7 +76,7 @@ pub struct Args {
     /// The transposes, which --size and --exact need
     #[arg(long, value_name = "AB", value_parser = ["NN", "NT", "TN", "TT"], ignore_case = true, help_heading = "Sizes")]
     transpose: Option<String>,
-    /// Keep only the N GEMMs that take the most time in total, or that do the most work if no time is known
+    /// Keep only the N GEMMs that take the most time in total: as measured, or else by the GPU's roofline
     #[arg(long, value_name = "N", help_heading = "Sizes")]
     top: Option<usize>,
     /// Split each problem type into N configs of about equal work
@@ -144,11 +148,15 @@ pub struct Args {
 
 pub fn run(mut args: Args) -> Result<Exit> {
     args.selection.workloads.is_for_tuner = true;
+    args.selection.rundir = Some(args.runs.rundir.clone());
     args.ensure_typed_sizes_are_described()?;
     let base = args.base.as_deref().map(Base::read).transpose()?;
     let target = config::target(args.arch, base.as_ref())?.with_units(args.compute_units);
-    let checkout = args.tensile.as_deref().map(Checkout::find).transpose()?;
-    let dialect = args.dialect.or(checkout.map(|checkout| checkout.dialect));
+    let dialect = match (args.dialect, &args.tensile) {
+        (Some(dialect), _) => Some(dialect),
+        (None, Some(dir)) => Some(Checkout::find(dir)?.dialect),
+        (None, None) => config::dialect_of_build(&args.build_dir, &target)?,
+    };
     let arch = target.arch.parse().unwrap_or_else(|_| Arch::assumed());
     let mut problems = Vec::new();
     let mut unread = Vec::new();
@@ -260,14 +268,8 @@ impl Args {
         arch: &Arch,
         unread: &mut Vec<LeftOut>,
     ) -> Result<Vec<Weighed>> {
-        if store::names_run(Path::new(name), &self.runs.rundir)? {
-            let path = store::resolve(Path::new(name), &self.runs.rundir)?;
-            let rows = store::ResultsReader::default().read(&path)?.rows;
-            let rows = self.selection.filter()?.apply(rows, |row| &row.problem)?;
-            let weigh =
-                |row: &store::Measured| Weighed::new(&row.problem, row.calls, row.median_ns());
-            return Ok(rows.iter().map(weigh).collect());
-        }
+        let run = self.selection.run_named(name)?;
+        let times = run.as_deref().map(run_workload::times).transpose()?.unwrap_or_default();
         let names = match name {
             "all" => vec!["rocroller/all".to_owned(), "hipblaslt/all".to_owned()],
             _ => vec![name.to_owned()],
@@ -275,7 +277,8 @@ impl Args {
         let (sweeps, findings) = self.selection.sweeps_for(&names, arch)?;
         unread.extend(findings.unread);
         let plan = self.selection.expand(&sweeps)?;
-        Ok(plan.jobs.iter().map(|job| Weighed::new(&job.problem, job.calls, None)).collect())
+        let weigh = |job: &Job| Weighed::new(job, times.get(&job.problem).copied(), arch);
+        Ok(plan.jobs.iter().map(weigh).collect())
     }
 
     /// The types and transposes of the sizes on the command line. The defaults are the old scripts'.

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use super::checkout::{Checkout, PYTHON_PATH};
 use super::config::Config;
 use super::effort::Effort;
 use super::results;
@@ -33,7 +34,9 @@ impl Client for Tensile {
     }
 
     fn process(&self, request: &Request) -> Result<Process, Unsupported> {
-        let process = Process::new(request.build.path_of(&PROGRAM));
+        let program = request.build.path_of(&PROGRAM);
+        let imports = Checkout::of_program(program).python_path(request.build);
+        let process = Process::new(program).env(PYTHON_PATH, imports);
         Ok(process.args([Path::new(&self.config), &request.file(OUTPUT)]).args(request.args))
     }
 

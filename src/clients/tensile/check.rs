@@ -4,6 +4,7 @@ use serde_json::Value;
 
 use super::config::{self, items};
 use super::dialect::major_minor;
+use super::problem_type::spells_fnuz;
 use super::vocabulary::VOCABULARY;
 use super::{Dialect, ProblemType, Target};
 use crate::spelling::nearest;
@@ -18,6 +19,7 @@ const RETIRED: &[&str] = &[
     "BenchmarkJoinParameters",
 ];
 const LISTS: [&str; 2] = ["BenchmarkCommonParameters", "ForkParameters"];
+const TYPE_KEYS: [&str; 5] = ["DataType", "DataTypeA", "DataTypeB", "DataTypeE", "DestDataType"];
 const FINAL: &str = "BenchmarkFinalParameters";
 
 pub struct Finding {
@@ -91,7 +93,7 @@ pub fn check(
         (findings.iter().filter(|finding| finding.is_error).count(), findings.len())
     };
     let classic = checked(Dialect::Classic);
-    if target.is_some_and(|(target, _)| target.dialect() == Dialect::Lite5) {
+    if target.is_some_and(|(target, _)| target.oldest_dialect() == Dialect::Lite5) {
         return std::cmp::min_by_key(checked(Dialect::Lite5), classic, misfit);
     }
     let older = std::cmp::min_by_key(classic, checked(Dialect::Lite4), misfit);
@@ -246,6 +248,9 @@ impl Checker {
                 && !kind.is_on("HighPrecisionAccumulate");
             self.add(is_certain, &place.key("DataType"), format!("{} has no GEMM of input/output/compute {types}; correct DestDataType or ComputeDataType", self.dialect.name()));
         }
+        for key in TYPE_KEYS {
+            self.eight_bit_float(&place.key(key));
+        }
         if kind.is_on("TileAwareSelection") && !self.dialect.is_lite() {
             self.add(
                 false,
@@ -253,6 +258,30 @@ impl Checker {
                 "with TileAwareSelection classic runs none of the sizes; remove it to tune them",
             );
         }
+    }
+
+    /// A GPU computes in either the fnuz or the OCP kind, and has no use for kernels of the other.
+    fn eight_bit_float(&mut self, place: &Place) {
+        let given = place.value.as_str().unwrap_or_default().to_uppercase();
+        let plain = given.trim_end_matches('N');
+        if !["F8", "B8", "F8B8", "B8F8"].contains(&plain) {
+            return;
+        }
+        let is_fnuz = plain != given;
+        let message = match self.target {
+            _ if is_fnuz && self.dialect != Dialect::Lite5 => {
+                format!("{} has no {given}, which is lite5's; write {plain}", self.dialect.name())
+            }
+            Some((target, _)) if is_fnuz != spells_fnuz(self.dialect, &target) => {
+                let (kind, ending) = if is_fnuz { ("fnuz", "") } else { ("OCP", "N") };
+                format!(
+                    "in lite5 {given} is the {kind} kind of 8-bit float, which {} lacks; write {plain}{ending}",
+                    target.arch
+                )
+            }
+            _ => return,
+        };
+        self.add(true, place, message);
     }
 
     fn group(&mut self, group: &Place, kind: &ProblemType) {
@@ -285,6 +314,7 @@ impl Checker {
                 }
             }
         }
+        self.splitting(&parameters);
         for (name, values) in parameters {
             match name {
                 "ProblemSizes" | "InternalSupportParams" => {}
@@ -312,6 +342,31 @@ impl Checker {
             }
         }
         self.sizes(group, kind);
+    }
+
+    /// Stream-K and `GlobalSplitU` are two ways to share K out, and a kernel has one of them.
+    fn splitting(&mut self, parameters: &indexmap::IndexMap<&str, Place>) {
+        let (Some(splits), Some(streams)) =
+            (parameters.get("GlobalSplitU"), parameters.get("StreamK"))
+        else {
+            return;
+        };
+        let numbers =
+            |place: &Place| Vec::from_iter(items(place.value).iter().filter_map(Value::as_i64));
+        let (split_by, modes) = (numbers(splits), numbers(streams));
+        if self.dialect == Dialect::Lite5 && split_by == [0] && modes == [0] {
+            self.add(
+                false,
+                splits,
+                "lite5 drops each candidate with neither GlobalSplitU nor StreamK; set one of them",
+            );
+        } else if !modes.contains(&0) && split_by.iter().any(|split| *split > 1) {
+            self.add(
+                false,
+                splits,
+                "a kernel with StreamK ignores GlobalSplitU; add a StreamK of 0",
+            );
+        }
     }
 
     fn parameter(&mut self, name: &str, place: &Place, values: &[Place], kind: &ProblemType) {

@@ -5,6 +5,9 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail};
 
 use super::dialect::{Dialect, major_minor};
+use crate::clients::Build;
+
+pub const PYTHON_PATH: &str = "PYTHONPATH";
 
 /// Where the package lies under a folder that a user may name. TensileLite's was `Tensile` until
 /// it was renamed in 2026.
@@ -51,6 +54,19 @@ impl Checkout {
             _ => Dialect::Classic,
         };
         Self { package: package.to_owned(), dialect, version }
+    }
+
+    /// The build's `PYTHONPATH` with this checkout first. Tensile's launchers import an installed
+    /// Tensile before their own.
+    pub fn python_path(&self, build: &Build) -> String {
+        let given = build.variable(PYTHON_PATH).unwrap_or_default();
+        match self.package.parent().map(Path::to_string_lossy) {
+            Some(own) if self.package.join("__init__.py").is_file() => {
+                let others = given.split(':').filter(|dir| !dir.is_empty() && *dir != own);
+                Vec::from_iter([&*own].into_iter().chain(others)).join(":")
+            }
+            _ => given,
+        }
     }
 
     /// Whether it is the very version that the vocabulary is of. Another may know other names.

@@ -37,6 +37,14 @@ pub fn layout_options(is_lite5: bool) -> Vec<&'static str> {
     options
 }
 
+/// The words that name a compiler, which all of Tensile's programs take.
+pub fn compiler_args(args: &[String]) -> Vec<String> {
+    const OPTION: &str = "--cxx-compiler";
+    let Some(at) = args.iter().position(|arg| arg.starts_with(OPTION)) else { return Vec::new() };
+    let words = if args[at] == OPTION { 2 } else { 1 };
+    args.iter().skip(at).take(words).cloned().collect()
+}
+
 impl Client for LibraryBuild {
     fn program(&self) -> &'static Program {
         &cpu::PROGRAM

@@ -57,8 +57,13 @@ fn data_types(letter: &str) -> Option<[DataType; 2]> {
     Some([both; 2])
 }
 
+/// Whether the GPU's 8-bit floats end in N. Before lite5, `F8` meant whichever kind the GPU has.
+pub(super) fn spells_fnuz(dialect: Dialect, target: &Target) -> bool {
+    dialect == Dialect::Lite5 && target.generation() == Generation::Cdna3
+}
+
 fn letter(data: DataType, dialect: Dialect, target: &Target) -> &'static str {
-    let fnuz = dialect == Dialect::Lite5 && target.generation() == Generation::Cdna3;
+    let fnuz = spells_fnuz(dialect, target);
     match data {
         DataType::F32 => "s",
         DataType::F64 => "d",

@@ -82,13 +82,19 @@ impl Target {
     }
 
     /// The oldest dialect that builds hipBLASLt for it, or classic where hipBLASLt has none.
-    pub fn dialect(&self) -> Dialect {
+    pub fn oldest_dialect(&self) -> Dialect {
         match self.generation() {
             Generation::Cdna4 | Generation::Gfx1250 => Dialect::Lite5,
             Generation::Rdna3 if self.arch > "gfx1102" => Dialect::Lite5,
             Generation::Other => Dialect::Classic,
             _ => Dialect::Lite4,
         }
+    }
+
+    /// The `CUCount` of logic that was tuned on a GPU with so many compute units. AMD's logic
+    /// for the usual product has none, and neither has any for a Radeon.
+    pub fn stated_units(&self, units: u32) -> Option<u32> {
+        (units != self.compute_units && self.wave_size() == 64).then_some(units)
     }
 
     pub fn lds_bytes(&self) -> u32 {

@@ -38,7 +38,7 @@ globals:
     StinkyTofuPassOrderSnapshotJson, StinkyTofuPrintAfterPass, StinkyTofuPrintBeforePass,
     StinkyTofuRegisterAllocationDump, StinkyTofuTimePasses, StreamKHybridMode, TimingInstrumentation,
     UniformSummationOrder, UseEffLike, ValidateAfterEnqueues, ValidateMetadata, WorldFilter]
-globals_gone_in_lite5: [LibraryPrintDebug, MergeFiles, ShortNames]
+globals_gone_in_lite5: [DeviceLDS, LibraryPrintDebug, MaxLDS, MergeFiles, MinKForGSU, ShortNames]
 problem_type:
   both: [AllowNoFreeDims, Batched, ComplexConjugateA, ComplexConjugateB, ComputeDataType, DataType, DestDataType,
     F32XdlMathOp, HighPrecisionAccumulate, IndexAssignmentsA, IndexAssignmentsB, IndexAssignmentsLD,

@@ -11,6 +11,7 @@ use crate::engine::{Allowance, Strategy};
 use crate::report::Report;
 use crate::store::migrate::first_tuner;
 use crate::store::{Manifest, Recorded, Run};
+use crate::suite::Job;
 use crate::tune::selection::{Choice, Choices, Decision, Tuner, TunerSettings};
 
 #[derive(Serialize, Deserialize)]
@@ -101,6 +102,10 @@ impl Goal for TuneHipblaslt {
             pytorch.write(&self.settings.groups, &choices.of_groups, true)?;
         }
         Ok(())
+    }
+
+    fn workload(&self, _run: &Run) -> Vec<Job> {
+        self.settings.workload()
     }
 
     fn report<'a>(&'a self, run: &'a Run, recorded: &'a Recorded) -> Result<Report<'a>> {

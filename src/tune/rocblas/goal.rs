@@ -9,6 +9,7 @@ use crate::drive::Goal;
 use crate::engine::{Allowance, Strategy};
 use crate::report::Report;
 use crate::store::{Manifest, Recorded, Run};
+use crate::suite::Job;
 use crate::tune::selection::{Tuner, TunerSettings};
 
 #[derive(Serialize, Deserialize)]
@@ -56,6 +57,10 @@ impl Goal for TuneRocblas {
             self.deliver(run, recorded)?;
         }
         Ok(())
+    }
+
+    fn workload(&self, _run: &Run) -> Vec<Job> {
+        self.settings.workload()
     }
 
     fn report<'a>(&'a self, run: &'a Run, recorded: &'a Recorded) -> Result<Report<'a>> {

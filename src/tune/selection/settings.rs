@@ -12,7 +12,7 @@ use crate::files::{self, Old};
 use crate::problem::Spec;
 use crate::problem::matmul::Matmul;
 use crate::stats::Rule;
-use crate::suite::Plan;
+use crate::suite::{Job, Plan};
 use crate::text::counted;
 
 #[derive(Serialize, Deserialize)]
@@ -58,6 +58,11 @@ impl TunerSettings {
     pub fn plan(&self) -> Plan {
         let groups = self.groups.iter().chain(self.groups.first());
         Plan { jobs: groups.map(|group| group[0].clone()).collect() }
+    }
+
+    /// Every GEMM with its calls. A tuner sets its own iteration counts.
+    pub fn workload(&self) -> Vec<Job> {
+        self.groups.iter().flatten().map(|job| Job { by_time: true, ..job.clone() }).collect()
     }
 
     /// A GEMM of each group whose old entry these choices replace or remove.

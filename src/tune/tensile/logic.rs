@@ -1,14 +1,15 @@
 //! Turns hipBLASLt solution indices, which hold for one build only, into Equality logic, which
 //! becomes part of every later build.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use indexmap::IndexMap;
 use serde::Serialize;
 use serde_json::json;
 
+use crate::clients::hipblaslt::override_row::is_header;
 use crate::clients::tensile::Size;
 use crate::clients::tensile::logic::library::{self, Named};
 use crate::clients::tensile::logic::match_table::{self, Source};
@@ -26,6 +27,32 @@ pub struct TuneLogic {
     /// Where the library's logic is now, if not where it was when the library was built.
     pub shipped_logic: Option<PathBuf>,
     pub output: PathBuf,
+    /// Of the GPU that the winners were tuned on, if their files say.
+    pub compute_units: Option<u32>,
+}
+
+/// The count in the `CUs` column of these override files.
+pub fn compute_units(names: &[String]) -> Result<Option<u32>> {
+    let mut counts = BTreeSet::new();
+    for path in names.iter().map(Path::new).filter(|path| path.is_file()) {
+        // Its own reader has said what is wrong with a file that is no text.
+        let text = crate::text::read(path).unwrap_or_default();
+        let mut column = None;
+        for line in text.lines() {
+            let mut cells = line.split(',').map(str::trim);
+            if is_header(line) {
+                column = cells.position(|name| name == "CUs");
+            } else if let Some(cell) = column.and_then(|column| cells.nth(column)) {
+                counts.extend(cell.parse::<u32>().ok().filter(|count| *count > 0));
+            }
+        }
+    }
+    if let [one, other, ..] = Vec::from_iter(&counts)[..] {
+        bail!(
+            "the winners were tuned on GPUs with {one} and {other} compute units, which need logic of their own; give one GPU's winners at a time"
+        );
+    }
+    Ok(counts.pop_first())
 }
 
 #[derive(Serialize)]
@@ -77,7 +104,7 @@ impl TuneLogic {
             });
         }
         // One file at a time, since each may take a gigabyte of memory.
-        let mut files = Vec::new();
+        let mut increments = Vec::new();
         let mut taken = HashMap::new();
         for (path, own) in by_file {
             let path = self.locate(path)?;
@@ -100,6 +127,16 @@ impl TuneLogic {
                         "logic has one entry for a size, and an earlier GEMM took it".to_owned()
                     })
                 };
+            }
+            increments.push(new);
+        }
+        // Only the GPU that a file is for is offered its solutions.
+        let of_source =
+            increments.iter().find_map(|new| new.logic.compute_units()?.try_into().ok());
+        let mut files = Vec::new();
+        for mut new in increments {
+            if let Some(units) = self.compute_units.or(of_source) {
+                new.logic.note_tuned_on(units);
             }
             new.join(&mut files);
         }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use serde::{Deserialize, Serialize};
 
 use super::{FOLDERS, Logic, Merged, Replace, files_in};
@@ -46,9 +46,12 @@ impl Named {
     /// Becomes part of the file of its name, as the shards of a problem type do, or else is added.
     pub fn join(mut self, collected: &mut Vec<Self>) {
         if let Some(earlier) = collected.iter_mut().find(|earlier| earlier.name == self.name) {
-            let Err(error) = earlier.logic.merge(&self.logic, Replace::UnlessSlower) else {
-                return;
+            let joined = if earlier.logic.compute_units() == self.logic.compute_units() {
+                earlier.logic.merge(&self.logic, Replace::UnlessSlower)
+            } else {
+                Err(anyhow!("they are for different counts of compute units"))
             };
+            let Err(error) = joined else { return };
             let name = unused_name(&self.name, |name| collected.iter().any(|one| one.name == name));
             tracing::warn!(
                 "two files named {} cannot be joined ({error:#}), so one is {name}",
@@ -67,14 +70,19 @@ pub fn write(files: &[Named], dir: &Path) -> Result<()> {
     Ok(())
 }
 
-/// Collects the files in `dir`, and returns those that could be read. The others are copied as
-/// they are, since they may have taken a night to make.
-pub fn deliver(paths: &[PathBuf], dir: &Path) -> Result<Vec<Named>> {
+/// Collects in `dir` the files that were tuned on so many compute units, and returns those that could
+/// be read. The others are copied as they are, since they may have taken a night to make.
+pub fn deliver(paths: &[PathBuf], units: Option<u32>, dir: &Path) -> Result<Vec<Named>> {
     let mut collected = Vec::new();
     let mut unreadable = Vec::new();
     for path in paths {
         match Named::read(path) {
-            Ok(file) => file.join(&mut collected),
+            Ok(mut file) => {
+                if let (Some(units), None) = (units, file.logic.compute_units()) {
+                    file.logic.note_tuned_on(units);
+                }
+                file.join(&mut collected);
+            }
             Err(error) => {
                 tracing::warn!("{error:#}; it is copied as it is, and cannot be merged");
                 unreadable.push(path);
@@ -127,7 +135,7 @@ pub fn partner(library: &Path, new: &Named) -> Result<Option<(PathBuf, Logic)>> 
             continue;
         }
         let logic = Logic::read(&found.path)?;
-        // Tuned logic seldom states its compute units. The user does, by naming one model's folder.
+        // Where logic states no compute units, the user does, by naming one model's folder.
         let is_chosen_model = new.logic.compute_units().is_none()
             && within.parent().is_none_or(|folder| {
                 folder.as_os_str().is_empty() || folder.as_os_str() == new.logic.library_type()

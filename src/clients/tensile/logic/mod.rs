@@ -1,7 +1,7 @@
 //! Library logic: for one GPU and problem type, the solutions and which size takes which.
 //!
-//! A file is a list, in which position gives meaning, or else a mapping, whose solutions leave out
-//! the values of its `DefaultSolution`.
+//! A file is a list, in which position gives meaning, or else a mapping. Its solutions may leave
+//! out the values of its `DefaultSolution`.
 
 mod find;
 pub mod grid;
@@ -43,7 +43,8 @@ const INDEX_ORDER: Section = Section(6, "IndexOrder");
 const ENTRIES: Section = Section(7, "ExactLogic");
 const RANGES: Section = Section(8, "RangeLogic");
 const LIBRARY_TYPE: Section = Section(11, "LibraryType");
-/// Classic's list has a way of rounding in that place, and its way to match a size after it.
+const DEFAULTS: Section = Section(12, "DefaultSolution");
+/// Classic's list has a way of rounding and its way to match a size in those two places.
 const CLASSIC_DISTANCE: usize = 12;
 
 #[derive(Clone)]
@@ -157,6 +158,27 @@ impl Logic {
         ARCHITECTURE.of(&self.header)["CUCount"].as_u64().or(self.header["CUCount"].as_u64())
     }
 
+    /// Says which GPU its `Equality` entries were tuned on. Any other table stays general, since
+    /// that GPU would then take every size from it, and none from the shipped one.
+    pub fn note_tuned_on(&mut self, units: u32) {
+        let target = self.arch().parse::<Target>();
+        let Some(stated) = target.ok().and_then(|target| target.stated_units(units)) else {
+            return;
+        };
+        if self.library_type() != EQUALITY {
+            return;
+        }
+        let arch = self.arch().to_owned();
+        match &mut self.header {
+            Value::Object(mapping) => {
+                mapping.shift_remove("CUCount");
+                let named = mapping.keys().position(|key| key == ARCHITECTURE.1).unwrap_or(0);
+                mapping.shift_insert(named + 1, "CUCount".to_owned(), stated.into());
+            }
+            list => *ARCHITECTURE.of_mut(list) = json!({"Architecture": arch, "CUCount": stated}),
+        }
+    }
+
     pub fn target(&self) -> Result<Target> {
         let units = self.compute_units().and_then(|units| units.try_into().ok());
         Ok(self.arch().parse::<Target>()?.with_units(units))
@@ -197,7 +219,7 @@ impl Logic {
     }
 
     fn defaults(&self) -> Option<&Map<String, Value>> {
-        self.header["DefaultSolution"].as_object()
+        DEFAULTS.of(&self.header).as_object()
     }
 
     /// The position of the solution with this `SolutionIndex`.

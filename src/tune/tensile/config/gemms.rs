@@ -4,8 +4,10 @@ use anyhow::Result;
 use indexmap::IndexMap;
 
 use crate::clients::tensile::Size;
+use crate::machine::roofline;
 use crate::problem::matmul::Matmul;
-use crate::problem::{Kind, Problem, Spec};
+use crate::problem::{Arch, Kind, Problem, Spec};
+use crate::suite::Job;
 use crate::text::counted;
 
 pub struct Sizes {
@@ -21,7 +23,7 @@ pub struct Sizes {
 
 pub struct Weighed {
     problem: Problem,
-    /// Its share of the application's time, in no unit.
+    /// The nanoseconds of all its calls.
     weight: f64,
 }
 
@@ -61,10 +63,10 @@ impl Wanted {
 }
 
 impl Weighed {
-    pub fn new(problem: &Problem, calls: Option<u64>, ns: Option<f64>) -> Self {
-        // A GEMM that was not timed counts as if it ran at 100 TFLOP/s.
-        let ns = ns.unwrap_or_else(|| problem.work().map_or(0.0, |work| work.flops / 1e5));
-        Self { problem: problem.clone(), weight: ns * calls.unwrap_or(1) as f64 }
+    /// `ns` is the measured time of one call, without which the GPU's roofline stands for it.
+    pub fn new(job: &Job, ns: Option<f64>, arch: &Arch) -> Self {
+        let ns = ns.unwrap_or_else(|| roofline::least_ns(&job.problem, arch));
+        Self { problem: job.problem.clone(), weight: ns * job.calls.unwrap_or(1) as f64 }
     }
 }
 

@@ -1,6 +1,7 @@
 //! Writes Tensile's tuning configs for a workload.
 
 pub mod base;
+mod built_with;
 mod design;
 mod drafts;
 mod edits;
@@ -13,5 +14,6 @@ mod request;
 pub mod score;
 mod speller;
 
+pub use built_with::dialect_of_build;
 pub use edits::Edits;
 pub use request::{Backend, Scheme, TuneConfig, dialect, target};

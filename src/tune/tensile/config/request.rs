@@ -76,7 +76,8 @@ pub fn dialect(
     if let Some(base) = base {
         return Ok(check::check(&base.config, given, Some(*target)).0);
     }
-    let usual = if backend == Backend::Ductile { Dialect::Lite5 } else { target.dialect() };
+    let is_for_hipblaslt = backend == Backend::Ductile || target.oldest_dialect().is_lite();
+    let usual = if is_for_hipblaslt { Dialect::Lite5 } else { Dialect::Classic };
     let dialect = given.unwrap_or(usual);
     if backend == Backend::Ductile && dialect != Dialect::Lite5 {
         bail!("{} has no Ductile, which needs the lite5 dialect", dialect.name());
@@ -88,7 +89,7 @@ pub fn dialect(
             target.arch
         );
     }
-    if target.dialect() == Dialect::Lite5 && dialect != Dialect::Lite5 {
+    if target.oldest_dialect() == Dialect::Lite5 && dialect != Dialect::Lite5 {
         let name = dialect.name();
         tracing::warn!(
             "{name} may not support {}, going by the version that perfctl follows",

@@ -9,8 +9,8 @@ use anyhow::{Context, Result, bail, ensure};
 use serde::{Deserialize, Serialize};
 
 use super::entries::{NewEntry, NewLogic};
-use crate::clients::tensile::checkout::Checkout;
-use crate::clients::tensile::create_library::{LAUNCHER, layout_options};
+use crate::clients::tensile::checkout::{Checkout, PYTHON_PATH};
+use crate::clients::tensile::create_library::{LAUNCHER, compiler_args, layout_options};
 use crate::clients::tensile::effort::Effort;
 use crate::clients::tensile::logic::match_table;
 use crate::clients::tensile::{Dialect, benchmark};
@@ -24,6 +24,8 @@ use crate::text::{self, counted, files_under};
 /// Beside the runs, since a run is planned from the library, and several may use one.
 pub const FOLDER: &str = "trial-libraries";
 const LOGIC: &str = "logic";
+/// Within the package, from TensileLite 5. hipBLASLt's build stops at logic that it rejects.
+const CHECKER: &str = "bin/TensileLogic";
 /// Held during a build. Its time says when the library was last used.
 pub const LOCK: &str = "build.lock";
 /// Written last, so that it marks a whole build.
@@ -60,9 +62,20 @@ impl TrialLibrary {
         let texts: Vec<_> =
             new.files.iter().map(|(path, file)| (path, file.logic.to_yaml())).collect();
         let sources = sources_of(&checkout)?;
-        let name = Digest::of(format!("{texts:?} {args:?} {:?} {sources}", setup.build.env));
+        let imports = checkout.python_path(&setup.build);
+        let name =
+            Digest::of(format!("{texts:?} {args:?} {:?} {imports} {sources}", setup.build.env));
         let dir = std::path::absolute(&setup.rundir)?.join(FOLDER).join(name.to_string());
-        let process = command(&checkout, &dir, &new.arch, &setup.build).args(args);
+        let program = |within: &str| {
+            let process = Process::new(checkout.package.join(within)).cwd(&dir);
+            // TensileLite 4 cannot read logic by a relative path.
+            setup.build.with_variables(process).env(PYTHON_PATH, &imports).args([dir.join(LOGIC)])
+        };
+        let process = program(LAUNCHER)
+            .args([dir.join("build")])
+            .args(["HIP".to_owned(), format!("--architecture={}", new.arch)])
+            .args(layout_options(checkout.dialect == Dialect::Lite5))
+            .args(args);
         if setup.dry_run {
             tracing::info!("the new side would load the library of: {}", process.shell_line());
             return Ok(Self::default());
@@ -88,7 +101,23 @@ impl TrialLibrary {
             crate::files::replace(&dir.join(LOGIC).join(path), text.as_bytes())?;
         }
         let solutions = new.files.values().map(|file| file.logic.solution_count()).sum();
-        run(process, &dir, solutions, setup)?;
+        let seconds = Effort::of_solutions(solutions as f64).seconds();
+        if checkout.package.join(CHECKER).is_file() {
+            let check = program(CHECKER).args(["--check-all"]).args(compiler_args(args));
+            run(check, "TensileLogic", &dir.join("check.log"), seconds, setup)
+                .context("the logic did not pass the check that hipBLASLt's build starts with")?;
+        }
+        let log = dir.join("build.log");
+        tracing::info!(
+            "building a trial library of {}, which takes about {}; its log is {}",
+            counted(solutions, "solution"),
+            text::duration(Duration::from_secs_f64(seconds)),
+            text::as_typed(&log).display()
+        );
+        // What a build that was cut short left could pass for this one's.
+        let _ = fs::remove_dir_all(dir.join("build"));
+        let _ = fs::remove_file(dir.join("MatchTable.yaml"));
+        run(process, "TensileCreateLibrary", &log, seconds, setup)?;
         let trial = Self::read(&dir, &new.arch, checkout.dialect)?;
         fs::write(dir.join(RECORD), serde_json::to_vec(&trial)?)?;
         Ok(trial)
@@ -137,46 +166,23 @@ fn sources_of(checkout: &Checkout) -> Result<Digest> {
     Ok(Digest::of(digests))
 }
 
-/// TensileLite 4 cannot read logic by a relative path.
-fn command(checkout: &Checkout, dir: &Path, arch: &str, build: &Build) -> Process {
-    let mut process = Process::new(checkout.package.join(LAUNCHER))
-        .args([dir.join(LOGIC), dir.join("build")])
-        .args(["HIP".to_owned(), format!("--architecture={arch}")])
-        .args(layout_options(checkout.dialect == Dialect::Lite5))
-        .cwd(dir);
-    for (name, value) in &build.env {
-        process = process.env(name, value);
-    }
-    process
-}
-
 fn not_built() -> anyhow::Error {
     anyhow::Error::new(BudgetSpent).context("the trial library was not built")
 }
 
-fn run(process: Process, dir: &Path, solutions: usize, setup: &Setup) -> Result<()> {
-    let seconds = Effort::of_solutions(solutions as f64).seconds();
-    let log = dir.join("build.log");
-    let shown = text::as_typed(&log).display();
-    tracing::info!(
-        "building a trial library of {}, which takes about {}; its log is {shown}",
-        counted(solutions, "solution"),
-        text::duration(Duration::from_secs_f64(seconds))
-    );
-    // What a build that was cut short left could pass for this one's.
-    let _ = fs::remove_dir_all(dir.join("build"));
-    let _ = fs::remove_file(dir.join("MatchTable.yaml"));
+fn run(process: Process, name: &str, log: &Path, seconds: f64, setup: &Setup) -> Result<()> {
     let given = setup.options.timeout_s.and_then(|it| Duration::try_from_secs_f64(it).ok());
     let mut process = process.timeout(estimate::timeout(seconds).max(given.unwrap_or_default()));
     process.deadline = setup.budget.deadline();
-    let finished = process.run_logged(Some(&File::create(&log)?))?;
+    let finished = process.run_logged(Some(&File::create(log)?))?;
     if finished.end == End::Interrupted && setup.budget.is_overdue() {
         return Err(not_built());
     }
     ensure!(
         finished.end == End::Exited(0),
-        "TensileCreateLibrary {}; see {shown}",
-        finished.complaint()
+        "{name} {}; see {}",
+        finished.complaint(),
+        text::as_typed(log).display()
     );
     Ok(())
 }

@@ -6,7 +6,7 @@ use anyhow::{Result, bail, ensure};
 
 use super::request::TuningRequest;
 use crate::clients::tensile::benchmark::PROGRAM;
-use crate::clients::tensile::checkout::Checkout;
+use crate::clients::tensile::checkout::{Checkout, PYTHON_PATH};
 use crate::clients::tensile::config::{self, Config};
 use crate::clients::tensile::logic::{EQUALITY, GRID_BASED};
 use crate::engine::{Setup, builds};
@@ -16,8 +16,14 @@ use crate::suite::{self, Filter, Plan};
 use crate::tune::tensile::check::findings_in;
 
 /// With the plan comes, for each job, whether its config yields logic.
-pub fn plan(request: &TuningRequest, setup: &Setup) -> Result<(Plan, Vec<bool>)> {
+pub fn plan(request: &TuningRequest, setup: &mut Setup) -> Result<(Plan, Vec<bool>)> {
     let checkout = builds::locate(&PROGRAM, &setup.build).map(|it| Checkout::of_program(&it));
+    if let Some(imports) = checkout.as_ref().map(|checkout| checkout.python_path(&setup.build)) {
+        // What `--env` gives replaces what the client sets.
+        for (_, given) in setup.build.env.iter_mut().filter(|(name, _)| name == PYTHON_PATH) {
+            given.clone_from(&imports);
+        }
+    }
     let mut sweeps = Vec::new();
     let mut with_logic = Vec::new();
     for path in config::files(&request.configs)? {

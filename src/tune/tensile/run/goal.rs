@@ -84,7 +84,8 @@ impl Goal for TuneRun {
             return Ok(());
         }
         let dir = self.logic_dir(run);
-        let collected = library::deliver(&files, &dir)?;
+        let collected =
+            library::deliver(&files, run.gpu().and_then(|gpu| gpu.compute_units), &dir)?;
         let count = counted(collected.len(), "logic file");
         tracing::info!("wrote {count} to {}", as_typed(&dir).display());
         if let Some(shipped) = &self.merge_into {

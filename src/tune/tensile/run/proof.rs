@@ -5,6 +5,7 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 
 use super::request::TuningRequest;
+use crate::clients::tensile::create_library::compiler_args;
 use crate::clients::{Build, Family};
 use crate::drive::{Chain, GoalRun};
 use crate::engine::{Budget, Setup};
@@ -13,26 +14,18 @@ use crate::stats::Rule;
 use crate::store::{Manifest, Recorded, Run, RunOptions};
 use crate::tune::tensile::prove::{self, TuneProve};
 
-/// Both Tensile and TensileCreateLibrary take it.
-const COMPILER_OPTION: &str = "--cxx-compiler";
-
 pub fn settings(tuning: &TuningRequest, rule: Rule, setup: &Setup) -> Result<prove::ProofSettings> {
     let family = prove::check_programs(setup)?;
     ensure!(
         family != Family::RocBlas || tuning.merge_into.is_some(),
         "rocBLAS also uses an entry for the sizes near it, and only the shipped logic says which; give --prove together with --merge-into"
     );
-    let mut build_args = Vec::new();
-    if let Some(at) = setup.client_args.iter().position(|arg| arg.starts_with(COMPILER_OPTION)) {
-        let words = if setup.client_args[at] == COMPILER_OPTION { 2 } else { 1 };
-        build_args.extend(setup.client_args.iter().skip(at).take(words).cloned());
-    }
     Ok(prove::ProofSettings {
         shipped_logic: tuning.merge_into.clone(),
         merges: tuning.merge_into.is_some(),
         output: tuning.output.clone(),
         rule,
-        build_args,
+        build_args: compiler_args(&setup.client_args),
     })
 }
 
