@@ -9,6 +9,7 @@ use std::process::Command;
 use serde_json::Value;
 
 use crate::support::{NullGpu, Ran, Sandbox, Script, entries, quoted, required_path};
+use crate::tune_tensile::read_yaml;
 
 const DIALECTS: [(&str, &str); 2] =
     [("classic", "PERFCTL_TENSILE"), ("lite4", "PERFCTL_TENSILELITE")];
@@ -266,7 +267,11 @@ fn needs_real_tensile_to_build_a_library_that_proves_its_logic() {
     plant_winner_and_loser(&machine);
     machine.install(&["client/tensile-client"], Script::default());
     let sizes = "--size 512x384x512 --size 256x200x256 --type f16 --transpose TN";
-    machine.perfctl(&format!("tune config {sizes} --candidates 2 -o config.yaml")).exits(0);
+    machine
+        .perfctl(&format!(
+            "tune config {sizes} --tensile tensilelite --candidates 2 -o config.yaml"
+        ))
+        .exits(0);
     let run = format!(
         "tune run config.yaml --tensile tensilelite --build-dir planted --prove -o proven --format json -- --library-format yaml --prebuilt-client {}",
         quoted(&machine.path("client/tensile-client"))
@@ -315,6 +320,65 @@ exec "$HOME/rocblas/rocblas-bench" "$@""#;
     assert_eq!(entries(&machine.path("merged"), ".yaml").len(), 1);
 }
 
+/// `PERFCTL_MI350X_TUNINGS` names a checkout of Z-Y00/hipblaslt-tunning-helper.
+fn real_tunings(folder: &str) -> PathBuf {
+    required_path("PERFCTL_MI350X_TUNINGS").join("tunning_results").join(folder)
+}
+
+#[test]
+#[ignore = "needs PERFCTL_MI350X_TUNINGS"]
+fn needs_real_tensilelite_5_logs_to_warn_of_the_keys_that_check_warns_of() {
+    let machine = Sandbox::bare();
+    let configs = entries(&real_tunings("bf16"), ".yaml");
+    assert_eq!(configs.len(), 206);
+    for config in configs {
+        let mut unpack = machine.program("sh");
+        unpack
+            .args(["-c", r#"zcat "$0" | head -n 200 | cut -c -200"#])
+            .arg(config.with_extension("tensile.log.gz"));
+        let log = Ran::from(&mut unpack).stdout;
+        let lines =
+            log.lines().filter_map(|line| line.strip_prefix("Tensile::WARNING: Global parameter "));
+        let mut unknown: Vec<_> = lines.filter_map(|line| line.split(' ').next()).collect();
+        // It takes effect all the same, as the rest of each log shows.
+        unknown.retain(|key| *key != "PrintSolutionRejectionReason");
+        let ran =
+            machine.perfctl(&format!("tune check {} --format json", quoted(&config))).exits(0);
+        let mut messages = ran.column("findings", "message");
+        // That came some months after these logs.
+        messages.retain(|message| !message.starts_with("newer lite5 refuses"));
+        let warned: Vec<_> =
+            messages.iter().map(|message| message.split('`').nth(1).unwrap_or(message)).collect();
+        assert_eq!(warned, unknown, "{config:?}");
+    }
+}
+
+#[test]
+#[ignore = "needs PERFCTL_MI350X_TUNINGS"]
+fn needs_real_tensilelite_5_results_to_be_read_shown_and_merged() {
+    let machine = Sandbox::with_gpus(&["gfx950"]);
+    machine.write("lite/tensilelite/__init__.py", "__version__ = \"5.0.0\"");
+    machine
+        .script("lite/tensilelite/bin/Tensile", r#"mkdir -p "$2"; cp -r "${1%.yaml}"/[23]_* "$2""#);
+    machine.write("shipped/Equality/README.md", "");
+    for config in entries(&real_tunings("archive/origami-10"), ".yaml") {
+        let run =
+            format!("tune run {} --tensile lite --merge-into shipped -o merged", quoted(&config));
+        machine.perfctl(&run).exits(0);
+        let output = config.with_extension("");
+        let table = machine.read(&entries(&output.join("2_BenchmarkData"), ".csv")[0]);
+        let rows: Vec<Vec<&str>> = table.lines().map(|line| line.split(", ").collect()).collect();
+        let cell = |name| rows[1][rows[0].iter().position(|own| *own == name).unwrap()];
+        let shown = &machine.perfctl("show latest --format json").exits(0).list("results")[0];
+        assert_eq!(shown["facts"]["solution_name"], cell("WinnerName"));
+        let microseconds: f64 = cell("WinnerTimeUS").parse().unwrap();
+        assert!((shown["median_ns"].as_f64().unwrap() / microseconds - 1e3).abs() < 0.1, "{shown}");
+        let logic = &entries(&output.join("3_LibraryLogic"), ".yaml")[0];
+        let merged = machine.path("merged/Equality").join(logic.file_name().unwrap());
+        assert_eq!(read_yaml(&machine.read(merged)), read_yaml(&machine.read(logic)));
+    }
+}
+
 /// Classic's launcher for its tool fails at start-up in 4.44, so the function is called.
 const MERGE: &str = "
 import os, sys
@@ -330,7 +394,7 @@ avoidRegressions(*folders, False)
 /// Each entry's M, and whether it has the speed of the first tuning.
 fn fast_sizes(logic: &str) -> Vec<(u64, bool)> {
     let mut sizes = Vec::new();
-    for entry in crate::tune_tensile::read_yaml(logic)[7].as_array().unwrap() {
+    for entry in read_yaml(logic)[7].as_array().unwrap() {
         sizes.push((entry[0][0].as_u64().unwrap(), entry[1][1].as_f64().unwrap() >= 1000.0));
     }
     sizes.sort_unstable();

@@ -85,3 +85,39 @@ fn no_path_or_link_leads_the_output_into_the_shipped_logic() {
     machine.perfctl(LOGIC).exits(2).logs("is an input");
     assert_eq!(machine.read(&shipped), before);
 }
+
+#[test]
+fn a_solution_keeps_the_defaults_of_its_own_list_file() {
+    let machine = machine(&[(100, "--solution_index 71"), (200, "--solution_index 80")]);
+    let grid = LogicFile { library_type: "GridBased", ..LogicFile::new(&[32, 64], &[(1, 0)]) };
+    machine.write(format!("Logic/gfx942/GridBased/{NAME}"), grid.list() + "- {StaggerU: 0}\n");
+    let exact =
+        LogicFile::new(&[128], &[(2, 0)]).list().replace("SolutionIndex: 0", "SolutionIndex: 5");
+    machine.write(format!("Logic/gfx942/Equality/{NAME}"), exact + "- {StaggerU: 32}\n");
+    machine.perfctl(LOGIC).exits(0);
+    let logic = read_yaml(&machine.read(format!("new/{NAME}")));
+    let staggers = json!([logic[12]["StaggerU"], logic[5][0]["StaggerU"], logic[5][1]["StaggerU"]]);
+    assert_eq!(staggers, json!([0, null, 32]));
+}
+
+#[test]
+fn logic_is_for_the_compute_units_that_its_winners_were_tuned_on() {
+    let machine = machine(&[]);
+    let convert = |counts: [u32; 2]| {
+        let mut text = "Git Version: abc\n".to_owned();
+        for ((m, index), units) in [(100, 71), (200, 80)].into_iter().zip(counts) {
+            text += "    transA,transB,batch_count,m,n,k,a_type,b_type,c_type,d_type,compute_type,hipblaslt-Gflops,hipblaslt-GB/s,us,solution_index,gcnArchName,CUs\n";
+            text += &format!(
+                "    T,N,1,{m},{m},{m},f16_r,f16_r,f16_r,f16_r,f32_r,1,1,10,{index},gfx942,{units}\n"
+            );
+        }
+        machine.write("tuning.txt", text);
+        machine.perfctl(LOGIC)
+    };
+    let gpu = || read_yaml(&machine.read(format!("new/{NAME}")))[2].clone();
+    convert([228; 2]).exits(0).prints("to 1 logic file");
+    assert_eq!(gpu(), json!({"Architecture": "gfx942", "CUCount": 228}));
+    convert([304; 2]).exits(0);
+    assert_eq!(gpu(), "gfx942");
+    convert([228, 304]).exits(2).logs("228 and 304 compute units");
+}

@@ -310,3 +310,20 @@ fn a_renamed_file_finds_its_shipped_file_and_a_resumed_merge_leaves_no_backup() 
     assert_eq!(kept(&machine, &format!("proven/Equality/{NAME}")), [128, 100, 200]);
     assert_eq!(entries(&machine.path("proven/Equality"), "").len(), 1);
 }
+
+#[test]
+fn the_named_tensile_checks_the_logic_before_it_builds_any() {
+    let machine = machine(&of_sizes(&[100]), [Rule::slowdown("", 0.5)]);
+    let checker = "lite/tensilelite/bin/TensileLogic";
+    machine.script(checker, "echo 'Error: gfx942 has no Device 0049'; exit 1");
+    machine.perfctl(PROVE).exits(2).logs("has no Device 0049").logs("check.log");
+    assert!(!machine.path("builds").exists() && !machine.path("proven").exists());
+
+    machine.script(checker, r#"echo "$PYTHONPATH $(ls "$1") $2 $3" >"$HOME/checked""#);
+    machine
+        .perfctl(&format!("{PROVE} --env PYTHONPATH=/rocisa -- --jobs=2 --cxx-compiler=hipcc"))
+        .exits(0);
+    let own = machine.path("lite").canonicalize().unwrap();
+    let expected = format!("{}:/rocisa Equality --check-all --cxx-compiler=hipcc\n", own.display());
+    assert_eq!(machine.read("checked"), expected);
+}

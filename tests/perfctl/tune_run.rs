@@ -127,6 +127,11 @@ fn a_run_fails_without_results_and_refuses_a_bad_config() {
     machine.perfctl(RUN).exits(1).prints("wrote no benchmark data");
     tensile(&machine, "echo 'Benchmark Process exited with code 134'; exit 1");
     machine.perfctl(RUN).exits(1).prints("GPU client exited with 134");
+    tensile(
+        &machine,
+        "echo '0,Cijk_MT16,FAILED,9'; echo 'Benchmark Process exited with code 1'; exit 1",
+    );
+    machine.perfctl(RUN).exits(1).prints("gave wrong answers");
     machine.write("configs/bad.yaml", BASE.replace("DepthU", "DepthV"));
     machine.perfctl(RUN).exits(2).logs("bad.yaml:5");
 }
@@ -171,4 +176,38 @@ fn a_search_goes_on_from_its_newest_checkpoint() {
     machine.write("stop", "");
     machine.perfctl("resume latest --retry-failed").logs("interrupted");
     machine.perfctl("resume latest").exits(0).logs("goes on from its checkpoint");
+}
+
+#[test]
+fn exact_entries_keep_the_compute_units_of_a_smaller_gpu_and_stay_out_of_the_general_file() {
+    // The stand-in for a gfx90a is an MI210.
+    let mut machine = machine();
+    machine.set_gpus(&["gfx90a"]);
+    let general = LogicFile { arch: "gfx90a", ..LogicFile::new(&[64], &[(100, 0)]) }.list();
+    let own = general.replace("- gfx90a", "- {Architecture: gfx90a, CUCount: 104}");
+    machine.write(format!("library/gfx90a/Equality/{NAME}"), &general);
+    machine.write(format!("library/gfx90a_104cu/Equality/{NAME}"), own);
+    let new = LogicFile { arch: "gfx90a", ..LogicFile::new(&[32], &[(200, 0)]) };
+    for form in [new.list(), new.mapping()] {
+        tuned(&machine, &form);
+        machine.perfctl(&format!("{RUN} --merge-into library -o merged")).exits(0);
+        assert_eq!(machine.read(format!("merged/gfx90a/Equality/{NAME}")), general);
+        let merged = machine.read(format!("merged/gfx90a_104cu/Equality/{NAME}"));
+        assert_eq!(tiles_by_size(&merged), [(100, 64), (200, 32)]);
+    }
+    // A grid of one size that was for this GPU alone would take all of its sizes.
+    tuned(&machine, &LogicFile { library_type: "GridBased", ..new }.list());
+    machine.perfctl(&format!("{RUN} -o grid")).exits(0);
+    assert!(!machine.read(format!("grid/{NAME}")).contains("CUCount"));
+}
+
+#[test]
+fn python_finds_the_named_tensile_before_any_other() {
+    let machine = machine();
+    tensile(&machine, r#"echo "$PYTHONPATH" >imports"#);
+    let own = machine.path("tensile").canonicalize().unwrap().display().to_string();
+    for (given, others) in [("", ""), ("--env PYTHONPATH=/rocisa", ":/rocisa")] {
+        machine.perfctl(&format!("{RUN} {given}")).exits(0);
+        assert_eq!(machine.read("imports"), format!("{own}{others}\n"));
+    }
 }

@@ -2,7 +2,8 @@
 
 use serde_json::{Value, json};
 
-use crate::support::Sandbox;
+use crate::support::{Rule, Sandbox, Script, quoted};
+use crate::tune_hipblaslt;
 
 pub fn read_yaml(text: &str) -> Value {
     serde_yaml::from_str(text).unwrap()
@@ -13,14 +14,14 @@ hipblaslt-bench -m 16 -n 64 -k 16384 --transA T --lda 16400
 hipblaslt-bench -m 512 -n 512 -k 512 -r bf16_r --bias_vector --activation_type gelu
 hipblaslt-bench -m 512 -n 512 -k 512 -r f64_r --compute_type f64_r";
 
-fn parameter(group: &Value, name: &str) -> Value {
+pub fn parameter(group: &Value, name: &str) -> Value {
     let lists =
         ["BenchmarkCommonParameters", "ForkParameters"].map(|list| group[list].as_array().unwrap());
     lists.into_iter().flatten().find_map(|entry| entry.get(name).cloned()).unwrap()
 }
 
 /// The candidates of a config's group, from 1.
-fn candidates(config: &Value, group: usize) -> Vec<Value> {
+pub fn candidates(config: &Value, group: usize) -> Vec<Value> {
     parameter(&config["BenchmarkProblems"][0][group], "Groups")[0].as_array().unwrap().clone()
 }
 
@@ -31,7 +32,7 @@ fn designed(args: &str) -> Value {
     read_yaml(&machine.read("out.yaml"))
 }
 
-fn tile_of(candidate: &Value) -> [u64; 2] {
+pub fn tile_of(candidate: &Value) -> [u64; 2] {
     let number = |at: usize| candidate["MatrixInstruction"][at].as_u64().unwrap();
     [number(0) * number(5) * number(7), number(1) * number(6) * number(8)]
 }
@@ -88,6 +89,122 @@ fn candidates_suit_the_size_and_vary_the_leaders() {
 }
 
 #[test]
+fn candidates_for_gfx950_are_whole_recipes() {
+    let config_for = |args: &str| designed(&format!("{args} --arch gfx950 --candidates 16"));
+    let common =
+        |config: &Value, name| parameter(&config["BenchmarkProblems"][0][1], name)[0].clone();
+    for (kind, depth, transposes_lds) in [
+        ("bf16 --transpose NT", 64, 0),
+        ("f16 --transpose NN", 64, 1),
+        ("f8 --transpose TN", 128, 1),
+    ] {
+        let config = config_for(&format!("--size 8192x8192x8192 --type {kind}"));
+        let shared = ["StreamK", "GlobalSplitU", "TransposeLDS"].map(|name| common(&config, name));
+        assert_eq!(json!(shared), json!([3, 0, transposes_lds]));
+        let all = candidates(&config, 1);
+        assert_eq!(
+            all[0]["MatrixInstruction"],
+            json!([16, 16, if depth == 64 { 32 } else { 128 }, 1, 1, 8, 8, 2, 2])
+        );
+        assert_eq!(
+            json!([all.len(), all[0]["DepthU"], all[0]["DirectToLds"]]),
+            json!([16, depth, 1])
+        );
+        // TensileLite rejects the two together.
+        assert!(all.iter().all(|one| one["DirectToLds"] == 0 || one["1LDSBuffer"] == 0));
+    }
+    let decode = candidates(&config_for("--size 2048x4x8192 --type bf16 --transpose TN"), 1);
+    assert!(decode[0]["WorkGroup"][2].as_u64() > Some(1) && tile_of(&decode[0])[1] == 16);
+    assert_eq!(decode[0]["NonTemporalA"], 4);
+
+    // Stream-K would undo the user's split.
+    let split =
+        config_for("--size 512x512x8192 --type bf16 --transpose TN --fork GlobalSplitU=2,4");
+    assert!(!split.to_string().contains("\"StreamK\""));
+    config_for("--size 4096x4096x4096 --type bf16 --transpose NT --backend ductile");
+}
+
+#[test]
+fn top_keeps_the_gemms_that_take_longest_by_the_roofline_or_by_a_run() {
+    let machine = Sandbox::with_gpus(&["gfx942"]);
+    let kept = |input: &str| {
+        let command = format!("tune config {input} --top 1 --candidates 1 -o top.yaml");
+        machine.perfctl(&command).exits(0).logs("left out 1 size");
+        let config = read_yaml(&machine.read("top.yaml"));
+        config["BenchmarkProblems"][0][1]["BenchmarkFinalParameters"][0]["ProblemSizes"][0]["Exact"]
+            [1]
+        .clone()
+    };
+    // The second does twenty times the arithmetic, but the first waits on memory.
+    machine.write(
+        "app.csv",
+        "m,n,k,dtype,layout,calls\n7168,1,8192,bf16,TN,8000\n7168,2048,8192,bf16,TN,80\n",
+    );
+    assert_eq!(kept("app.csv"), 1);
+    machine.build("slow", Script::with([Rule::slowdown("-n 2048 ", 1000.0)]));
+    machine.perfctl("suite app.csv --quick --build-dir slow").exits(0);
+    assert_eq!(kept("latest"), 2048);
+}
+
+#[test]
+fn a_tuners_run_is_a_workload_of_its_gemms_with_their_calls() {
+    // The first two share an entry of the override file, and so a job of the run.
+    let script = "7 hipblaslt-bench -m 200\n5 hipblaslt-bench -m 200 --bias_vector\n900 hipblaslt-bench -m 100";
+    let machine = tune_hipblaslt::machine_with(tune_hipblaslt::library(), "7.1", script);
+    machine.perfctl(tune_hipblaslt::TUNE).exits(0);
+    for name in ["latest".to_owned(), quoted(&machine.runs()[0])] {
+        let mut gemms = Vec::new();
+        for problem in machine.plan(&format!("suite {name}")) {
+            gemms.push((problem["calls"].as_u64(), problem["fields"]["m"].as_u64()));
+        }
+        gemms.sort_unstable();
+        assert_eq!(json!(gemms), json!([[5, 200], [7, 200], [900, 100]]));
+    }
+    machine.perfctl("tune config latest --top 1 -o top.yaml").exits(0).logs("left out 2 sizes");
+    assert!(machine.read("top.yaml").contains("Exact: [100, "));
+}
+
+#[test]
+fn check_finds_the_other_kind_of_8_bit_float() {
+    let machine = Sandbox::bare();
+    let cases = [
+        ("F8", "gfx942 --dialect lite5", "write F8N"),
+        ("b8f8", "gfx942 --dialect lite5", "write B8F8N"),
+        ("F8N", "gfx950 --dialect lite5", "write F8"),
+        ("F8N", "gfx1201 --dialect lite5", "write F8"),
+        ("F8N", "gfx942 --dialect lite4", "write F8"),
+        ("F8", "gfx942 --dialect lite4", ""),
+        ("F8N", "gfx942", ""),
+        ("F8", "gfx950", ""),
+    ];
+    for (letter, options, mend) in cases {
+        let types = format!(
+            "DataType: {letter}, DestDataType: s, ComputeDataType: s, HighPrecisionAccumulate: true"
+        );
+        let config = BASE.replace("DataType: s", &types).replace(", AssertSizeEqual: [{0: 1}]", "");
+        machine.write("config.yaml", config);
+        let ran =
+            machine.perfctl(&format!("tune check config.yaml --arch {options} --format json"));
+        ran.exits(i32::from(!mend.is_empty())).prints(mend);
+    }
+}
+
+#[test]
+fn check_finds_a_split_that_stream_k_undoes_and_a_kernel_with_neither() {
+    let machine = Sandbox::bare();
+    for (forks, finding) in [
+        ("StreamK: [3], GlobalSplitU: [2]", "ignores GlobalSplitU"),
+        ("StreamK: [0], GlobalSplitU: [0]", "neither"),
+    ] {
+        machine.write("config.yaml", BASE.replace("AssertSizeEqual: [{0: 1}]", forks));
+        machine
+            .perfctl("tune check config.yaml --dialect lite5 --strict --format json")
+            .exits(1)
+            .prints(finding);
+    }
+}
+
+#[test]
 fn sizes_that_want_the_same_kernels_share_a_group() {
     let sizes: String =
         (1..=5).map(|i| format!(" --size {i}0240x8192x4096 --size {i}0x16x8192")).collect();
@@ -115,7 +232,7 @@ fn a_fork_is_not_overridden_by_the_designed_candidates() {
 }
 
 #[test]
-fn the_dialect_follows_the_gpu_or_the_checkout() {
+fn the_dialect_follows_the_checkout_or_the_build_and_is_otherwise_the_current_one() {
     let machine = Sandbox::bare();
     let dialect = |args: &str| {
         let command =
@@ -127,10 +244,36 @@ fn the_dialect_follows_the_gpu_or_the_checkout() {
     for arch in ["gfx950", "gfx1150", "gfx1151", "gfx1250"] {
         assert_eq!(dialect(&format!("--arch {arch}")), "lite5");
     }
-    assert_eq!([dialect("--arch gfx1201"), dialect("--arch gfx906")], ["lite4", "classic"]);
+    assert_eq!([dialect("--arch gfx1201"), dialect("--arch gfx906")], ["lite5", "classic"]);
+    assert_eq!(dialect("--arch gfx942"), "lite5");
     machine.write("hipblaslt/tensilelite/tensilelite/__init__.py", "__version__ = version()");
     machine.script("hipblaslt/tensilelite/tensilelite/bin/Tensile", "");
     assert_eq!(dialect("--arch gfx942 --tensile hipblaslt"), "lite5");
+
+    machine.write("six/tensilelite/Tensile/__init__.py", "__version__ = \"4.33.0\"");
+    machine.script("six/tensilelite/Tensile/bin/Tensile", "");
+    machine.write("six/build/release/Makefile", "");
+    for library in [
+        "rocm6/lib/libhipblaslt.so.0",
+        "rocm7/lib/libhipblaslt.so.1.2",
+        "rocm7/lib/librocblas.so.5",
+        "blas/librocblas.so",
+        "torch/libhipblaslt.so",
+    ] {
+        machine.write(library, "");
+    }
+    for (build, expected) in [
+        ("six/build/release", "lite4"),
+        ("rocm6", "lite4"),
+        ("rocm7", "lite5"),
+        ("blas", "classic"),
+        ("rocm6 --dialect lite5", "lite5"),
+    ] {
+        assert_eq!(dialect(&format!("--arch gfx942 --build-dir {build}")), expected, "{build}");
+    }
+    assert_eq!(dialect("--arch gfx906 --build-dir rocm7"), "classic");
+    let unversioned = "tune config --size 8x8x8 --type f16 --transpose NT --arch gfx942 --build-dir torch -o x.yaml";
+    machine.perfctl(unversioned).exits(2).logs("give --dialect");
 
     let newer = BASE.replace("AssertSizeEqual: [{0: 1}]", "UseCustomMainLoopSchedule: [1]");
     machine.write("newer.yaml", newer.replace("DepthU: [8]", "GlobalReadVectorWidthA: [32]"));
@@ -141,7 +284,7 @@ fn the_dialect_follows_the_gpu_or_the_checkout() {
 
 #[test]
 fn ductile_gets_weighted_tiles_and_more_to_vary() {
-    let args = "--size 4096x4096x4096 --type bf16 --transpose NT --arch gfx950 --backend ductile";
+    let args = "--size 4096x4096x4096 --type bf16 --transpose NT --arch gfx942 --backend ductile";
     let mut config = designed(args);
     let weights = config["Backend"]["Config"]["weights"][0]["group_0"].as_array().unwrap();
     assert_eq!((weights.len(), &weights[0]), (candidates(&config, 1).len(), &json!(0.0)));
@@ -200,7 +343,7 @@ fn what_tensile_would_refuse_is_not_written() {
     let cases = [
         ("", "no size to tune"),
         ("--size 100x200x300 --aligned-only", "not aligned"),
-        ("--size 8x8x8 --fork DepthV=8", "`DepthU`"),
+        ("--size 8x8x8 --fork DepthV=8 --dialect lite4", "`DepthU`"),
         ("--exact 8,8,8", "lacks the batch"),
         ("--size 8x8x8 --type f64 --arch gfx908", "gfx908 has no"),
     ];

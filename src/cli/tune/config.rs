@@ -182,7 +182,7 @@ pub fn run(mut args: Args) -> Result<Exit> {
         replace_sizes: args.replace_sizes,
         scheme: args.scheme,
         backend: args.backend,
-        model: args.model.as_deref().map_or_else(|| Ok(Model::built_in()), Model::read)?,
+        model: args.model.as_deref().map(Model::read).transpose()?,
         candidates: args.candidates.map(|count| count as usize),
         max_candidates: args.max_candidates.map(|count| count as usize),
         shards: args.shards as usize,

@@ -48,6 +48,14 @@ impl Client for Tensile {
                 .split_once("Benchmark Process exited with code ")
                 .and_then(|(_, rest)| rest.split_whitespace().next());
             return match cause {
+                // The client goes through every candidate, and exits with the number that failed.
+                Some(_)
+                    if outcome.status == Status::Failed && finished.stdout.contains(",FAILED,") =>
+                {
+                    Measurement::failed(
+                        "some candidates gave wrong answers, so Tensile wrote no logic; remove those that the log marks FAILED, or set ExitOnFails: 0",
+                    )
+                }
                 Some(code) if outcome.status == Status::Failed => Measurement::failed(format!(
                     "Tensile's GPU client exited with {code}; its message is in the log"
                 )),

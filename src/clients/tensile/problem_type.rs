@@ -3,7 +3,7 @@
 use anyhow::{Context, Result, bail, ensure};
 use serde_json::{Map, Value, json};
 
-use super::kernel::Limits;
+use super::kernel::{Generator, Limits};
 use super::vocabulary::VOCABULARY;
 use super::{Dialect, Target};
 use crate::problem::matmul::{
@@ -252,8 +252,27 @@ impl ProblemType {
 
     /// Whether Tensile allows a `GlobalSplitU` above 1.
     pub fn can_split_k(&self) -> bool {
-        !self.has_8_bit_float_output()
-            && !["OutputAmaxD", "UseE", "Gradient"].iter().any(|key| self.is_on(key))
+        !self.has_8_bit_float_output() && !self.has_second_output()
+    }
+
+    fn has_second_output(&self) -> bool {
+        ["OutputAmaxD", "UseE", "Gradient"].iter().any(|key| self.is_on(key))
+    }
+
+    fn generator(&self, dialect: Dialect, target: &Target) -> Generator {
+        // The types of which real kernels for gfx950 were seen: no conversion, and no block scales.
+        let input = self.multiplied();
+        let is_seen = ["H", "B", "F8", "B8", "F8B8", "B8F8"].contains(&input.as_str())
+            && self.stored_types() == data_types(&input)
+            && !["MXBlockA", "MXBlockB", "Sparse", "GroupedGemm"].iter().any(|key| self.is_on(key))
+            && !self.has_second_output();
+        match dialect {
+            Dialect::Classic => Generator::Classic,
+            Dialect::Lite5 if is_seen && target.generation() == Generation::Cdna4 => {
+                Generator::Gfx950
+            }
+            _ => Generator::Lite,
+        }
     }
 
     pub fn has_8_bit_float_output(&self) -> bool {
@@ -282,7 +301,7 @@ impl ProblemType {
         let vectors = vectors.iter().filter(|key| self.is_on(key)).count() as u32;
         Ok(Limits {
             store_bytes: multiplied.max(4) * (1 + vectors) + bytes(output),
-            is_lite: dialect.is_lite(),
+            generator: self.generator(dialect, target),
             bytes: multiplied,
             stored_bytes: self.stored_types().with_context(unknown)?.map(bytes),
             along_tile: [!self.is_on("TransposeA"), self.is_on("TransposeB")],

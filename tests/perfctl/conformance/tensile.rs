@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use crate::support::{Ran, Sandbox, corpus, entries, quoted, read_json};
 use crate::tune_run;
-use crate::tune_tensile::read_yaml;
+use crate::tune_tensile::{candidates, parameter, read_yaml, tile_of};
 
 const BASIC: &str = "tune config --scheme basic --dialect classic -o out.yaml --arch vega20";
 
@@ -174,4 +174,46 @@ fn real_logic_is_written_back_as_tensile_wrote_it() {
         machine.perfctl(&format!("{} -o logic", tune_run::RUN)).exits(0).never_says("as it is");
         assert_eq!(machine.read(Path::new("logic").join(name)), text);
     }
+}
+
+/// The built-in weights have seen these winners, and a kind's speed is that of its best variant. So
+/// this only guards what tests/tensile/gfx950.py measures without either advantage.
+#[test]
+#[ignore = "needs PERFCTL_CORPUS"]
+fn sixteen_candidates_have_the_kinds_of_kernel_that_win_on_an_mi350x() {
+    let machine = Sandbox::bare();
+    let table = machine.read(corpus("tensile/mi350x/kernels.csv"));
+    let rows: Vec<Vec<&str>> =
+        table.lines().skip(1).map(|line| line.split(',').collect()).collect();
+    let (mut gemms, mut fast, mut recalled) = (0, 0, 0);
+    for kinds in rows.chunk_by(|a, b| a[..6] == b[..6]) {
+        let gemm =
+            format!("--transpose {} --size {}", kinds[0][1..3].concat(), kinds[0][3..6].join("x"));
+        let file = format!("{gemms}.yaml");
+        machine
+            .perfctl(&format!(
+                "tune config {gemm} --type bf16 --arch gfx950 --candidates 16 -o {file}"
+            ))
+            .exits(0);
+        let config = read_yaml(&machine.read(file));
+        let stream_k = parameter(&config["BenchmarkProblems"][0][1], "StreamK")[0].to_string();
+        let mut offered = Vec::new();
+        for one in candidates(&config, 1) {
+            let [m, n] = tile_of(&one);
+            offered.push(format!("{m},{n},{},{}", one["DepthU"], one["DirectToLds"]));
+        }
+        let is_offered =
+            |row: &&Vec<&str>| offered.contains(&row[6..10].join(",")) && row[11] == stream_k;
+        let speed = |row: &Vec<&str>| row[13].parse::<f64>().unwrap();
+        let winner = kinds.iter().find(|row| !row[14].is_empty()).unwrap();
+        gemms += 1;
+        fast += usize::from(
+            kinds.iter().filter(is_offered).any(|row| speed(row) >= 0.97 * speed(winner)),
+        );
+        recalled += usize::from(is_offered(&winner));
+    }
+    assert!(
+        gemms > 150 && fast.min(recalled) * 10 >= gemms * 9,
+        "{fast} and {recalled} of {gemms}"
+    );
 }

@@ -1,7 +1,7 @@
 //! The kernels that classic Tensile builds. Its loads must divide a tile evenly, which only powers
 //! of two reliably allow, and it can seldom schedule a kernel with one LDS buffer.
 
-use super::{Kernel, Limits, Tiling};
+use super::{Kernel, Limits, Loading, Tiling};
 
 /// A lane's registers that are left for inputs, once addresses and temporaries have theirs.
 const INPUT_REGISTERS: u32 = 200;
@@ -16,14 +16,7 @@ pub fn fit(limits: &Limits, tiling: Tiling, depth: u32) -> Option<Kernel> {
     if loaded_bytes * 2 * 5 / 4 > limits.lds_bytes {
         return None;
     }
-    let kernel = Kernel {
-        tiling,
-        depth,
-        unpadded: false,
-        narrow_reads: None,
-        most_stores: None,
-        has_room: false,
-    };
+    let kernel = Kernel::plain(tiling, depth, Loading::TwoBuffers);
     let Tiling::Matrix { instruction_depth, .. } = tiling else {
         let most = if limits.bytes == 8 { 32 } else { 64 };
         return (m.min(n) >= 2 && m * n <= most && depth <= 32).then_some(kernel);

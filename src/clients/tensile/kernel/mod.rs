@@ -2,10 +2,12 @@
 //! the LDS and the registers.
 
 mod classic;
+mod gfx950;
 mod lite;
+mod operand;
 mod tiling;
 
-pub use tiling::{Kernel, Limits, Tiling};
+pub use tiling::{Generator, Kernel, Limits, Loading, Tiling};
 
 /// A tile's sides go up to this.
 const LONGEST_SIDE: u32 = 512;
@@ -26,8 +28,8 @@ impl Limits {
             for depth in [8, 16, 32, 64, 128, 256, 512, 1024] {
                 let fitting = layouts.iter().filter_map(|tiling| self.fit(*tiling, depth));
                 kernels.extend(fitting.min_by_key(|kernel| {
-                    let waves = std::cmp::Reverse(kernel.tiling.waves());
-                    (waves, kernel.unpadded, kernel.narrow_reads.is_some())
+                    let waves = std::cmp::Reverse(kernel.waves());
+                    (waves, kernel.loading, kernel.unpadded, kernel.narrow_reads.is_some())
                 }));
             }
         }
@@ -35,10 +37,10 @@ impl Limits {
     }
 
     fn fit(&self, tiling: Tiling, depth: u32) -> Option<Kernel> {
-        if self.is_lite {
-            lite::fit(self, tiling, depth)
-        } else {
-            classic::fit(self, tiling, depth)
+        match self.generator {
+            Generator::Classic => classic::fit(self, tiling, depth),
+            Generator::Lite => lite::fit(self, tiling, depth),
+            Generator::Gfx950 => gfx950::fit(self, tiling, depth),
         }
     }
 

@@ -1,9 +1,27 @@
 //! A kernel, its tiling, and the limits that it must fit.
 
+/// Whose rules a kernel follows.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Generator {
+    Classic,
+    Lite,
+    /// TensileLite 5 on gfx950, for the types whose winners are known. Every kernel has Stream-K.
+    Gfx950,
+}
+
+/// How A and B get from memory into LDS.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Loading {
+    /// `DirectToLds`, which needs two buffers and no registers.
+    Direct,
+    TwoBuffers,
+    OneBuffer,
+}
+
 /// All that decides which kernels can be built.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Limits {
-    pub is_lite: bool,
+    pub generator: Generator,
     /// Of an element as it is multiplied.
     pub bytes: u32,
     /// Of an element of A and of B in memory.
@@ -35,6 +53,9 @@ pub struct Kernel {
     pub tiling: Tiling,
     /// `DepthU`.
     pub depth: u32,
+    pub loading: Loading,
+    /// `LocalSplitU`: so many copies of the tiling's waves each take a part of the depth.
+    pub local_split: u32,
     /// It fits the LDS only with no padding against bank conflicts.
     pub unpadded: bool,
     /// It fits the registers only when it reads from LDS one step ahead, this many elements at once.
@@ -43,6 +64,26 @@ pub struct Kernel {
     pub most_stores: Option<u32>,
     /// Whether registers are left for a variation that needs a few more.
     pub has_room: bool,
+}
+
+impl Kernel {
+    /// With nothing that a tight fit calls for.
+    pub(super) fn plain(tiling: Tiling, depth: u32, loading: Loading) -> Self {
+        Self {
+            tiling,
+            depth,
+            loading,
+            local_split: 1,
+            unpadded: false,
+            narrow_reads: None,
+            most_stores: None,
+            has_room: false,
+        }
+    }
+
+    pub fn waves(&self) -> u32 {
+        self.tiling.waves() * self.local_split
+    }
 }
 
 impl Tiling {

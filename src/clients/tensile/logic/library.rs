@@ -46,7 +46,7 @@ impl Named {
     /// Becomes part of the file of its name, as the shards of a problem type do, or else is added.
     pub fn join(mut self, collected: &mut Vec<Self>) {
         if let Some(earlier) = collected.iter_mut().find(|earlier| earlier.name == self.name) {
-            let joined = if earlier.logic.compute_units() == self.logic.compute_units() {
+            let joined = if earlier.logic.has_same_compute_units(&self.logic) {
                 earlier.logic.merge(&self.logic, Replace::UnlessSlower)
             } else {
                 Err(anyhow!("they are for different counts of compute units"))
@@ -140,7 +140,7 @@ pub fn partner(library: &Path, new: &Named) -> Result<Option<(PathBuf, Logic)>> 
             && within.parent().is_none_or(|folder| {
                 folder.as_os_str().is_empty() || folder.as_os_str() == new.logic.library_type()
             });
-        if (logic.compute_units() == new.logic.compute_units() || is_chosen_model)
+        if (logic.has_same_compute_units(&new.logic) || is_chosen_model)
             && logic.library_type() == new.logic.library_type()
             && logic.problem_type_difference(&new.logic).is_none()
         {

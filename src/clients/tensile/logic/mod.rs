@@ -153,9 +153,14 @@ impl Logic {
         named.as_str().or(named["Architecture"].as_str()).unwrap_or_default()
     }
 
-    /// Given only for a GPU with fewer than the usual number.
+    /// Seldom given for a GPU with the usual number.
     pub fn compute_units(&self) -> Option<u64> {
         ARCHITECTURE.of(&self.header)["CUCount"].as_u64().or(self.header["CUCount"].as_u64())
+    }
+
+    pub fn has_same_compute_units(&self, other: &Self) -> bool {
+        let units = |logic: &Self| logic.target().ok().map(|target| target.compute_units);
+        units(self) == units(other)
     }
 
     /// Says which GPU its `Equality` entries were tuned on. Any other table stays general, since

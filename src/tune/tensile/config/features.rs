@@ -1,13 +1,16 @@
 //! What the score knows of a kernel on a size: the share of work that is wasted, reuse, and the
 //! shapes that suit the hardware.
 
-use crate::clients::tensile::kernel::{Kernel, Limits};
+use crate::clients::tensile::kernel::{Kernel, Limits, Loading};
 
 const MOST_SPLITS: u32 = 64;
 /// Each part of a split K needs enough depth to pay for adding the parts up.
 const LEAST_K_PER_SPLIT: f64 = 64.0;
 /// Tensile's `MaxWorkspaceSize`, which must hold every part's results.
 const WORKSPACE_BYTES: f64 = (128 << 20) as f64;
+
+/// The features that only kernels for gfx950 have. Weights for other GPUs may lack them.
+pub const OF_GFX950: [&str; 3] = ["direct_to_lds", "hand_written_loop", "log_local_split"];
 
 /// A size on a GPU.
 #[derive(Clone)]
@@ -89,6 +92,8 @@ struct Quantities {
     waves: u32,
     unpadded: bool,
     narrow_reads: bool,
+    is_direct: bool,
+    local_split: u32,
 }
 
 features! { q;
@@ -136,6 +141,9 @@ features! { q;
     "splits" => q.log_split > 0.0,
     "log_split" => q.log_split,
     "split_with_deep_k" => q.log_split * q.log_k,
+    "direct_to_lds" => q.is_direct,
+    "hand_written_loop" => q.is_direct && [q.m, q.n] == [256, 256],
+    "log_local_split" => f64::from(q.local_split).ln(),
 }
 
 pub fn of(gemm: &Gemm, limits: &Limits, kernel: &Kernel, split: u32) -> Features {
@@ -168,7 +176,9 @@ pub fn of(gemm: &Gemm, limits: &Limits, kernel: &Kernel, split: u32) -> Features
         lds_share: (side_m + side_n) * depth_bytes / f64::from(limits.lds_bytes),
         along_tile: u32::from(limits.along_tile[0]) + u32::from(limits.along_tile[1]),
         odd_along_tile: u32::from(is_odd(0)) + u32::from(is_odd(1)),
-        waves: kernel.tiling.waves(),
+        waves: kernel.waves(),
+        is_direct: kernel.loading == Loading::Direct,
+        local_split: kernel.local_split,
         unpadded: kernel.unpadded,
         narrow_reads: kernel.narrow_reads.is_some(),
     })

@@ -34,6 +34,7 @@ struct Winner {
 
 pub struct Fitted {
     model: Model,
+    built_in: Model,
     files: usize,
     winners: usize,
     /// The winners whose tile and depth are among the best candidates.
@@ -62,10 +63,12 @@ pub fn fit(paths: &[PathBuf]) -> Result<Fitted> {
         counted(usable, "tuned size")
     );
     let model = regress(&winners);
+    let built_in = Model::built_in(&winners[0].space);
     Ok(Fitted {
         recalled: recalled(&model, &winners),
-        recalled_before: recalled(&Model::built_in(), &winners),
+        recalled_before: recalled(&built_in, &winners),
         model,
+        built_in,
         files,
         winners: winners.len(),
     })
@@ -74,8 +77,12 @@ pub fn fit(paths: &[PathBuf]) -> Result<Fitted> {
 /// One for each GPU, type and size, since libraries repeat a winner for each epilogue.
 fn add_winners(logic: &Logic, seen: &mut HashSet<String>, winners: &mut Vec<Winner>) {
     let kind = logic.problem_type();
-    let dialect = if logic.is_lite() { Dialect::Lite4 } else { Dialect::Classic };
     let Ok(target) = logic.target() else { return };
+    let dialect = match target.oldest_dialect() {
+        _ if !logic.is_lite() => Dialect::Classic,
+        Dialect::Lite5 => Dialect::Lite5,
+        _ => Dialect::Lite4,
+    };
     let Ok(space) = Space::new(&kind, dialect, &target).map(Rc::new) else { return };
     let mut sizes_served: HashMap<usize, usize> = HashMap::new();
     for entry in &logic.entries {
@@ -174,7 +181,7 @@ impl Fitted {
     }
 
     pub fn report(&self) -> Report<'static> {
-        let before = Model::built_in().weights;
+        let before = self.built_in.weights;
         let weights = self.model.weights;
         let by_name: IndexMap<_, _> = NAMES.iter().zip(weights).collect();
         let report = Report {

@@ -6,14 +6,17 @@ use serde_json::{Map, Value, json};
 use super::design;
 use super::edits::Forks;
 use super::request::{Backend, Scheme, TuneConfig};
-use super::score::Space;
-use super::speller::{KernelParameters, Speller, variation_count};
+use super::score::{Model, Space};
+use super::speller::{KernelParameters, Speller};
+use crate::clients::tensile::kernel::Loading;
 use crate::clients::tensile::{Dialect, ProblemType, Size};
 
 const CANDIDATES_PER_SIZE: usize = 64;
 const DUCTILE_TILES: usize = 200;
 /// Twice the last cache of an MI300, so that inputs come from memory, as in an application.
 const ROTATING_MIB: u64 = 512;
+
+const SPLITS: [&str; 2] = ["StreamK", "GlobalSplitU"];
 
 /// The values of a group: every combination of `forks`, with each of `listed`.
 struct Group {
@@ -110,30 +113,45 @@ impl TuneConfig {
         // The user's own lists multiply the designed ones, so they come out of the limit.
         let theirs = self.edits.forks.values().map(Vec::len).fold(1, usize::saturating_mul);
         let most = if is_ductile { most } else { (most / theirs.max(1)).max(1) };
-        let variations = if is_ductile { 0 } else { variation_count(most) };
+        let variations = if is_ductile { 0 } else { speller.variation_count(most) };
 
         let mut groups = Vec::new();
-        for group in design::groups(&space, &self.model, sizes, count, most - variations) {
+        for group in design::groups(&space, &self.model_of(&space), sizes, count, most - variations)
+        {
             let mut listed = Vec::new();
             for ranked in &group.ranked {
                 let cost = (group.ranked[0].wins / ranked.wins).ln().min(100.0);
-                self.add(&mut listed, Candidate { settings: speller.of(ranked.choice), cost });
+                self.add(
+                    &mut listed,
+                    Candidate { settings: speller.of(ranked.choice, &group.sizes), cost },
+                );
             }
-            for settings in speller.variations(&group.ranked, variations) {
+            for settings in speller.variations(&group, variations) {
                 self.add(&mut listed, Candidate { settings, cost: 0.0 });
             }
             let mut forks = speller.common();
             if is_ductile {
                 forks.extend(speller.genes());
             }
+            // Each of these undoes the other, so the user's choice of one stands alone.
+            if SPLITS.iter().any(|name| self.edits.forks.contains_key(*name)) && space.is_gfx950() {
+                forks.retain(|name, _| !SPLITS.contains(&name.as_str()));
+            }
             groups.push(Group { forks, listed, sizes: group.sizes });
         }
         Ok(groups)
     }
 
+    fn model_of(&self, space: &Space) -> Model {
+        self.model.clone().unwrap_or_else(|| Model::built_in(space))
+    }
+
     /// A listed value would override the user's own, so it is left out.
     fn add(&self, listed: &mut Vec<Candidate>, mut candidate: Candidate) {
         candidate.settings.retain(|name, _| !self.edits.forks.contains_key(name));
+        if self.edits.forks.contains_key("MatrixInstruction") {
+            candidate.settings.shift_remove("WorkGroup");
+        }
         let is_new = listed.iter().all(|other| other.settings != candidate.settings);
         if is_new && !candidate.settings.is_empty() {
             listed.push(candidate);
@@ -150,14 +168,20 @@ impl TuneConfig {
         if self.dialect.is_lite() {
             forks.retain(|name, _| self.dialect.has_parameter(name));
             let mut space = Space::new(kind, self.dialect, &self.target)?;
-            space.kernels.retain(|kernel| !kernel.unpadded && kernel.narrow_reads.is_none());
+            space.kernels.retain(|kernel| {
+                !kernel.unpadded
+                    && kernel.narrow_reads.is_none()
+                    && kernel.local_split == 1
+                    && (kernel.has_room || kernel.loading != Loading::Direct)
+            });
             let speller =
                 Speller { space: &space, kind, dialect: self.dialect, target: &self.target };
             let mut designed = speller.common();
-            for best in
-                design::groups(&space, &self.model, sizes, 1, 1).iter().flat_map(|one| &one.ranked)
+            for best in design::groups(&space, &self.model_of(&space), sizes, 1, 1)
+                .iter()
+                .flat_map(|one| &one.ranked)
             {
-                let own = speller.of(best.choice);
+                let own = speller.of(best.choice, sizes);
                 designed.extend(own.into_iter().map(|(name, value)| (name, vec![value])));
             }
             let needed = ["MatrixInstruction", "DepthU", "WavefrontSize", "LocalReadVectorWidth"];

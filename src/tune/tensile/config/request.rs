@@ -26,7 +26,8 @@ pub struct TuneConfig {
     pub replace_sizes: bool,
     pub scheme: Scheme,
     pub backend: Backend,
-    pub model: Model,
+    /// In the place of the built-in weights.
+    pub model: Option<Model>,
     /// The most for one size.
     pub candidates: Option<usize>,
     /// The most for one config.

@@ -5,11 +5,12 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 
-use super::features::{self, Features, Gemm, NAMES};
-use crate::clients::tensile::kernel::{Kernel, Limits};
+use super::features::{self, Features, Gemm, NAMES, OF_GFX950};
+use crate::clients::tensile::kernel::{Generator, Kernel, Limits};
 use crate::clients::tensile::{Dialect, ProblemType, Size, Target};
 use crate::yaml::{self, Reading};
 
+#[derive(Clone)]
 pub struct Model {
     pub weights: Features,
 }
@@ -35,12 +36,13 @@ impl Space {
         let limits = kind.limits(dialect, target)?;
         let kernels = limits.kernels();
         ensure!(!kernels.is_empty(), "no kernel for it fits {}", target.arch);
-        Ok(Self {
-            limits,
-            kernels,
-            compute_units: target.compute_units,
-            can_split: kind.can_split_k(),
-        })
+        // Stream-K takes the place of a split.
+        let can_split = kind.can_split_k() && limits.generator != Generator::Gfx950;
+        Ok(Self { limits, kernels, compute_units: target.compute_units, can_split })
+    }
+
+    pub fn is_gfx950(&self) -> bool {
+        self.limits.generator == Generator::Gfx950
     }
 
     /// Everything worth scoring for a size.
@@ -65,8 +67,13 @@ impl Space {
 }
 
 impl Model {
-    pub fn built_in() -> Self {
-        Self::parse(include_str!("weights.yaml")).expect("a weight for each feature")
+    pub fn built_in(space: &Space) -> Self {
+        let text = if space.is_gfx950() {
+            include_str!("weights-gfx950.yaml")
+        } else {
+            include_str!("weights.yaml")
+        };
+        Self::parse(text).expect("a weight for each feature")
     }
 
     pub fn read(path: &Path) -> Result<Self> {
@@ -85,7 +92,8 @@ impl Model {
         }
         let mut weights = [0.0; NAMES.len()];
         for (weight, name) in weights.iter_mut().zip(NAMES) {
-            let given = document.get(name).and_then(Value::as_f64);
+            let absent = OF_GFX950.contains(name).then_some(0.0);
+            let given = document.get(name).map_or(absent, Value::as_f64);
             *weight = given
                 .filter(|weight| weight.abs() < 1e6)
                 .with_context(|| format!("`{name}` needs a number"))?;

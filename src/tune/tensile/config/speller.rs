@@ -4,11 +4,11 @@
 
 use serde_json::{Map, Value, json};
 
-use super::design::Ranked;
+use super::design::Group;
 use super::edits::Forks;
 use super::score::{Choice, Space};
-use crate::clients::tensile::kernel::Tiling;
-use crate::clients::tensile::{Dialect, ProblemType, Target};
+use crate::clients::tensile::kernel::{Kernel, Loading, Tiling};
+use crate::clients::tensile::{Dialect, ProblemType, Size, Target};
 use crate::problem::Generation;
 
 /// With no more candidates than this, all go to tiles, which matter most.
@@ -32,12 +32,21 @@ fn settings(value: Value) -> KernelParameters {
     }
 }
 
-/// How many of so many candidates are variations.
-pub fn variation_count(candidates: usize) -> usize {
-    candidates.saturating_sub(TILES_FIRST) / 3
+fn applicable(variations: impl IntoIterator<Item = (bool, Value)>) -> Vec<KernelParameters> {
+    variations.into_iter().filter(|(applies, _)| *applies).map(|(_, it)| settings(it)).collect()
 }
 
 impl Speller<'_> {
+    /// How many of so many candidates are variations.
+    pub fn variation_count(&self, candidates: usize) -> usize {
+        // There, one tile wins most large sizes, and its workgroup mapping matters more than the rest.
+        if self.space.is_gfx950() {
+            candidates / 4
+        } else {
+            candidates.saturating_sub(TILES_FIRST) / 3
+        }
+    }
+
     /// What every candidate has, unless it says otherwise.
     pub fn common(&self) -> Forks {
         let mut common = settings(json!({"KernelLanguage": "Assembly"}));
@@ -50,6 +59,11 @@ impl Speller<'_> {
             })));
         }
         common.extend(settings(match (self.dialect.is_lite(), self.is_matrix()) {
+            _ if self.space.is_gfx950() => json!({
+                "StreamK": 3, "GlobalSplitU": 0, "PreloadKernArgs": true, "WorkGroupMappingXCC": self.target.dies(),
+                // `DirectToLds` needs each operand to lie in LDS as it does in memory.
+                "TransposeLDS": u8::from(self.space.limits.along_tile != [true, true]),
+            }),
             (true, _) => json!({"1LDSBuffer": 1}),
             (false, true) => json!({"VectorWidth": 1}),
             (false, false) => json!({"VectorWidth": 2, "WorkGroup": [16, 16, 1]}),
@@ -65,7 +79,7 @@ impl Speller<'_> {
         self.space.limits.instruction_depth.is_some()
     }
 
-    pub fn of(&self, choice: Choice) -> KernelParameters {
+    pub fn of(&self, choice: Choice, sizes: &[Size]) -> KernelParameters {
         let kernel = &self.space.kernels[choice.kernel];
         let mut own = settings(match kernel.tiling {
             Tiling::Matrix { instruction_depth, wave_tile: [m, n], wave_group: [across, down] } => {
@@ -73,7 +87,12 @@ impl Speller<'_> {
             }
             Tiling::Threads(tile) => json!({"ThreadTile": tile}),
         });
-        own.extend(settings(json!({"DepthU": kernel.depth, "GlobalSplitU": choice.split})));
+        own.insert("DepthU".to_owned(), kernel.depth.into());
+        if self.space.is_gfx950() {
+            own.extend(self.gfx950_recipe(kernel, sizes));
+            return own;
+        }
+        own.insert("GlobalSplitU".to_owned(), choice.split.into());
         // TensileLite does so by default.
         if choice.split > 1 && !self.dialect.is_lite() {
             own.insert("GlobalSplitUAlgorithm".to_owned(), "MultipleBuffer".into());
@@ -90,12 +109,43 @@ impl Speller<'_> {
         own
     }
 
+    /// What goes with a kernel's way of loading, as in the real winners.
+    fn gfx950_recipe(&self, kernel: &Kernel, sizes: &[Size]) -> KernelParameters {
+        let mut own = settings(json!({
+            "DirectToLds": u8::from(kernel.loading == Loading::Direct),
+            "1LDSBuffer": u8::from(kernel.loading == Loading::OneBuffer),
+        }));
+        if kernel.local_split > 1 {
+            // Tensile derives the first two from the instruction.
+            own.insert("WorkGroup".to_owned(), json!([16, 4, kernel.local_split]));
+        }
+        let has_one_step = self.space.limits.instruction_depth == Some(kernel.depth);
+        if has_one_step {
+            own.insert("PrefetchLocalRead".to_owned(), 0.into());
+        }
+        if has_one_step || kernel.narrow_reads.is_some() {
+            own.insert("ClusterLocalRead".to_owned(), 0.into());
+        }
+        // Where one tile covers N, A is read once and is not worth caching. Elsewhere D is not.
+        let reads_a_once =
+            sizes.iter().all(|size| size.key()[1] <= kernel.tiling.sides()[1].into());
+        let uncached = if reads_a_once { "NonTemporalA" } else { "NonTemporalD" };
+        own.insert(uncached.to_owned(), self.streaming().into());
+        own
+    }
+
     /// The likelier a kernel and a variation both are, the sooner their pair comes.
-    pub fn variations(&self, ranked: &[Ranked], count: usize) -> Vec<KernelParameters> {
+    pub fn variations(&self, group: &Group, count: usize) -> Vec<KernelParameters> {
         let mut pairs = Vec::new();
-        for (rank, leader) in ranked.iter().take(LEADERS).enumerate() {
-            for (order, variation) in self.variations_of(leader.choice).into_iter().enumerate() {
-                let mut varied = self.of(leader.choice);
+        for (rank, leader) in group.ranked.iter().take(LEADERS).enumerate() {
+            let kernel = &self.space.kernels[leader.choice.kernel];
+            let variations = if self.space.is_gfx950() {
+                self.gfx950_variations(kernel)
+            } else {
+                self.variations_of(kernel)
+            };
+            for (order, variation) in variations.into_iter().enumerate() {
+                let mut varied = self.of(leader.choice, &group.sizes);
                 varied.extend(variation);
                 pairs.push((order + 3 * rank, varied));
             }
@@ -104,9 +154,33 @@ impl Speller<'_> {
         pairs.into_iter().take(count).map(|(_, varied)| varied).collect()
     }
 
+    /// The first three add the most in timings on an MI350X. The rest are common in AMD's kernels.
+    fn gfx950_variations(&self, kernel: &Kernel) -> Vec<KernelParameters> {
+        let stride = (kernel.depth * self.space.limits.bytes).max(128);
+        let dies = self.target.dies();
+        applicable([
+            (dies > 1, json!({"WorkGroupMappingXCC": 1, "NonTemporalB": 1, "NonTemporalD": 0})),
+            (
+                true,
+                json!({"StaggerU": 8, "StaggerUStride": stride, "NonTemporalB": 1, "NonTemporalD": 0}),
+            ),
+            (
+                true,
+                json!({"StaggerU": 16, "StaggerUStride": 2 * stride, "WorkGroupMappingXCC": 1, "NonTemporalB": 1, "NonTemporalD": 0}),
+            ),
+            (dies > 1, json!({"StreamKXCCMapping": dies})),
+            (kernel.loading == Loading::Direct && kernel.has_room, json!({"DirectToLds": 0})),
+            (true, json!({"NonTemporalA": 0, "NonTemporalD": 0})),
+            (true, json!({"WorkGroupMapping": 16})),
+            (true, json!({"NumElementsPerBatchStore": 16, "StorePriorityOpt": true})),
+            (true, json!({"WorkGroupMapping": 4})),
+            (true, json!({"WorkGroupMapping": 32})),
+            (true, json!({"WorkGroupMapping": 1})),
+        ])
+    }
+
     /// The commonest first.
-    fn variations_of(&self, choice: Choice) -> Vec<KernelParameters> {
-        let kernel = &self.space.kernels[choice.kernel];
+    fn variations_of(&self, kernel: &Kernel) -> Vec<KernelParameters> {
         let limits = &self.space.limits;
         let [m, n] = kernel.tiling.sides();
         let depth_bytes = kernel.depth * limits.bytes;
@@ -117,7 +191,7 @@ impl Speller<'_> {
         let stores = kernel.most_stores.map_or(16, |most| (most / 4 * 2).clamp(2, 16));
         // Stream-K takes most of the scalar registers, so offsets must go in vector ones.
         let can_stream = self.has_stream_k() && kernel.has_room && kernel.tiling.waves() == 4;
-        let variations = [
+        applicable([
             (true, json!({"StaggerU": 8, "StaggerUStride": stride})),
             (true, json!({"WorkGroupMapping": 1})),
             (dies > 1, json!({"WorkGroupMappingXCC": dies})),
@@ -134,8 +208,7 @@ impl Speller<'_> {
             (true, json!({"WorkGroupMapping": 4})),
             (self.is_matrix(), json!({"StorePriorityOpt": true})),
             (true, json!({"NonTemporalA": self.streaming()})),
-        ];
-        variations.into_iter().filter(|(applies, _)| *applies).map(|(_, it)| settings(it)).collect()
+        ])
     }
 
     /// Stream-K adds up partial tiles, as a split does, and takes the place of one.
@@ -169,11 +242,14 @@ impl Speller<'_> {
         let dies: Vec<u32> =
             [1, 2, 4, 8].into_iter().filter(|dies| *dies <= self.target.dies()).collect();
         genes.insert("WorkGroupMappingXCC".to_owned(), json!(dies));
-        if self.has_stream_k() {
+        if self.space.is_gfx950() {
+            // Each tile has its own.
+            for name in ["1LDSBuffer", "NonTemporalA", "NonTemporalD"] {
+                genes.shift_remove(name);
+            }
+            genes.insert("StreamKXCCMapping".to_owned(), json!([0, 4, 8]));
+        } else if self.has_stream_k() {
             genes.insert("StreamK".to_owned(), json!([0, 3]));
-        }
-        if self.target.generation() == Generation::Cdna4 {
-            genes.insert("DirectToLds".to_owned(), json!([0, 1]));
         }
         let values = |values: Value| values.as_array().cloned().unwrap_or_default();
         genes.into_iter().map(|(name, list)| (name, values(list))).collect()
