@@ -16,8 +16,9 @@ import sys
 import tempfile
 from pathlib import Path
 
-import yaml
 from logic_files import fit
+
+import yaml
 
 perfctl, tunings, aiter = (Path(name).resolve() for name in sys.argv[1:4])
 CANDIDATES = 16
@@ -57,6 +58,7 @@ def kernel_named(name):
     *tile, instruction = map(int, re.search(r"_MT(\d+)x(\d+)x(\d+)_MI(\d+)", name).groups())
     values = dict(re.findall(r"_([A-Z]+)(\d+(?:_\d+)*)(?=_|$)", name))
     parameters = {key: int(values.get(word, default)) for key, (word, default) in PARAMETERS.items()}
+    parameters["DirectToLds"] |= int(values.get("DTLB", 0))
     return Kernel(tuple(tile), instruction, values["MIWT"], tuple(parameters.items()))
 
 
@@ -83,7 +85,18 @@ def timed_gemms():
 def shipped_gemms():
     """The newest winner of each size. Some tables have every token count, so a few stand for each weight matrix."""
     by_weight = collections.defaultdict(dict)
-    changes = git(aiter, "log", "--all", "--format=", "--raw", "--no-abbrev", "--no-renames", "--diff-filter=AM", "--", "*tuned_gemm.csv")
+    changes = git(
+        aiter,
+        "log",
+        "--all",
+        "--format=",
+        "--raw",
+        "--no-abbrev",
+        "--no-renames",
+        "--diff-filter=AM",
+        "--",
+        "*tuned_gemm.csv",
+    )
     for *_, blob, _, path in (line.split() for line in changes.decode().splitlines() if "a8w8" not in line):
         text = subprocess.run(["git", "-C", aiter, "cat-file", "blob", blob], capture_output=True, check=False).stdout
         for row in csv.DictReader(io.StringIO(text.decode() if b"ISA950" in text else "")):

@@ -46,14 +46,22 @@ pub fn fit(limits: &Limits, tiling: Tiling, depth: u32) -> Option<Kernel> {
     let staging = a.load_registers(loads_a) + b.load_registers(loads_b);
     let padded = a.padded_bytes(width) + b.padded_bytes(width);
 
-    // It is padded by 32 bytes in 1024. Tensile gives up on loads narrower than the widest.
-    let plain = a.plain_bytes() + b.plain_bytes();
-    let threads = tiling.waves() * local_split * limits.wave_size;
+    // Under `DirectToLds`, an operand with narrower loads than the widest still goes through registers.
+    let mut direct_bytes = 0;
+    let mut still_staged = 0;
+    for (operand, loads) in [(a, loads_a), (b, loads_b)] {
+        if operand.has_widest_loads(loads) {
+            direct_bytes += operand.plain_bytes() * 33 / 32;
+        } else {
+            direct_bytes += operand.padded_bytes(width);
+            still_staged += operand.load_registers(loads);
+        }
+    }
     let is_direct = (is_tn || limits.bytes == 2)
-        && (loads_a + loads_b) * WIDEST * threads == plain
-        && 2 * (plain + plain / 32) <= limits.lds_bytes;
+        && still_staged < staging
+        && 2 * direct_bytes <= limits.lds_bytes;
     let (loading, staged) = match padded {
-        _ if is_direct => (Loading::Direct, 0),
+        _ if is_direct => (Loading::Direct, still_staged),
         _ if 2 * padded <= limits.lds_bytes => (Loading::TwoBuffers, staging),
         _ if padded <= limits.lds_bytes => (Loading::OneBuffer, staging),
         _ => return None,
@@ -64,7 +72,9 @@ pub fn fit(limits: &Limits, tiling: Tiling, depth: u32) -> Option<Kernel> {
     Some(Kernel {
         local_split,
         narrow_reads: (registers(steps) + staged > REGISTERS).then_some(width),
-        has_room: registers(steps) + staging <= REGISTERS && 2 * padded <= limits.lds_bytes,
+        has_room: still_staged == 0
+            && registers(steps) + staging <= REGISTERS
+            && 2 * padded <= limits.lds_bytes,
         ..Kernel::plain(tiling, depth, loading)
     })
 }

@@ -78,6 +78,10 @@ impl Operand {
         (along.is_multiple_of(width) && (1..=loads).any(tiles_it)).then_some(loads)
     }
 
+    pub fn has_widest_loads(&self, loads: u32) -> bool {
+        loads * self.threads * WIDEST == self.plain_bytes()
+    }
+
     /// Those that hold the operand on its way from memory to LDS.
     pub fn load_registers(&self, loads: u32) -> u32 {
         let bytes = self.side * self.depth / self.threads * self.bytes.max(self.stored_bytes);

@@ -126,9 +126,10 @@ impl Speller<'_> {
         if has_one_step || kernel.narrow_reads.is_some() {
             own.insert("ClusterLocalRead".to_owned(), 0.into());
         }
-        // Where one tile covers N, A is read once and is not worth caching. Elsewhere D is not.
+        // Where one tile just covers N, A is read once and is not worth caching. Elsewhere D is not.
+        let side = u64::from(kernel.tiling.sides()[1]);
         let reads_a_once =
-            sizes.iter().all(|size| size.key()[1] <= kernel.tiling.sides()[1].into());
+            sizes.iter().map(|size| size.key()[1]).any(|n| n <= side && side <= 2 * n.max(32));
         let uncached = if reads_a_once { "NonTemporalA" } else { "NonTemporalD" };
         own.insert(uncached.to_owned(), self.streaming().into());
         own
