@@ -1,5 +1,6 @@
 //! From the words on a command line to a plan.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
@@ -37,6 +38,8 @@ pub struct Findings {
     /// The architecture mattered.
     pub consulted_arch: bool,
     pub unread: Vec<workload::LeftOut>,
+    /// Of the GPUs that override files were tuned on.
+    pub compute_units: BTreeSet<u32>,
 }
 
 impl Selection {
@@ -72,7 +75,7 @@ impl Selection {
                 None => others.extend(loader.load(name)?),
             }
         }
-        let Loader { consulted_arch, mut unread, layers, .. } = loader;
+        let Loader { consulted_arch, mut unread, layers, compute_units, .. } = loader;
         ensure!(
             self.workloads.tp.is_none() || !layers.is_empty(),
             "--tp splits a model, and no model's config.json is given"
@@ -81,7 +84,7 @@ impl Selection {
             item.allowed = self.workloads.allow_unread;
             item.reason = secret::hide_assignments(&item.reason).to_string();
         }
-        Ok((Layers { layers, others }, Findings { consulted_arch, unread }))
+        Ok((Layers { layers, others }, Findings { consulted_arch, unread, compute_units }))
     }
 
     /// The same for this machine, with `all` decided and the client's arguments added.

@@ -54,6 +54,8 @@ pub struct Found<'a> {
     pub unit: &'static str,
     /// The variables that the file sets for its commands.
     pub environment: BTreeSet<String>,
+    /// Of the GPUs that its rows say they were tuned on.
+    pub compute_units: BTreeSet<u32>,
     /// By the library that logged each, so that one library's profile hides no line of the other.
     problems: IndexMap<(Problem, Option<Value>), Tally>,
     left_out: IndexMap<Reason, Occurrences>,
@@ -72,6 +74,7 @@ impl<'a> Found<'a> {
             rules: options.rules(),
             unit: "line",
             environment: BTreeSet::new(),
+            compute_units: BTreeSet::new(),
             problems: IndexMap::new(),
             left_out: IndexMap::new(),
             other_unread: Vec::new(),

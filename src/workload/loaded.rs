@@ -1,5 +1,7 @@
 //! What a file comes to.
 
+use std::collections::BTreeSet;
+
 use super::left_out::LeftOut;
 use crate::problem::{Layer, Sweep};
 
@@ -11,6 +13,8 @@ pub struct Workload {
     pub left_out: Vec<LeftOut>,
     /// What was assumed and left out.
     pub warnings: Vec<String>,
+    /// Of the GPUs that its rows say they were tuned on.
+    pub compute_units: BTreeSet<u32>,
 }
 
 pub enum Loaded {

@@ -70,6 +70,7 @@ pub fn load(path: &Path, options: &InputOptions, read_suite: &mut SuiteReader) -
                 all.sweeps.extend(workload.sweeps);
                 all.layers.extend(workload.layers);
                 all.left_out.extend(workload.left_out);
+                all.compute_units.extend(workload.compute_units);
             }
             Loaded::Nothing(EXPECTED) => {
                 tracing::warn!("left out {}: it holds no problems", file.display())
@@ -147,7 +148,8 @@ pub fn load_file(
         }
         Format::Trace => trace::read(all, &mut found)?,
     }
-    let mut workload = Workload::default();
+    let compute_units = found.compute_units.clone();
+    let mut workload = Workload { compute_units, ..Workload::default() };
     let problems = found.finish(&mut workload.left_out, &mut workload.warnings)?;
     if !problems.is_empty() {
         workload.sweeps = problems.into_iter().map(|found| found.into_sweep(path)).collect();

@@ -237,7 +237,9 @@ fn needs_real_tensile_to_assemble_kernels_and_write_logic() {
 /// is four times as fast, but for the GEMMs with an N of 200.
 fn plant_winner_and_loser(machine: &NullGpu) {
     let package = required_path("PERFCTL_TENSILELITE").join("Tensile");
-    let real = |program: &str| quoted(&package.join("bin").join(program));
+    // perfctl has Python import the checkout that it is given, which here has only these launchers.
+    let real =
+        |program: &str| format!("env -u PYTHONPATH {}", quoted(&package.join("bin").join(program)));
     let upgrade = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/tensile/upgrade_tables.py");
     machine.write("tensilelite/Tensile/__init__.py", machine.read(package.join("__init__.py")));
     machine.script("tensilelite/Tensile/bin/Tensile", &format!("exec {} \"$@\"", real("Tensile")));
@@ -283,6 +285,8 @@ fn needs_real_tensile_to_build_a_library_that_proves_its_logic() {
     }
     results.sort();
     assert_eq!(results, ["256 dropped", "512 kept"]);
+    let proven = read_yaml(&machine.read(&entries(&machine.path("proven"), ".yaml")[0]));
+    assert_eq!(proven[2]["CUCount"], 104);
     println!("{}", machine.read(machine.runs()[1].join("proof.md")));
 
     // TensileLite's own tool merges what was proven into what was tuned.

@@ -117,6 +117,9 @@ fn logic_is_for_the_compute_units_that_its_winners_were_tuned_on() {
     let gpu = || read_yaml(&machine.read(format!("new/{NAME}")))[2].clone();
     convert([228; 2]).exits(0).prints("to 1 logic file");
     assert_eq!(gpu(), json!({"Architecture": "gfx942", "CUCount": 228}));
+    machine.write("tuning.txt", machine.read("tuning.txt").replace('\n', "\r"));
+    machine.perfctl(LOGIC).exits(0);
+    assert_eq!(gpu()["CUCount"], 228);
     convert([304; 2]).exits(0);
     assert_eq!(gpu(), "gfx942");
     convert([228, 304]).exits(2).logs("228 and 304 compute units");

@@ -9,7 +9,7 @@ use crate::cli::output::{FormatOnly, Output};
 use crate::cli::selection::Selection;
 use crate::problem::Arch;
 use crate::report::Context;
-use crate::tune::tensile::logic::{self, TuneLogic};
+use crate::tune::tensile::logic::TuneLogic;
 
 /// Turn the winners of `tune hipblaslt` into library logic, which stays valid after a rebuild
 #[derive(clap::Args)]
@@ -44,7 +44,7 @@ pub fn run(mut args: Args) -> Result<Exit> {
     args.selection.workloads.is_for_tuner = true;
     let (sweeps, findings) = args.selection.sweeps_for(&args.names, &Arch::assumed())?;
     let plan = args.selection.expand(&sweeps)?;
-    let compute_units = logic::compute_units(&args.names)?;
+    let compute_units = findings.compute_units;
     let Args { match_table, shipped_logic, output, .. } = args;
     let report = TuneLogic { match_table, shipped_logic, output, compute_units }.convert(&plan)?;
     let context = Context { left_out: findings.unread, ..Context::default() };

@@ -8,7 +8,7 @@ mod source;
 #[cfg(test)]
 mod tests;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::Path;
 use std::rc::Rc;
 
@@ -42,6 +42,8 @@ pub struct Loader<'a> {
     pub consulted_arch: bool,
     /// The GEMMs of the workloads so far that could not be read.
     pub unread: Vec<workload::LeftOut>,
+    /// Of the GPUs that the override files so far were tuned on.
+    pub compute_units: BTreeSet<u32>,
     /// Those of the models so far, for which `load` gives no sweeps.
     pub layers: Vec<Layer>,
 }
@@ -56,6 +58,7 @@ impl<'a> Loader<'a> {
             includes: 0,
             consulted_arch: false,
             unread: Vec::new(),
+            compute_units: BTreeSet::new(),
             layers: Vec::new(),
         }
     }
@@ -75,6 +78,7 @@ impl<'a> Loader<'a> {
             let read =
                 workload::load(path, workloads, &mut |path, text| self.load_text(path, text))?;
             self.unread.extend(read.left_out);
+            self.compute_units.extend(read.compute_units);
             for layer in read.layers {
                 let layer = self.in_own_fp8(layer)?;
                 self.layers.push(layer);

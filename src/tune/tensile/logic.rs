@@ -9,7 +9,6 @@ use indexmap::IndexMap;
 use serde::Serialize;
 use serde_json::json;
 
-use crate::clients::hipblaslt::override_row::is_header;
 use crate::clients::tensile::Size;
 use crate::clients::tensile::logic::library::{self, Named};
 use crate::clients::tensile::logic::match_table::{self, Source};
@@ -27,32 +26,8 @@ pub struct TuneLogic {
     /// Where the library's logic is now, if not where it was when the library was built.
     pub shipped_logic: Option<PathBuf>,
     pub output: PathBuf,
-    /// Of the GPU that the winners were tuned on, if their files say.
-    pub compute_units: Option<u32>,
-}
-
-/// The count in the `CUs` column of these override files.
-pub fn compute_units(names: &[String]) -> Result<Option<u32>> {
-    let mut counts = BTreeSet::new();
-    for path in names.iter().map(Path::new).filter(|path| path.is_file()) {
-        // Its own reader has said what is wrong with a file that is no text.
-        let text = crate::text::read(path).unwrap_or_default();
-        let mut column = None;
-        for line in text.lines() {
-            let mut cells = line.split(',').map(str::trim);
-            if is_header(line) {
-                column = cells.position(|name| name == "CUs");
-            } else if let Some(cell) = column.and_then(|column| cells.nth(column)) {
-                counts.extend(cell.parse::<u32>().ok().filter(|count| *count > 0));
-            }
-        }
-    }
-    if let [one, other, ..] = Vec::from_iter(&counts)[..] {
-        bail!(
-            "the winners were tuned on GPUs with {one} and {other} compute units, which need logic of their own; give one GPU's winners at a time"
-        );
-    }
-    Ok(counts.pop_first())
+    /// Of the GPUs that the winners were tuned on, where their files say.
+    pub compute_units: BTreeSet<u32>,
 }
 
 #[derive(Serialize)]
@@ -67,6 +42,11 @@ struct Winner {
 
 impl TuneLogic {
     pub fn convert(&self, plan: &Plan) -> Result<Report<'static>> {
+        if let [one, other, ..] = Vec::from_iter(&self.compute_units)[..] {
+            bail!(
+                "the winners were tuned on GPUs with {one} and {other} compute units, which need logic of their own; give one GPU's winners at a time"
+            );
+        }
         let mut gemms: Vec<(&Matmul, SolutionIndex)> = Vec::new();
         for problem in plan.problems() {
             if let Spec::Matmul(matmul) = &problem.spec {
@@ -135,7 +115,7 @@ impl TuneLogic {
             increments.iter().find_map(|new| new.logic.compute_units()?.try_into().ok());
         let mut files = Vec::new();
         for mut new in increments {
-            if let Some(units) = self.compute_units.or(of_source) {
+            if let Some(units) = self.compute_units.first().copied().or(of_source) {
                 new.logic.note_tuned_on(units);
             }
             new.join(&mut files);

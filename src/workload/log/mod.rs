@@ -256,6 +256,9 @@ impl Reader<'_, '_> {
         if row.as_ref().is_ok_and(|row| row.continues || self.is_latest_output(row)) {
             return;
         }
+        let units = row.iter().flat_map(PrintedRow::pairs).filter(|(name, _)| *name == "CUs");
+        let units = units.filter_map(|(_, count)| count.trim().parse::<u32>().ok());
+        self.found.compute_units.extend(units.filter(|count| *count > 0));
         let found = row.and_then(|row| problem_of_row(&row.pairs(), &self.found.rules));
         let parsed = self.register(found.map(|found| vec![found]), 1);
         self.count(&[parsed], 1, number);
