@@ -8,7 +8,7 @@ use crate::support::Sandbox;
 pub fn machine_with_rocprofv3(writes: &str) -> Sandbox {
     let machine = Sandbox::with_gpus(&["gfx942"]);
     let script = format!(
-        "[ $1 = --version ] && exit 2\necho \"$@\" >\"$HOME/asked\"\nwhile [ \"$1\" != -- ]; do [ \"$1\" = -d ] && dir=$2; shift; done; shift\n\"$@\" && mkdir -p \"$dir/pass\" && cd \"$dir\" && {writes}"
+        "[ $1 = --version ] && exit 2\n[ $1 = --help ] && exec echo --kernel-trace --pmc\necho \"$@\" >\"$HOME/asked\"\nwhile [ \"$1\" != -- ]; do [ \"$1\" = -d ] && dir=$2; shift; done; shift\n\"$@\" && mkdir -p \"$dir/pass\" && cd \"$dir\" && {writes}"
     );
     machine.script("bin/rocprofv3", &script);
     machine
@@ -44,6 +44,8 @@ printf 'Kernel_Name,Counter_Name,Counter_Value\n"k<a, b>",TCC_HIT,1\n"k<a, b>",T
 fn a_missing_profiler_or_an_empty_profile_is_no_success() {
     let machine = machine_with_rocprofv3("true");
     machine.perfctl("profile kernel sgemm --build-dir build").exits(1).prints("recorded no kernel");
+    machine.script("bin/rocprofv3", "echo --kernel-trace");
+    machine.perfctl("profile kernel sgemm --l2 --build-dir build").exits(2).logs("has no --pmc");
     let compute = "profile kernel gemm --profiler rocprof-compute --build-dir build";
     machine.perfctl(compute).exits(2).logs("install the package rocprofiler-compute");
     machine.script("bin/omniperf", "echo 'No module named pandas' >&2; exit 1");

@@ -49,6 +49,9 @@ pub struct Args {
 pub fn run(args: Args) -> Result<Exit> {
     args.output.check()?;
     let profiler = Profiler::find(args.profiler, args.setup.dry_run)?;
+    if args.l2 || !args.counters.is_empty() {
+        profiler.ensure_takes_counters()?;
+    }
     let goal = ProfileKernel::new(profiler, args.counters, args.l2, args.calls)?;
     let mut setup = args.setup.setup()?;
     let names_kind = |first: &String| {

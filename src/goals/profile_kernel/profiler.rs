@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 use serde::{Deserialize, Serialize};
 
 use super::kernels;
@@ -101,6 +101,19 @@ impl Profiler {
             );
         }
         Ok(Self { tool, program, version })
+    }
+
+    /// The rocprofv3 of ROCm 6.2 takes counters only from a file. It is among those that tell no version.
+    pub fn ensure_takes_counters(&self) -> Result<()> {
+        if self.tool == Tool::Rocprofv3 && self.version.is_none() && self.program.is_file() {
+            let help = Process::new(&self.program).args(["--help"]).run()?.stdout;
+            ensure!(
+                help.contains("--pmc") || !help.contains("--kernel-trace"),
+                "{} has no --pmc; use a newer ROCm's, or leave out --counters and --l2",
+                self.program.display()
+            );
+        }
+        Ok(())
     }
 
     fn is_at_least(&self, version: Version) -> bool {
