@@ -134,7 +134,9 @@ impl TuneConfig {
                 forks.extend(speller.genes());
             }
             // Each of these undoes the other, so the user's choice of one stands alone.
-            if SPLITS.iter().any(|name| self.edits.forks.contains_key(*name)) && space.is_gfx950() {
+            if SPLITS.iter().any(|name| self.edits.forks.contains_key(*name))
+                && space.has_gfx950_recipes()
+            {
                 forks.retain(|name, _| !SPLITS.contains(&name.as_str()));
             }
             groups.push(Group { forks, listed, sizes: group.sizes });

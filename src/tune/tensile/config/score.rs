@@ -41,7 +41,7 @@ impl Space {
         Ok(Self { limits, kernels, compute_units: target.compute_units, can_split })
     }
 
-    pub fn is_gfx950(&self) -> bool {
+    pub fn has_gfx950_recipes(&self) -> bool {
         self.limits.generator == Generator::Gfx950
     }
 
@@ -68,7 +68,7 @@ impl Space {
 
 impl Model {
     pub fn built_in(space: &Space) -> Self {
-        let text = if space.is_gfx950() {
+        let text = if space.has_gfx950_recipes() {
             include_str!("weights-gfx950.yaml")
         } else {
             include_str!("weights.yaml")

@@ -40,7 +40,7 @@ impl Speller<'_> {
     /// How many of so many candidates are variations.
     pub fn variation_count(&self, candidates: usize) -> usize {
         // There, one tile wins most large sizes, and its workgroup mapping matters more than the rest.
-        if self.space.is_gfx950() {
+        if self.space.has_gfx950_recipes() {
             candidates / 4
         } else {
             candidates.saturating_sub(TILES_FIRST) / 3
@@ -59,7 +59,7 @@ impl Speller<'_> {
             })));
         }
         common.extend(settings(match (self.dialect.is_lite(), self.is_matrix()) {
-            _ if self.space.is_gfx950() => json!({
+            _ if self.space.has_gfx950_recipes() => json!({
                 "StreamK": 3, "GlobalSplitU": 0, "PreloadKernArgs": true, "WorkGroupMappingXCC": self.target.dies(),
                 // `DirectToLds` needs each operand to lie in LDS as it does in memory.
                 "TransposeLDS": u8::from(self.space.limits.along_tile != [true, true]),
@@ -88,7 +88,7 @@ impl Speller<'_> {
             Tiling::Threads(tile) => json!({"ThreadTile": tile}),
         });
         own.insert("DepthU".to_owned(), kernel.depth.into());
-        if self.space.is_gfx950() {
+        if self.space.has_gfx950_recipes() {
             own.extend(self.gfx950_recipe(kernel, sizes));
             return own;
         }
@@ -140,7 +140,7 @@ impl Speller<'_> {
         let mut pairs = Vec::new();
         for (rank, leader) in group.ranked.iter().take(LEADERS).enumerate() {
             let kernel = &self.space.kernels[leader.choice.kernel];
-            let variations = if self.space.is_gfx950() {
+            let variations = if self.space.has_gfx950_recipes() {
                 self.gfx950_variations(kernel)
             } else {
                 self.variations_of(kernel)
@@ -243,7 +243,7 @@ impl Speller<'_> {
         let dies: Vec<u32> =
             [1, 2, 4, 8].into_iter().filter(|dies| *dies <= self.target.dies()).collect();
         genes.insert("WorkGroupMappingXCC".to_owned(), json!(dies));
-        if self.space.is_gfx950() {
+        if self.space.has_gfx950_recipes() {
             // Each tile has its own.
             for name in ["1LDSBuffer", "NonTemporalA", "NonTemporalD"] {
                 genes.shift_remove(name);
@@ -251,6 +251,9 @@ impl Speller<'_> {
             genes.insert("StreamKXCCMapping".to_owned(), json!([0, 4, 8]));
         } else if self.has_stream_k() {
             genes.insert("StreamK".to_owned(), json!([0, 3]));
+        }
+        if self.target.generation() == Generation::Cdna4 && !self.space.has_gfx950_recipes() {
+            genes.insert("DirectToLds".to_owned(), json!([0, 1]));
         }
         let values = |values: Value| values.as_array().cloned().unwrap_or_default();
         genes.into_iter().map(|(name, list)| (name, values(list))).collect()
