@@ -9,7 +9,7 @@ use super::open::open;
 use crate::problem::{Problem, Sweep};
 use crate::store::{Measured, ResultsReader, Run};
 use crate::suite::Job;
-use crate::workload::LeftOut;
+use crate::workload::{LeftOut, LeftOutKind};
 
 pub struct RunWorkload {
     jobs: Vec<Job>,
@@ -27,7 +27,9 @@ impl RunWorkload {
         }
         let stored = open(dir)?;
         let jobs = stored.goal.workload(&stored.run);
-        Ok(Self { jobs, unread: stored.run.manifest.options.left_out })
+        let mut unread = stored.run.manifest.options.left_out;
+        unread.retain(|item| item.kind != LeftOutKind::Library);
+        Ok(Self { jobs, unread })
     }
 
     pub fn sweeps(&self, origin: &str) -> Vec<Sweep> {

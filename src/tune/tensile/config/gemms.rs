@@ -9,6 +9,7 @@ use crate::problem::matmul::Matmul;
 use crate::problem::{Arch, Kind, Problem, Spec};
 use crate::suite::Job;
 use crate::text::counted;
+use crate::workload::LeftOutKind;
 
 pub struct Sizes {
     pub problems: Vec<Weighed>,
@@ -72,7 +73,8 @@ impl Weighed {
 
 impl Sizes {
     pub fn gather(&self, left_out: &mut LeftOut) -> Result<Vec<Wanted>> {
-        for unread in &self.unread {
+        // A model's reader has named the layers that it leaves out.
+        for unread in self.unread.iter().filter(|item| item.kind == LeftOutKind::Unread) {
             left_out.add("it could not be read", unread.to_string());
         }
         let mut gemms: IndexMap<_, (Matmul, f64)> = IndexMap::new();
