@@ -101,9 +101,13 @@ pub fn is_thousands_group(item: &str) -> bool {
     item.starts_with('0') && item.bytes().take_while(u8::is_ascii_digit).count() == 3
 }
 
-/// The three sizes of `MxNxK`.
+/// The three sizes of `MxNxK`, or of `(M, N, K)` as Python prints them.
 pub fn product(text: &str) -> Option<[u64; 3]> {
-    let sizes: Option<Vec<u64>> = text.split(['x', 'X', '×']).map(count).collect();
+    let listed = text.strip_prefix(['(', '[']).and_then(|rest| rest.strip_suffix([')', ']']));
+    let sizes: Option<Vec<u64>> = match listed {
+        Some(list) if list.contains(',') => list.split(',').map(count).collect(),
+        _ => listed.unwrap_or(text).split(['x', 'X', '×']).map(count).collect(),
+    };
     sizes?.try_into().ok()
 }
 
@@ -113,8 +117,27 @@ fn leading_number(text: &str) -> Option<(f64, &str)> {
     Some((text[..end].parse().ok()?, text[end..].trim_start()))
 }
 
-/// Undoes a spreadsheet's number formats: `4,096`, `4 096` and `4096.0`. Other text is left as it is.
+/// A count of calls, if the text is one. Nobody gives those three decimals, so `35,000` is 35000.
+pub fn calls(text: &str) -> Result<Option<u64>> {
+    let plain = if text.ends_with(",000") { text.replace(',', "") } else { whole_number(text)? };
+    Ok(plain.parse().ok())
+}
+
+/// The digits of a number such as `4.096E+03`, unless the format has rounded any away.
+fn unrounded_digits(cell: &str) -> Option<String> {
+    let (mantissa, exponent) = cell.split_once(['E', 'e'])?;
+    let (whole, fraction) = mantissa.split_once(['.', ','])?;
+    let (digits, rest) = fraction.split_at_checked(exponent.parse().ok()?)?;
+    let number: u64 = format!("{whole}{digits}").parse().ok()?;
+    rest.bytes().all(|byte| byte == b'0').then(|| number.to_string())
+}
+
+/// Undoes a spreadsheet's number formats: `4,096`, `4 096`, `4096.0` and `4.096E+03`. Other text is
+/// left as it is.
 pub fn whole_number(cell: &str) -> Result<String> {
+    if let Some(digits) = unrounded_digits(cell) {
+        return Ok(digits);
+    }
     let groups: Vec<_> = cell.split([',', '.', ' ', '\'', '’', '\u{a0}', '\u{202f}']).collect();
     let is_digits =
         |group: &&str| !group.is_empty() && group.bytes().all(|byte| byte.is_ascii_digit());
@@ -175,6 +198,7 @@ mod tests {
     #[test]
     fn matrix_sizes() {
         assert_eq!(product("8k x 16 × 2K"), Some([8192, 16, 2048]));
+        assert_eq!(product("(8, 16, 2)"), Some([8, 16, 2]));
         assert_eq!(product("8x16"), None);
         assert_eq!(count("1.5k"), None);
     }

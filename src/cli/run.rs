@@ -7,10 +7,10 @@ use anyhow::{Context, Result, ensure};
 use super::selection::Selection;
 use super::{Exit, measure};
 use crate::engine::Setup;
-use crate::problem::{Spec, Sweep, token};
+use crate::problem::{MAX_PROBLEMS, Spec, Sweep, sweep, token};
 use crate::suite::{self};
 
-/// Run one problem
+/// Run one problem, or each combination of some values
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
@@ -23,7 +23,7 @@ pub struct Args {
     /// gemm, codegen, tensile, matmul, amax, api-overhead or cpu
     #[arg(required_unless_present_any = ["token", "suite"])]
     kind: Option<String>,
-    /// Settings such as m=4096, or the sizes as MxNxK; `--dry-run --format json` shows every field
+    /// Settings such as m=4096, n=1,2,4 or k=64..512..64, or the sizes as MxNxK; `--dry-run --format json` shows every field
     #[arg(value_name = "FIELD=VALUE")]
     fields: Vec<String>,
     /// A problem as rrperf or `--dry-run --format json` prints it
@@ -69,12 +69,62 @@ pub fn sweeps(
         sweeps.push(sweep(token::parse(text).context("--token")?, false)?);
     }
     if let Some((kind, fields)) = kind {
-        let spec = spec_of(kind, fields)?;
-        let mut settings = fields.iter().filter_map(|field| field.split_once('='));
-        let has_counts = settings.any(|(name, _)| spec.is_count(name));
-        sweeps.push(sweep(spec, !has_counts)?);
+        for fields in combinations(kind, fields)? {
+            let spec = spec_of(kind, &fields)?;
+            let mut settings = fields.iter().filter_map(|field| field.split_once('='));
+            let has_counts = settings.any(|(name, _)| spec.is_count(name));
+            sweeps.push(sweep(spec, !has_counts)?);
+        }
     }
     Ok(sweeps)
+}
+
+/// Each combination of the fields' values. As in a suite, the first field is the outer loop.
+fn combinations(kind: &str, fields: &[String]) -> Result<Vec<Vec<String>>> {
+    let defaults = Spec::of_kind(kind)?;
+    let mut axes = Vec::new();
+    for field in fields {
+        axes.push(choices(&defaults, field).with_context(|| field.clone())?);
+    }
+    let count = axes.iter().fold(1, |count: u128, axis| count.saturating_mul(axis.len() as u128));
+    ensure!(
+        count <= MAX_PROBLEMS,
+        "the lists make {count} problems, past the limit of {MAX_PROBLEMS}"
+    );
+    let mut all = vec![Vec::new()];
+    for axis in axes {
+        for earlier in std::mem::take(&mut all) {
+            all.extend(
+                axis.iter().map(|choice| [&earlier[..], std::slice::from_ref(choice)].concat()),
+            );
+        }
+    }
+    Ok(all)
+}
+
+/// `n=1,2..4` as `n=1`, `n=2`, `n=3` and `n=4`. A value that the field takes whole is no list.
+fn choices(defaults: &Spec, field: &str) -> Result<Vec<String>> {
+    let Some((name, value)) = field.split_once('=') else {
+        let is_list = field.split(',').all(|sizes| crate::quantity::product(sizes).is_some());
+        return Ok(if is_list {
+            field.split(',').map(str::to_owned).collect()
+        } else {
+            vec![field.to_owned()]
+        });
+    };
+    let bracketed = value.strip_prefix('[').and_then(|rest| rest.strip_suffix(']'));
+    let list = bracketed.unwrap_or(value);
+    // A command's own fields take any text, so there a list needs its brackets.
+    let is_own_list =
+        matches!(defaults, Spec::Command(_)) && defaults.get(name).is_none() && bracketed.is_some();
+    let is_whole = defaults.clone().set(name, &value.into()).is_ok() && !is_own_list;
+    if sweep::range(value).is_none() && (is_whole || !list.contains(',') && bracketed.is_none()) {
+        return Ok(vec![field.to_owned()]);
+    }
+    Ok(match sweep::listed_numbers(list) {
+        Some(numbers) => numbers?.iter().map(|number| format!("{name}={number}")).collect(),
+        None => list.split(',').map(|item| format!("{name}={}", item.trim())).collect(),
+    })
 }
 
 pub fn spec_of(kind: &str, fields: &[String]) -> Result<Spec> {
@@ -101,7 +151,7 @@ pub fn spec_of(kind: &str, fields: &[String]) -> Result<Spec> {
             .with_context(|| format!("expected FIELD=VALUE or MxNxK, found `{field}`"))?;
         ensure!(
             given.iter().all(|(other, _)| differ(name, other)),
-            "`{name}` is given twice; to try several values, write a suite with a `sweep`"
+            "`{name}` is given twice; to try several values, list them, as in {name}=1,2"
         );
         // A command's own fields have no declared type, so a number is taken for one, as in a suite file.
         let typed = serde_json::from_str::<serde_json::Number>(value)

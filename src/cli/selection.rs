@@ -40,6 +40,7 @@ pub struct Findings {
     pub unread: Vec<workload::LeftOut>,
     /// Of the GPUs that override files were tuned on.
     pub compute_units: BTreeSet<u32>,
+    assumed: Vec<String>,
 }
 
 impl Selection {
@@ -75,7 +76,7 @@ impl Selection {
                 None => others.extend(loader.load(name)?),
             }
         }
-        let Loader { consulted_arch, mut unread, layers, compute_units, .. } = loader;
+        let Loader { consulted_arch, mut unread, layers, compute_units, assumed, .. } = loader;
         ensure!(
             self.workloads.tp.is_none() || !layers.is_empty(),
             "--tp splits a model, and no model's config.json is given"
@@ -84,7 +85,7 @@ impl Selection {
             item.allowed = self.workloads.allow_unread;
             item.reason = secret::hide_assignments(&item.reason).to_string();
         }
-        Ok((Layers { layers, others }, Findings { consulted_arch, unread, compute_units }))
+        Ok((Layers { layers, others }, Findings { consulted_arch, unread, compute_units, assumed }))
     }
 
     /// The same for this machine, with `all` decided and the client's arguments added.
@@ -106,6 +107,7 @@ impl Selection {
         let (mut loaded, findings) = selection.load(&named, &setup.suite_arch())?;
         setup.consulted_arch |= findings.consulted_arch;
         setup.options.left_out.extend(findings.unread);
+        setup.options.assumed.extend(findings.assumed);
         for sweep in &mut loaded.others {
             sweep.args.extend_from_slice(&setup.client_args);
         }

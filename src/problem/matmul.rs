@@ -148,6 +148,8 @@ record!(Matmul {
     Problem flush "flush": bool = false,
     Problem gpu_timer "use_gpu_timer": bool = false,
     Problem api_method "api_method": ApiMethod = ApiMethod::C,
+    /// The batch is a list of pointers and not one strided array, which takes other kernels.
+    Problem pointer_batch "pointer_batch": bool = false,
     Solution algo_method "algo_method": AlgoMethod = AlgoMethod::Heuristic,
     Solution solution_index "solution_index": Option<SolutionIndex> = None,
     Solution requested_solution "requested_solution": i32 = 1,
@@ -307,8 +309,14 @@ impl Kind for Matmul {
             None => format!("{}x{}x{}", self.m, self.n, self.k),
         };
         title += &format!(" {}{} {sizes}", self.trans_a, self.trans_b);
-        if self.batch_count > 1 {
+        if self.batch_count > 1 || self.pointer_batch {
             title += &format!(" batch {}", self.batch_count);
+        }
+        if self.pointer_batch {
+            title += " of pointers";
+        }
+        if self.compute() != self.usual_compute_type() {
+            title += &format!(" in {}", self.compute().word().trim_end_matches("_r"));
         }
         if self.bias {
             title += " +bias";

@@ -72,7 +72,8 @@ impl Matmul {
         let leading = self.leading_dimensions();
         let shapes = self.shapes();
         let smallest = self.smallest_strides();
-        let strides = if self.batch_count > 1 { self.strides() } else { smallest };
+        let is_strided = self.batch_count > 1 && !self.pointer_batch;
+        let strides = if is_strided { self.strides() } else { smallest };
         self.warn_of_raised_values(leading, strides);
         self.any_stride = strides.iter().zip(smallest).any(|(stride, least)| *stride < least);
         [self.lda, self.ldb, self.ldc, self.ldd, self.lde] =

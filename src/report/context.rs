@@ -18,6 +18,9 @@ pub struct Context {
     pub baseline: Option<String>,
     /// The command that measured the new build.
     pub command: Option<String>,
+    /// The types and layouts that the inputs did not give.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub assumed: Option<String>,
     /// JSON has these beside the context.
     #[serde(skip)]
     pub left_out: Vec<LeftOut>,
@@ -54,6 +57,7 @@ impl Context {
             build: build_of(new),
             baseline: base.and_then(build_of),
             command: (!new.command.is_empty()).then(|| rerun::as_typed(&new.command)),
+            assumed: assumed_by(new, base),
             left_out: Vec::new(),
         }
     }
@@ -70,6 +74,7 @@ impl Context {
             ("build", "Build", &self.build),
             ("baseline", "Baseline", &self.baseline),
             ("command", "Command", &self.command),
+            ("assumed", "Assumed", &self.assumed),
         ] {
             facts.extend(value.as_deref().map(|value| Fact { key, heading, value: value.into() }));
         }
@@ -83,6 +88,12 @@ impl Context {
         }
         facts
     }
+}
+
+fn assumed_by(new: &Origin, base: Option<&Origin>) -> Option<String> {
+    let all = base.into_iter().chain([new]).flat_map(|origin| &origin.assumed);
+    let distinct: indexmap::IndexSet<&str> = all.map(String::as_str).collect();
+    (!distinct.is_empty()).then(|| Vec::from_iter(distinct).join("; "))
 }
 
 fn build_of(origin: &Origin) -> Option<String> {

@@ -1,17 +1,19 @@
 //! Saved output of hipBLASLt's and rocBLAS's clients, as results.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use anyhow::{Context, Result, bail};
-use indexmap::IndexMap;
+use indexmap::IndexSet;
 
-use super::{Measured, Origin, Results};
+use super::merging::{Launch, common, merged};
+use super::session::{Circumstances, Session};
+use super::{Origin, Results};
 use crate::clients::hipblaslt::output::{self, Printed};
 use crate::clients::hipblaslt::{amax, api_overhead, bench};
-use crate::clients::reading::{PrintedRow, Rules, problem_of_row};
-use crate::clients::{Build, Library, Measurement};
+use crate::clients::reading::{FoundProblem, PrintedRow, Rules, problem_of_row};
+use crate::clients::{Measurement, Version};
 use crate::problem::{Problem, Role, Spec};
-use crate::workload;
 
 /// `None` if the text is not from one of these clients.
 pub fn read(path: &Path, text: &str) -> Option<Result<Results>> {
@@ -32,57 +34,124 @@ fn results(path: &Path, text: &str, printed: &Printed) -> Result<Results> {
             crate::text::counted(count, "problem")
         ),
     }
-    let mut launches: IndexMap<Problem, Vec<Measurement>> = IndexMap::new();
+    let session = Session::read(text);
+    let mut origin = Origin { path: path.to_owned(), ..Origin::default() };
+    let mut assumptions = Assumptions::default();
+    let mut launches = Vec::new();
     for rows in printed.rows.chunk_by(|_, next| next.continues) {
-        let problem = problem_of(text, &rows[0])?;
-        let outcome = match problem.spec {
+        let circumstances = session.at(rows[0].cells[0]);
+        let command = command_of(&rows[0], circumstances);
+        let problem = problem_of(&rows[0], command, &mut assumptions)?;
+        let mut measurement = match problem.spec {
             Spec::ApiOverhead(_) => api_overhead::judge(rows),
             Spec::Amax(_) => amax::judge(&rows[0]),
             _ => bench::judge(printed, rows),
         };
-        launches.entry(problem).or_default().push(outcome);
+        correct_facts(&mut measurement, circumstances, printed);
+        launches.push(Launch {
+            problem,
+            measurement,
+            circumstances,
+            is_apart: matches!(command, Command::Unclear),
+        });
     }
-    let (name, target) = printed
-        .device
-        .map(|device| device.rsplit_once(' ').unwrap_or(("", device)))
-        .unwrap_or_default();
-    let as_logged = Build { library: Some(Library::Logged), ..Build::default() };
-    let rows_of = |(problem, outcomes): (&Problem, &Vec<Measurement>)| {
-        let family = as_logged.client(&problem.spec).program().family;
-        let rows = Measured::of_launches(problem, outcomes).into_iter();
-        rows.map(|row| Measured { family, ..row }).collect::<Vec<_>>()
-    };
+    assumptions.state_in(&mut origin);
+    if let Some(Some(device)) = common(&launches, |it| it.device) {
+        let (name, target) = device.rsplit_once(' ').unwrap_or(("", device));
+        origin.arch = target.parse().ok();
+        origin.device_name = Some(name.to_owned()).filter(|name| !name.is_empty());
+    }
+    let variables = common(&launches, |it| Some(&*it.variables)).flatten();
+    origin.build = variables.filter(|words| !words.is_empty()).map(|words| format!("with {words}"));
+    let matmul_row = printed.rows.iter().find(|row| row.get("transA").is_some());
     Ok(Results {
-        origin: Origin {
-            path: path.to_owned(),
-            arch: target.parse().ok(),
-            device_name: Some(name.to_owned()).filter(|name| !name.is_empty()),
-            ..Origin::default()
-        },
-        rows: launches.iter().flat_map(rows_of).collect(),
-        unrecorded: printed
-            .rows
-            .iter()
-            .find(|row| row.get("transA").is_some())
-            .map_or_else(Vec::new, |row| unrecorded(&row.pairs())),
+        origin,
+        rows: merged(&launches),
+        unrecorded: matmul_row.map_or_else(Vec::new, |row| unrecorded(&row.pairs())),
         unfinished: 0,
     })
 }
 
-/// Some clients print no types, so the problem of their row is that of the nearest command above it.
-fn problem_of(text: &str, row: &PrintedRow) -> Result<Problem> {
-    let pairs = row.pairs();
-    let own = || Ok(problem_of_row(&pairs, &Rules::for_results())?.problem);
-    if !row.needs_its_command() {
-        return own();
+/// The judges take the file for one process, with one GPU and one version.
+fn correct_facts(measurement: &mut Measurement, circumstances: &Circumstances, printed: &Printed) {
+    let number = circumstances.version.and_then(|line| line.rsplit(' ').next()?.parse().ok());
+    let git = circumstances.commit.map(str::to_owned);
+    for part in &mut measurement.parts {
+        let facts = Arc::make_mut(&mut part.facts);
+        if facts.device_name.is_some() {
+            facts.device_name = circumstances.device.map(str::to_owned);
+        }
+        if facts.version.is_some() && printed.version.number.is_some() {
+            facts.version = number.map(|_| Box::new(Version { number, git: git.clone() }));
+        }
     }
-    // The row's cells are slices of the text.
-    let start = row.cells[0].as_ptr().addr() - text.as_ptr().addr();
-    let end = text[start..].find('\n').map_or(text.len(), |length| start + length);
-    let command = text[..start].rfind("-bench -").unwrap_or(0);
-    let first = text[..command].rfind('\n').map_or(0, |at| at + 1);
-    let mut above = workload::problems_in(&text[first..end]).into_iter();
-    above.find(|problem| row.has_sizes_of(problem)).map_or_else(own, Ok)
+}
+
+/// What the command above a row says of it.
+#[derive(Clone, Copy)]
+enum Command<'a> {
+    None,
+    Known(&'a Problem),
+    /// It is a loop or has variables, so the row is one of several GEMMs of its size.
+    Unclear,
+}
+
+fn command_of<'a>(row: &PrintedRow, circumstances: &'a Circumstances) -> Command<'a> {
+    let Some(problems) = &circumstances.problems else { return Command::Unclear };
+    let mut matching = problems.iter().filter(|problem| row.has_sizes_of(problem));
+    match (matching.next(), matching.next()) {
+        (None, _) => Command::None,
+        (Some(problem), None) => Command::Known(problem),
+        _ => Command::Unclear,
+    }
+}
+
+/// The row says what ran, and its command adds the settings that have no column.
+fn problem_of(
+    row: &PrintedRow,
+    command: Command,
+    assumptions: &mut Assumptions,
+) -> Result<Problem> {
+    let pairs = row.pairs();
+    let typed = match command {
+        Command::Known(typed) if row.needs_its_command() => return Ok(typed.clone()),
+        Command::Known(typed) if typed.kind() == "matmul" => typed,
+        _ => return Ok(assumptions.of(problem_of_row(&pairs, &Rules::for_results())?)),
+    };
+    let mut spec = problem_of_row(&pairs, &Rules::for_results())?.problem.spec.clone();
+    for name in unrecorded(&pairs) {
+        if let Some(value) =
+            typed.spec.get(name).filter(|value| Some(value) != spec.get(name).as_ref())
+        {
+            spec.set(name, &value)?;
+        }
+    }
+    Problem::new(spec, typed.args.clone())
+}
+
+/// What had to be assumed to read a file's rows.
+#[derive(Default)]
+pub struct Assumptions {
+    notes: IndexSet<String>,
+    guesses: IndexSet<&'static str>,
+}
+
+impl Assumptions {
+    pub fn of(&mut self, found: FoundProblem) -> Problem {
+        self.notes.extend(found.assumed);
+        self.guesses.extend(found.guesses);
+        found.problem
+    }
+
+    pub fn state_in(self, origin: &mut Origin) {
+        let path = origin.path.display();
+        self.notes.iter().for_each(|note| tracing::warn!("{path}: {note}"));
+        if !self.guesses.is_empty() {
+            origin
+                .assumed
+                .push(format!("{} for {path}", Vec::from_iter(self.guesses).join(" and ")));
+        }
+    }
 }
 
 /// The `matmul` fields that change what is measured but have no column.
@@ -104,7 +173,7 @@ pub fn unrecorded(columns: &[(&str, &str)]) -> Vec<&'static str> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::workload::{InputOptions, Loaded};
+    use crate::workload::{self, InputOptions, Loaded};
 
     const HEADER: &str = "transA,transB,batch_count,m,n,k,a_type,b_type,c_type,d_type,compute_type,hipblaslt-Gflops,us";
     const ROW: &str = "T,N,2,64,32,16,bf16_r,bf16_r,f32_r,f32_r,f32_r,13.1,5";

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 use indexmap::IndexMap;
 
-use super::client_output::unrecorded;
+use super::client_output::{Assumptions, unrecorded};
 use super::{Measured, Origin, Results};
 use crate::clients::reading::{Rules, problem_of_row};
 use crate::clients::{Facts, Measurement, Part};
@@ -44,6 +44,7 @@ pub fn read_dir(dir: &Path) -> Option<Result<Results>> {
             let results = read_file(file, &text::read(file)?)
                 .with_context(|| format!("{} has no header", file.display()))??;
             all.rows.extend(results.rows);
+            all.origin.assumed.extend(results.origin.assumed);
             all.unrecorded.extend(results.unrecorded);
         }
         Ok(all)
@@ -66,6 +67,7 @@ fn table(path: &Path, text: &str) -> Result<Results> {
     let names = reader.headers()?.clone();
     let mut launches: IndexMap<Problem, Vec<Measurement>> = IndexMap::new();
     let mut results = Results { origin: origin(path), ..Results::default() };
+    let mut assumptions = Assumptions::default();
     for record in reader.records() {
         let record = record?;
         let place =
@@ -74,7 +76,8 @@ fn table(path: &Path, text: &str) -> Result<Results> {
         let columns: Vec<_> = names.iter().copied().zip(cells.iter().copied()).collect();
         let column =
             |wanted| columns.iter().find(|(name, _)| *name == wanted).map(|(_, cell)| *cell);
-        let problem = problem_of_row(&columns, &Rules::for_results()).with_context(place)?.problem;
+        let problem =
+            assumptions.of(problem_of_row(&columns, &Rules::for_results()).with_context(place)?);
         if problem.kind() == "matmul" {
             results.unrecorded = unrecorded(&columns);
         }
@@ -91,6 +94,7 @@ fn table(path: &Path, text: &str) -> Result<Results> {
             )]));
         }
     }
+    assumptions.state_in(&mut results.origin);
     for (problem, outcomes) in &launches {
         results.rows.extend(Measured::of_launches(problem, outcomes));
     }

@@ -63,6 +63,9 @@ pub struct RunOptions {
     pub suites: Vec<String>,
     /// What those ask for, and the plan lacks.
     pub left_out: Vec<LeftOut>,
+    /// The types and layouts that those did not give.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub assumed: Vec<String>,
     /// Stored in a file of its own.
     #[serde(skip)]
     pub label: Option<String>,

@@ -1,8 +1,13 @@
 //! Reads results, whichever tool wrote them.
 
-use super::{Recorded, Results, Run, client_output, hipblaslt_perf, logged_tokens, rrperf};
-use anyhow::{Result, ensure};
 use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+
+use super::{
+    Recorded, Results, Run, client_output, hipblaslt_perf, logged_tokens, recorded_times, rrperf,
+};
+use crate::workload;
 
 /// Reads one source of results after another, or several at once.
 #[derive(Default)]
@@ -19,8 +24,11 @@ impl ResultsReader {
         } else if path.is_dir() {
             hipblaslt_perf::read_dir(path)
                 .unwrap_or_else(|| rrperf::read_dir(path, &self.tokens))?
+        } else if let Some(timed) = workload::timed(path)? {
+            recorded_times::results(path, timed)?
         } else {
-            let text = crate::text::read(path)?;
+            let text = crate::text::read_from(workload::open(path)?);
+            let text = text.with_context(|| format!("cannot read {}", path.display()))?;
             match hipblaslt_perf::read_file(path, &text)
                 .or_else(|| client_output::read(path, &text))
             {

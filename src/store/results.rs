@@ -28,6 +28,8 @@ pub struct Origin {
     pub build: Option<String>,
     /// perfctl's arguments, for a run of its own.
     pub command: Vec<String>,
+    /// The types and layouts that its inputs did not give.
+    pub assumed: Vec<String>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -93,6 +95,9 @@ impl Results {
 
     /// Adds another source's rows. The origin keeps only what both have in common.
     pub fn append(&mut self, other: Self) {
+        let mut assumed = std::mem::take(&mut self.origin.assumed);
+        assumed.extend(other.origin.assumed.iter().cloned());
+        assumed.dedup();
         if self.origin.device() != other.origin.device() {
             self.origin =
                 Origin { path: std::mem::take(&mut self.origin.path), ..Origin::default() };
@@ -102,6 +107,7 @@ impl Results {
         if self.origin.command != other.origin.command {
             self.origin.command.clear();
         }
+        self.origin.assumed = assumed;
         self.rows.extend(other.rows);
         self.unfinished += other.unfinished;
     }
@@ -132,6 +138,7 @@ impl Origin {
             cpu: manifest.specs.cpu.clone(),
             build: manifest.build_of(side).description(),
             command: manifest.command.clone(),
+            assumed: manifest.options.assumed.clone(),
         }
     }
 }

@@ -66,7 +66,7 @@ pub fn read_file(path: &Path, text: &str, tokens: &LoggedTokens) -> Result<Resul
     };
     let requested = tokens.requested(&[path.with_extension("log")]).pop().flatten();
     add(&mut results, text, requested.as_ref()).with_context(|| {
-        format!("{} is neither hipBLASLt's output nor a whole rocRoller result", path.display())
+        format!("{} is neither a client's output, a trace, TunableOp's or Tensile's results, nor a whole rocRoller result", path.display())
     })?;
     Ok(results)
 }

@@ -5,10 +5,12 @@ use std::path::Path;
 use super::command::BenchClient;
 use super::options::Format;
 use super::{bench_yaml, log, model, record, table, trace};
+use crate::clients::tensile::read_gemms;
 use crate::clients::{Family, tunable_op};
+use crate::yaml;
 
 /// Text that only a log has, beside each library's own marks.
-const LOGGED: [&str; 2] = ["call_count:", tunable_op::MARK];
+const LOGGED: [&str; 3] = ["call_count:", tunable_op::MARK, table::printed::AITER_MARK];
 
 /// How to get a usable log, for each mark of another kind.
 const OTHER_LOGS: &[(&[&str], &str)] = &[
@@ -28,13 +30,16 @@ pub fn guess_format(path: &Path, head: &str) -> Format {
         || head
             .lines()
             .any(|line| BenchClient::find(line).is_some() || record::find(line).is_some());
-    if trace::recognises(head) {
+    let as_yaml = &*yaml::cleaned(head);
+    if trace::recognises(head) || trace::sheet::recognises(head) {
         Format::Trace
     } else if model::recognises(head) {
         Format::Model
-    } else if bench_yaml::recognises(head) {
+    } else if read_gemms::is_config(as_yaml) || read_gemms::is_results(head) {
+        Format::Tensile
+    } else if bench_yaml::recognises(as_yaml) {
         Format::BenchYaml
-    } else if is_suite(head) {
+    } else if is_suite(as_yaml) {
         Format::Suite
     } else if is_script(path, head) {
         Format::Script

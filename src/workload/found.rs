@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use super::left_out::{LeftOut, Reason};
 use super::options::InputOptions;
-use crate::clients::reading::{FoundProblem, Rules};
+use crate::clients::reading::{FoundProblem, RecordedTime, Rules};
 use crate::problem::{MAX_PROBLEMS, Problem};
 use crate::text::{counted, excerpt};
 
@@ -23,6 +23,7 @@ struct Tally {
     /// The part of the calls that a profile counted.
     profiled_calls: u64,
     has_written_counts: bool,
+    times: Vec<RecordedTime>,
 }
 
 #[derive(Default)]
@@ -64,6 +65,7 @@ pub struct Found<'a> {
     /// The warnings about those files.
     pub other_warnings: Vec<String>,
     notes: IndexSet<String>,
+    guesses: IndexSet<&'static str>,
 }
 
 impl<'a> Found<'a> {
@@ -80,12 +82,18 @@ impl<'a> Found<'a> {
             other_unread: Vec::new(),
             other_warnings: Vec::new(),
             notes: IndexSet::new(),
+            guesses: IndexSet::new(),
         }
     }
 
     /// `file:line`.
     pub fn place(&self, line: usize) -> String {
         format!("{}:{line}", self.path.display())
+    }
+
+    /// Nothing in the file looked like a problem.
+    pub fn is_empty(&self) -> bool {
+        self.problems.is_empty() && self.left_out.is_empty()
     }
 
     pub fn count(&self) -> usize {
@@ -95,10 +103,13 @@ impl<'a> Found<'a> {
     /// The problem's position among the distinct ones. Its calls are not counted yet.
     pub fn register(&mut self, entry: FoundProblem) -> usize {
         entry.assumed.into_iter().for_each(|note| self.note(note));
+        self.guesses.extend(entry.guesses);
         let library = entry.problem.spec.get("logged_by");
         let slot = self.problems.entry((entry.problem, library));
         let position = slot.index();
-        slot.or_default().has_written_counts |= !entry.by_time;
+        let tally = slot.or_default();
+        tally.has_written_counts |= !entry.by_time;
+        tally.times.extend(entry.times);
         position
     }
 
@@ -125,6 +136,18 @@ impl<'a> Found<'a> {
 
     pub fn problem_at(&self, position: usize) -> Option<&Problem> {
         Some(&self.problems.get_index(position)?.0.0)
+    }
+
+    /// Each problem that has them, with the times of its calls.
+    pub fn times(&self) -> impl Iterator<Item = (&Problem, &[RecordedTime])> {
+        let all = self.problems.iter().map(|((problem, _), tally)| (problem, &tally.times[..]));
+        all.filter(|(_, times)| !times.is_empty())
+    }
+
+    /// The types and layouts that were guessed, for a report to state.
+    pub fn assumption(&self) -> Option<String> {
+        let guesses = Vec::from_iter(self.guesses.iter().copied()).join(" and ");
+        (!guesses.is_empty()).then(|| format!("{guesses} for {}", self.path.display()))
     }
 
     /// Something to tell the user once.
@@ -175,8 +198,9 @@ impl<'a> Found<'a> {
         if count > 0 {
             let items = counted(count, self.unit);
             let details = self.reasons();
-            let message = format!("left out {items} that looked like problems:{details}");
+            let mut message = format!("left out {items} that looked like problems:{details}");
             if self.problems.is_empty() {
+                self.notes.iter().for_each(|note| message += &format!("\n  {path}: {note}"));
                 bail!("{path} has no usable {}; {message}", self.unit);
             }
             warnings.push(message);
@@ -203,6 +227,7 @@ impl<'a> Found<'a> {
             entries.push(FoundProblem {
                 calls: tally.calls,
                 by_time,
+                times: tally.times,
                 ..FoundProblem::written(problem)
             });
         }

@@ -74,7 +74,7 @@ pub(super) struct Reason {
 
 impl Reason {
     pub fn unread(text: &str) -> Self {
-        Self { text: excerpt(text, 240), is_unread: true }
+        Self { text: excerpt(text, 600), is_unread: true }
     }
 
     pub fn no_gemm(text: &str) -> Self {

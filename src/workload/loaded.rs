@@ -11,6 +11,8 @@ pub struct Workload {
     /// A model's GEMMs, which have no sweeps until their token counts are spelt out.
     pub layers: Vec<Layer>,
     pub left_out: Vec<LeftOut>,
+    /// The types and layouts that were guessed, for a report to state.
+    pub assumed: Vec<String>,
     /// What was assumed and left out.
     pub warnings: Vec<String>,
     /// Of the GPUs that its rows say they were tuned on.

@@ -6,6 +6,7 @@ mod bench_yaml;
 mod command;
 mod format;
 mod found;
+mod invocation;
 mod layers;
 mod left_out;
 mod loaded;
@@ -14,12 +15,14 @@ pub mod logic;
 mod model;
 mod open;
 mod options;
+mod readers;
 mod record;
 mod script;
 mod table;
 mod test_lists;
 #[cfg(test)]
 mod tests;
+mod timed;
 mod trace;
 
 use std::io::Read;
@@ -27,21 +30,21 @@ use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
 
+use crate::clients::reading::Rules;
 use crate::problem::{Problem, Sweep};
-use crate::text;
 pub use format::guess_format;
 use found::Found;
+pub use invocation::Invocation;
 pub use layers::Layers;
 pub use left_out::{LeftOut, LeftOutKind};
 pub use loaded::{Loaded, Workload};
-use open::{open, unreadable};
+pub use log::after_prompt;
+pub use open::open;
 pub use options::{Format, InputOptions};
-use script::{Script, Shell};
+use readers::{HEAD_BYTES, read_problems, start_of, whole, with_newlines};
+pub use timed::{Timed, timed};
 
-/// How much of a file decides its format.
-const HEAD_BYTES: u64 = 1 << 18;
-
-const EXPECTED: &str = "expected a suite, a script or a log of hipblaslt-bench or rocblas-bench commands, their YAML or output, a tuning or TunableOp file, a PyTorch trace, a model's config.json, tokens, or a table with columns m, n and k. --input-format names the format";
+const EXPECTED: &str = "expected a suite, a script or a log of hipblaslt-bench or rocblas-bench commands, their YAML or output, a tuning or TunableOp file, a PyTorch trace, a model's config.json, Tensile's config or results, tokens, or a table with columns m, n and k. --input-format names the format";
 
 /// Reads the text of a file that turns out to be a suite.
 pub type SuiteReader<'a> = dyn FnMut(&Path, String) -> Result<Vec<Sweep>> + 'a;
@@ -71,6 +74,7 @@ pub fn load(path: &Path, options: &InputOptions, read_suite: &mut SuiteReader) -
                 all.layers.extend(workload.layers);
                 all.left_out.extend(workload.left_out);
                 all.compute_units.extend(workload.compute_units);
+                all.assumed.extend(workload.assumed);
             }
             Loaded::Nothing(EXPECTED) => {
                 tracing::warn!("left out {}: it holds no problems", file.display())
@@ -103,10 +107,11 @@ fn load_and_warn(
     Ok(loaded)
 }
 
-/// The problems in a text, such as a saved terminal session. Nothing is reported.
+/// The problems of the commands in a text, as they are written. Nothing is reported.
 pub fn problems_in(text: &str) -> Vec<Problem> {
     let options = InputOptions::default();
     let mut found = Found::new(Path::new(""), &options);
+    found.rules = Rules::for_results();
     if log::read(text.as_bytes(), text, &mut found).is_err() {
         return Vec::new();
     }
@@ -120,36 +125,37 @@ pub fn load_file(
     options: &InputOptions,
     read_suite: &mut SuiteReader,
 ) -> Result<Loaded> {
-    let mut start = Vec::new();
-    source.by_ref().take(HEAD_BYTES).read_to_end(&mut start).with_context(|| unreadable(path))?;
+    let start = start_of(path, &mut source)?;
     let head = with_newlines(&start);
     let all = start.as_slice().chain(source);
-    let whole = |all| text::read_from(all).with_context(|| unreadable(path));
     let mut found = Found::new(path, options);
-    match options.input_format.unwrap_or_else(|| guess_format(path, &head)) {
-        Format::Suite => return read_suite(path, whole(all)?).map(Loaded::suite),
+    let format = options.input_format.unwrap_or_else(|| guess_format(path, &head));
+    match format {
+        Format::Suite => return read_suite(path, whole(path, all)?).map(Loaded::suite),
         Format::Model => {
-            let model = model::read(path, &whole(all)?, options);
+            let model = model::read(path, &whole(path, all)?, options);
             return model.map(Loaded::Workload).with_context(|| path.display().to_string());
         }
-        Format::Script => read_script(all, &head, &mut found)?,
-        Format::Log => {
-            log::read(all, &head, &mut found)?;
-            if head.contains("|--") || head.contains("| --") || head.contains("|:-") {
-                note_unread_table(&head, &mut found);
-            }
-        }
-        Format::BenchYaml => bench_yaml::read(&with_newlines(whole(all)?.as_bytes()), &mut found)?,
-        Format::Table | Format::Aiter if table::list::recognises(&head) => {
-            table::list::read(&whole(all)?, &mut found)?;
-        }
-        Format::Table | Format::Aiter => {
-            table::read(&with_newlines(whole(all)?.as_bytes()), &mut found)?
-        }
-        Format::Trace => trace::read(all, &mut found)?,
+        _ => read_problems(format, all, &head, &mut found)?,
     }
-    let compute_units = found.compute_units.clone();
-    let mut workload = Workload { compute_units, ..Workload::default() };
+    // Among a log's real lines, a stray `m=1 n=2 k=3` is not taken for a GEMM.
+    let is_all_seen = (start.len() as u64) < HEAD_BYTES;
+    if format == Format::Log
+        && found.is_empty()
+        && is_all_seen
+        && format::other_log(&head).is_none()
+        && !head.contains("kind:")
+    {
+        table::printed::read(&head, &mut found)?;
+        if found.is_empty() {
+            table::refuse_missing_size(&head, &found)?;
+        }
+    }
+    let mut workload = Workload {
+        compute_units: found.compute_units.clone(),
+        assumed: Vec::from_iter(found.assumption()),
+        ..Workload::default()
+    };
     let problems = found.finish(&mut workload.left_out, &mut workload.warnings)?;
     if !problems.is_empty() {
         workload.sweeps = problems.into_iter().map(|found| found.into_sweep(path)).collect();
@@ -163,48 +169,5 @@ pub fn load_file(
             read_suite(path, head).map(Loaded::suite)
         }
         advice => Ok(Loaded::Nothing(advice.unwrap_or(EXPECTED))),
-    }
-}
-
-/// The text with every kind of line break as `\n`.
-fn with_newlines(bytes: &[u8]) -> String {
-    String::from_utf8_lossy(bytes).replace("\r\n", "\n").replace('\r', "\n")
-}
-
-fn note_unread_table(head: &str, found: &mut Found) {
-    if table::has_header(head) {
-        let why =
-            "its commands are read, and not its table of sizes; --input-format table reads that";
-        found.note(why);
-        found.other_unread.push(LeftOut::unread(found.path.display(), 1, "table", why));
-    }
-}
-
-/// A script that is too large or is not valid shell is read a line at a time.
-fn read_script(mut source: impl Read, head: &str, found: &mut Found) -> Result<()> {
-    let mut bytes = Vec::new();
-    let read = source.by_ref().take(script::MAX_BYTES as u64 + 1).read_to_end(&mut bytes);
-    read.with_context(|| unreadable(found.path))?;
-    let text = with_newlines(&bytes);
-    let parsed = if bytes.len() > script::MAX_BYTES {
-        Err(anyhow::anyhow!("it is over {} MiB", script::MAX_BYTES >> 20))
-    } else {
-        Script::parse(&text)
-    };
-    match parsed {
-        Ok(script) => {
-            let outcome = Shell::default().follow(&script, 1);
-            let outcome = outcome.with_context(|| found.path.display().to_string())?;
-            // A file can be named like a script and be something else.
-            if outcome.commands.is_empty() && outcome.left_out.is_empty() {
-                return log::read(text.as_bytes(), head, found);
-            }
-            outcome.add_to(found)
-        }
-        Err(error) => {
-            found
-                .note(format!("it is read line by line, without its variables and loops: {error}"));
-            log::read(bytes.as_slice().chain(source), head, found)
-        }
     }
 }

@@ -17,7 +17,9 @@ pub enum Format {
     Table,
     /// A table of the row-major shapes of linear layers, as AITER's are
     Aiter,
-    /// A trace of PyTorch's profiler
+    /// A tuning config of Tensile, or its results
+    Tensile,
+    /// A trace of PyTorch's profiler, or TraceLens's sheet of its GEMMs
     Trace,
     /// A model's config.json from Hugging Face
     Model,

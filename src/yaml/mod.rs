@@ -6,10 +6,12 @@ mod read;
 mod scalar;
 #[cfg(test)]
 mod tests;
+mod typed;
 mod value;
 mod write;
 
 pub use locate::{Step, line_of, lines_of_items};
 pub use read::{Fault, document, document_without_items, documents, large_document};
+pub use typed::cleaned;
 pub use value::Reading;
 pub use write::to_string;

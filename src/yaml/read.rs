@@ -8,8 +8,8 @@ use anyhow::{Context, Result, ensure};
 use serde::de::DeserializeSeed;
 use serde_json::Value;
 
-use super::anchors;
 use super::value::{Builder, LongList, Reading};
+use super::{anchors, typed};
 
 /// Values in one file, both as it is written and once aliases are expanded.
 const MAX_VALUES: usize = 4_000_000;
@@ -28,6 +28,13 @@ pub struct Fault {
 impl Fault {
     fn new(error: &serde_yaml::Error, text: &str) -> Self {
         let (line, index) = error.location().map_or((1, 0), |place| (place.line(), place.index()));
+        let is_of_syntax = error.to_string().contains("while ");
+        if let Some(line) = typed::tab_near(text, line).filter(|_| is_of_syntax) {
+            return Self {
+                message: format!("YAML is indented with spaces, and there is a tab at line {line}"),
+                line,
+            };
+        }
         let rest = text.get(index..).unwrap_or_default();
         let alias = rest.split(|c: char| c.is_whitespace() || ",]}".contains(c)).next();
         let mut message = error
@@ -99,7 +106,16 @@ fn read(
 ) -> Result<Vec<Value>> {
     refuse_too_large(text, most_values)?;
     refuse_open_brackets(text)?;
-    let text = anchors::made_unique(text);
+    let text = typed::cleaned(text);
+    if reading == Reading::Strict
+        && let Some((line, number)) = typed::split_number(&text)
+    {
+        let message = format!(
+            "`{number}` at line {line} would be read as several numbers; leave out a thousands separator, or put a space after the comma"
+        );
+        return Err(Fault { message, line }.into());
+    }
+    let text = anchors::made_unique(&text);
     let mut builder = Builder::new(&text, reading, most_values, long_list);
     let mut found = Vec::new();
     for document in serde_yaml::Deserializer::from_str(&text) {

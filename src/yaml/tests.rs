@@ -66,7 +66,7 @@ fn a_long_list_is_handed_over_by_the_item() {
 
 #[test]
 fn mistakes_have_their_line() {
-    assert_refused("```yaml", "cannot start", 1);
+    assert_refused("@yaml", "cannot start", 1);
     assert_refused("a: 1\nb: c: d", "not allowed", 2);
     assert_refused("a: 1\nb: [*c]", "unknown anchor `*c`", 2);
     assert_refused("a: 1\nb: 99999999999999999999", "64 bits", 2);
@@ -114,4 +114,31 @@ fn keys_and_items_are_found_with_any_line_ending() {
 fn items_are_found_in_every_document() {
     let text = "a: 1\nb:\n- {c: 1}\n- c: 2\n  d: 3\n---\n---\nb:\n- c: 4\n- 5";
     assert_eq!(lines_of_items(text, "b"), [3, 4, 9, 10]);
+}
+
+#[test]
+fn a_pasted_document_is_read_as_a_clean_one() {
+    let read = |text| super::document(text, super::Reading::Strict).unwrap();
+    let clean = serde_json::json!({"a": {"b": "😀"}});
+    assert_eq!(read("```yaml\na:\n\u{a0}\u{a0}b:\u{a0}😀\n```\n"), clean);
+    assert_eq!(read(r#"{"a": {"b": "\ud83d\ude00"}}"#), clean);
+}
+
+#[test]
+fn a_tab_or_a_thousands_separator_is_named() {
+    let read = |text| super::document(text, super::Reading::Strict);
+    for (text, cause) in [
+        ("a:\n\tb: 1", "a tab at line 2"),
+        ("a: 1\nm: [1,024, 4,096]", "`1,024` at line 2"),
+        ("m: [8,192, 16,384]", "`8,192` at line 1"),
+        ("a: {m: 4,096}", "`4,096`"),
+    ] {
+        let error = read(text).unwrap_err().to_string();
+        assert!(error.contains(cause), "{error}");
+    }
+    for text in
+        ["m: [1,128,256]", "m: [[1,128], [2,256]]", "m: [1, 0, 16] # not 1,024", "calls: 35,000"]
+    {
+        assert!(read(text).is_ok(), "{text}");
+    }
 }

@@ -36,6 +36,7 @@ mod resilience;
 mod rocblas;
 mod running;
 mod runs;
+mod saved_results;
 mod secrets;
 mod slurm;
 mod suites;

@@ -64,12 +64,23 @@ fn each_gpu_gets_the_winners_and_keeps_the_users_rows() {
 fn a_log_gets_the_keys_of_the_users_version() {
     for (version, row) in [
         ("2.9.1", "GemmTunableOp_Half_NN,nn_100_128_128_ld_100_128_100,Gemm_Hipblaslt_1002"),
+        ("2.6.0", "GemmTunableOp_Half_NN,nn_100_128_128,Gemm_Hipblaslt_NN_1002"),
         ("2.4.0", "GemmTunableOp_Half_NN,nn_100_128_128,Gemm_Hipblaslt_NN_1002"),
     ] {
         let machine = machine("hipblaslt-bench -m 100", &VALIDATORS.replace("2.9.1", version));
         machine.perfctl(&format!("{TUNE} {OPTIONS}")).exits(0);
         assert_eq!(rows(&machine, "tuned0.csv"), [row]);
     }
+}
+
+#[test]
+fn a_tunableop_file_needs_no_override_file() {
+    let machine = machine("hipblaslt-bench -m 100", VALIDATORS);
+    let command = format!("{} {OPTIONS}", TUNE.replace("-o tuning.txt", ""));
+    machine.perfctl(&command).exits(0);
+    machine.perfctl("show latest").never_says("OVERRIDE_FILE").prints("PYTORCH_TUNABLEOP");
+    assert_eq!(rows(&machine, "tuned0.csv").len(), 1);
+    assert!(!machine.path("tuning.txt").exists());
 }
 
 #[test]

@@ -161,3 +161,15 @@ fn a_run_loads_the_file_only_on_the_build_that_it_was_tuned_on() {
     let ran = machine.perfctl(&format!("{suite} --build-dir upgraded")).exits(2);
     assert!(ran.stderr.contains("from another build of rocBLAS"), "{ran}");
 }
+
+#[test]
+fn a_gemm_that_rocblas_would_apply_no_entry_to_gets_none() {
+    let machine = machine(library());
+    let pointers = GEMM.replace("gemm_ex", "gemm_batched_ex --batch_count 4");
+    let padded = GEMM.replace("gemm_ex", "gemm_strided_batched_ex --batch_count 1");
+    let layout = "--lda 300 --ldb 16 --ldc 300 --stride_a 9000 --stride_b 128 --stride_c 2400";
+    machine.write("app.sh", format!("{GEMM} 100\n{pointers} 200\n{padded} 300 {layout}"));
+    let ran = machine.perfctl(TUNE).exits(0).logs("app.sh:3: rocBLAS looks a strided batch of one");
+    assert_eq!(ran.column("best", "outcome"), ["skipped", "override"]);
+    assert!(entries(&machine).iter().all(|entry| entry.starts_with("100 ")));
+}

@@ -32,19 +32,19 @@ Examples:
   perfctl tune hipblaslt app.log -o tuning.txt --devices all --time-budget 1h
   HIPBLASLT_TUNING_OVERRIDE_FILE=tuning.txt ./my-app
 
-  perfctl tune hipblaslt tunableop_untuned0.csv -o tuning.txt \\
-      --tunableop tuned.csv --validators tunableop_results0.csv")]
+  perfctl tune hipblaslt tunableop_untuned0.csv --tunableop tuned.csv \\
+      --validators tunableop_results0.csv")]
 pub struct Args {
     /// The GEMMs to tune: logs, scripts, size lists, suites, or the override file of another build
     #[arg(value_name = "WORKLOAD", required = true)]
     names: Vec<String>,
     /// The file to write, for HIPBLASLT_TUNING_OVERRIDE_FILE; its entries for other GEMMs are kept
-    #[arg(short, long, value_name = "FILE")]
-    output: PathBuf,
+    #[arg(short, long, value_name = "FILE", required_unless_present = "tunableop")]
+    output: Option<PathBuf>,
     /// The workspace that the application gives hipBLASLt, such as 32M [default: PyTorch's for TunableOp, else 128M]
     #[arg(long, value_name = "SIZE", value_parser = quantity::bytes)]
     workspace: Option<u64>,
-    /// Also write a TunableOp results file for PyTorch, for PYTORCH_TUNABLEOP_FILENAME
+    /// Write a TunableOp results file for PyTorch, for PYTORCH_TUNABLEOP_FILENAME
     #[arg(long, value_name = "FILE")]
     tunableop: Option<PathBuf>,
     /// Copy the validators from this results file, which your PyTorch wrote [default: the one at --tunableop, or in the workload]
@@ -67,7 +67,7 @@ pub fn run(args: Args) -> Result<Exit> {
         let Some(build) = build_of(name) else { continue };
         earlier.push((name.clone(), build));
         // An override file may be tuned again in place.
-        if files::is_same_file(name.as_ref(), &args.output) {
+        if args.output.as_ref().is_some_and(|output| files::is_same_file(name.as_ref(), output)) {
             old_output = Old::Merged;
         }
     }
@@ -82,7 +82,10 @@ pub fn run(args: Args) -> Result<Exit> {
     let pytorch = args.results_file(&recorded, &setup)?;
     let of_pytorch = pytorch.as_ref().map(|file| &file.own).or(recorded.first());
     let workspace = args.workspace(of_pytorch, &setup)?;
-    let file = files::destination(&args.output, old_output)?;
+    let file = match &args.output {
+        Some(output) => files::destination(output, old_output)?,
+        None => PathBuf::new(),
+    };
     let settings = args.options.settings(groups, file, workspace, &args.selection, &setup);
     let plan = settings.plan();
     let goal = TuneHipblaslt { settings, earlier, pytorch };

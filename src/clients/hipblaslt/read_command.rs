@@ -42,7 +42,10 @@ pub fn matmul(settings: &[OptionValue], is_in_script: bool, rules: &Rules) -> Re
                 columns.args.extend(value.map(str::to_owned));
                 continue;
             }
-            name => bail!(Columns::unknown("option", name, &["precision"])),
+            name => {
+                columns.note_unknown("option", name, &["precision"]);
+                continue;
+            }
         };
         ensure!(value.is_some() || Columns::is_switch(name), "the option {written} has no value");
         // Of a repeated size, the client takes the first.

@@ -1,6 +1,6 @@
 //! A record of a `HIPBLASLT_LOG_MASK=64` log, or a test of the client's YAML.
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, ensure};
 
 use super::names::{INTERFACE_KEYS, field_of_key};
 use crate::clients::Family;
@@ -31,7 +31,7 @@ pub fn read(pairs: &[Pair], is_logged: bool, rules: &Rules) -> Result<FoundProbl
         let field = field_of_key(key);
         if !knows(key) {
             if Columns::meant_by(key, &[]).is_some() || is_logged && !is_off(value) {
-                bail!(Columns::unknown("key", key, &[]));
+                columns.note_unknown("key", key, &[]);
             }
             let why = if is_logged { "which is off" } else { "as the client does" };
             columns.assume(format!("ignoring the unknown key `{key}`, {why}"));
@@ -42,6 +42,7 @@ pub fn read(pairs: &[Pair], is_logged: bool, rules: &Rules) -> Result<FoundProbl
             columns.set(field, value);
         }
     }
+    columns.refuse_unknown()?;
     ensure!(columns.type_of("a_type").is_some(), "it names no data types");
     if ["b_type", "c_type", "d_type"].iter().any(|field| columns.type_of(field).is_none()) {
         columns.assume("a type that is not given is taken to be f16_r");

@@ -1,6 +1,6 @@
 //! The problem of a row that one of hipBLASLt's clients printed, or of a row of a tuning file.
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, ensure};
 
 use crate::clients::Family;
 use crate::clients::reading::record::value;
@@ -47,16 +47,19 @@ pub fn read(pairs: &[Pair], rules: &Rules) -> Result<FoundProblem> {
     }
     for (name, value) in described {
         if !Columns::knows(name) {
-            bail!(Columns::unknown("column", name, &[]));
+            columns.note_unknown("column", name, &[]);
         }
         columns.set(name, value);
     }
-    if columns.type_of("d_type").is_none() || columns.type_of("a_type").is_none() {
-        columns.guess("the types (give the client's command lines, and not only its output)");
+    if columns.get("transA").is_none() {
+        columns.settle_transposes();
     }
+    let missing = "the types (give the client's command lines, and not only its output)";
     if columns.type_of("d_type").is_none() {
+        columns.guess("the type f16", missing);
         columns.assume("its rows name no type, so f16_r is assumed");
     } else if columns.type_of("a_type").is_none() {
+        columns.guess("inputs of the output's type", missing);
         columns.set("precision", columns.type_of("d_type").unwrap_or_default().to_owned());
         columns.assume(
             "this client prints only the output's type, so the inputs are taken to have it too",

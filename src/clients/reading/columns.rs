@@ -1,6 +1,6 @@
 //! A GEMM from named values, which every workload format comes down to.
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 
 use super::{FoundProblem, NoGemm, Rules};
 use crate::clients::Family;
@@ -56,8 +56,16 @@ pub struct Columns {
     /// Options that perfctl does not know, for the client.
     pub args: Vec<String>,
     pub assumed: Vec<String>,
-    /// What it does not say of its types or layout, and how to say that.
-    guessed: Vec<&'static str>,
+    /// The types and the layout that are assumed, each with what the user should give instead.
+    guessed: Vec<(&'static str, &'static str)>,
+    unknown: Vec<UnknownName>,
+}
+
+struct UnknownName {
+    /// `option`, `key` or `column`.
+    what: String,
+    name: String,
+    meant: Option<String>,
 }
 
 impl Columns {
@@ -98,8 +106,41 @@ impl Columns {
     }
 
     /// Notes that a type or a layout is assumed, which a tuner refuses.
-    pub fn guess(&mut self, missing: &'static str) {
-        self.guessed.push(missing);
+    pub fn guess(&mut self, assumption: &'static str, missing: &'static str) {
+        self.guessed.push((assumption, missing));
+    }
+
+    /// Sets the transposes that are not given. A leading dimension often shows one, and N is the guess.
+    pub fn settle_transposes(&mut self) {
+        let mut is_guessed = false;
+        for (transpose, leading, rows, columns) in
+            [("transA", "lda", "m", "k"), ("transB", "ldb", "k", "n")]
+        {
+            if self.get(transpose).is_some() {
+                continue;
+            }
+            let number = |name| self.get(name)?.parse::<u64>().ok().filter(|number| *number > 0);
+            match (number(leading), number(rows), number(columns)) {
+                (Some(leading), Some(rows), Some(columns)) if rows != columns => {
+                    let only_fits_transposed = (columns..rows).contains(&leading);
+                    if only_fits_transposed || leading == columns {
+                        self.set(transpose, "T");
+                    }
+                    is_guessed |= !only_fits_transposed
+                        && leading != columns
+                        && leading != rows
+                        && leading > columns;
+                    self.assume(
+                        "transposes that are not given are taken from the leading dimensions",
+                    );
+                }
+                _ => is_guessed = true,
+            }
+        }
+        if is_guessed {
+            self.guess("no transposes", "the transposes (add a `layout` column, such as TN)");
+            self.assume("transposes that are not given are N, with BLAS's column-major sizes; for the row-major shapes of a linear layer, add --input-format aiter");
+        }
     }
 
     pub fn knows(name: &str) -> bool {
@@ -119,26 +160,53 @@ impl Columns {
         spelling::nearest(name, others.iter().copied()).or_else(field)
     }
 
-    /// The error for a name that is not known. `what` is `option`, `key` or `column`.
-    pub fn unknown(what: &str, name: &str, others: &[&str]) -> anyhow::Error {
-        let name = crate::text::excerpt(name, 60);
-        match Self::meant_by(&name, others) {
-            Some(meant) => anyhow::anyhow!("unknown {what} `{name}`; did you mean `{meant}`?"),
-            None => anyhow::anyhow!(
-                "unknown {what} `{name}`; if it does not change the GEMM, add --ignore {}",
-                shell_words::quote(&name)
-            ),
+    /// Notes a name that is not known. `what` is `option`, `key` or `column`.
+    pub fn note_unknown(&mut self, what: &str, name: &str, others: &[&str]) {
+        const MOST_NAMES: usize = 40;
+        if self.unknown.len() < MOST_NAMES {
+            let name = crate::text::excerpt(name, 60);
+            let meant = Self::meant_by(&name, others).map(str::to_owned);
+            self.unknown.push(UnknownName { what: what.to_owned(), name, meant });
         }
     }
 
+    /// The error names them all, so that one more attempt is enough.
+    pub fn refuse_unknown(&self) -> Result<()> {
+        let mut faults = Vec::new();
+        let mut names = Vec::new();
+        let mut flags = Vec::new();
+        for UnknownName { what, name, meant } in &self.unknown {
+            if let Some(meant) = meant {
+                faults.push(format!("unknown {what} `{name}`; did you mean `{meant}`?"));
+            } else {
+                names.push(format!("`{name}`"));
+                flags.push(format!("--ignore {}", shell_words::quote(name)));
+            }
+        }
+        if !names.is_empty() {
+            let (ending, they) = if names.len() == 1 { ("", "it does") } else { ("s", "they do") };
+            faults.push(format!(
+                "unknown {}{ending} {}; if {they} not change the GEMM, add {}",
+                self.unknown[0].what,
+                names.join(", "),
+                flags.join(" ")
+            ));
+        }
+        ensure!(faults.is_empty(), "{}", faults.join(" Also, "));
+        Ok(())
+    }
+
     pub fn into_problem(mut self, source: Source, rules: &Rules) -> Result<FoundProblem> {
+        self.refuse_unknown()?;
+        let (guesses, missing): (Vec<_>, Vec<_>) = self.guessed.iter().copied().unzip();
         let mut matmul = self.matmul()?;
         self.check_sizes()?;
         if rules.is_for_results {
-            return Ok(FoundProblem::written(Problem::new(matmul, self.args)?));
+            let found = FoundProblem::written(Problem::new(matmul, self.args)?);
+            return Ok(FoundProblem { assumed: self.assumed, guesses, ..found });
         }
         if rules.is_for_tuner && !self.guessed.is_empty() {
-            bail!("a tuner does not guess {}", self.guessed.join(", or "));
+            bail!("a tuner does not guess {}", missing.join(", or "));
         }
         let has_counts = self.get("iters").is_some() && matmul.iters > 0;
         if matmul.iters == 0 || !has_counts && source != Source::Written {
@@ -161,9 +229,9 @@ impl Columns {
             source == Source::Written && self.get("cold_iters").is_some_and(|n| n != "0");
         Ok(FoundProblem {
             by_time: source == Source::Recorded || !has_counts && !has_warm_up,
-            problem: Problem::new(matmul, self.args)?,
-            calls: None,
             assumed: self.assumed,
+            guesses,
+            ..FoundProblem::written(Problem::new(matmul, self.args)?)
         })
     }
 

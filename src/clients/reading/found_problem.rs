@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::path::Path;
+use std::sync::Arc;
 
 use crate::problem::{Problem, Sweep};
 
@@ -14,12 +15,35 @@ pub struct FoundProblem {
     pub by_time: bool,
     /// What had to be assumed to read it.
     pub assumed: Vec<String>,
+    /// The types and the layout among that, which a report states.
+    pub guesses: Vec<&'static str>,
+    pub times: Vec<RecordedTime>,
+}
+
+/// What a file says that one call took.
+#[derive(Clone)]
+pub struct RecordedTime {
+    pub ns: f64,
+    pub kernel: Option<Arc<str>>,
+}
+
+impl RecordedTime {
+    pub fn new(ns: f64, kernel: Option<Arc<str>>) -> Option<Self> {
+        (ns.is_finite() && ns > 0.0).then_some(Self { ns, kernel })
+    }
 }
 
 impl FoundProblem {
     /// A problem that is spelt out in full.
     pub fn written(problem: Problem) -> Self {
-        Self { problem, calls: None, by_time: false, assumed: Vec::new() }
+        Self {
+            problem,
+            calls: None,
+            by_time: false,
+            assumed: Vec::new(),
+            guesses: Vec::new(),
+            times: Vec::new(),
+        }
     }
 
     pub fn into_sweep(self, path: &Path) -> Sweep {

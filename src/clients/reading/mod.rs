@@ -10,7 +10,7 @@ mod rules;
 
 pub use columns::{Columns, Source, TYPE_COLUMN, is_off};
 pub use formats::{CommandFormat, Formats, OptionValue, RecordFormat, RowFormat, Wholeness};
-pub use found_problem::{FoundProblem, NoGemm};
+pub use found_problem::{FoundProblem, NoGemm, RecordedTime};
 pub use labels::is_label_or_result;
 pub use record::Pair;
 pub use rows::{PrintedRow, RowReader, cells, described, problem_of_row};

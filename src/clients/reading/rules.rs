@@ -18,7 +18,7 @@ pub struct Rules<'a> {
 
 impl Rules<'_> {
     pub fn for_results() -> Self {
-        Self { is_for_results: true, ..Self::default() }
+        Self { is_for_results: true, is_for_own_library: true, ..Self::default() }
     }
 
     pub fn ignores(&self, name: &str) -> bool {

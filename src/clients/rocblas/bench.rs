@@ -97,7 +97,7 @@ impl Client for Bench {
     fn cheap_check(&self) -> Option<&'static str> {
         let work = self.0.work()?;
         let is_small = work.flops <= CHEAP_CHECK_FLOPS && work.bytes <= CHEAP_CHECK_BYTES;
-        (is_small && !self.0.a_type.is_complex()).then_some("verify")
+        (is_small && !self.0.a_type.is_complex() && !self.0.pointer_batch).then_some("verify")
     }
 
     /// Not in a timed launch, since printing the name slows every call.

@@ -55,6 +55,7 @@ pub const EXPRESSED: &[&str] = &[
     "n",
     "k",
     "batch_count",
+    "pointer_batch",
     "a_type",
     "b_type",
     "c_type",

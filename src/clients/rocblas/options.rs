@@ -38,7 +38,11 @@ pub fn compute_type(matmul: &Matmul) -> Result<DataType, Unsupported> {
 
 /// The name of the function that runs it. Only the `_ex` ones take every type and a solution.
 pub fn function(matmul: &Matmul) -> &'static str {
-    if matmul.batch_count > 1 { "gemm_strided_batched_ex" } else { "gemm_ex" }
+    match matmul.batch_count {
+        _ if matmul.pointer_batch => "gemm_batched_ex",
+        1 => "gemm_ex",
+        _ => "gemm_strided_batched_ex",
+    }
 }
 
 pub fn initialization(matmul: &Matmul) -> Result<Initialization, Unsupported> {
@@ -122,7 +126,9 @@ fn add_layout(matmul: &Matmul, options: &mut Arguments) -> Result<(), Unsupporte
     for (matrix, leading) in MATRICES.iter().zip(leading) {
         options.add(&format!("--ld{matrix}"), leading)?;
     }
-    if matmul.batch_count > 1 {
+    if matmul.pointer_batch {
+        options.add("--batch_count", matmul.batch_count)?;
+    } else if matmul.batch_count > 1 {
         options.add("--batch_count", matmul.batch_count)?;
         for (matrix, stride) in MATRICES.iter().zip(matmul.strides()) {
             options.add(&format!("--stride_{matrix}"), stride)?;

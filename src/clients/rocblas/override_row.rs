@@ -51,7 +51,7 @@ pub fn keys_of(matmul: &Matmul) -> Vec<Key> {
 
 /// Equal for the GEMMs that share their rows.
 pub fn entry_name(matmul: &Matmul) -> String {
-    format!("{:?}", keys_of(matmul))
+    format!("{:?} {}", keys_of(matmul), matmul.pointer_batch)
 }
 
 /// The user's other lines, then the rows of each form under a header, as `rocblas-gemm-tune` prints them.

@@ -18,6 +18,8 @@ struct Function<'a> {
     /// `s` in `sgemm`.
     type_letter: &'a str,
     is_batched: bool,
+    /// Its batch is a list of pointers.
+    has_pointers: bool,
     /// Each matrix has a type of its own.
     is_ex: bool,
 }
@@ -34,7 +36,12 @@ impl<'a> Function<'a> {
         let is_gemm =
             type_letter.len() <= 1 && ["", "_batched", "_strided_batched"].contains(&batching);
         ensure!(is_gemm, "{name} is not a GEMM that perfctl knows");
-        Ok(Self { type_letter, is_batched: !batching.is_empty(), is_ex: batching != variant })
+        Ok(Self {
+            type_letter,
+            is_batched: !batching.is_empty(),
+            has_pointers: batching == "_batched",
+            is_ex: batching != variant,
+        })
     }
 }
 
@@ -75,8 +82,41 @@ pub fn columns(what: &str, settings: &[OptionValue], rules: &Rules) -> Result<Co
             _ => apply_mode(what, name, value, &mut columns)?,
         }
     }
+    columns.refuse_unknown()?;
     settle_choice_of_kernel(settings, rules, &mut columns);
+    if rules.is_for_tuner && rules.is_for_own_library && function.is_batched {
+        ensure!(
+            !is_one_with_padded_strides(&columns),
+            "rocBLAS looks a strided batch of one up by its strides, and these are padded, so no entry would apply to it"
+        );
+    }
     Ok(columns)
+}
+
+/// A problem keeps no strides for a single GEMM, so its entry has only the usual ones.
+fn is_one_with_padded_strides(columns: &Columns) -> bool {
+    let number = |name: &str| columns.get(name)?.parse::<u64>().ok();
+    let is_plain = |name| columns.get(name).is_none_or(|word| word.eq_ignore_ascii_case("N"));
+    let matrices = [
+        ("stride_a", "lda", if is_plain("transA") { "k" } else { "m" }),
+        ("stride_b", "ldb", if is_plain("transB") { "n" } else { "k" }),
+        ("stride_c", "ldc", "n"),
+    ];
+    let mut strides = Vec::new();
+    let mut smallest = Vec::new();
+    for (stride, leading, width) in matrices {
+        let (Some(stride), Some(leading), Some(width)) =
+            (number(stride), number(leading), number(width))
+        else {
+            return false;
+        };
+        strides.push(stride);
+        smallest.push(leading.saturating_mul(width));
+    }
+    number("batch_count").unwrap_or(1) == 1
+        && strides != smallest
+        && strides != [0; 3]
+        && strides != [1; 3]
 }
 
 fn settle_choice_of_kernel(settings: &[OptionValue], rules: &Rules, columns: &mut Columns) {
@@ -133,6 +173,7 @@ fn settle_layout(function: &Function, columns: &mut Columns) {
         }
         columns.set("batch_count", "1");
     }
+    columns.set("pointer_batch", function.has_pointers.to_string());
     // Without `_ex` the result overwrites C.
     for (d, c) in [("ldd", "ldc"), ("stride_d", "stride_c")] {
         if let (None, Some(value)) = (columns.get(d), columns.get(c)) {
@@ -174,7 +215,7 @@ fn apply_mode(what: &str, name: &str, value: &str, columns: &mut Columns) -> Res
         }
         _ => {
             let own = ["transposeA", "transposeB", "precision", "math_mode", "flags", "function"];
-            bail!(Columns::unknown(what, name, &own))
+            columns.note_unknown(what, name, &own);
         }
     }
     Ok(())

@@ -10,6 +10,7 @@ pub mod effort;
 pub mod kernel;
 pub mod logic;
 mod problem_type;
+pub mod read_gemms;
 mod results;
 mod size;
 mod target;

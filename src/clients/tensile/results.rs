@@ -11,19 +11,21 @@ use crate::yaml::{self, Reading};
 
 const NO_DATA: &str = "Tensile exited with 0 but wrote no benchmark data";
 
-struct ResultRow {
+pub(super) struct ResultRow {
     /// M, N, batch and K.
-    size: Vec<u64>,
-    flops: f64,
+    pub size: Vec<u64>,
+    /// Of D, C, A and B.
+    pub leading: Vec<u64>,
+    pub flops: f64,
     /// Absent when every solution failed validation.
-    winner: Option<Winner>,
+    pub winner: Option<Winner>,
 }
 
-struct Winner {
-    name: String,
+pub(super) struct Winner {
+    pub name: String,
     /// Among the solutions of its group.
     position: usize,
-    speed: f64,
+    pub speed: f64,
 }
 
 /// What decides how many compute units a solution keeps busy.
@@ -94,18 +96,26 @@ pub fn read(output: &Path, log: &str) -> Result<Measurement> {
     })
 }
 
-fn rows(text: &str) -> Result<Vec<ResultRow>> {
-    let mut reader = csv::ReaderBuilder::new().trim(csv::Trim::All).from_reader(text.as_bytes());
+pub(super) fn rows(text: &str) -> Result<Vec<ResultRow>> {
+    // A spreadsheet may have saved it with another separator.
+    let separator = text.bytes().find(|byte| b",;\t".contains(byte)).unwrap_or(b',');
+    let mut reader = csv::ReaderBuilder::new()
+        .delimiter(separator)
+        .trim(csv::Trim::All)
+        .from_reader(text.as_bytes());
     let names = reader.headers()?.clone();
     let mut rows = Vec::new();
     for values in reader.records() {
         let mut size = Vec::new();
+        let mut leading = Vec::new();
         let mut flops = None;
         let mut position = 0;
         let mut winner: Option<Winner> = None;
         for (name, cell) in names.iter().zip(&values?) {
             if name.starts_with("Size") {
                 size.push(cell.parse().with_context(|| format!("{name} is not a number"))?);
+            } else if name.starts_with("LD") {
+                leading.push(cell.parse().with_context(|| format!("{name} is not a number"))?);
             } else if name == "TotalFlops" {
                 flops = cell.parse().ok();
             } else if name.contains('_') {
@@ -117,7 +127,12 @@ fn rows(text: &str) -> Result<Vec<ResultRow>> {
                 position += 1;
             }
         }
-        rows.push(ResultRow { size, flops: flops.context("it has no TotalFlops column")?, winner });
+        rows.push(ResultRow {
+            size,
+            leading,
+            flops: flops.context("it has no TotalFlops column")?,
+            winner,
+        });
     }
     Ok(rows)
 }

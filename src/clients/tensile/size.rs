@@ -152,24 +152,45 @@ impl std::fmt::Display for Size {
     }
 }
 
+/// The sizes along one index of a `Range`. `None` if it is a bare number, which names an earlier index.
+fn along(range: &Value) -> Option<impl Iterator<Item = u64>> {
+    let numbers: Vec<u64> = range.as_array()?.iter().filter_map(Value::as_u64).collect();
+    let (first, step, growth, last) = match numbers[..] {
+        [only] => (only, 1, 0, only),
+        [first, last] => (first, first, 0, last),
+        [first, step, last] => (first, step, 0, last),
+        [first, step, growth, last] => (first, step, growth, last),
+        _ => return None,
+    };
+    let next = move |(size, step): &(u64, u64)| {
+        Some((size.checked_add(*step)?, step.checked_add(growth)?))
+    };
+    let sizes = std::iter::successors(Some((first, step.max(1))), next).map(|(size, _)| size);
+    Some(sizes.take_while(move |size| *size <= last).take(1_000_000))
+}
+
+/// The sizes that an entry under `ProblemSizes` stands for, if it is a plain `Exact` or `Range`.
+pub fn all(entry: &Value) -> Option<Vec<Size>> {
+    if let Some(exact) = entry["Exact"].as_array() {
+        let numbers: Option<Vec<u64>> = exact.iter().map(Value::as_u64).collect();
+        return Some(vec![Size::of_numbers(&numbers?)?]);
+    }
+    let mut lists: Vec<Vec<u64>> = vec![Vec::new()];
+    for range in entry["Range"].as_array()? {
+        for list in std::mem::take(&mut lists) {
+            let sizes = match range.as_u64() {
+                Some(earlier) => vec![*list.get(earlier as usize)?],
+                None => along(range)?.collect(),
+            };
+            lists.extend(sizes.into_iter().map(|size| [&list[..], &[size]].concat()));
+        }
+    }
+    lists.iter().map(|numbers| Size::of_numbers(numbers)).collect()
+}
+
 /// How many sizes an entry under `ProblemSizes` stands for.
 pub fn count(entry: &Value) -> u64 {
-    let along = |range: &Value| {
-        let numbers: Vec<u64> =
-            range.as_array().into_iter().flatten().filter_map(Value::as_u64).collect();
-        let (first, step, growth, last) = match numbers[..] {
-            [first, last] => (first, first, 0, last),
-            [first, step, last] => (first, step, 0, last),
-            [first, step, growth, last] => (first, step, growth, last),
-            _ => return 1,
-        };
-        let next =
-            |(size, step): &(u64, u64)| Some((size.checked_add(*step)?, step.checked_add(growth)?));
-        std::iter::successors(Some((first, step.max(1))), next)
-            .take_while(|(size, _)| *size <= last)
-            .take(1_000_000)
-            .count() as u64
-    };
+    let along = |range| along(range).map_or(1, |sizes| sizes.count() as u64);
     entry["Range"].as_array().map_or(u64::from(!entry["Exact"].is_null()), |ranges| {
         ranges.iter().map(along).fold(1, u64::saturating_mul)
     })

@@ -7,9 +7,9 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
+use super::dialect::{Dialect, Release};
 use super::key::{Key, MARK};
-use crate::clients::Family;
-use crate::problem::matmul::SolutionIndex;
+
 use crate::text;
 
 const VALIDATOR: &str = "Validator";
@@ -24,8 +24,12 @@ pub struct Contents {
 
 impl Contents {
     pub fn read(path: &Path) -> Result<Self> {
+        Ok(Self::parse(&text::read(path)?))
+    }
+
+    pub fn parse(text: &str) -> Self {
         let mut contents = Self::default();
-        for line in text::read(path)?.lines() {
+        for line in text.lines() {
             // A spreadsheet may have saved it with another separator, quotes or empty cells.
             let line = line.split("BLAS_PARAMS").next().unwrap_or(line);
             let mut cells: Vec<_> =
@@ -42,7 +46,7 @@ impl Contents {
                 _ => {}
             }
         }
-        Ok(contents)
+        contents
     }
 
     /// The TunableOp files among a workload's files and folders.
@@ -58,8 +62,7 @@ impl Contents {
         found
     }
 
-    /// PyTorch's major and minor version.
-    fn release(&self) -> Option<(u32, u32)> {
+    fn release(&self) -> Option<Release> {
         let mut numbers = self.validators.get("PT_VERSION")?.split('.');
         Some((numbers.next()?.parse().ok()?, numbers.next()?.parse().ok()?))
     }
@@ -67,29 +70,24 @@ impl Contents {
     /// The workspace that this PyTorch has unless it is told otherwise. An unknown one gets the
     /// smallest that any has had.
     pub fn usual_workspace(&self) -> u64 {
-        if self.release() >= Some((2, 7)) { 76 << 20 } else { 32 << 20 }
+        if self.release() >= Some((2, 6)) { 76 << 20 } else { 32 << 20 }
     }
 
-    /// Early versions have no leading dimensions in a key, and the transposes in a solution's name.
-    pub fn has_early_form(&self) -> bool {
-        match self.rows.first() {
-            Some((key, _)) => !key.sizes.contains("_ld_"),
-            None => self.is_first_release(),
+    /// `recorded` has more keys that the same PyTorch wrote.
+    pub fn dialect(&self, recorded: &[Key]) -> Dialect {
+        let mut dialect = Dialect::of(self.release());
+        for key in recorded {
+            dialect.learn(&key.operation, &key.sizes, None);
         }
-    }
-
-    fn is_first_release(&self) -> bool {
-        self.release().is_some_and(|release| release <= (2, 4))
-    }
-
-    pub fn solution_name(&self, library: Family, key: &Key, index: SolutionIndex) -> String {
-        let prefix = library.about().formats.tunable_op_prefix.unwrap_or_default();
-        match key.operation.rsplit_once('_') {
-            Some((_, transposes)) if self.is_first_release() => {
-                format!("{prefix}_{transposes}_{index}")
-            }
-            _ => format!("{prefix}_{index}"),
+        for (key, rest) in &self.rows {
+            dialect.learn(&key.operation, &key.sizes, rest.first().map(String::as_str));
         }
+        dialect
+    }
+
+    /// The target of the GPU that it is for, such as `gfx942`.
+    pub fn arch(&self) -> Option<&str> {
+        self.validators.get("GCN_ARCH_NAME")?.split(':').next()
     }
 
     pub fn text(&self) -> String {

@@ -2,7 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::problem::matmul::{ComputeType, DataType, Matmul, Scale};
+use super::dialect::Dialect;
+use crate::problem::matmul::{Activation, ComputeType, DataType, Matmul, Scale};
 
 pub const MARK: &str = "TunableOp_";
 
@@ -12,6 +13,7 @@ pub const TYPES: &[(&str, &str)] = &[
     ("Float8_e5m2fnuz", "bf8_fnuz_r"),
     ("Float8_e4m3fn", "f8_r"),
     ("Float8_e5m2", "bf8_r"),
+    ("Float4_e2m1fn_x2", "f4_r"),
     ("BFloat16", "bf16_r"),
     ("Half", "f16_r"),
     ("float", "f32_r"),
@@ -30,14 +32,18 @@ pub struct Key {
 
 impl Key {
     /// `None` for a GEMM that no operation of TunableOp makes.
-    pub fn of(matmul: &Matmul, has_early_form: bool) -> Option<Self> {
+    pub fn of(matmul: &Matmul, dialect: Dialect) -> Option<Self> {
+        let is_special = matmul.swizzle_a || matmul.swizzle_b || matmul.gradient || matmul.use_e;
+        if is_special || matmul.pointer_batch || matmul.group.is_some() {
+            return None;
+        }
         let Matmul { trans_a, trans_b, m, n, k, batch_count, bias, .. } = *matmul;
         let transposes = format!("{trans_a}{trans_b}").replace('C', "T");
         let mut sizes = format!("{}_{m}_{n}_{k}", transposes.to_lowercase());
         if batch_count > 1 {
             sizes += &format!("_B_{batch_count}");
         }
-        if !has_early_form {
+        if dialect.has_long_keys {
             let [lda, ldb, ldc, ..] = matmul.leading_dimensions();
             sizes += &format!("_ld_{lda}_{ldb}_{ldc}");
         }
@@ -45,23 +51,37 @@ impl Key {
         let b = type_name(matmul.b_type)?;
         let d = type_name(matmul.d_type)?;
         let operation = if a.starts_with("Float8") && b.starts_with("Float8") && batch_count == 1 {
-            sizes += &scaled_ending(matmul)?;
+            let ending = scaled_ending(matmul)?;
+            if dialect.has_long_keys {
+                sizes += &ending;
+            }
             format!("ScaledGemmTunableOp_{a}_{b}_{d}")
         } else if a == b && a == d && matmul.scale_a == Scale::None {
             let data = if matmul.compute() == ComputeType::Xf32 { "tf32" } else { a };
             match (batch_count > 1, bias) {
                 (false, false) => format!("GemmTunableOp_{data}"),
-                (false, true) => format!("GemmAndBiasTunableOp_{data}"),
+                (false, true) if dialect.has_bias => format!("GemmAndBiasTunableOp_{data}"),
                 (true, false) => format!("GemmStridedBatchedTunableOp_{data}"),
-                (true, true) => return None,
+                (_, true) => return None,
             }
         } else {
             return None;
         };
+        let ending = match matmul.activation {
+            Activation::None => "",
+            _ if !operation.starts_with("GemmAndBias") => return None,
+            Activation::Gelu => "_act_GELU",
+            Activation::Relu => "_act_RELU",
+            _ => return None,
+        };
+        if dialect.names_activation {
+            sizes += ending;
+        }
         Some(Self { operation: format!("{operation}_{transposes}"), sizes })
     }
 }
 
+/// With block scales, PyTorch gives a wrong answer from any solution but its default.
 fn scaled_ending(matmul: &Matmul) -> Option<String> {
     let row_wise = match (matmul.scale_a, matmul.scale_b) {
         (Scale::Scalar, Scale::Scalar) => 0,
@@ -91,20 +111,52 @@ mod tests {
         let rows = [
             "GemmTunableOp_Half_TN,tn_8_4_2_ld_2_2_8",
             "GemmAndBiasTunableOp_BFloat16_NN,nn_8_4_2_ld_16_2_8",
+            "GemmAndBiasTunableOp_Half_TN,tn_8_4_2_ld_2_2_8_act_GELU",
             "GemmStridedBatchedTunableOp_tf32_NT,nt_8_4_2_B_3_ld_8_4_8",
             "ScaledGemmTunableOp_Float8_e4m3fnuz_Float8_e5m2fnuz_Half_TN,tn_8_4_2_ld_2_2_8_rw_1_bias_Float",
         ];
         for row in rows {
             let found = crate::clients::tunable_op::problem(row, &Rules::default()).unwrap();
             let Spec::Matmul(matmul) = &found.problem.spec else { panic!("{row}") };
-            let key = Key::of(matmul, false).unwrap();
+            let key = Key::of(matmul, Dialect::of(None)).unwrap();
             assert_eq!(format!("{},{}", key.operation, key.sizes), row);
         }
     }
 
     #[test]
-    fn an_early_key_has_no_leading_dimensions_and_mixed_types_have_none() {
-        assert_eq!(Key::of(&Matmul::default(), true).unwrap().sizes, "nn_128_128_128");
-        assert_eq!(Key::of(&Matmul { d_type: DataType::F32, ..Matmul::default() }, false), None);
+    fn each_release_has_its_own_keys() {
+        let gelu = Matmul { bias: true, activation: Activation::Gelu, ..Matmul::default() };
+        let (a_type, b_type) = (DataType::F8, DataType::F8);
+        let (scale_a, scale_b) = (Scale::Vector, Scale::Vector);
+        let fp8 = Matmul { a_type, b_type, scale_a, scale_b, ..Matmul::default() };
+        for (matmul, minor, ending) in [
+            (&gelu, 4, None),
+            (&gelu, 6, Some("")),
+            (&gelu, 15, Some("_ld_128_128_128")),
+            (&gelu, 16, Some("_ld_128_128_128_act_GELU")),
+            (&fp8, 6, Some("")),
+            (&fp8, 7, Some("_ld_128_128_128_rw_1_bias_None")),
+        ] {
+            let sizes = Key::of(matmul, Dialect::of(Some((2, minor)))).map(|key| key.sizes);
+            assert_eq!(sizes, ending.map(|ending| format!("nn_128_128_128{ending}")), "2.{minor}");
+        }
+    }
+
+    #[test]
+    fn a_gemm_that_no_operation_makes_has_no_key() {
+        let (a_type, b_type) = (DataType::F8, DataType::F8);
+        for matmul in [
+            Matmul { d_type: DataType::F32, ..Matmul::default() },
+            Matmul { activation: Activation::Relu, ..Matmul::default() },
+            Matmul {
+                a_type,
+                b_type,
+                scale_a: Scale::Block,
+                scale_b: Scale::Block,
+                ..Matmul::default()
+            },
+        ] {
+            assert_eq!(Key::of(&matmul, Dialect::of(None)), None);
+        }
     }
 }

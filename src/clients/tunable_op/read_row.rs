@@ -4,12 +4,13 @@ use anyhow::{Context, Result, bail};
 
 use super::key::{MARK, TYPES};
 use crate::clients::Family;
-use crate::clients::reading::{Columns, FoundProblem, Rules, Source, record};
+use crate::clients::reading::{Columns, FoundProblem, RecordedTime, Rules, Source, record};
 
 /// The sizes mark a row too, so that one whose operation is misspelt is reported and not passed over.
 pub fn is_row(line: &str) -> bool {
     let (first_cell, rest) = line.split_once([' ', ',', ';', '\t']).unwrap_or((line, ""));
-    if first_cell.starts_with('#') {
+    // A row with `*` for a size only repeats one that has them all.
+    if first_cell.starts_with('#') || first_cell.contains(MARK) && rest.contains("_*") {
         return false;
     }
     let sizes = rest.trim_start_matches([' ', ',', ';', '\t', '"']).as_bytes();
@@ -48,10 +49,11 @@ pub fn problem(line: &str, rules: &Rules) -> Result<FoundProblem> {
         _ => bail!("{operation} of {named_types} is not known"),
     }
     let signature = cells.next().context("the sizes are missing")?;
+    let (signature, swizzles) = signature.split_once("_swz_").unwrap_or((signature, "0_0"));
     let (signature, bias) = signature.split_once("_bias_").unwrap_or((signature, ""));
-    if !["", "None"].contains(&bias) {
-        columns.set("bias_vector", "true");
-        columns.set("bias_type", bias);
+    if !bias.is_empty() {
+        columns.set("bias_vector", (bias != "None").to_string());
+        columns.set("bias_type", bias.replace("None", ""));
     }
     let mut words = signature.split('_');
     let transposes =
@@ -68,6 +70,7 @@ pub fn problem(line: &str, rules: &Rules) -> Result<FoundProblem> {
             None => break,
             Some("B") => &["batch_count"],
             Some("ld") => &["lda", "ldb", "ldc"],
+            Some("act") => &["activation_type"],
             Some("rw") => {
                 let scale = match words.next() {
                     Some("0") => "scalar",
@@ -81,6 +84,7 @@ pub fn problem(line: &str, rules: &Rules) -> Result<FoundProblem> {
             Some(other) => bail!("`{other}` in `{signature}` is not known"),
         };
     }
+    set_block_scales(swizzles, &mut columns)?;
     columns.set("ldd", columns.get("ldc").unwrap_or_default().to_owned());
     let solution = cells.next().unwrap_or_default();
     if let Some(library) = library_of(solution) {
@@ -89,7 +93,28 @@ pub fn problem(line: &str, rules: &Rules) -> Result<FoundProblem> {
     if let Some(start) = parameters.find('{') {
         add_parameters(&parameters[start..], &mut columns, rules)?;
     }
-    columns.into_problem(Source::Recorded, rules)
+    let milliseconds = cells.next().and_then(|cell| cell.parse::<f64>().ok());
+    let time = milliseconds.and_then(|ms| RecordedTime::new(ms * 1e6, Some(solution.into())));
+    Ok(FoundProblem {
+        times: Vec::from_iter(time),
+        ..columns.into_problem(Source::Recorded, rules)?
+    })
+}
+
+/// A key does not name block scales. Only they are swizzled, and 4-bit floats have no others.
+fn set_block_scales(swizzles: &str, columns: &mut Columns) -> Result<()> {
+    if swizzles == "0_0" && columns.type_of("a_type") != Some("f4_r") {
+        return Ok(());
+    }
+    let (a, b) = swizzles.split_once('_').unwrap_or_default();
+    for (field, swizzle) in [("scaleA", a), ("scaleB", b)] {
+        match swizzle {
+            "0" => columns.set(field, "block"),
+            "1" => columns.set(field, "block_preswizzled"),
+            _ => bail!("the swizzle `{swizzles}` is not known"),
+        }
+    }
+    Ok(())
 }
 
 /// The library that a solution's name belongs to.
@@ -121,7 +146,7 @@ fn add_parameters(text: &str, columns: &mut Columns, rules: &Rules) -> Result<()
             }
             "activation" => columns.set("activation_type", value),
             _ if key == "stride_d" || REPEATED.contains(&key) || rules.ignores(key) => {}
-            _ => bail!(Columns::unknown("key", key, &[])),
+            _ => columns.note_unknown("key", key, &[]),
         }
     }
     Ok(())

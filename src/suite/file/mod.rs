@@ -46,6 +46,8 @@ pub struct Loader<'a> {
     pub compute_units: BTreeSet<u32>,
     /// Those of the models so far, for which `load` gives no sweeps.
     pub layers: Vec<Layer>,
+    /// The types and layouts that were guessed so far.
+    pub assumed: Vec<String>,
 }
 
 impl<'a> Loader<'a> {
@@ -60,6 +62,7 @@ impl<'a> Loader<'a> {
             unread: Vec::new(),
             compute_units: BTreeSet::new(),
             layers: Vec::new(),
+            assumed: Vec::new(),
         }
     }
 
@@ -79,6 +82,7 @@ impl<'a> Loader<'a> {
                 workload::load(path, workloads, &mut |path, text| self.load_text(path, text))?;
             self.unread.extend(read.left_out);
             self.compute_units.extend(read.compute_units);
+            self.assumed.extend(read.assumed);
             for layer in read.layers {
                 let layer = self.in_own_fp8(layer)?;
                 self.layers.push(layer);
@@ -247,7 +251,10 @@ impl<'a> Loader<'a> {
                 sweep.args.extend_from_slice(&words.0);
             }
             if let Some(calls) = &calls {
-                calls.blame(sweep.calls.assign(calls.value).context("calls"))?;
+                let written =
+                    calls.value.as_str().and_then(|text| crate::quantity::calls(text).ok()?);
+                let value = written.map_or_else(|| calls.value.clone(), Into::into);
+                calls.blame(sweep.calls.assign(&value).context("calls"))?;
             }
             sweep.by_time = match entry.source.origin {
                 Origin::Builtin(_) => true,

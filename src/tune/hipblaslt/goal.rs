@@ -123,7 +123,7 @@ impl Goal for TuneHipblaslt {
         }
         if has_news && let Some(pytorch) = &self.pytorch {
             tuning.warnings.extend(pytorch.warning());
-            tuning.notes.push(format!("Or in PyTorch: export {}", pytorch.variables()));
+            tuning.notes.push(format!("To use it in PyTorch: export {}", pytorch.variables()));
         }
         Ok(tuning.into_report())
     }

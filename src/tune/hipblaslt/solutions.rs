@@ -45,8 +45,10 @@ impl Solutions<'_> {
     pub fn merged(&self, git: &str, choices: &[Vec<Choice>]) -> Result<Merged> {
         let mut entries = String::new();
         for (group, choices) in self.settings.groups.iter().zip(choices) {
-            for entry in
-                choices.iter().filter_map(|choice| OverrideEntry::of(self.run, group, choice))
+            for entry in choices
+                .iter()
+                .filter(|choice| !choice.is_shadowed)
+                .filter_map(|choice| OverrideEntry::of(self.run, group, choice))
             {
                 entries += &entry.lines;
             }
@@ -94,6 +96,10 @@ impl TunedLibrary for Solutions<'_> {
 
     fn usual_solutions(&self) -> usize {
         USUAL_SOLUTIONS
+    }
+
+    fn writes_finer_file(&self) -> bool {
+        self.pytorch.is_some()
     }
 
     fn variable(&self) -> &'static str {

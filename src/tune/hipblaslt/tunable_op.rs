@@ -1,6 +1,7 @@
 //! PyTorch's TunableOp results file. PyTorch drops the whole file unless its validators are exactly
 //! its own, and raises an error at a solution that its hipBLASLt lacks.
 
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
@@ -8,7 +9,7 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
 use crate::clients::reading::Rules;
-use crate::clients::tunable_op::{self, Contents, Key, of_gpu};
+use crate::clients::tunable_op::{self, Contents, Dialect, Key, of_gpu};
 use crate::clients::{Family, Version};
 use crate::files::{self, Old};
 use crate::problem::{Arch, Problem, Spec};
@@ -65,9 +66,9 @@ impl ResultsFile {
     }
 
     pub fn check_arch(&self, arch: &Arch) -> Result<()> {
-        let Some(named) = self.own.validators.get("GCN_ARCH_NAME") else { return Ok(()) };
+        let Some(named) = self.own.arch() else { return Ok(()) };
         ensure!(
-            named.split(':').next() == Some(arch.name()),
+            named == arch.name(),
             "the validators are for {named}, and this GPU is {arch}; tune on the application's GPU"
         );
         Ok(())
@@ -129,11 +130,13 @@ impl ResultsFile {
 
     /// The rows for the winners.
     fn rows(&self, groups: &[Group], choices: &[Vec<Choice>]) -> IndexMap<Key, Vec<String>> {
+        let dialect = self.own.dialect(&self.recorded);
+        let shared = shared_keys(groups, choices, dialect);
         let mut spellings: IndexMap<Key, Vec<&Key>> = IndexMap::new();
         for key in &self.recorded {
             let line = format!("{},{}", key.operation, key.sizes);
             let entry = tunable_op::problem(&line, &Rules::default());
-            if let Some(composed) = entry.ok().and_then(|entry| self.key_of(&entry.problem)) {
+            if let Some(composed) = entry.ok().and_then(|entry| key_of(&entry.problem, dialect)) {
                 spellings.entry(composed).or_default().push(key);
             }
         }
@@ -143,16 +146,15 @@ impl ResultsFile {
             for choice in choices {
                 let Some(winner) = choice.winner() else { continue };
                 for (place, member) in choice.members.iter().enumerate() {
-                    let Some(composed) = self.key_of(&group[*member].problem) else {
+                    let Some(composed) = key_of(&group[*member].problem, dialect) else {
                         without_key += 1;
                         continue;
                     };
                     // PyTorch's keys are finer, so a GEMM that loses by its group's winner need not.
-                    if winner.ns[place] >= choice.default_ns[place] {
+                    if winner.ns[place] >= choice.default_ns[place] || shared.contains(&composed) {
                         continue;
                     }
-                    let solution =
-                        self.own.solution_name(Family::HipBlasLt, &composed, winner.index);
+                    let solution = dialect.hipblaslt_solution(&composed.operation, winner.index);
                     let milliseconds = format!("{:.6}", winner.ns[place] / 1e6);
                     for key in spellings.get(&composed).cloned().unwrap_or(vec![&composed]) {
                         rows.entry(key.clone())
@@ -163,7 +165,15 @@ impl ResultsFile {
         }
         if without_key > 0 {
             let count = counted(without_key, "tuned GEMM");
-            tracing::warn!("TunableOp has no operation for {count}; the override file has them");
+            tracing::warn!(
+                "this TunableOp has no key for {count}; only an override file can hold them"
+            );
+        }
+        if !shared.is_empty() {
+            let count = counted(shared.len(), "key");
+            tracing::warn!(
+                "{count} of this TunableOp stand for GEMMs that need different solutions, and get no row"
+            );
         }
         rows
     }
@@ -201,9 +211,29 @@ impl ResultsFile {
         }
         Ok(Contents { validators: self.own.validators.clone(), rows: rows.into_iter().collect() })
     }
+}
 
-    fn key_of(&self, problem: &Problem) -> Option<Key> {
-        let Spec::Matmul(matmul) = &problem.spec else { return None };
-        Key::of(matmul, self.own.has_early_form())
+/// The keys whose GEMMs did not all get one winner. PyTorch leaves a GEMM's output unwritten if its
+/// row's solution cannot run it.
+fn shared_keys(groups: &[Group], choices: &[Vec<Choice>], dialect: Dialect) -> HashSet<Key> {
+    let mut winners = HashMap::new();
+    let mut shared = HashSet::new();
+    for (group, choices) in groups.iter().zip(choices) {
+        for choice in choices {
+            let index = choice.winner().map(|winner| winner.index);
+            for key in
+                choice.members.iter().filter_map(|member| key_of(&group[*member].problem, dialect))
+            {
+                if *winners.entry(key.clone()).or_insert(index) != index {
+                    shared.insert(key);
+                }
+            }
+        }
     }
+    shared
+}
+
+fn key_of(problem: &Problem, dialect: Dialect) -> Option<Key> {
+    let Spec::Matmul(matmul) = &problem.spec else { return None };
+    Key::of(matmul, dialect)
 }

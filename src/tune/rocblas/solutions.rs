@@ -7,8 +7,8 @@ use super::override_file;
 use crate::clients::Status;
 use crate::clients::rocblas::{OVERRIDE_VARIABLE, gemm_tune};
 use crate::engine::{Pending, Replay};
-use crate::problem::Length;
 use crate::problem::matmul::SolutionIndex;
+use crate::problem::{Length, Spec};
 use crate::store::{Purpose, Record, Recorded, Run};
 use crate::suite::Job;
 use crate::text::counted;
@@ -22,6 +22,8 @@ const USUAL_SOLUTIONS: usize = 250;
 const USUAL_CANDIDATES: usize = 200;
 const NOT_TENSILE: &str = "rocBLAS does not run it with a Tensile kernel, so an override file has \
     no effect; if rocBLAS hands it to hipBLASLt, use `tune hipblaslt` or set ROCBLAS_USE_HIPBLASLT=0";
+
+const OF_POINTERS: &str = "rocBLAS applies no override file to a batch of pointers";
 
 pub struct Solutions<'a> {
     pub settings: &'a TunerSettings,
@@ -41,6 +43,9 @@ impl Solutions<'_> {
         replay: &mut Replay,
         gemm: &Gemm,
     ) -> Pending<Result<Candidates, Decision>> {
+        if matches!(&gemm.problem.spec, Spec::Matmul(matmul) if matmul.pointer_batch) {
+            return Ok(Err(Decision::Skipped(OF_POINTERS.to_owned())));
+        }
         let probe = replay.launch(gemm.step(Purpose::Probe, None, Length::ONCE))?;
         if probe.status() != Status::Ok {
             return Ok(Err(Decision::of_failure(probe)));

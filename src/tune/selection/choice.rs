@@ -19,6 +19,9 @@ pub struct Choice {
     /// The default's speed over that of the best solution.
     pub efficiency: Option<Interval>,
     pub remarks: Vec<String>,
+    /// Another choice has the override file's entry, so this winner is only for a finer file.
+    #[serde(default)]
+    pub is_shadowed: bool,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -54,7 +57,14 @@ pub struct Interval {
 
 impl Choice {
     pub fn new(members: Vec<usize>, decision: Decision) -> Self {
-        Self { members, decision, default_ns: Vec::new(), efficiency: None, remarks: Vec::new() }
+        Self {
+            members,
+            decision,
+            default_ns: Vec::new(),
+            efficiency: None,
+            remarks: Vec::new(),
+            is_shadowed: false,
+        }
     }
 
     pub(super) fn of(gemms: &[Gemm], decision: Decision) -> Self {

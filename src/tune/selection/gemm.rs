@@ -26,7 +26,7 @@ pub struct Conditions {
 pub struct Gemm {
     /// Its place in its group.
     pub member: usize,
-    problem: Problem,
+    pub problem: Problem,
     pub calls: f64,
     /// The time of one call at the default: an estimate, until that has been launched.
     pub call_ns: f64,

@@ -18,8 +18,8 @@ pub struct Selector<'a> {
 }
 
 impl Selector<'_> {
-    /// A choice for each set of the group's GEMMs that has solutions in common. At most one is an
-    /// override, since a library reads only the first entry for a key.
+    /// A choice for each set of the group's GEMMs that has solutions in common. At most one gets
+    /// an entry, since a library reads only the first entry for a key.
     pub fn select(&self, job: usize, group: &[Job], replay: &mut Replay) -> Pending<Vec<Choice>> {
         let mut choices = Vec::new();
         let gemms = self.find_defaults(job, group, replay, &mut choices)?;
@@ -122,13 +122,18 @@ impl Selector<'_> {
         }
         let seed = self.manifest.options.seed.wrapping_add(job as u64);
         for Subgroup { gemms, survey } in parts(surveyed) {
-            if choices.iter().any(|choice| choice.winner().is_some()) {
-                let why = "the override file cannot tell it from another GEMM, which takes more time and got the entry";
+            let is_shadowed = choices.iter().any(|choice| choice.winner().is_some());
+            let why = "the override file cannot tell it from another GEMM, which takes more time and got the entry";
+            if is_shadowed && !self.library.writes_finer_file() {
                 choices.push(Choice::of(&gemms, Decision::keep(why)));
-            } else {
-                let contest = Contest::new(self.library, self.settings, &gemms, seed);
-                choices.push(contest.decide(replay, survey)?);
+                continue;
             }
+            let contest = Contest::new(self.library, self.settings, &gemms, seed);
+            let mut choice = Choice { is_shadowed, ..contest.decide(replay, survey)? };
+            if is_shadowed && self.settings.wants_file() {
+                choice.remarks.push(why.to_owned());
+            }
+            choices.push(choice);
         }
         Ok(())
     }

@@ -19,7 +19,7 @@ use crate::text::counted;
 pub struct TunerSettings {
     pub groups: Vec<Group>,
     pub rule: Rule,
-    /// The override file to write.
+    /// The override file to write. It is empty if the user wants only a TunableOp file.
     pub file: PathBuf,
     pub conditions: Conditions,
     /// A run with a budget may never get to replay the whole file, so it also replays each entry
@@ -37,8 +37,15 @@ pub struct Merged {
 }
 
 impl TunerSettings {
+    pub fn wants_file(&self) -> bool {
+        !self.file.as_os_str().is_empty()
+    }
+
     /// Writes the override file, and says what became of the one that was there.
     pub fn write(&self, merged: &Merged) -> Result<()> {
+        if !self.wants_file() {
+            return Ok(());
+        }
         let file = self.file.display();
         if merged.is_foreign {
             tracing::warn!("{file} is not an override file for this build, so none of it is kept");

@@ -21,6 +21,11 @@ pub trait TunedLibrary {
         0
     }
 
+    /// Whether it also writes a file that tells apart the GEMMs that share an override entry.
+    fn writes_finer_file(&self) -> bool {
+        false
+    }
+
     /// The variable that names its override file.
     fn variable(&self) -> &'static str;
 

@@ -88,7 +88,7 @@ impl<'a> Tuner<'a> {
 
     /// Runs a winner's GEMMs as an application would: at the default, with this override file.
     fn replay_steps(&self, job: usize, choice: &Choice, file: Option<&str>) -> Vec<Step> {
-        if choice.winner().is_none() {
+        if choice.winner().is_none() || choice.is_shadowed {
             return Vec::new();
         }
         let gemms = self.selector().gemms(&self.settings.groups[job]);
@@ -147,7 +147,7 @@ impl<'a> Tuner<'a> {
             let why = "The replay of the file is incomplete, so its entries may not apply.";
             tuning.doubt = Some(why.to_owned());
         }
-        if has_entries {
+        if has_entries && self.settings.wants_file() {
             let file = shell_quote(&self.settings.file.to_string_lossy());
             tuning.notes.push(format!("To use it: export {}={file}", self.library.variable()));
         }

@@ -99,6 +99,13 @@ impl<'r, R: LineReader> Lines<'r, R> {
     }
 
     fn join(&mut self, text: &str, number: usize) -> Result<()> {
+        // Markdown's bold. In a shell's arithmetic the stars are a power.
+        let continues_command = self.held.mark.is_some() && self.held.text.ends_with('\\');
+        let has_bold = text.contains("**")
+            && !text.contains("((")
+            && (continues_command || text.contains("blas"));
+        let plain = has_bold.then(|| text.replace("**", ""));
+        let text = plain.as_deref().unwrap_or(text);
         let mark = BenchClient::find(text);
         let joint = self.joint(text, mark.is_some());
         let held = &mut self.held;

@@ -5,6 +5,7 @@ mod distinct;
 mod lead;
 mod lines;
 
+use std::cell::Cell;
 use std::collections::HashMap;
 use std::io::Read;
 use std::rc::Rc;
@@ -16,6 +17,7 @@ use super::found::Found;
 use super::left_out::Reason;
 use super::open::{open, unreadable};
 use super::script::{Outcome, Script, Shell};
+use super::table::printed;
 use super::{format, record};
 use crate::clients::reading::record::pairs;
 use crate::clients::reading::{FoundProblem, PrintedRow, RowReader, problem_of_row};
@@ -53,6 +55,8 @@ struct Reader<'f, 'a> {
     /// The numbers before the lines count up, as in a listing.
     is_numbered: bool,
     is_within_limit: bool,
+    /// Asks a source that cannot be read twice to look ahead.
+    wants_count: Rc<Cell<bool>>,
 }
 
 /// `head` is the start of the text.
@@ -74,7 +78,9 @@ pub fn read(source: impl Read, head: &str, found: &mut Found) -> Result<()> {
         is_counted,
         is_numbered,
         is_within_limit: false,
+        wants_count: Rc::default(),
     };
+    let source = distinct::Lookahead::new(source, Rc::clone(&reader.wants_count));
     Lines::feed(source, reader.found.path, &mut reader)
 }
 
@@ -85,6 +91,14 @@ impl LineReader for Reader<'_, '_> {
             self.command_line(line, mark)?;
         } else if tunable_op::is_row(text) {
             self.once(text, line, |reader| tunable_op::problem(text, &reader.found.rules));
+        } else if let Some(start) = text.find(printed::AITER_MARK) {
+            // It logs a shape once in each worker, so the lines do not count calls.
+            let shape = &text[start..];
+            let parsed =
+                self.cached_entry(shape, |reader| printed::aiter_line(shape, reader.found));
+            if let [Err(_)] = *parsed {
+                self.count(&parsed, 1, line.number);
+            }
         } else if let Some(start) = record::find(text) {
             if !text.starts_with('#') {
                 self.record(&text[start..], line);
@@ -365,6 +379,8 @@ impl Reader<'_, '_> {
                 let distinct = distinct::count(open(path)?);
                 let distinct = distinct.with_context(|| unreadable(path))?;
                 self.found.refuse_past_limit(distinct)?;
+            } else {
+                self.wants_count.set(true);
             }
         }
         self.found.refuse_past_limit(self.found.count())

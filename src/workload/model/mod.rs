@@ -24,6 +24,8 @@ use quantisation::{Quantisation, Scheme};
 /// The most sequences in a step of vLLM, unless it is told otherwise.
 const MOST_SEQUENCES: u64 = 1024;
 
+const TYPE_KEYS: [&str; 2] = ["dtype", "torch_dtype"];
+
 pub fn recognises(head: &str) -> bool {
     let mut lines = head.lines().map(str::trim).filter(|line| !line.is_empty());
     let keys = ["\"model_type\"", "'model_type'", "\"architectures\"", "\"num_hidden_layers\""];
@@ -53,6 +55,9 @@ pub fn read(path: &Path, text: &str, options: &InputOptions) -> Result<Workload>
     }
     let tokens = options.tokens.clone().unwrap_or_else(Tokens::usual);
     let mut workload = Workload::default();
+    if config.of_whole(&TYPE_KEYS).is_none() {
+        workload.assumed.push(format!("the type bf16 for {}", path.display()));
+    }
     let mut in_own_kernels: IndexMap<&str, IndexSet<&str>> = IndexMap::new();
     let mut for_sequences = Vec::new();
     for ((gemm, scheme), calls) in calls {
@@ -124,7 +129,7 @@ fn quantisation_settings(path: &Path, config: &Config) -> Result<Value> {
 }
 
 fn data_type(config: &Config, notes: &mut Vec<String>) -> Result<&'static str> {
-    let Some(given) = config.of_whole(&["dtype", "torch_dtype"]) else {
+    let Some(given) = config.of_whole(&TYPE_KEYS) else {
         notes.push("it has no torch_dtype, so bf16 is assumed, as in vLLM".to_owned());
         return Ok("bf16_r");
     };

@@ -19,7 +19,7 @@ use std::collections::{BTreeSet, HashMap, HashSet, VecDeque};
 use std::mem::{replace, take};
 use std::rc::Rc;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use brush_parser::ast::{CompoundCommand, Program, Word};
 use brush_parser::word::WordPieceWithSource;
 use indexmap::{IndexMap, IndexSet};
@@ -64,12 +64,21 @@ struct Function {
 /// Text that the shell's grammar accepts.
 pub struct Script<'a> {
     text: &'a str,
-    program: Program,
+    /// Its first commands. The rest is parsed again as it is followed, so a long one takes little memory.
+    first: Program,
+    rest: &'a str,
 }
 
 impl<'a> Script<'a> {
     pub fn parse(text: &'a str) -> Result<Self> {
-        Ok(Self { text, program: syntax::program(text)? })
+        let (first, rest) = syntax::first_part(text)?;
+        let mut unchecked = rest;
+        while !unchecked.is_empty() {
+            let line = || text[..text.len() - unchecked.len()].lines().count();
+            unchecked =
+                syntax::first_part(unchecked).with_context(|| format!("after line {}", line()))?.1;
+        }
+        Ok(Self { text, first, rest })
     }
 }
 
@@ -180,12 +189,25 @@ impl Shell {
         // The limit is on what loops and variables add, however many lines a terminal has.
         self.words_expanded = self.words_expanded.saturating_sub(4 * script.text.len());
         self.parsed_words.clear();
-        for list in &script.program.complete_commands {
-            let followed = self.run_list(list);
-            followed.map_err(|error| anyhow::anyhow!("line {}: {error}", self.line))?;
+        self.run_program(&script.first)?;
+        let (mut followed, mut rest) = (script.text, script.rest);
+        while !rest.is_empty() {
+            self.lines_before += followed[..followed.len() - rest.len()].lines().count();
+            let (program, after) = syntax::first_part(rest)?;
+            self.parsed_words.clear();
+            self.run_program(&program)?;
+            (followed, rest) = (rest, after);
         }
         self.report_unused(script.text, first_line);
         Ok(take(&mut self.outcome))
+    }
+
+    fn run_program(&mut self, program: &Program) -> Result<()> {
+        for list in &program.complete_commands {
+            let followed = self.run_list(list);
+            followed.map_err(|error| anyhow::anyhow!("line {}: {error}", self.line))?;
+        }
+        Ok(())
     }
 
     /// For when a command that may have set variables could not be read.

@@ -69,7 +69,7 @@ pub fn convert(path: &Path, columns: &mut Columns) -> Result<()> {
             );
         }
         columns.set("precision", "bf16_r");
-        columns.guess(TYPE_COLUMN);
+        columns.guess("the type bf16", TYPE_COLUMN);
         columns
             .assume("it names no input type, so bf16_r is assumed; a `dtype` column gives another");
     }
@@ -78,6 +78,6 @@ pub fn convert(path: &Path, columns: &mut Columns) -> Result<()> {
     columns.set("n", tokens);
     columns.set("transA", "T");
     columns.set("transB", "N");
-    columns.assume("read as AITER's row-major table, so each GEMM is TN with m = N and n = M; --input-format table reads it as it stands");
+    columns.assume("read as AITER's row-major shapes, so each GEMM is TN with m = N and n = M; --input-format table reads a table as it stands");
     Ok(())
 }

@@ -24,6 +24,10 @@ impl Header {
             Some(format) => format == Format::Aiter,
             None => aiter::recognises(found.path, &headings),
         };
+        Self::of_kind(headings, is_aiter, found)
+    }
+
+    pub fn of_kind(headings: Vec<String>, is_aiter: bool, found: &Found) -> Result<Self> {
         let mut meanings = Vec::new();
         for heading in &headings {
             let is_ignored = found.rules.ignores(heading) || is_aiter && aiter::is_result(heading);
@@ -52,8 +56,9 @@ impl Header {
 
     /// The cells under m, n and k.
     pub fn sizes<'a>(&self, cells: &[&'a str]) -> impl Iterator<Item = &'a str> {
-        let is_size =
-            |meaning: &Meaning| matches!(meaning, Meaning::Field("m" | "n" | "k") | Meaning::Sizes);
+        let is_size = |meaning: &Meaning| {
+            matches!(meaning, Meaning::Field("m" | "n" | "k") | Meaning::Sizes(_))
+        };
         self.meanings
             .iter()
             .zip(cells)
@@ -105,13 +110,12 @@ impl Header {
                     columns.set(name, size.to_string());
                 }
                 Meaning::Field(name) => columns.set(name, field_value(name, cell)?),
-                Meaning::Sizes => {
+                Meaning::Sizes(order) => {
                     let sizes = quantity::product(cell)
-                        .with_context(|| format!("expected MxNxK, found `{cell}`"))?;
-                    ["m", "n", "k"]
-                        .iter()
-                        .zip(sizes)
-                        .for_each(|(name, size)| columns.set(name, size.to_string()));
+                        .with_context(|| format!("expected MxNxK or (M, N, K), found `{cell}`"))?;
+                    for (name, size) in order.iter().zip(sizes) {
+                        columns.set(name, size.to_string());
+                    }
                 }
                 Meaning::Transposes => {
                     let (a, b) = transposes(cell).with_context(|| {
@@ -121,8 +125,7 @@ impl Header {
                     columns.set("transB", b.word());
                 }
                 Meaning::Calls => {
-                    let number = quantity::whole_number(cell)?.parse().ok();
-                    calls = Some(number.with_context(|| {
+                    calls = Some(quantity::calls(cell)?.with_context(|| {
                         format!("{heading}: expected a whole number of calls, found `{cell}`")
                     })?);
                 }
@@ -130,22 +133,18 @@ impl Header {
                 Meaning::Unknown if self.is_aiter && aiter::is_setting(heading) => {
                     aiter::apply_setting(heading, cell, &mut columns);
                 }
-                Meaning::Unknown => bail!(Columns::unknown(
-                    "column",
-                    heading,
-                    &["dtype", "layout", "calls", "batch"]
-                )),
+                Meaning::Unknown => {
+                    columns.note_unknown("column", heading, &["dtype", "layout", "calls", "batch"])
+                }
             }
         }
+        columns.refuse_unknown()?;
         self.refuse_gaps(&columns)?;
         if self.is_aiter {
             aiter::convert(found.path, &mut columns)?;
         }
         fill_types(&mut columns)?;
-        if columns.get("transA").is_none() || columns.get("transB").is_none() {
-            columns.guess("the transposes (add a `layout` column, such as TN)");
-            columns.assume("transposes that are not given are N, with BLAS's column-major sizes; for the row-major shapes of a linear layer, add --input-format aiter");
-        }
+        columns.settle_transposes();
         Ok(FoundProblem { calls, ..columns.into_problem(Source::Listed, &found.rules)? })
     }
 
@@ -192,18 +191,21 @@ fn fill_types(columns: &mut Columns) -> Result<()> {
     };
     let output = given(columns, ["d_type", "c_type"]);
     let Some(input) = given(columns, ["a_type", "b_type"]).or(output.clone()) else {
-        columns.guess(TYPE_COLUMN);
+        columns.guess("the type f16", TYPE_COLUMN);
         columns.assume("it names no type, so f16_r is assumed; a `dtype` column gives another");
         return Ok(());
     };
     if given(columns, ["a_type", "b_type"]).is_none() {
-        columns.guess("the input's type (add an `in_dtype` column)");
+        columns.guess("inputs of the output's type", "the input's type (add an `in_dtype` column)");
     }
     let natural_output = match input.parse().context("the type")? {
         DataType::I8 => DataType::I32,
         narrow if narrow.bytes() < 2.0 => {
             if output.is_none() {
-                columns.guess("the output's type (add an `out_dtype` column, such as bf16)");
+                columns.guess(
+                    "an output in f16",
+                    "the output's type (add an `out_dtype` column, such as bf16)",
+                );
             }
             DataType::F16
         }

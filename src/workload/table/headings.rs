@@ -10,8 +10,8 @@ use crate::problem::type_name;
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Meaning {
     Field(&'static str),
-    /// `4096x1024x512`
-    Sizes,
+    /// `4096x1024x512` or `(4096, 1024, 512)`, in this order.
+    Sizes([&'static str; 3]),
     /// `TN`
     Transposes,
     Calls,
@@ -38,7 +38,6 @@ pub const OTHER_NAMES: &[(Meaning, &[&str])] = &[
     (Meaning::Field("activation_type"), &["activation"]),
     (Meaning::Field("rotating"), &["rotatingbuffer"]),
     (Meaning::Field("iters"), &["iterations"]),
-    (Meaning::Sizes, &["mxnxk", "m×n×k"]),
     (Meaning::Transposes, &["trans", "transpose", "transposes", "layout", "transab"]),
     (Meaning::Calls, &["calls", "count", "weight", "callcount", "numcalls", "occurrences"]),
 ];
@@ -54,6 +53,9 @@ pub fn meaning(heading: &str) -> Meaning {
     static FIELDS: LazyLock<Vec<(String, &str)>> = LazyLock::new(|| {
         Matmul::default().names().into_iter().map(|name| (plain(name), name)).collect()
     });
+    if let Some(order) = order_of_sizes(heading) {
+        return Meaning::Sizes(order);
+    }
     let name = plain(heading);
     // `dtype` is every matrix's type, and `d_type` or `D type` is D's alone.
     if name == "dtype" && heading.to_lowercase().contains("dtype") {
@@ -74,11 +76,31 @@ pub fn meaning(heading: &str) -> Meaning {
     }
 }
 
-/// Whether these are the headings of a table of sizes.
-pub fn has_sizes<'a>(headings: impl Iterator<Item = &'a str>) -> bool {
+/// Of a heading such as `MxNxK` or `Shape (M, K, N)`.
+fn order_of_sizes(heading: &str) -> Option<[&'static str; 3]> {
+    let heading = heading.to_lowercase().replace(['*', '`', ' '], "");
+    let (name, remark) = heading.split_once(['(', '[']).unwrap_or((&heading, ""));
+    let name = name.trim_start_matches("shape").trim_start_matches("size").trim_start_matches('_');
+    let text = if ["", "s", "problem", "problemsize", "gemm", "gemmshape", "dims"].contains(&name) {
+        remark
+    } else {
+        name
+    };
+    let size = |letter| ["m", "n", "k"].into_iter().find(|size| *size == letter);
+    let letters = text.trim_end_matches([')', ']']).split(['x', '×', ',']);
+    let order: [&str; 3] = letters.map(size).collect::<Option<Vec<_>>>()?.try_into().ok()?;
+    ["m", "n", "k"].iter().all(|size| order.contains(size)).then_some(order)
+}
+
+/// Those of m, n and k that no heading gives.
+pub fn missing_sizes<'a>(headings: impl Iterator<Item = &'a str>) -> Vec<&'static str> {
     let could_be_size =
         |heading: &&str| heading.len() < 60 && heading.contains(['m', 'n', 'k', 'M', 'N', 'K']);
     let meanings: Vec<_> = headings.filter(could_be_size).map(meaning).collect();
-    meanings.contains(&Meaning::Sizes)
-        || ["m", "n", "k"].iter().all(|size| meanings.contains(&Meaning::Field(size)))
+    let gives = |meaning: &Meaning, size| {
+        matches!(meaning, Meaning::Sizes(_)) || *meaning == Meaning::Field(size)
+    };
+    let mut missing = vec!["m", "n", "k"];
+    missing.retain(|size| !meanings.iter().any(|meaning| gives(meaning, size)));
+    missing
 }

@@ -16,7 +16,7 @@ pub fn recognises(head: &str) -> bool {
     static KEYS: LazyLock<[Option<Regex>; 3]> = LazyLock::new(|| {
         ["m", "n", "k"].map(|size| Regex::new(&format!(r#"(?i)[\s{{,]["']?{size}["']?\s*:"#)).ok())
     });
-    let start = &head[..head.floor_char_boundary(4000)];
+    let start = &*yaml::cleaned(&head[..head.floor_char_boundary(4000)]);
     let mut lines = start
         .lines()
         .map(str::trim)

@@ -1,10 +1,11 @@
 //! A table of sizes, as a spreadsheet saves it or a document holds it, under a header with m, n and k.
 
 mod aiter;
-mod cells;
+pub mod cells;
 mod header;
 mod headings;
 pub mod list;
+pub mod printed;
 
 use std::collections::HashSet;
 use std::hash::{BuildHasher, Hash, Hasher, RandomState};
@@ -63,7 +64,27 @@ fn find_start(text: &str) -> Option<Start> {
 }
 
 fn is_header(row: &TableRow) -> bool {
-    headings::has_sizes(row.cells())
+    headings::missing_sizes(row.cells()).is_empty()
+}
+
+/// The error for a text that would be a table, if its header did not lack one size.
+pub fn refuse_missing_size(head: &str, found: &Found) -> Result<()> {
+    for separator in SEPARATORS {
+        let mut rows = cells::rows(head, separator)
+            .take(MOST_TITLE_ROWS)
+            .filter(|row| !is_rule(row))
+            .peekable();
+        while let Some(row) = rows.next() {
+            let has_numbers = rows.peek().is_some_and(|next| next.cells().any(is_size));
+            if let ([missing], true) = (&headings::missing_sizes(row.cells())[..], has_numbers) {
+                bail!(
+                    "{}: the table has no column {missing}; add it, or give its column that name",
+                    found.place(row.line)
+                );
+            }
+        }
+    }
+    Ok(())
 }
 
 pub fn has_header(head: &str) -> bool {

@@ -8,6 +8,7 @@ mod rocblas;
 mod rows;
 mod scripts;
 mod tables;
+mod tensile;
 mod traces;
 
 use std::path::Path;

@@ -83,3 +83,12 @@ fn saved_output_is_a_workload_and_counts_once_beside_its_command() {
     );
     assert_eq!(described(&read(session).accepted(), "iters"), ["7"]);
 }
+
+#[test]
+fn markdowns_bold_is_no_part_of_a_command() {
+    for text in
+        ["hipblaslt-bench -m 8 **--rotating 256**", "**hipblaslt-bench** -m 8 --rotating **256**"]
+    {
+        assert_eq!(super::described(&read(text), "m rotating"), ["8 256"], "{text}");
+    }
+}

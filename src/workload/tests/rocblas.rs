@@ -67,3 +67,10 @@ Tests:
         ["f32_r 8 8", "f32_r 16 16", "f64_r 8 8", "f64_r 16 16"]
     );
 }
+
+#[test]
+fn a_batch_of_pointers_is_not_a_strided_batch() {
+    let log = ["gemm_batched_ex", "gemm_strided_batched_ex"]
+        .map(|function| format!("rocblas-bench -f {function} -m 8 -n 8 -k 8 --batch_count 4\n"));
+    assert_eq!(described(&read(log.concat()), "batch_count pointer_batch"), ["4 true", "4 false"]);
+}

@@ -53,3 +53,22 @@ N,T,8,4,3,2,1,0,8,4,8,99,8,32,f32_r,f32_r,f32_r,7
 ";
     assert_eq!(described(&read(file), "batch_count stride_a"), ["1 null", "3 99"]);
 }
+
+#[test]
+fn the_newest_tunableop_keys_are_read() {
+    let rows = "GemmAndBiasTunableOp_Half_TN,tn_8_4_2_ld_2_2_8_act_GELU
+GemmTunableOp_Half_TN,tn_8_*_2_ld_2_2_8,Gemm_Hipblaslt_7,0.1
+ScaledGemmTunableOp_Float8_e4m3fn_Float8_e4m3fn_Half_TN,tn_8_4_2_ld_2_2_8_rw_0_bias_None_swz_1_0
+ScaledGemmTunableOp_Float4_e2m1fn_x2_Float4_e2m1fn_x2_Half_TN,tn_8_4_2_ld_2_2_8_rw_0_bias_Half";
+    assert_eq!(
+        super::described(
+            &read(rows).never_says("left out"),
+            "a_type scaleA scaleB bias_vector activation_type"
+        ),
+        [
+            "f16_r none none true gelu",
+            "f8_r block_preswizzled block false none",
+            "f4_r block block true none"
+        ]
+    );
+}

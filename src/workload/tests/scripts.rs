@@ -120,3 +120,35 @@ fn a_script_that_is_not_valid_shell_is_read_line_by_line() {
     let reading = script("hipblaslt-bench -m 1\nfor m in 2; do\nhipblaslt-bench -m $m").accepted();
     assert_eq!(described(&reading.says("line by line").says("run.sh:4: "), "m"), ["1"]);
 }
+
+fn sizes_in(script: &str) -> Vec<String> {
+    super::described(&super::read_as("run.sh", script, "").accepted(), "m")
+}
+
+#[test]
+fn brackets_and_keywords_in_messages_do_not_count_as_nesting() {
+    let messages =
+        "echo -e \"\\033[1mstep (\\033[0m\"; echo see if there is more to do\n".repeat(100);
+    assert_eq!(
+        sizes_in(&format!("{messages}for m in 8 16; do hipblaslt-bench -m $m; done")),
+        ["8", "16"]
+    );
+}
+
+#[test]
+fn nesting_past_the_limit_is_named() {
+    for (opening, closing) in [("for m in 8; do\n", "done\n"), ("case $x in a)\n", "esac\n")] {
+        let script = format!("{}hipblaslt-bench -m $m\n{}", opening.repeat(26), closing.repeat(26));
+        super::read_as("run.sh", script, "").refused().says("blocks nest past the limit");
+    }
+}
+
+#[test]
+fn a_long_script_keeps_its_variables_blocks_and_line_numbers() {
+    let filler = "echo one more line of a long script\n".repeat(1000);
+    let script = format!(
+        "n=4\n{filler}for m in 8 16; do\n{filler}hipblaslt-bench -m $((m * n))\ndone\n{filler}hipblaslt-bench -m $other\n"
+    );
+    assert_eq!(sizes_in(&script), ["32", "64"]);
+    super::read_as("run.sh", script, "").says("run.sh:3005: what follows -m");
+}

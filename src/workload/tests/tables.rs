@@ -125,3 +125,59 @@ fn yaml_and_json_lists_are_tables() {
         .refused()
         .says("input:2: unknown column `rowMajorA`");
 }
+
+#[test]
+fn leading_dimensions_show_the_transposes_that_a_table_lacks() {
+    let layout = |row: &str| read(format!("m,n,k,lda,ldb,dtype\n{row},bf16")).accepted();
+    for (row, expected) in [
+        ("64,8,32,32,32", "T N null"),
+        ("64,8,32,48,8", "T T 48"),
+        ("32,8,64,64,64", "T N null"),
+        ("64,8,32,64,32", "N N null"),
+    ] {
+        let reading = layout(row).never_says("not given are N");
+        assert_eq!(described(&reading, "transA transB lda"), [expected]);
+    }
+    layout("64,8,64,64,64").says("not given are N");
+}
+
+#[test]
+fn one_column_can_hold_the_sizes_in_any_order() {
+    let grid = "+---+\n| Shape (M, K, N) | TFLOPS |\n+===+\n| (8, 2, 4) | 1.5 |\n+---+\n";
+    for text in [grid, "\"(M,N,K)\",us\n\"(8, 4, 2)\",3", "MxNxK (sizes)\n8x4x2"] {
+        assert_eq!(described(&read(text), "m n k"), ["8 4 2"], "{text}");
+    }
+}
+
+#[test]
+fn sizes_that_a_program_printed_by_name_are_read() {
+    let printed = "warming up\ngemm: m=8 n=4 k=2 dtype=bf16: 21.4\n{'M': 1,024, 'N': 4, 'K': 2, 'dtype': 'f32'} done";
+    assert_eq!(described(&read(printed), "m n k a_type"), ["8 4 2 bf16_r", "1024 4 2 f32_r"]);
+    read("m=8 n=4 k=2 sparsity=2").refused().says("input:1: unknown column `sparsity`");
+    assert_eq!(described(&read("m=8 n=4 k=2\nhipblaslt-bench -m 16"), "m"), ["16"]);
+}
+
+#[test]
+fn a_number_that_keeps_all_its_digits_is_read_in_any_format() {
+    let reading = read("m;n;k;calls\n4.096E+03;1,280E+02;8;35,000");
+    assert_eq!(super::sizes(&reading), serde_json::json!([[4096, 128, 8, 35000]]));
+    read("m,n,k\n4.10E+03,1,1").refused().says("with all its digits");
+}
+
+#[test]
+fn every_unknown_column_and_a_missing_size_are_named() {
+    read("m,n,k,stage,ours\n1,2,3,4,5").refused().says("add --ignore stage --ignore ours");
+    read("Sizes\nM;N;depth\n1;2;3").refused().says("input:2: the table has no column k");
+}
+
+#[test]
+fn aiters_lines_in_a_servers_log_are_row_major_gemms() {
+    let line = "(TP0) [aiter] shape is M:8, N:64, K:128 dtype='torch.bfloat16' otype='torch.float32' \
+                bias=True, scaleAB=False, bpreshuffle=False, not found tuned config, using torch solution:0\n";
+    let quantised =
+        "[aiter] shape is M:8, N:32, K:128, not found tuned config in a8w8_tuned_gemm.csv";
+    let reading =
+        read(format!("INFO up\n{line}{line}{quantised}")).says("input:4: it is quantised");
+    assert_eq!(described(&reading, "transA m n k d_type bias_vector"), ["T 64 8 128 f32_r true"]);
+    assert_eq!(reading.problems[0].calls, None);
+}

@@ -113,3 +113,36 @@ fn a_trace_without_shapes_or_without_its_end_names_the_cause() {
     let whole = one_gemm();
     read(&whole[..whole.len() - 30]).refused().says("is not a whole trace");
 }
+
+/// Each GEMM is an `aten::mm` of some rows, whose kernel takes some microseconds.
+fn timed_trace(gemms: &[(u64, u64)]) -> String {
+    let mut events = Vec::new();
+    for (id, (rows, us)) in gemms.iter().enumerate() {
+        let args = serde_json::json!({
+            "External id": id, "Input Dims": [[rows, 64], [64, 64]], "Input Strides": [[64, 1], [64, 1]],
+            "Input type": ["c10::Half", "c10::Half"],
+        });
+        events.push(serde_json::json!({"ph": "X", "cat": "cpu_op", "name": "aten::mm", "ts": id, "args": args}));
+        events.push(serde_json::json!({"cat": "kernel", "name": "Cijk_A", "dur": us, "args": {"External id": id}}));
+    }
+    serde_json::json!({"traceEvents": events}).to_string()
+}
+
+#[test]
+fn a_gemm_that_was_far_slower_than_a_larger_one_is_pointed_out() {
+    read(timed_trace(&[(500, 900), (512, 40)])).says("64x500x64 took 900 µs a call");
+    read(timed_trace(&[(50_000, 900), (512, 40)])).accepted().never_says("took");
+}
+
+#[test]
+fn tracelens_sheet_has_row_major_sizes() {
+    let sheet = "name,param: M,param: N,param: K,param: bias,param: stride_A,param: stride_B,param: dtype_A_B,name_count
+aten::addmm,8,96,160,True,\"(160, 1)\",\"(1, 160)\",\"('c10::BFloat16', 'c10::BFloat16')\",14
+aiter::gemm_a8w8,8,96,160,False,,,,2";
+    let reading = read(sheet).says("input:3: aiter::gemm_a8w8 is not");
+    assert_eq!(
+        super::described(&reading, "transA m n k a_type bias_vector"),
+        ["T 96 8 160 bf16_r true"]
+    );
+    assert_eq!(reading.problems[0].calls, Some(14));
+}

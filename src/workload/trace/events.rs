@@ -1,11 +1,14 @@
 //! A trace's events, one at a time. A trace of one step can be hundreds of megabytes.
 
+use std::cell::Cell;
 use std::fmt;
-use std::io::{BufReader, Read};
+use std::io::{self, BufReader, Read};
 
 use serde::Deserialize;
 use serde::de::{DeserializeSeed, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
 use serde_json::Value;
+
+use crate::text::MAX_BYTES;
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -40,13 +43,38 @@ pub struct Args {
 
 /// The events are a list, on its own or under `traceEvents`.
 pub fn each(source: impl Read, take: &mut dyn FnMut(Event)) -> serde_json::Result<()> {
-    let mut reader =
-        serde_json::Deserializer::from_reader(BufReader::with_capacity(1 << 18, source));
-    Events(take).deserialize(&mut reader)?;
+    let held = Cell::new(Some(0));
+    let source = BufReader::with_capacity(1 << 18, Limited { source, held: &held });
+    let mut reader = serde_json::Deserializer::from_reader(source);
+    Events { take, held: &held }.deserialize(&mut reader)?;
     reader.end()
 }
 
-struct Events<'a>(&'a mut dyn FnMut(Event));
+/// The bytes that were read for the event or key in hand. `None` while a value is only passed over,
+/// which takes no memory.
+type Held = Cell<Option<u64>>;
+
+struct Limited<'a, R> {
+    source: R,
+    held: &'a Held,
+}
+
+impl<R: Read> Read for Limited<'_, R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let length = self.source.read(buffer)?;
+        self.held.set(self.held.get().map(|bytes| bytes + length as u64));
+        if self.held.get() > Some(MAX_BYTES) {
+            let why = format!("an event is over the limit of {} MiB", MAX_BYTES >> 20);
+            return Err(io::Error::other(why));
+        }
+        Ok(length)
+    }
+}
+
+struct Events<'a> {
+    take: &'a mut dyn FnMut(Event),
+    held: &'a Held,
+}
 
 impl<'de> DeserializeSeed<'de> for Events<'_> {
     type Value = ();
@@ -66,17 +94,20 @@ impl<'de> Visitor<'de> for Events<'_> {
     fn visit_map<A: MapAccess<'de>>(self, mut members: A) -> Result<(), A::Error> {
         while let Some(key) = members.next_key::<String>()? {
             if key == "traceEvents" {
-                members.next_value_seed(Events(self.0))?;
+                members.next_value_seed(Events { take: self.take, held: self.held })?;
             } else {
+                self.held.set(None);
                 members.next_value::<IgnoredAny>()?;
             }
+            self.held.set(Some(0));
         }
         Ok(())
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut events: A) -> Result<(), A::Error> {
         while let Some(event) = events.next_element()? {
-            (self.0)(event);
+            (self.take)(event);
+            self.held.set(Some(0));
         }
         Ok(())
     }

@@ -2,22 +2,32 @@
 
 mod events;
 mod operator;
+pub mod sheet;
+mod slow_gemms;
 
 use std::collections::{HashMap, HashSet};
 use std::io::Read;
+use std::sync::Arc;
 
 use anyhow::{Context, Result, bail};
 use indexmap::IndexMap;
 
 use super::found::Found;
 use super::left_out::{LeftOut, Reason};
-use crate::clients::reading::{FoundProblem, Rules, Source};
+use crate::clients::reading::{FoundProblem, RecordedTime, Rules, Source};
 use crate::text::counted;
 use events::Event;
 
 pub fn recognises(head: &str) -> bool {
     let marks = ["\"traceEvents\"", "\"schemaVersion\"", "\"deviceProperties\"", "\"ph\":"];
     head.trim_start().starts_with(['{', '[']) && marks.iter().any(|mark| head.contains(mark))
+}
+
+/// The first GPU's, if the trace starts with its properties.
+pub fn device_name(head: &str) -> Option<String> {
+    let properties = head.split_once("\"deviceProperties\"")?.1.split(']').next()?;
+    let name = properties.split_once("\"name\"")?.1.split('"').nth(1)?;
+    (!name.is_empty()).then(|| name.to_owned())
 }
 
 /// One call of a GEMM operator.
@@ -34,6 +44,7 @@ struct Kernel {
     external_id: Option<u64>,
     correlation: Option<u64>,
     us: f64,
+    name: Arc<str>,
     has_gemm_name: bool,
 }
 
@@ -43,6 +54,7 @@ struct Trace {
     forms: IndexMap<String, Result<FoundProblem>>,
     calls: Vec<Call>,
     kernels: Vec<Kernel>,
+    kernel_names: HashSet<Arc<str>>,
     /// The external id of each of the runtime's calls, by its correlation.
     launches: HashMap<u64, u64>,
     /// The external ids of convolutions, whose kernels often have `gemm` in their names.
@@ -56,16 +68,19 @@ pub fn read(source: impl Read, found: &mut Found) -> Result<()> {
         .with_context(|| format!("{path} is not a whole trace of PyTorch's profiler"))?;
     found.unit = "operator";
     let mut with_shapes = HashSet::new();
+    let mut times = trace.times();
     for call in trace.innermost_calls() {
         match &trace.forms[call.form] {
             Ok(entry) => {
-                found.add(FoundProblem { calls: Some(1), ..entry.clone() });
+                let times = Vec::from_iter(call.external_id.and_then(|id| times.remove(&id)));
+                found.add(FoundProblem { calls: Some(1), times, ..entry.clone() });
                 with_shapes.extend(call.external_id);
             }
             Err(error) => found.leave_out(None, Reason::of(error)),
         }
     }
     found.refuse_past_limit(found.count())?;
+    slow_gemms::point_out(found);
     let unexplained = trace.unexplained(&with_shapes);
     match (trace.calls.is_empty(), unexplained) {
         (true, Some((_, note))) => bail!("{path} has no GEMM operator: {note}"),
@@ -107,7 +122,13 @@ impl Trace {
             }
             "kernel" | "Kernel" => {
                 let has_gemm_name = is_gemm_kernel(&event.name);
-                self.kernels.push(Kernel { external_id, correlation, us, has_gemm_name });
+                let name = self
+                    .kernel_names
+                    .get(&*event.name)
+                    .cloned()
+                    .unwrap_or_else(|| event.name.into());
+                self.kernel_names.insert(Arc::clone(&name));
+                self.kernels.push(Kernel { external_id, correlation, us, name, has_gemm_name });
             }
             "cuda_runtime" | "cuda_driver" | "Runtime" => {
                 self.launches.extend(correlation.zip(external_id))
@@ -151,14 +172,28 @@ impl Trace {
         innermost
     }
 
+    fn operator_of(&self, kernel: &Kernel) -> Option<u64> {
+        kernel.external_id.or_else(|| self.launches.get(&kernel.correlation?).copied())
+    }
+
+    /// The time of each operator's GEMM kernels, without those that copy its inputs. The first names it.
+    fn times(&self) -> HashMap<u64, RecordedTime> {
+        let mut times = HashMap::new();
+        for kernel in self.kernels.iter().filter(|kernel| kernel.has_gemm_name && kernel.us > 0.0) {
+            let Some(operator) = self.operator_of(kernel) else { continue };
+            let first = || RecordedTime { ns: 0.0, kernel: Some(Arc::clone(&kernel.name)) };
+            times.entry(operator).or_insert_with(first).ns += kernel.us * 1e3;
+        }
+        times
+    }
+
     /// How many GEMM kernels no problem stands for, and what to say of them.
     fn unexplained(&self, with_shapes: &HashSet<u64>) -> Option<(usize, String)> {
         let mut all_us = 0.0;
         let mut unexplained_us = 0.0;
         let mut count = 0;
         for kernel in &self.kernels {
-            let launch = kernel.correlation.and_then(|id| self.launches.get(&id)).copied();
-            let operator = kernel.external_id.or(launch);
+            let operator = self.operator_of(kernel);
             if operator.is_some_and(|id| with_shapes.contains(&id)) {
                 all_us += kernel.us;
             } else if kernel.has_gemm_name

@@ -148,7 +148,10 @@ pub fn columns(name: &str, args: &Args) -> Result<Columns> {
         }
     }
     if args.strides.is_empty() {
-        columns.guess("the transposes (give a trace that has strides, or the library's log)");
+        columns.guess(
+            "no transposes",
+            "the transposes (give a trace that has strides, or the library's log)",
+        );
         columns
             .assume("the trace has no strides, so every matrix is assumed to be contiguous (NN)");
     }

@@ -1,5 +1,7 @@
 //! Files and commands in the forms that people bring give the right GEMMs, or the right message.
 
+use std::path::Path;
+
 use serde_json::Value;
 
 use crate::support::{Ran, Sandbox, corpus, entries, read_json};
@@ -39,18 +41,37 @@ fn is_planned_as(problem: &Value, wanted: &Value) -> bool {
     })
 }
 
+/// The files in `bin` are programs.
+fn copy_into(machine: &Sandbox, case: &Path, folder: &Path) {
+    for file in entries(folder, "") {
+        let name = file.strip_prefix(case).unwrap();
+        if file.is_dir() {
+            copy_into(machine, case, &file);
+        } else if name.starts_with("bin") {
+            machine.script(name, &std::fs::read_to_string(&file).unwrap());
+        } else {
+            machine.write(name, std::fs::read(&file).unwrap());
+        }
+    }
+}
+
 #[test]
 #[ignore = "needs PERFCTL_CORPUS"]
 fn every_input_has_its_expected_outcome() {
+    check_cases_in("inputs");
+}
+
+#[test]
+#[ignore = "needs PERFCTL_CORPUS"]
+fn every_reported_input_has_its_expected_outcome() {
+    check_cases_in("reported");
+}
+
+fn check_cases_in(folder: &str) {
     let mut failures = String::new();
-    for case in entries(&corpus("inputs"), "") {
+    for case in entries(&corpus(folder), "").into_iter().filter(|case| case.is_dir()) {
         let machine = Sandbox::bare();
-        for file in entries(&case, "").iter().filter(|file| file.is_file()) {
-            machine.write(file.file_name().unwrap(), std::fs::read(file).unwrap());
-        }
-        if let Ok(rocminfo) = std::fs::read_to_string(case.join("bin/rocminfo")) {
-            machine.script("bin/rocminfo", &rocminfo);
-        }
+        copy_into(&machine, &case, &case);
         let mut command = machine.read("cmd").trim().to_owned();
         if LACKING_A_LAYOUT.iter().any(|name| case.ends_with(name)) {
             command += " --transpose NT";

@@ -13,6 +13,7 @@ fn needs_nullgpu_to_replay_the_log_of_rocblas_with_the_same_kernels() {
         "-f gemm -r h -m 256 -n 96 -k 64",
         "-f gemm_ex -r bf16_r --compute_type s --transposeA T -m 96 -n 32 -k 512 --lda 520 --beta 1",
         "-f gemm_strided_batched_ex -r s -m 64 --batch_count 3 --stride_a 0 --atomics_allowed",
+        "-f gemm_batched_ex -r s -m 64 --batch_count 3 --atomics_allowed",
         "-f gemm_ex -r i8_r --c_type i32_r --d_type i32_r --compute_type i32_r --transposeB T",
     ];
     let gpu = NullGpu::new("gfx942");

@@ -127,6 +127,12 @@ fn needs_nullgpu_to_tune_one_of_two_gemms_that_share_a_key_and_no_solution() {
     let time = |gemm: &str, file| launched(&gpu, "new", gemm, file).1;
     assert!(time(&scalar, Some("tuning.txt")) < time(&scalar, None));
     assert_eq!(time(&vector, Some("tuning.txt")), time(&vector, None));
+
+    // TunableOp's keys tell them apart.
+    gpu.write("own.csv", "Validator,PT_VERSION,2.9.1\n");
+    tune(&gpu, "new", "app.sh --tunableop tuned.csv --validators own.csv");
+    assert!(["_rw_0_", "_rw_1_"].iter().all(|key| gpu.read("tuned0.csv").contains(key)));
+    assert_eq!(time(&vector, Some("tuning.txt")), time(&vector, None));
 }
 
 #[test]
