@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 
 use super::{
     Recorded, Results, Run, client_output, hipblaslt_perf, logged_tokens, recorded_times, rrperf,
@@ -27,8 +27,7 @@ impl ResultsReader {
         } else if let Some(timed) = workload::timed(path)? {
             recorded_times::results(path, timed)?
         } else {
-            let text = crate::text::read_from(workload::open(path)?);
-            let text = text.with_context(|| format!("cannot read {}", path.display()))?;
+            let text = workload::read_whole(path)?;
             match hipblaslt_perf::read_file(path, &text)
                 .or_else(|| client_output::read(path, &text))
             {

@@ -39,7 +39,7 @@ pub use layers::Layers;
 pub use left_out::{LeftOut, LeftOutKind};
 pub use loaded::{Loaded, Workload};
 pub use log::after_prompt;
-pub use open::open;
+use open::open;
 pub use options::{Format, InputOptions};
 use readers::{HEAD_BYTES, read_problems, start_of, whole, with_newlines};
 pub use timed::{Timed, timed};
@@ -106,6 +106,9 @@ fn load_and_warn(
     }
     Ok(loaded)
 }
+
+/// A file's text, unpacked, and with every kind of line break as `\n`.
+pub fn read_whole(path: &Path) -> Result<String> { whole(path, open(path)?) }
 
 /// The problems of the commands in a text, as they are written. Nothing is reported.
 pub fn problems_in(text: &str) -> Vec<Problem> {

@@ -18,6 +18,8 @@ const LETTERS: [&str; 18] = [
     "S", "D", "I", "C",
 ];
 
+const MOST_TITLE_LINES: usize = 50;
+
 /// Each GEMM, or why a size gives none.
 type Gemms = Vec<Result<FoundProblem>>;
 
@@ -26,8 +28,11 @@ pub fn is_config(head: &str) -> bool {
 }
 
 pub fn is_results(head: &str) -> bool {
-    let header = head.trim_start().lines().next().unwrap_or_default();
-    header.contains("SizeI") && header.contains("TotalFlops")
+    head.lines().take(MOST_TITLE_LINES).any(is_header)
+}
+
+fn is_header(line: &str) -> bool {
+    line.contains("SizeI") && line.contains("TotalFlops")
 }
 
 pub fn of_config(text: &str) -> Result<Gemms> {
@@ -51,8 +56,11 @@ pub fn of_config(text: &str) -> Result<Gemms> {
 }
 
 pub fn of_results(text: &str) -> Result<Gemms> {
-    let text = text.trim_start();
-    let mut cells = text.split([',', ';', '\t', '\n']).map(|cell| cell.trim().trim_matches('"'));
+    // Without what a spreadsheet or a page adds: titles, empty rows, fences and quotes.
+    let lines = text.lines().skip_while(|line| !is_header(line));
+    let lines = Vec::from_iter(lines.filter(|line| line.contains(|c: char| c.is_ascii_digit() || c == '_')));
+    let text = &lines.join("\n").replace('"', "");
+    let mut cells = text.split([',', ';', '\t', '\n']).map(str::trim);
     let name = cells.find(|cell| cell.starts_with("Cijk_"));
     let name =
         name.context("these results of Tensile name no GEMM kernel, which would give the types")?;
@@ -63,8 +71,8 @@ pub fn of_results(text: &str) -> Result<Gemms> {
         .matmul()?;
     // Under `PerformanceMetric: CUEfficiency` a speed is that of one compute unit.
     let has_times = !text.contains("GFlopsPerCU");
-    let mut gemms = Vec::new();
-    for row in results::rows(text)? {
+    ensure!(lines.len() > 1, "it has no rows below its header");
+let mut gemms = Vec::new(); for row in results::rows(text)? {
         let size =
             Size::of_numbers(&[row.size, row.leading].concat()).context("it is not a GEMM's size");
         let winner = row.winner.filter(|_| has_times);

@@ -1,5 +1,6 @@
 //! The benchmark data that Tensile's GPU client writes: each size's speed under each solution.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
@@ -106,16 +107,14 @@ pub(super) fn rows(text: &str) -> Result<Vec<ResultRow>> {
     let names = reader.headers()?.clone();
     let mut rows = Vec::new();
     for values in reader.records() {
-        let mut size = Vec::new();
-        let mut leading = Vec::new();
+        let mut indices = BTreeMap::new();
         let mut flops = None;
         let mut position = 0;
         let mut winner: Option<Winner> = None;
         for (name, cell) in names.iter().zip(&values?) {
-            if name.starts_with("Size") {
-                size.push(cell.parse().with_context(|| format!("{name} is not a number"))?);
-            } else if name.starts_with("LD") {
-                leading.push(cell.parse().with_context(|| format!("{name} is not a number"))?);
+            if name.starts_with("Size") || name.starts_with("LD") {
+                let number: u64 = cell.parse().with_context(|| format!("{name} is not a number"))?;
+                indices.insert(name, number);
             } else if name == "TotalFlops" {
                 flops = cell.parse().ok();
             } else if name.contains('_') {
@@ -127,6 +126,8 @@ pub(super) fn rows(text: &str) -> Result<Vec<ResultRow>> {
                 position += 1;
             }
         }
+        let leading = Vec::from_iter(["LDD", "LDC", "LDA", "LDB"].iter().filter_map(|name| indices.remove(name)));
+        let size = indices.into_values().collect();
         rows.push(ResultRow {
             size,
             leading,

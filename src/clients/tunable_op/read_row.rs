@@ -93,7 +93,9 @@ pub fn problem(line: &str, rules: &Rules) -> Result<FoundProblem> {
     if let Some(start) = parameters.find('{') {
         add_parameters(&parameters[start..], &mut columns, rules)?;
     }
-    let milliseconds = cells.next().and_then(|cell| cell.parse::<f64>().ok());
+    // A decimal comma has split the time in two.
+    let digits = Vec::from_iter(cells.filter(|cell| !cell.is_empty()));
+    let milliseconds = digits.join(".").parse::<f64>().ok();
     let time = milliseconds.and_then(|ms| RecordedTime::new(ms * 1e6, Some(solution.into())));
     Ok(FoundProblem {
         times: Vec::from_iter(time),

@@ -40,7 +40,9 @@ pub fn config_in(dir: &Path) -> Option<PathBuf> {
 }
 
 pub fn read(path: &Path, text: &str, options: &InputOptions) -> Result<Workload> {
-    let file = yaml::document(text, Reading::Lenient).context("it is not valid JSON")?;
+    let lines = text.lines().map(|line| if line.trim_start().starts_with("//") { "" } else { line });
+    let text = Vec::from_iter(lines).join("\n");
+    let file = yaml::document(&text, Reading::Lenient).context("it is not valid JSON")?;
     let config = Config::new(&file)?;
     let quantisation = Quantisation::new(&quantisation_settings(path, &config)?)?;
     let step = decoder::step(&config, options.tp.unwrap_or(1))?;

@@ -72,3 +72,12 @@ ScaledGemmTunableOp_Float4_e2m1fn_x2_Float4_e2m1fn_x2_Half_TN,tn_8_4_2_ld_2_2_8_
         ]
     );
 }
+
+#[test]
+fn a_tunableop_time_may_have_a_decimal_comma() {
+    for time in ["1.5", "1,5", "\"1,5\";;"] {
+        let row = format!("GemmTunableOp_Half_TN;tn_8_4_2;Default;{time}");
+        let found = crate::clients::tunable_op::problem(&row, &Default::default()).unwrap();
+        assert_eq!(found.times[0].ns, 1.5e6);
+    }
+}

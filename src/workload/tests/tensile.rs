@@ -51,3 +51,9 @@ fn results_have_the_types_in_their_kernels_names() {
     }
     read(results("Cijk_Alik_Bljk_HHS_BH_GG")).refused().says("are not known");
 }
+
+#[test]
+fn results_are_read_by_their_headings_as_a_spreadsheet_saves_them() {
+    let saved = "Run 7;;\r\n\"Cijk_Ailk_Bljk_SB_MT8\";SizeL;SizeK;SizeJ;SizeI;TotalFlops\r\n;;;;;\r\n5;16;1;32;64;65536\r\n";
+    assert_eq!(described(&read(saved), "m n k"), ["64 32 16"]);
+}

@@ -146,3 +146,9 @@ aiter::gemm_a8w8,8,96,160,False,,,,2";
     );
     assert_eq!(reading.problems[0].calls, Some(14));
 }
+
+#[test]
+fn an_id_that_a_tool_rewrote_still_ties_a_kernel_to_its_operator() {
+    let trace = timed_trace(&[(500, 900), (512, 40)]).replacen("id\":0", "id\":\"0\"", 1);
+    read(trace.replacen("id\":1", "id\":1.0", 1)).says("took 900").never_says("no shape");
+}

@@ -13,8 +13,10 @@ use crate::text::MAX_BYTES;
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub struct Event {
-    pub cat: String,
-    pub name: String,
+    #[serde(deserialize_with = "text")]
+pub cat: String,
+#[serde(deserialize_with = "text")]
+pub name: String,
     pub pid: Value,
     pub tid: Value,
     /// Its start and its length, in microseconds.
@@ -27,10 +29,11 @@ pub struct Event {
 #[serde(default)]
 pub struct Args {
     /// Ties a kernel to the operator that launched it.
-    #[serde(rename = "External id", alias = "external id")]
+    #[serde(rename = "External id", alias = "external id", deserialize_with = "id")]
     pub external_id: Option<u64>,
     /// Ties a kernel to the runtime's call that launched it.
-    pub correlation: Option<u64>,
+    #[serde(deserialize_with = "id")]
+pub correlation: Option<u64>,
     #[serde(rename = "Input Dims", alias = "Input dims")]
     pub dims: Vec<Value>,
     #[serde(rename = "Input Strides")]
@@ -39,6 +42,17 @@ pub struct Args {
     pub types: Vec<Value>,
     #[serde(rename = "Concrete Inputs")]
     pub scalars: Vec<Value>,
+}
+
+/// A tool that rewrites a trace may leave an id as text or with a decimal point.
+fn id<'de, D: Deserializer<'de>>(source: D) -> Result<Option<u64>, D::Error> {
+    let value = Value::deserialize(source)?;
+    let rewritten = || value.as_f64().or_else(|| value.as_str()?.parse().ok());
+    Ok(value.as_u64().or_else(|| rewritten().map(|id| id as u64)))
+}
+
+fn text<'de, D: Deserializer<'de>>(source: D) -> Result<String, D::Error> {
+    Ok(Option::deserialize(source)?.unwrap_or_default())
 }
 
 /// The events are a list, on its own or under `traceEvents`.
