@@ -47,7 +47,7 @@ impl Selection {
     /// The run that a word names, if any. A file or a built-in suite outranks a label.
     pub fn run_named(&self, name: &str) -> Result<Option<PathBuf>> {
         let path = Path::new(name);
-        if Run::is_at(path) {
+        if Run::is_at(path) || store::is_rocroller_result(path) {
             return Ok(Some(path.to_owned()));
         }
         match &self.rundir {

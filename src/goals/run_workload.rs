@@ -18,7 +18,7 @@ pub struct RunWorkload {
 }
 
 impl RunWorkload {
-    /// From a run directory of perfctl or rrperf.
+    /// From a run directory of perfctl or rrperf, or a result file of rocRoller.
     pub fn read(dir: &Path) -> Result<Self> {
         if !Run::is_at(dir) {
             let rows = ResultsReader::default().read(dir)?.rows;
@@ -37,7 +37,20 @@ impl RunWorkload {
             by_time: job.by_time,
             ..Sweep::of_problem(&job.problem, job.calls, origin)
         };
-        self.jobs.iter().map(sweep).collect()
+        let mut sweeps = Vec::new();
+        for job in &self.jobs {
+            if job.layers.is_empty() {
+                sweeps.push(sweep(job));
+            }
+            for call in &job.layers {
+                sweeps.push(Sweep {
+                    calls: Some(call.calls),
+                    layer: Some(call.clone()),
+                    ..sweep(job)
+                });
+            }
+        }
+        sweeps
     }
 }
 

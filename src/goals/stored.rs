@@ -130,9 +130,18 @@ impl StoredRuns {
             "--policy applies only to gates; give only runs of gates"
         );
         let reader = ResultsReader::default();
-        let mut all: Option<Results> = None;
+        let mut sources = Vec::new();
         for path in &self.paths {
-            let results = read_results(&reader, path)?;
+            sources.push(read_results(&reader, path)?);
+        }
+        let devices: HashSet<_> = sources.iter().map(|results| results.origin.device()).collect();
+        let mut all: Option<Results> = None;
+        for mut results in sources {
+            let is_named = results.origin.arch.is_some() || results.origin.device_name.is_some();
+            if devices.len() > 1 && is_named {
+                let name = format!("on {}", results.origin.device());
+                results.rows.iter_mut().for_each(|row| row.add_to_name(&name));
+            }
             match &mut all {
                 Some(all) => all.append(results),
                 None => all = Some(results),

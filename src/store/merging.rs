@@ -53,10 +53,9 @@ pub fn merged(launches: &[Launch]) -> Vec<Measured> {
     let mut rows = Vec::new();
     for (problem, own) in by_problem {
         for (name, measurements) in by_name(&own, &telling) {
-            for row in Measured::of_launches(problem, measurements) {
-                let part = [row.part.as_deref().unwrap_or_default(), &name].join(" ");
-                let part = Some(part.trim()).filter(|part| !part.is_empty()).map(Into::into);
-                rows.push(Measured { family: logged_family(problem), part, ..row });
+            for mut row in Measured::of_launches(problem, measurements) {
+                row.add_to_name(&name);
+                rows.push(Measured { family: logged_family(problem), ..row });
             }
         }
     }

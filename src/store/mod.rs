@@ -34,4 +34,5 @@ pub use reader::ResultsReader;
 pub use record::{Device, Record};
 pub use recorded::Recorded;
 pub use results::{Measured, Origin, Results, Timing};
+pub use rrperf::is_rocroller_result;
 pub use run::{Concluded, Run, USUAL_RUNDIR};

@@ -230,6 +230,15 @@ impl Measured {
         parts.into_iter().map(row).collect()
     }
 
+    /// Tells it from another result of the same problem.
+    pub fn add_to_name(&mut self, words: &str) {
+        if !words.is_empty() {
+            self.part = Some(
+                Vec::from_iter(self.part.as_deref().into_iter().chain([words])).join(" ").into(),
+            );
+        }
+    }
+
     /// What it is about and how it ended, without the bulk of its launches.
     pub fn into_subject(self) -> Self {
         Self { launches: Vec::new(), ..self }

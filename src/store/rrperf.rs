@@ -59,6 +59,13 @@ pub fn read_dir(dir: &Path, tokens: &LoggedTokens) -> Result<Results> {
     Ok(results)
 }
 
+pub fn is_rocroller_result(path: &Path) -> bool {
+    let is_small = path.metadata().is_ok_and(|file| file.is_file() && file.len() < 1 << 20);
+    let names_type =
+        |text: String| text.lines().take(3).any(|line| line.starts_with("resultType:"));
+    is_small && text::read(path).is_ok_and(names_type)
+}
+
 pub fn read_file(path: &Path, text: &str, tokens: &LoggedTokens) -> Result<Results> {
     let mut results = Results {
         origin: Origin { path: path.to_owned(), ..Origin::default() },

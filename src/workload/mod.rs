@@ -108,7 +108,9 @@ fn load_and_warn(
 }
 
 /// A file's text, unpacked, and with every kind of line break as `\n`.
-pub fn read_whole(path: &Path) -> Result<String> { whole(path, open(path)?) }
+pub fn read_whole(path: &Path) -> Result<String> {
+    whole(path, open(path)?)
+}
 
 /// The problems of the commands in a text, as they are written. Nothing is reported.
 pub fn problems_in(text: &str) -> Vec<Problem> {

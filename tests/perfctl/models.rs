@@ -38,6 +38,7 @@ fn a_report_totals_by_layer_and_by_token_count() {
     assert_eq!(ran.list("by_tokens").len(), 2);
     assert!(is_near(&ran.list("by_tokens")[1]["step_ns"], sum("tokens", json!(64))));
     machine.perfctl("show latest").prints("qkv_proj bf16 TN 384x64x512").prints("By token count");
+    assert_eq!(machine.plan("suite latest")[0]["layer"], "qkv_proj");
 }
 
 #[test]

@@ -123,3 +123,24 @@ fn a_trace_and_tensiles_results_are_shown_with_their_own_times() {
         assert_eq!(results[0]["median_ns"], 4000.0, "{file}");
     }
 }
+
+#[test]
+fn results_of_two_gpus_each_name_their_own() {
+    let machine = Sandbox::bare();
+    machine.write("a.txt", run(BENCH, GPU, 10, ""));
+    machine.write("b.txt", run(BENCH, "MI210 gfx90a", 30, ""));
+    let ran = machine.perfctl("show a.txt b.txt").exits(0);
+    ran.prints("Measured on MI210 gfx90a and MI300X gfx942").prints("64x64x64 on MI210, gfx90a");
+}
+
+#[test]
+fn a_result_of_rocroller_is_a_workload_too() {
+    let machine = Sandbox::with_gpus(&["gfx942"]);
+    machine.build("build", Default::default());
+    machine.perfctl("run gemm M=512 --build-dir build --quick").exits(0);
+    let result = crate::support::entries(&machine.runs()[0], ".yaml")
+        .into_iter()
+        .find(|file| std::fs::read_to_string(file).unwrap().contains("resultType"));
+    machine.write("result.yaml", std::fs::read(result.unwrap()).unwrap());
+    assert_eq!(machine.plan("suite result.yaml")[0]["fields"]["M"], 512);
+}

@@ -58,7 +58,9 @@ pub fn of_config(text: &str) -> Result<Gemms> {
 pub fn of_results(text: &str) -> Result<Gemms> {
     // Without what a spreadsheet or a page adds: titles, empty rows, fences and quotes.
     let lines = text.lines().skip_while(|line| !is_header(line));
-    let lines = Vec::from_iter(lines.filter(|line| line.contains(|c: char| c.is_ascii_digit() || c == '_')));
+    let lines = Vec::from_iter(
+        lines.filter(|line| line.contains(|c: char| c.is_ascii_digit() || c == '_')),
+    );
     let text = &lines.join("\n").replace('"', "");
     let mut cells = text.split([',', ';', '\t', '\n']).map(str::trim);
     let name = cells.find(|cell| cell.starts_with("Cijk_"));
@@ -72,7 +74,8 @@ pub fn of_results(text: &str) -> Result<Gemms> {
     // Under `PerformanceMetric: CUEfficiency` a speed is that of one compute unit.
     let has_times = !text.contains("GFlopsPerCU");
     ensure!(lines.len() > 1, "it has no rows below its header");
-let mut gemms = Vec::new(); for row in results::rows(text)? {
+    let mut gemms = Vec::new();
+    for row in results::rows(text)? {
         let size =
             Size::of_numbers(&[row.size, row.leading].concat()).context("it is not a GEMM's size");
         let winner = row.winner.filter(|_| has_times);

@@ -113,7 +113,8 @@ pub(super) fn rows(text: &str) -> Result<Vec<ResultRow>> {
         let mut winner: Option<Winner> = None;
         for (name, cell) in names.iter().zip(&values?) {
             if name.starts_with("Size") || name.starts_with("LD") {
-                let number: u64 = cell.parse().with_context(|| format!("{name} is not a number"))?;
+                let number: u64 =
+                    cell.parse().with_context(|| format!("{name} is not a number"))?;
                 indices.insert(name, number);
             } else if name == "TotalFlops" {
                 flops = cell.parse().ok();
@@ -126,7 +127,9 @@ pub(super) fn rows(text: &str) -> Result<Vec<ResultRow>> {
                 position += 1;
             }
         }
-        let leading = Vec::from_iter(["LDD", "LDC", "LDA", "LDB"].iter().filter_map(|name| indices.remove(name)));
+        let leading = Vec::from_iter(
+            ["LDD", "LDC", "LDA", "LDB"].iter().filter_map(|name| indices.remove(name)),
+        );
         let size = indices.into_values().collect();
         rows.push(ResultRow {
             size,

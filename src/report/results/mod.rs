@@ -8,6 +8,7 @@ mod ranking;
 mod sweep;
 mod totals;
 
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use anyhow::Result;
@@ -48,11 +49,11 @@ fn report<'a>(
     run: Option<&Run>,
 ) -> Result<Report<'a>> {
     let mut lines = Vec::new();
-    let mut named_device = None;
+    let mut named_devices = BTreeSet::new();
     let mut unchecked = 0;
     for row in read() {
         let row = row?;
-        named_device = named_device.or_else(|| row.facts()?.device_name.clone());
+        named_devices.extend(row.facts().and_then(|facts| facts.device_name.clone()));
         unchecked += usize::from(row.is_unchecked());
         lines.push(Line::of(&row, origin));
     }
@@ -64,8 +65,8 @@ fn report<'a>(
     let mut conclusion = conclusion_of(lines.iter().map(|line| line.subject.status), unfinished);
     conclusion.headline += &outcome::unchecked_clause(unchecked);
     let mut context = Context::new(origin, None, lines.iter().map(|line| &line.subject.problem));
-    if context.gpu.is_none() && context.cpu.is_none() {
-        context.gpu = named_device;
+    if context.gpu.is_none() && context.cpu.is_none() && !named_devices.is_empty() {
+        context.gpu = Some(Vec::from_iter(named_devices).join(" and "));
     }
     let total_weight = lines.iter().filter_map(Line::weight).sum();
     let order = ranking::order(&lines);

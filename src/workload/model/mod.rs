@@ -40,7 +40,8 @@ pub fn config_in(dir: &Path) -> Option<PathBuf> {
 }
 
 pub fn read(path: &Path, text: &str, options: &InputOptions) -> Result<Workload> {
-    let lines = text.lines().map(|line| if line.trim_start().starts_with("//") { "" } else { line });
+    let lines =
+        text.lines().map(|line| if line.trim_start().starts_with("//") { "" } else { line });
     let text = Vec::from_iter(lines).join("\n");
     let file = yaml::document(&text, Reading::Lenient).context("it is not valid JSON")?;
     let config = Config::new(&file)?;

@@ -14,9 +14,9 @@ use crate::text::MAX_BYTES;
 #[serde(default)]
 pub struct Event {
     #[serde(deserialize_with = "text")]
-pub cat: String,
-#[serde(deserialize_with = "text")]
-pub name: String,
+    pub cat: String,
+    #[serde(deserialize_with = "text")]
+    pub name: String,
     pub pid: Value,
     pub tid: Value,
     /// Its start and its length, in microseconds.
@@ -33,7 +33,7 @@ pub struct Args {
     pub external_id: Option<u64>,
     /// Ties a kernel to the runtime's call that launched it.
     #[serde(deserialize_with = "id")]
-pub correlation: Option<u64>,
+    pub correlation: Option<u64>,
     #[serde(rename = "Input Dims", alias = "Input dims")]
     pub dims: Vec<Value>,
     #[serde(rename = "Input Strides")]
