@@ -8,7 +8,8 @@ use super::selection::Selection;
 use super::{Exit, measure};
 use crate::engine::Setup;
 use crate::problem::{MAX_PROBLEMS, Spec, Sweep, sweep, token};
-use crate::suite::{self};
+use crate::suite;
+use crate::workload::Layers;
 
 /// Run one problem, or each combination of some values
 #[derive(clap::Args)]
@@ -42,11 +43,9 @@ pub fn run(args: Args) -> Result<Exit> {
     let is_old_form = !args.token.is_empty() || !args.suite.is_empty();
     let mut setup = args.measure.setup(&args.suite, is_old_form)?;
     let mut sweeps = args.selection.sweeps(&args.suite, &mut setup)?;
-    sweeps.extend(self::sweeps(
-        &args.token,
-        args.kind.as_deref().map(|kind| (kind, &args.fields[..])),
-        &setup,
-    )?);
+    let kind = args.kind.as_deref().map(|kind| (kind, &args.fields[..]));
+    let others = self::sweeps(&args.token, kind, &setup)?;
+    sweeps.extend(args.selection.spell_out(Layers { layers: Vec::new(), others })?);
     let plan = args.measure.plan(&args.selection, &sweeps, &setup)?;
     let exports = args.measure.old_tools.exports(&args.suite, &sweeps, &plan)?;
     drop(sweeps);

@@ -88,6 +88,7 @@ fn lists_and_ranges_on_the_command_line_are_swept() {
     assert_eq!(swept("matmul m=8 k=8 n=1,2,8..24..8", "n"), "1 2 8 16 24");
     assert_eq!(swept("matmul 8x8x8,4x4x4 transA=N,T", "m"), "8 8 4 4");
     assert_eq!(swept("matmul a_type=f8 precision=[f16,bf16]", "a_type"), "\"f8_r\" \"f8_r\"");
+    assert_eq!(swept("matmul 8x8x8 --tokens 1..3", "n"), "1 2 3");
     machine.perfctl("run matmul n=4,096").exits(2).logs("thousands separators");
     machine.perfctl("run matmul m=1..2000 n=1..2000").exits(2).logs("past the limit");
 }

@@ -247,3 +247,24 @@ fn a_widened_gemm_is_the_one_that_would_have_been_logged() {
     let logged = read(rows(5000)).problems.into_iter().map(|found| found.problem);
     assert_eq!(Vec::from_iter(widened.iter().map(problem)), Vec::from_iter(logged));
 }
+
+#[test]
+fn any_value_in_a_config_gives_layers_that_run_or_an_error() {
+    let values = json!([0, 1, 3, 64, 2_097_152, u64::MAX, -1, 0.5, null, true, "x", [], {}]);
+    let values = values.as_array().unwrap();
+    let mut random = fastrand::Rng::with_seed(1);
+    let mut accepted = 0;
+    for round in 0..300 {
+        let mut config = if round % 2 == 0 { llama_70b() } else { deepseek_v3() };
+        config["num_hidden_layers"] = 4.into();
+        for _ in 0..2 {
+            let keys = Vec::from_iter(config.as_object().unwrap().keys().cloned());
+            config[random.choice(&keys).unwrap()] = random.choice(values).unwrap().clone();
+        }
+        if let Ok((found, _)) = layers(&config.to_string(), "--input-format model --tp 2") {
+            assert!(found.layers.iter().all(|layer| layer.at(8192).is_ok()), "{config}");
+            accepted += 1;
+        }
+    }
+    assert!(accepted > 10, "{accepted}");
+}
