@@ -3,6 +3,7 @@
 //! The library exists so that tests and fuzzers can reach the code. It is no interface.
 #![doc(hidden)]
 
+mod builtin;
 mod cli;
 mod clients;
 mod compare;
@@ -13,7 +14,7 @@ mod files;
 #[cfg(any(test, feature = "fuzzing"))]
 pub mod fuzz;
 mod goals;
-mod host_gemm;
+
 mod machine;
 mod outcome;
 mod problem;

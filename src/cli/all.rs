@@ -2,13 +2,18 @@
 
 use anyhow::{Result, anyhow};
 
-use crate::clients::{Family, InAll, Library};
-use crate::engine::{IfMissing, Setup, builds};
+use crate::clients::{Build, Family, InAll, Library};
+use crate::engine::{IfMissing, Setup, builds, gemm_library};
 use crate::machine;
 use crate::workload::LeftOut;
 
 /// A machine that should have a GPU never falls back to the host, or a broken CI host would turn green.
 pub fn suites(setup: &mut Setup) -> Result<Vec<String>> {
+    if setup.build.library == Some(Library::Named(Family::CuBlasLt)) {
+        return Err(anyhow!(
+            "cuBLASLt has no suite of its own; name a model, a log or a suite such as hipblaslt/matmul_set_1"
+        ));
+    }
     let wanted = families(setup, InAll::IfFound);
     let spare = families(setup, InAll::IfNoOtherIsFound);
     let mut found: Vec<_> = wanted.iter().copied().filter(|own| is_found(*own, setup)).collect();
@@ -80,7 +85,17 @@ fn families(setup: &Setup, wanted: InAll) -> Vec<Family> {
 fn is_found(family: Family, setup: &Setup) -> bool {
     let programs = family.about().programs;
     let mut sides = [&setup.build].into_iter().chain(&setup.baseline);
-    sides.any(|build| programs.iter().any(|program| builds::locate(program, build).is_some()))
+    let shared = family.about().builtin.and(family.about().shared_library.as_ref());
+    // Where the search fails, the run says why.
+    let has_library = |build: &Build| {
+        shared.is_some_and(|shared| {
+            build.image.is_some() || !matches!(gemm_library::locate(shared, build), Ok(None))
+        })
+    };
+    sides.any(|build| {
+        programs.iter().any(|program| builds::locate(program, build).is_some())
+            || has_library(build)
+    })
 }
 
 fn no_client(families: &[Family], setup: &Setup) -> anyhow::Error {

@@ -17,7 +17,7 @@ pub const BASELINES: [&str; 3] = ["against", "against-env", "against-library"];
 #[group(skip)]
 #[command(next_help_heading = "Comparing")]
 pub struct Args {
-    /// Compare with the baseline build in DIR, running the two builds in turn; repeat if it has several folders
+    /// Compare with this baseline build, running the two in turn; it takes what --build-dir takes
     #[arg(long, value_name = "DIR")]
     pub against: Vec<PathBuf>,
     /// Compare with a baseline that has this environment variable; it then gets those of perfctl.toml, and none of --env
@@ -26,7 +26,7 @@ pub struct Args {
     /// Compare with a baseline that runs the matmul problems on this library
     #[arg(long, value_name = "NAME", ignore_case = true, value_parser = setup::library())]
     pub against_library: Option<Library>,
-    /// Time only the problems whose kernel differs between the builds, and a random sample of the rest
+    /// Leave out the problems that are shown to run the same code in both builds
     #[arg(long)]
     changed_only: bool,
     #[command(flatten)]
@@ -108,8 +108,7 @@ impl Args {
     pub fn baseline(&self, new: &Build) -> Result<Option<Build>> {
         let mut base = new.clone();
         if !self.against.is_empty() {
-            base.dirs = setup::folders(&self.against)?;
-            base.tensile = None;
+            base = Build { env: base.env, ..setup::build_in(&self.against)? };
         }
         if !self.against_env.is_empty() {
             base.env = setup::last_values(&self.against_env);

@@ -91,6 +91,8 @@ enum Command {
     SlurmTask(slurm_task::Args),
     #[command(hide = true, name = crate::clients::tensile::create_library::SUBCOMMAND)]
     WatchBuild(crate::goals::profile_build::watcher::Args),
+    #[command(hide = true, name = crate::clients::lt::SUBCOMMAND)]
+    LtClient(crate::builtin::serve::Args),
     /// The process that a `cpu` problem starts
     #[command(hide = true, name = crate::clients::cpu::SUBCOMMAND)]
     HostGemm {
@@ -134,13 +136,22 @@ fn parse_and_run(stale: &mut StaleReports) -> Result<Exit> {
         Command::WatchBuild(args) => {
             crate::goals::profile_build::watcher::watch(args).map(|()| Exit::Success)
         }
+        Command::LtClient(args) => lt_client(args),
         Command::HostGemm { fields } => host_gemm(&fields),
     }
 }
 
+fn lt_client(args: crate::builtin::serve::Args) -> Result<Exit> {
+    let mut lone = None;
+    if !args.fields.is_empty() {
+        lone = Some(Problem::check(run::spec_of("matmul", &args.fields)?, &[])?);
+    }
+    crate::builtin::serve::run(args, lone).map(|()| Exit::Success)
+}
+
 fn host_gemm(fields: &[String]) -> Result<Exit> {
     if let Spec::Cpu(problem) = Problem::check(run::spec_of("cpu", fields)?, &[])? {
-        println!("{}", serde_json::to_string(&crate::host_gemm::measure(&problem))?);
+        println!("{}", serde_json::to_string(&crate::builtin::host_gemm::measure(&problem))?);
     }
     Ok(Exit::Success)
 }

@@ -8,8 +8,9 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use indexmap::IndexMap;
 
 use super::output::RunDir;
-use crate::clients::{Build, Library};
-use crate::engine::{Allowance, Budget, Setup, slurm};
+use crate::clients::lt::Image;
+use crate::clients::{Build, ClientKind, Library, SharedLibrary};
+use crate::engine::{Allowance, Budget, ClientWish, Setup, slurm};
 use crate::machine::{Devices, clocks};
 use crate::problem::Arch;
 pub use crate::quantity::duration;
@@ -24,6 +25,9 @@ pub struct Args {
     /// The library that runs matmul problems; `logged` runs each on the library that its line names [default: hipblaslt]
     #[arg(long, value_name = "NAME", ignore_case = true, value_parser = library())]
     pub library: Option<Library>,
+    /// What runs matmul problems [default: bench for a plain run, and builtin for gates and tuners, where the build has it]
+    #[arg(long, value_name = "NAME", ignore_case = true)]
+    pub client: Option<ClientKind>,
     /// Set an environment variable for the client
     #[arg(long, value_name = "K=V", value_parser = variable)]
     pub env: Vec<(String, String)>,
@@ -70,7 +74,7 @@ pub struct Args {
 #[derive(Clone, Default, clap::Args)]
 #[group(skip)]
 pub struct Clients {
-    /// Where the clients are: a build tree, or the folder that holds them; repeatable
+    /// The build to measure: a build tree, a ROCm install, a Python environment, a library's file, or image:NAME; repeatable
     #[arg(long, alias = "execFolder", short_alias = 'e', value_name = "DIR")]
     pub build_dir: Vec<PathBuf>,
     /// A Tensile or TensileLite checkout
@@ -80,12 +84,34 @@ pub struct Clients {
 
 impl Clients {
     pub fn build(&self) -> Result<Build> {
-        Ok(Build {
-            dirs: folders(&self.build_dir)?,
-            tensile: folders(self.tensile.as_slice())?.pop(),
-            ..Build::default()
-        })
+        let tensile = folders(self.tensile.as_slice())?.pop();
+        Ok(Build { tensile, ..build_in(&self.build_dir)? })
     }
+}
+
+pub fn build_in(places: &[PathBuf]) -> Result<Build> {
+    let mut build = Build::default();
+    for place in places {
+        if let Some(name) = Image::name_in(place) {
+            ensure!(
+                places.len() == 1,
+                "{} is a whole build, so give no other place with it",
+                place.display()
+            );
+            build.image = Some(Image::find(name)?);
+            build.dirs.push(place.clone());
+            continue;
+        }
+        let is_library =
+            place.is_file() && SharedLibrary::all().any(|library| library.is_file(place));
+        ensure!(
+            place.is_dir() || is_library,
+            "{} is not a folder, a GEMM library's file or image:NAME",
+            place.display()
+        );
+        build.dirs.push(std::path::absolute(place)?);
+    }
+    Ok(build)
 }
 
 pub fn library() -> impl TypedValueParser<Value = Library> {
@@ -140,6 +166,7 @@ impl Args {
                 ..self.clients.build()?
             },
             options,
+            client: ClientWish { given: self.client, prefers_builtin: false },
             client_args: self.client_args.clone(),
             dry_run: self.dry_run,
             rundir: self.runs.rundir.clone(),

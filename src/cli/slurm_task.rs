@@ -11,6 +11,7 @@ use crate::engine::slurm::Submission;
 use crate::engine::{Budget, Session, Stop, builds};
 use crate::goals;
 use crate::machine::{Devices, Gpu, Survey, mask, specs};
+use crate::problem::Arch;
 use crate::store::Run;
 
 /// One task of a Slurm job array
@@ -23,9 +24,10 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<Exit> {
-    let survey = survey_allocation();
     let submission = Submission::read(&args.submission)?;
     let GoalRun { mut run, goal, .. } = goals::open(&args.run)?;
+    let is_nvidia = run.manifest.arch.as_ref().is_some_and(Arch::is_nvidia);
+    let survey = if is_nvidia { Survey::of_maker(true) } else { survey_allocation() };
     run.manifest.options = submission.options.clone();
     run.manifest.ensure_secrets_are_known()?;
     run.manifest.builds().try_for_each(builds::ensure_unchanged)?;

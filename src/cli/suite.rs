@@ -9,7 +9,7 @@ use super::{Exit, measure};
 use crate::drive::GoalRun;
 use crate::engine::Repeat;
 use crate::goals::measure::Measure;
-use crate::problem::cache;
+use crate::problem::{Spec, cache};
 use crate::report::plan::PlanPreview;
 use crate::report::{Columns, List, Report};
 use crate::suite::{Loader, builtin, write};
@@ -40,6 +40,9 @@ pub struct Args {
     /// Measure every matmul problem with a cold cache, as those of logs are: use 512 MiB of rotating buffers, unless it sets its own
     #[arg(long, conflicts_with = "warm")]
     cold: bool,
+    /// Have the library's own client compare each whole answer with a reference on the host, which can take very long
+    #[arg(long, hide_short_help = true)]
+    verify: bool,
     #[command(flatten)]
     selection: Selection,
     #[command(flatten)]
@@ -58,6 +61,11 @@ pub fn run(args: Args) -> Result<Exit> {
     if args.cold {
         for sweep in &mut sweeps {
             cache::make_cold(&mut sweep.base);
+        }
+    }
+    for sweep in sweeps.iter_mut().filter(|_| args.verify) {
+        if matches!(sweep.base, Spec::Matmul(_) | Spec::Amax(_)) {
+            sweep.base.set("verify", &true.into())?;
         }
     }
     let plan = args.measure.plan(&args.selection, &sweeps, &setup)?;

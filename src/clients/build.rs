@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::help::Help;
+use super::lt::{Image, Opening};
 use super::{Family, Library, SharedLibrary};
 use crate::digest::Digest;
 use crate::process::Process;
@@ -19,8 +20,21 @@ pub struct Program {
     pub places: &'static [&'static str],
 }
 
-/// A program that was found.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+/// What runs `matmul` problems.
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize, clap::ValueEnum,
+)]
+#[serde(rename_all = "snake_case")]
+pub enum ClientKind {
+    /// perfctl itself, which loads the library
+    Builtin,
+    /// The library's own benchmark program
+    #[default]
+    Bench,
+}
+
+/// A program that was found, or a library for the built-in client.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Installed {
     pub path: PathBuf,
     pub sha1: String,
@@ -28,6 +42,12 @@ pub struct Installed {
     /// The libraries, kernel folders and other files that it loads in this build's environment.
     pub loads: Vec<Loaded>,
     pub batching: BatchSupport,
+    /// For a library.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub opening: Option<Opening>,
+    /// Every shared object that it was seen to start.
+    #[serde(skip)]
+    pub objects: Vec<PathBuf>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -89,8 +109,14 @@ impl Loaded {
 /// One side of a run.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Build {
-    /// The folders that the user named. With none, the usual places are searched.
+    /// The places that the user named. With none, the usual ones are searched.
     pub dirs: Vec<PathBuf>,
+    /// Where the one place is `image:NAME`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub image: Option<Image>,
+    /// The client of each `matmul` that both can run.
+    #[serde(default)]
+    pub client: ClientKind,
     pub tensile: Option<PathBuf>,
     /// What runs `matmul` problems, if not the usual library.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -125,7 +151,8 @@ impl Build {
         let mut places =
             Vec::from_iter(self.dirs.iter().chain(&self.tensile).map(PathBuf::as_path));
         if places.is_empty() {
-            places.extend(self.programs.values().filter_map(|found| found.path.parent()));
+            let programs = self.programs.values().filter(|found| found.opening.is_none());
+            places.extend(programs.filter_map(|found| found.path.parent()));
             places.sort_unstable();
             places.dedup();
         }
@@ -133,13 +160,37 @@ impl Build {
             Vec::from_iter(places.iter().map(|place| as_typed(place).display().to_string()));
         words.extend(self.env.iter().map(|(name, value)| format!("{name}={value}")));
         for library in self.programs.values().filter_map(Installed::library) {
-            let name = library.path.file_name().unwrap_or_default().display();
-            let described = format!("{name} ({:.8})", library.fingerprint);
+            let is_it = |own: &&Installed| own.sha1 == library.fingerprint;
+            let opening = self.programs.values().find(is_it).and_then(|own| own.opening.as_ref());
+            let described = match opening {
+                Some(Opening { library: file, version, .. }) => {
+                    format!("{} {version} ({:.8})", as_typed(file).display(), library.fingerprint)
+                }
+                None => {
+                    format!("{} ({:.8})", as_typed(&library.path).display(), library.fingerprint)
+                }
+            };
             if !words.contains(&described) {
                 words.push(described);
             }
         }
         (!words.is_empty()).then(|| words.join(", "))
+    }
+
+    /// How the built-in client loads this family's library, if it can.
+    pub fn opening(&self, family: Family) -> Option<&Opening> {
+        self.programs.get(family.about().builtin?.library.name)?.opening.as_ref()
+    }
+
+    /// The family's library, or else its main program.
+    pub fn program_with_library(&self, family: Family) -> Option<&Installed> {
+        let about = family.about();
+        let programs = about
+            .builtin
+            .map(|own| &own.library)
+            .into_iter()
+            .chain(about.programs.first().copied());
+        programs.filter_map(|program| self.programs.get(program.name)).next()
     }
 
     /// The path to run. A plan that is only printed may name a program that was not found.

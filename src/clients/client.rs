@@ -71,11 +71,6 @@ pub trait Client {
         None
     }
 
-    /// Whether a launch can say which kernel it ran.
-    fn names_kernel(&self) -> bool {
-        false
-    }
-
     /// The same problem with its solution chosen, for a library that lets the caller choose.
     fn with_solution(&self, _choice: Solution) -> Option<Spec> {
         None
@@ -88,6 +83,11 @@ pub trait Client {
 
     fn per(&self) -> Per {
         Per::Call
+    }
+
+    /// Whether it is perfctl itself, with the library loaded.
+    fn is_builtin(&self) -> bool {
+        false
     }
 
     fn can_generate_only(&self) -> bool {

@@ -145,10 +145,6 @@ impl Client for Command {
         if self.batch_template.0.is_empty() { None } else { Some(self) }
     }
 
-    fn names_kernel(&self) -> bool {
-        true
-    }
-
     fn script(&self, build: &Build) -> Option<PathBuf> {
         let name = self.template.0.first()?.rsplit('/').next()?;
         if !INTERPRETERS.contains(&name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.'))

@@ -1,5 +1,7 @@
 //! The host client, which is perfctl itself started with a hidden subcommand.
 
+use serde_json::{Map, Value};
+
 use super::{Client, Family, Measurement, Program, Request, Unsupported, command};
 use crate::problem::Kind;
 use crate::problem::cpu::Cpu;
@@ -10,20 +12,21 @@ pub const PROGRAM: Program =
     Program { name: "perfctl", family: Family::Host, places: &["perfctl"] };
 pub const SUBCOMMAND: &str = "host-gemm";
 
+/// As a built-in client takes them.
+pub fn as_arguments(fields: Map<String, Value>) -> impl Iterator<Item = String> {
+    fields
+        .into_iter()
+        .map(|(name, value)| format!("{name}={}", scalar_text(&value).unwrap_or_default()))
+}
+
 impl Client for Cpu {
     fn program(&self) -> &'static Program {
         &PROGRAM
     }
 
     fn process(&self, request: &Request) -> Result<Process, Unsupported> {
-        let fields = self
-            .fields()
-            .into_iter()
-            .map(|(name, value)| format!("{name}={}", scalar_text(&value).unwrap_or_default()));
-        Ok(Process::new(request.build.path_of(&PROGRAM))
-            .args([SUBCOMMAND])
-            .args(fields)
-            .args(request.args))
+        let program = Process::new(request.build.path_of(&PROGRAM));
+        Ok(program.args([SUBCOMMAND]).args(as_arguments(self.fields())).args(request.args))
     }
 
     fn read(&self, _request: &Request, finished: &Finished) -> Measurement {

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use super::lt::Builtin;
 use super::reading::Formats;
 use super::{BatchRequirements, Client, Program, SharedLibrary};
 use crate::problem::matmul::Matmul;
@@ -27,6 +28,8 @@ pub struct About {
     pub in_all: InAll,
     /// The client with which it runs a `matmul` problem.
     pub matmul: Option<fn(&Matmul) -> &dyn Client>,
+    /// The client that loads its library itself.
+    pub builtin: Option<&'static Builtin>,
     /// How its logs, commands and output are read.
     pub formats: Formats,
     pub batch_requirements: Option<AskBatchRequirements>,
@@ -68,6 +71,7 @@ impl About {
         shared_library: None,
         in_all: InAll::Never,
         matmul: None,
+        builtin: None,
         formats: Formats::NONE,
         batch_requirements: None,
     };

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 /// Each option's description, by its lower-case name without dashes. Empty when the client was
 /// not asked or did not answer, and then the newest version is assumed.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Help(BTreeMap<String, String>);
 
 impl Help {

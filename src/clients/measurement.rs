@@ -68,6 +68,20 @@ pub struct Facts {
     pub solution_index: Option<SolutionIndex>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub solution_name: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub kernel_name: Option<String>,
+    /// Host time for the library to choose the solution.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub lookup_ns: Option<f64>,
+    /// The bytes that the solution needs.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub workspace: Option<u64>,
+    /// It took turns with the other half of its pair, and each sample is one turn.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub took_turns: bool,
+    /// Those turns were long enough for the GPU's clock to follow its power.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub sustained: bool,
     /// The solution's `SolutionIndex` in the logic file that it was built from.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub logic_index: Option<u32>,
@@ -107,6 +121,19 @@ pub struct Version {
     pub git: Option<String>,
 }
 
+impl std::fmt::Display for Version {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        let number = self.number.unwrap_or_default();
+        // Only hipBLASLt has a git version, and it gives its minor version a digit more.
+        let major = if self.git.is_some() { 100_000 } else { 10_000 };
+        write!(f, "{}.{}.{}", number / major, number % major / 100, number % 100)?;
+        match self.git.as_deref() {
+            None | Some("") => Ok(()),
+            Some(git) => write!(f, "-{git}"),
+        }
+    }
+}
+
 /// One of the things that a launch timed.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Part {
@@ -132,7 +159,7 @@ pub struct Measurement {
     /// A wrong answer keeps its timings, which nothing is judged on.
     #[serde(default)]
     pub parts: Box<[Part]>,
-    /// A digest of the kernel, from a launch that only generated it.
+    /// A digest of the kernel and its settings, from a launch that only generated it or looked it up.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub generated_code: Option<Digest>,
     /// The indices that a launch named without a time.

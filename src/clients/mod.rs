@@ -6,10 +6,12 @@ mod choose;
 mod client;
 pub mod command;
 pub mod cpu;
+pub mod cublaslt;
 mod family;
 mod help;
 pub mod hipblaslt;
 mod library;
+pub mod lt;
 mod measurement;
 pub mod override_stamp;
 pub mod reading;
@@ -21,7 +23,7 @@ pub mod tensile;
 pub mod tunable_op;
 
 pub use batching::{BatchRequirements, Batching, Splitter, is_shell_safe};
-pub use build::{BatchSupport, Build, Installed, Loaded, Program};
+pub use build::{BatchSupport, Build, ClientKind, Installed, Loaded, Program};
 pub use choose::{PROGRAMS, of};
 pub use client::{Client, Solution, Timer};
 pub use family::{About, InAll, Search};
@@ -38,6 +40,7 @@ family::families! {
     RocRoller: rocroller::ABOUT,
     HipBlasLt: hipblaslt::ABOUT,
     RocBlas: rocblas::ABOUT,
+    CuBlasLt: cublaslt::ABOUT,
     Tensile: tensile::ABOUT,
     /// perfctl itself.
     Host: About::PLAIN,

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::Build;
-use crate::problem::Arch;
+use crate::problem::{Arch, Spec};
 
 /// The ending of the file that a launch may be given to read.
 pub const INPUT: &str = "input";
@@ -21,8 +21,9 @@ pub enum Asked {
     AllSolutions,
 }
 
-/// Everything about a launch but the problem's fields.
+/// Everything about a launch.
 pub struct Request<'a> {
+    pub spec: &'a Spec,
     pub build: &'a Build,
     /// The user's extra arguments.
     pub args: &'a [String],

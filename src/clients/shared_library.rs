@@ -1,8 +1,8 @@
 //! A family's shared library.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use super::Family;
+use super::{Build, Family};
 
 /// The library that its programs load, and the files that the library reads.
 pub struct SharedLibrary {
@@ -21,6 +21,19 @@ impl SharedLibrary {
         let name = path.file_name().unwrap_or_default().to_string_lossy();
         // A helper of the clients may start with the same name.
         name.strip_prefix(self.file).is_some_and(|rest| rest.starts_with('.'))
+    }
+
+    /// The folder of kernels that it reads in this build, if it is loaded as `file`.
+    pub fn kernels_of(&self, file: Option<&Path>, build: &Build) -> Option<PathBuf> {
+        if let Some(named) = self.kernels_variable.and_then(|name| build.variable(name)) {
+            return Some(named.into());
+        }
+        let file = file?;
+        let name = file.file_name()?.to_string_lossy();
+        let abi = name.split('.').nth(2).unwrap_or_default();
+        let mut dirs =
+            self.kernel_dirs.iter().map(|dir| file.with_file_name(dir.replace("ABI", abi)));
+        dirs.find(|dir| dir.is_dir())
     }
 
     pub fn all() -> impl Iterator<Item = &'static Self> {

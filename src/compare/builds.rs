@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::paired::{Judged, JudgedPart, Paired, Pairing};
 use super::surroundings::Surroundings;
 use super::{Comparison, Comparisons, Crashes, Method, pair_up};
+use crate::clients::ClientKind;
 use crate::engine::{BatchLimit, Launch, Pending, Replay, Retry, Step, Turn, may_retry};
 use crate::problem::Spec;
 use crate::stats::{self, Arm, Judgement, Rule, Verdict};
@@ -78,12 +79,12 @@ impl BuildComparison<'_> {
         pairing.so_far(replay)
     }
 
-    /// Every problem gets a first pair, at this priority. Then the suspects go first.
+    /// Every problem gets a first pair, with the priority and the turns of `first`. Then the suspects go first.
     pub fn finish<'r>(
         &self,
         job: usize,
         replay: &mut Replay<'r>,
-        first_priority: f64,
+        first: Step,
     ) -> Pending<Paired<'r>> {
         let mut paired = self.so_far(job, replay);
         if paired.pairs == 0 && paired.failed.is_some() {
@@ -106,7 +107,10 @@ impl BuildComparison<'_> {
         let looks_slower = |part: &JudgedPart| self.looks_slower(job, &part.judgement);
         let can_pass = !self.strict && paired.pairs > 0 && !paired.parts().iter().any(looks_slower);
         for step in &mut paired.wanted {
-            step.priority = suspicion.unwrap_or(first_priority);
+            step.priority = suspicion.unwrap_or(first.priority);
+            if paired.pairs == 0 {
+                step.sustain = first.sustain;
+            }
             step.is_optional = can_pass;
         }
         Err(paired.wanted)
@@ -117,6 +121,13 @@ impl BuildComparison<'_> {
     }
 
     pub fn batch_limit(manifest: &Manifest) -> BatchLimit {
+        // Sides that take turns are never far apart, and every round of pairs has its own processes.
+        if manifest.build.client == ClientKind::Builtin {
+            return BatchLimit {
+                problems_on_launch_budget: stats::SUSPECTS_IN_PROCESS,
+                ..BatchLimit::TURNS
+            };
+        }
         let problems = manifest.plan.jobs.len().div_ceil(FEWEST_PROCESSES);
         BatchLimit {
             problems: problems.min(BatchLimit::default().problems),

@@ -1,6 +1,6 @@
 //! The verdict on one problem. It keeps no samples, which would be most of a large gate's memory.
 
-use super::{Crashes, differences};
+use super::{Crashes, differences, lookup};
 use crate::clients::Status;
 use crate::stats::{Judgement, Sample, Verdict};
 use crate::store::Measured;
@@ -38,6 +38,7 @@ pub struct Comparison {
 #[derive(Debug)]
 pub struct Times {
     pub median_ns: f64,
+    pub lookup_ns: Option<f64>,
     pub samples: Box<[Sample]>,
 }
 
@@ -46,7 +47,7 @@ impl Times {
         // Made at its exact size. One that grows and then shrinks leaves holes in a large gate's heap.
         let timed = row.launches.iter().zip(row.launch_times());
         let samples = timed.map(|(launch, ns)| Sample { ns, process: launch.process }).collect();
-        Some(Self { median_ns: row.median_ns()?, samples })
+        Some(Self { median_ns: row.median_ns()?, lookup_ns: row.lookup_ns(), samples })
     }
 
     pub fn launch_times(&self) -> Vec<f64> {
@@ -70,6 +71,11 @@ impl Comparison {
             base_failed && base.as_ref().is_some_and(|row| row.status != Status::NoSolution);
         let [base_fault, new_fault] = sides.map(|side| fault(side?));
         let judgement = measured[0].zip(measured[1]).and_then(|(base, new)| judge(base, new));
+        let slower_lookup = match (measured, judgement) {
+            ([Some(base), Some(new)], Some(judgement)) => lookup::slowdown(base, new, judgement),
+            _ => None,
+        };
+        let judgement = slower_lookup.as_ref().map(|(slower, _)| *slower).or(judgement);
         let (verdict, reason) = match (measured, judgement) {
             _ if new_failed => (Verdict::Failed, new_fault),
             (_, Some(judgement)) => (judgement.verdict, what_would_decide(judgement)),
@@ -82,10 +88,11 @@ impl Comparison {
             _ => return None,
         };
         let [base_times, new_times] = measured.map(|side| Times::of(side?));
-        let differences = match sides.map(|side| side?.facts()) {
+        let mut differences = match sides.map(|side| side?.facts()) {
             [Some(base), Some(new)] => differences::between(base, new),
             _ => Vec::new(),
         };
+        differences.splice(..0, slower_lookup.map(|(_, why)| why));
         let calls = sides.into_iter().rev().find_map(|side| side?.calls);
         Some(Self {
             verdict,

@@ -5,6 +5,7 @@ mod comparison;
 mod conclusion;
 mod crashes;
 mod differences;
+pub mod lookup;
 mod matching;
 pub mod paired;
 mod patterns;
@@ -27,6 +28,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::stats::{self, Judgement, PairedSamples, Rule, Stalls, Verdict};
 use crate::store::{Measured, Origin};
+
+const TWO_CLIENTS: &str = "The built-in client measured one side, and AMD's the other, which can differ by a few percent. Measure both with one --client.";
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -104,6 +107,11 @@ impl Comparisons {
             if !self.warnings.contains(&warning) {
                 self.warnings.push(warning);
             }
+        } else if let (Some(base), Some(new)) = (&base, &new)
+            && base.client != new.client
+            && !self.gaps.iter().any(|gap| gap == TWO_CLIENTS)
+        {
+            self.gaps.push(TWO_CLIENTS.to_owned());
         }
         // A user's own client may run on a GPU that perfctl does not detect, and say which.
         if self.new.device_name.is_none() {

@@ -1,7 +1,7 @@
 //! The one paired comparison. Two arms take turns until the rule decides, whether they are two builds,
 //! a solution and the default, or two candidates of a search.
 //!
-//! Each arm's first launch checks its answer, where that is cheap. On each arm, a problem may crash or
+//! Each arm's first launch has its answer checked. On each arm, a problem may crash or
 //! hang once and be tried again. Any other failure, and any wrong answer, ends the comparison.
 
 use std::sync::Arc;
@@ -9,7 +9,7 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
-use crate::engine::{Pending, Replay, Retry, Step, Turn};
+use crate::engine::{Pending, Replay, Retry, Step, Sustain, Turn};
 use crate::stats::{self, Arm, Judgement, Rule};
 use crate::store::Record;
 
@@ -80,6 +80,9 @@ impl Pairing<'_> {
             if paired.failed.is_some() || !paired.wanted.is_empty() {
                 return paired;
             }
+            if paired.new[0][0].facts().is_some_and(|facts| facts.took_turns) {
+                paired.rule = self.rule.for_turns();
+            }
             self.add_times(&mut paired);
             paired.pairs += 1;
             let is_decided = looks.contains(&paired.pairs) && paired.suspicion().is_none();
@@ -107,7 +110,13 @@ impl Pairing<'_> {
                 let Some(record) = replay.take(&step) else {
                     let was_retried = launches.iter().any(|record| record.first_failure.is_some());
                     let retry = if was_retried { Retry::Never } else { Retry::Once };
-                    missing.push(Step { retry, checks_answer: is_first_pair, ..step });
+                    // The first pair settles which kind of turns they all take.
+                    let sustain = match launches.first().and_then(|record| record.facts()) {
+                        Some(first) if first.sustained => Sustain::Always,
+                        Some(_) => Sustain::Never,
+                        None => step.sustain,
+                    };
+                    missing.push(Step { retry, sustain, checks_answer: is_first_pair, ..step });
                     continue;
                 };
                 launches.push(record);

@@ -21,8 +21,20 @@ impl<'a> JobLaunches<'a> {
         earlier: &[Record],
         may_share: bool,
     ) -> Option<Self> {
-        let mut steps = steps.into_iter();
+        let mut inspections = Vec::new();
+        for step in steps.iter().filter(|step| step.checks_answer) {
+            inspections.extend(
+                Launch::new(manifest, job, step.clone(), earlier).missing_inspection(earlier),
+            );
+        }
+        // The strategy then asks for its own steps again.
+        let mut steps = if inspections.is_empty() { steps } else { inspections }.into_iter();
         let first = Launch::new(manifest, job, steps.next()?, earlier);
+        if !may_share && first.is_live() && first.step.turn == Turn::OpensPair {
+            let second = steps.next().map(|step| Launch::new(manifest, job, step, earlier));
+            let launches = [first].into_iter().chain(second.filter(Launch::is_live)).collect();
+            return Some(Self { launches, key: None });
+        }
         let key = if may_share { first.batch_key() } else { None };
         let turn = first.step.turn;
         let mut next = Self { launches: vec![first], key };

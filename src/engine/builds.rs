@@ -5,10 +5,13 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 
 use super::loaded;
-use crate::clients::{About, BatchSupport, Build, Family, Help, Installed, Loaded, Program};
+use crate::clients::lt::Image;
+use crate::clients::{
+    About, BatchSupport, Build, ClientKind, Family, Help, Installed, Loaded, Program,
+};
 use crate::digest::Digest;
 use crate::machine::{git, rocm_roots, system_path};
-use crate::problem::Problem;
+use crate::problem::{Problem, Spec};
 use crate::process::Process;
 
 /// Where clients lie within a checkout, a build tree or an installation.
@@ -100,6 +103,8 @@ pub fn inspect(program: &Program, path: PathBuf, build: &Build) -> Result<Instal
         loads: loaded::of_program(program.family, &objects, build),
         batching: batch_support(program, &path, build),
         path,
+        objects,
+        opening: None,
     })
 }
 
@@ -140,17 +145,23 @@ pub fn equip<'a>(
     let mut seen = std::collections::HashSet::new();
     let mut scripts = indexmap::IndexSet::new();
     for problem in problems {
-        let client = build.client(&problem.spec);
+        let client = build.client(problem);
         let program = client.program();
         let name = client.program_name(build);
         if let Some(script) = client.script(build) {
             scripts.insert((name.clone(), script));
         }
-        if !seen.insert(name.clone()) || build.programs.contains_key(&name) {
+        if !seen.insert(name.clone())
+            || build.programs.contains_key(&name)
+            || build.absent.contains(&name)
+        {
             continue;
         }
         let found = if program.family == Family::User {
             locate_named(&name, build)
+        } else if client.is_builtin() {
+            // `gemm_library` has looked for it.
+            None
         } else {
             locate(program, build)
         };
@@ -160,6 +171,15 @@ pub fn equip<'a>(
                 build.programs.insert(name, installed);
             }
             (None, IfMissing::Assume) => {}
+            // With only the library, a launch is skipped with what the built-in client lacks for it.
+            (None, _)
+                if matches!(problem.spec, Spec::Matmul(_))
+                    && !client.is_builtin()
+                    && build.client == ClientKind::Builtin
+                    && program.family.about().builtin.is_some() =>
+            {
+                build.absent.push(name)
+            }
             (None, IfMissing::SkipClient | IfMissing::SkipAny)
                 if program.family != Family::User || if_missing == IfMissing::SkipAny =>
             {
@@ -187,7 +207,18 @@ const MIXING: &str = "timings from two builds must not mix; put the build back, 
 
 /// Refuses a build that is no longer what a run recorded.
 pub fn ensure_unchanged(build: &Build) -> Result<()> {
+    // An image is named by its content.
+    let is_in_image = |path: &Path| build.image.is_some() && Image::name_in(path).is_some();
     for installed in build.programs.values() {
+        installed
+            .loads
+            .iter()
+            .filter(|loaded| !is_in_image(&loaded.path))
+            .try_for_each(ensure_loaded_unchanged)?;
+        // A library is among its own loads.
+        if installed.opening.is_some() {
+            continue;
+        }
         let path = installed.path.display();
         let now = Digest::of_file(&installed.path)
             .with_context(|| format!("cannot read the run's client {path}"))?;
@@ -195,7 +226,6 @@ pub fn ensure_unchanged(build: &Build) -> Result<()> {
             now.to_string() == installed.sha1,
             "the client {path} has changed since the run began: {MIXING}"
         );
-        installed.loads.iter().try_for_each(ensure_loaded_unchanged)?;
     }
     Ok(())
 }

@@ -18,7 +18,8 @@ pub fn record(build: &mut Build, arch: Option<&Arch>) -> Result<()> {
     for (name, program) in &build.programs {
         let loads = || program.loads.iter().map(|loaded| &loaded.path);
         folders.extend(loads().filter(|path| path.is_dir()).cloned());
-        let is_client = PROGRAMS.iter().any(|client| client.name == name);
+        let is_client =
+            program.opening.is_some() || PROGRAMS.iter().any(|client| client.name == name);
         let is_in_build = |path: &Path| build.dirs.iter().any(|dir| path.starts_with(dir));
         let has_own_script = program.loads.iter().any(|loaded| is_in_build(loaded.name()));
         if !is_client && !is_in_build(&program.path) && !has_own_script {

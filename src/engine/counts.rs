@@ -1,6 +1,7 @@
 //! How many calls a launch makes. A time, not a count, is what brings a GPU to its sustained speed.
 
 use super::{Step, Turn, estimate};
+use crate::clients::Timer;
 use crate::problem::Spec;
 use crate::store::{KernelTime, Manifest, Purpose, Record};
 
@@ -49,6 +50,7 @@ pub fn fit(
     job: usize,
     step: &mut Step,
     measured: Option<f64>,
+    timer: Option<Timer>,
     spec: &mut Spec,
 ) {
     if matches!(step.purpose, Purpose::Probe | Purpose::FindOldSolution) {
@@ -68,7 +70,6 @@ pub fn fit(
     }
     let call = measured.unwrap_or_else(|| estimate::call_seconds(spec, manifest.arch.as_ref()));
     spec.limit_calls((seconds / call).round() as u64);
-    let timer = manifest.build.client(spec).timer();
     if step.profiler.is_empty()
         && let Some(timer) = timer
     {

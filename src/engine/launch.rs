@@ -3,16 +3,23 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use super::{BatchLimit, Step, counts, estimate};
-use crate::clients::{Asked, Batching, Client, INPUT, Measurement, Request, Status, Unsupported};
+use super::{BatchLimit, Retry, Step, Turn, counts, estimate};
+use crate::clients::{
+    Asked, Batching, Client, ClientKind, INPUT, Measurement, Request, Status, Unsupported, lt,
+};
 use crate::digest::Digest;
 use crate::machine::{Gpu, peak};
 use crate::problem::{Problem, Spec};
 use crate::process::Process;
-use crate::store::{Device, Manifest, Purpose, Record, Side};
+use crate::stats::TURN_SECONDS;
+use crate::store::{Device, KernelTime, Manifest, Purpose, Record, Side};
 
 /// Boost clocks and cards that are not in the table can beat a published peak by a little.
 const PEAK_MARGIN: f64 = 1.25;
+
+/// About how much each half of a pair runs when they take short turns.
+const SHORT_TURNS: f64 = 12.0;
+const FEWEST_CALLS_IN_TURNS: f64 = 4.0;
 
 /// Equal for launches that can share a process.
 pub type BatchKey = Digest;
@@ -34,6 +41,8 @@ pub struct Launch<'a> {
     /// The time of one call, if an earlier launch has shown it.
     measured_call: Option<f64>,
     checked_before: bool,
+    /// Present if the built-in client makes it.
+    builtin: Option<&'static lt::Builtin>,
     /// A launch like it has shared a process. Finding out anew takes longer than many a launch.
     shared_before: bool,
 }
@@ -48,7 +57,13 @@ impl<'a> Launch<'a> {
         if crate::clients::of(&spec).result_is_one_call() {
             measured_call = counts::measured_call_seconds(&step, earlier);
         }
-        counts::fit(manifest, job, &mut step, measured_call, &mut spec);
+        let build = manifest.build_of(step.side);
+        let client = build.client(&problem);
+        let is_builtin = client.is_builtin()
+            || matches!(step.purpose, Purpose::Inspect | Purpose::Probe)
+                && build.builtin_client(&problem).is_some();
+        let builtin = client.program().family.about().builtin.filter(|_| is_builtin);
+        counts::fit(manifest, job, &mut step, measured_call, client.timer(), &mut spec);
 
         let checked_before = earlier.iter().any(|record| {
             record.side == step.side
@@ -75,12 +90,35 @@ impl<'a> Launch<'a> {
             calls,
             measured_call,
             checked_before,
+            builtin,
             shared_before,
         };
-        if launch.step.checks_answer && launch.args.is_empty() {
+        let is_inspected =
+            launch.inspection(earlier).is_some_and(|record| record.status() == Status::Ok);
+        if launch.step.checks_answer && launch.args.is_empty() && !is_inspected {
             launch.check_answer_if_cheap();
         }
         launch
+    }
+
+    fn inspection<'r>(&self, earlier: &'r [Record]) -> Option<&'r Record> {
+        earlier.iter().find(|record| {
+            record.purpose == Purpose::Inspect
+                && record.side == self.step.side
+                && record.variant == self.step.variant
+        })
+    }
+
+    /// The step that must come first, for the built-in client to check an answer that another client times.
+    pub(super) fn missing_inspection(&self, earlier: &[Record]) -> Option<Step> {
+        let step = &self.step;
+        if !step.checks_answer || self.builtin.is_some() || self.inspection(earlier).is_some() {
+            return None;
+        }
+        self.manifest.build_of(step.side).builtin_client(&self.problem)?;
+        self.runnable().ok()?;
+        let turn = Turn::Queued;
+        Some(Step { purpose: Purpose::Inspect, turn, retry: Retry::IfShared, ..step.clone() })
     }
 
     /// Otherwise the launch only goes unchecked, which the report says.
@@ -99,7 +137,10 @@ impl<'a> Launch<'a> {
     }
 
     pub(super) fn client(&self) -> &dyn Client {
-        self.manifest.build_of(self.step.side).client(&self.spec)
+        match self.builtin {
+            Some(builtin) => builtin,
+            None => self.manifest.build_of(self.step.side).bench_client(&self.spec),
+        }
     }
 
     pub(super) fn request(&self) -> Request<'_> {
@@ -111,6 +152,7 @@ impl<'a> Launch<'a> {
             _ => Asked::Time,
         };
         Request {
+            spec: &self.spec,
             build: self.manifest.build_of(self.step.side),
             args: &self.args,
             stem: &self.stem,
@@ -137,6 +179,20 @@ impl<'a> Launch<'a> {
         Ok(process)
     }
 
+    /// Whether it is made by orders to a built-in client that stays alive.
+    pub(super) fn is_live(&self) -> bool {
+        self.builtin.is_some() && self.step.profiler.is_empty() && self.skip_reason().is_none()
+    }
+
+    /// That client's command.
+    pub(super) fn live_command(&self) -> Process {
+        let Request { build, arch, .. } = self.request();
+        let family = self.client().program().family;
+        let opening = build.opening(family).cloned().unwrap_or_default();
+        let shared = self.stem.parent().filter(|_| self.step.input.is_some());
+        self.with_variables(opening.process(family, build, arch, shared))
+    }
+
     /// The command for the problems in `file`, of which this is the first.
     pub(super) fn shared_command(&self, batching: &dyn Batching, file: &Path) -> Process {
         self.with_variables(batching.process(&self.request(), file))
@@ -160,10 +216,24 @@ impl<'a> Launch<'a> {
         if self.manifest.options.generate_only && !client.can_generate_only() {
             Some(format!("{} problems have no kernel to generate", self.problem.kind()))
         } else if !build.absent.is_empty() && build.absent.contains(&client.program_name(build)) {
-            Some(format!("{} is not installed", client.program_name(build)))
+            let missing = format!("{} is not installed", client.program_name(build));
+            match self.obstacle().filter(|_| build.client == ClientKind::Builtin) {
+                Some(obstacle) => Some(format!("{obstacle}, and {missing}")),
+                None => Some(missing),
+            }
+        } else if self.builtin.is_some()
+            && let Some(obstacle) = self.obstacle()
+        {
+            Some(obstacle)
         } else {
             self.spec.unsupported_on(self.manifest.arch.as_ref()?)
         }
+    }
+
+    /// What keeps the built-in client from running it.
+    fn obstacle(&self) -> Option<String> {
+        let Spec::Matmul(matmul) = &self.spec else { return None };
+        lt::obstacle(matmul, &self.args)
     }
 
     /// Whether no build could run the problem on this GPU.
@@ -181,6 +251,14 @@ impl<'a> Launch<'a> {
 
     /// `None` if it needs a process of its own.
     pub(super) fn batch_key(&self) -> Option<BatchKey> {
+        if self.is_live() {
+            // Both sides are in one batch, so that they can take turns.
+            return Some(Digest::of(format!(
+                "{} {:?}",
+                self.client().program().name,
+                self.step.input
+            )));
+        }
         if self.manifest.options.batch_size == Some(1) || !self.step.profiler.is_empty() {
             return None;
         }
@@ -203,7 +281,24 @@ impl<'a> Launch<'a> {
         let call = self
             .measured_call
             .unwrap_or_else(|| estimate::call_seconds(&self.spec, self.manifest.arch.as_ref()));
-        self.client().overhead_seconds(&request) - self.start_seconds() + calls as f64 * call
+        let kernels = match self.step.purpose {
+            Purpose::Probe if self.builtin.is_some() => 0.0,
+            Purpose::Inspect => call,
+            _ if self.takes_turns() => {
+                (SHORT_TURNS * TURN_SECONDS).max(FEWEST_CALLS_IN_TURNS * call)
+            }
+            _ => calls as f64 * call,
+        };
+        self.client().overhead_seconds(&request) - self.start_seconds() + kernels
+    }
+
+    /// A preview has no turn, but all the timed launches of two builds are in pairs.
+    fn takes_turns(&self) -> bool {
+        let is_paired = matches!(self.step.turn, Turn::OpensPair | Turn::ClosesPair)
+            || self.manifest.baseline.is_some();
+        self.builtin.is_some()
+            && is_paired
+            && self.manifest.options.kernel_time == KernelTime::Usual
     }
 
     /// What it takes in a process of its own, beside its calls.
@@ -213,6 +308,9 @@ impl<'a> Launch<'a> {
 
     /// What its process takes to start, for a client whose launches could share that.
     pub fn start_seconds(&self) -> f64 {
+        if self.builtin.is_some() {
+            return lt::START_SECONDS;
+        }
         self.client().batching().map_or(0.0, Batching::start_seconds)
     }
 
@@ -268,9 +366,10 @@ impl<'a> Launch<'a> {
             let mut at_start = self.manifest.gpus.iter();
             at_start.any(|other| other.index == gpu.index && other.identity == gpu.identity)
         };
-        // A problem that cannot make even a few calls has failed, and its result must say so.
+        // A problem that cannot make even a few calls, or is wrong, has failed, and its result must say so.
         let purpose = match &self.step.purpose {
             Purpose::Calibrate if measurement.status != Status::Ok => Purpose::Time,
+            Purpose::Inspect if measurement.status == Status::Wrong => Purpose::Time,
             purpose => purpose.clone(),
         };
         Record {

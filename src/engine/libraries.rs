@@ -14,7 +14,7 @@ pub fn check(plan: &Plan, build: &Build, baseline: Option<&Build>) -> Result<()>
         let Spec::Matmul(matmul) = &problem.spec else { continue };
         let Some(name) = &matmul.logged_by else { continue };
         let logged = Library::family_named(name).context("logged_by")?;
-        let runs_on = |build: &Build| build.client(&problem.spec).program().family;
+        let runs_on = |build: &Build| build.bench_client(&problem.spec).program().family;
         // A comparison of two libraries is meant to move it.
         if runs_on(build) != logged && baseline.map(runs_on) != Some(logged) {
             *moved.entry((logged, runs_on(build))).or_default() += 1;

@@ -9,6 +9,10 @@ use crate::clients::{Build, Family, Loaded, SharedLibrary};
 use crate::digest::Digest;
 use crate::process::{Finished, Process};
 
+/// How the names start of what a GEMM library needs, and has much of its host code in.
+const ROCM_OBJECTS: [&str; 5] =
+    ["libtensilelite", "liborigami", "librocroller", "libamdhip64", "libhsa-runtime"];
+
 /// Runs a client, and has the dynamic linker say which shared objects it started. Unlike `ldd`, this
 /// sees through a wrapper script, and works when the variables would break any other program.
 pub fn observe(process: Process) -> Result<(Finished, Vec<PathBuf>)> {
@@ -52,9 +56,9 @@ pub fn of_program(family: Family, objects: &[PathBuf], build: &Build) -> Vec<Loa
         // A client can have its library within itself, and a user's program can load any later.
         if linked.is_some() || other == family || family == Family::User {
             let named = |name: Option<&str>| build.variable(name?).map(PathBuf::from);
-            let beside = linked.and_then(|file| kernels_beside(library, file));
+
             paths.extend(linked.cloned());
-            files_read.extend(named(library.kernels_variable).or(beside));
+            files_read.extend(library.kernels_of(linked.map(PathBuf::as_path), build));
             files_read.extend(named(library.override_variable));
         }
     }
@@ -65,7 +69,7 @@ pub fn of_program(family: Family, objects: &[PathBuf], build: &Build) -> Vec<Loa
     paths.iter().filter_map(|path| describe(path)).collect()
 }
 
-/// Whether a shared object comes from the build's folders or variables, and not from the system.
+/// Whether a shared object is the build's, and not the system's, which may differ between machines.
 fn is_supplied(object: &Path, build: &Build) -> bool {
     let mut places = build.dirs.clone();
     for (name, value) in &build.env {
@@ -74,15 +78,13 @@ fn is_supplied(object: &Path, build: &Build) -> bool {
         }
     }
     let Ok(object) = object.canonicalize() else { return false };
-    places.iter().any(|place| place.canonicalize().is_ok_and(|place| object.starts_with(place)))
-}
 
-fn kernels_beside(library: &SharedLibrary, file: &Path) -> Option<PathBuf> {
-    let name = file.file_name()?.to_string_lossy();
-    let abi = name.split('.').nth(2).unwrap_or_default();
-    let mut dirs =
-        library.kernel_dirs.iter().map(|dir| file.with_file_name(dir.replace("ABI", abi)));
-    dirs.find(|dir| dir.is_dir())
+    let name = object.file_name().unwrap_or_default().to_string_lossy();
+    let is_of_rocm = ROCM_OBJECTS.iter().any(|start| name.starts_with(start));
+    is_of_rocm
+        || places
+            .iter()
+            .any(|place| place.canonicalize().is_ok_and(|place| object.starts_with(place)))
 }
 
 pub fn describe(name: &Path) -> Option<Loaded> {

@@ -18,7 +18,8 @@ pub fn ensure_own(build: &Build) -> Result<()> {
         let Some(file) = build.variable(variable) else { continue };
         let stamp = OverrideStamp::read(Path::new(&file));
         for (name, installed) in &build.programs {
-            let is_client = *name == about.programs[0].name;
+            let is_client = *name == about.programs[0].name
+                || installed.opening.is_some() && *family == Family::HipBlasLt;
             let mut difference = other_fingerprint(&stamp, installed, library, is_client);
             if difference.is_none() && is_client && *family == Family::HipBlasLt {
                 difference = other_git_version(&stamp, installed, build);
@@ -59,8 +60,14 @@ fn other_fingerprint(
 /// `None` also where there is no GPU, without which the client does not print its version.
 fn other_git_version(stamp: &OverrideStamp, client: &Installed, build: &Build) -> Option<String> {
     let stamped = stamp.git_version.as_deref()?;
-    let said = build.with_variables(Process::new(&client.path).args(["--version"])).run().ok()?;
-    let own = hipblaslt::output::parse(&said.stdout).version.git?;
+    let own = match build.opening(Family::HipBlasLt) {
+        Some(opening) => opening.version.git.clone()?,
+        None => {
+            let said =
+                build.with_variables(Process::new(&client.path).args(["--version"])).run().ok()?;
+            hipblaslt::output::parse(&said.stdout).version.git?
+        }
+    };
     if own == stamped {
         return None;
     }

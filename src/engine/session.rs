@@ -169,7 +169,8 @@ fn same_gpus(run: &Run) -> Result<Vec<Gpu>> {
     let Some(earlier) = run.manifest.gpus.first() else {
         return Ok(Vec::new());
     };
-    let gpus = Survey::take().choose(run.manifest.options.devices.as_ref(), Some(&earlier.arch))?;
+    let gpus = Survey::of_maker(earlier.arch.is_nvidia())
+        .choose(run.manifest.options.devices.as_ref(), Some(&earlier.arch))?;
     ensure!(
         gpus[0].is_same_model(earlier),
         "the run began on {} and this GPU is {}; resume it on the same model, or start a new run",

@@ -1,13 +1,14 @@
 //! From a plan to a manifest: everything that can be checked before a launch is checked here.
 
 use std::cell::OnceCell;
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
 
 use super::builds::{self, IfMissing};
-use super::{Budget, ShardNumber, content, libraries, loaded, overrides};
-use crate::clients::{self, Build, Family};
+use super::{Budget, ClientWish, ShardNumber, content, gemm_library, libraries, loaded, overrides};
+use crate::clients::{self, Build, ClientKind, Family, Library};
 use crate::machine::specs::Specs;
 use crate::machine::{Gpu, Survey, environment, git};
 use crate::problem::Arch;
@@ -20,6 +21,7 @@ pub struct Setup {
     pub build: Build,
     pub baseline: Option<Build>,
     pub options: RunOptions,
+    pub client: ClientWish,
     pub client_args: Vec<String>,
     pub dry_run: bool,
     pub rundir: PathBuf,
@@ -35,7 +37,8 @@ pub struct Setup {
 
 impl Setup {
     pub fn survey(&self) -> &Survey {
-        self.survey.get_or_init(Survey::take)
+        let is_nvidia = self.build.library == Some(Library::Named(Family::CuBlasLt));
+        self.survey.get_or_init(|| Survey::of_maker(is_nvidia))
     }
 
     /// Whether anything that the user said is meant for a GPU.
@@ -108,14 +111,21 @@ impl Setup {
     }
 
     /// Finds and fingerprints the programs of each build.
-    fn equip_builds(&mut self, plan: &Plan) -> Result<()> {
+    pub fn equip_builds(&mut self, plan: &Plan) -> Result<()> {
         let if_missing = if self.dry_run { IfMissing::Assume } else { self.if_missing };
         let generate_only = self.options.generate_only;
         let launched = plan
             .problems()
             .filter(|problem| !generate_only || clients::of(&problem.spec).can_generate_only());
-        for build in [&mut self.build].into_iter().chain(&mut self.baseline) {
-            loaded::ensure_named_files_exist(build)?;
+        let prefers_builtin = self.client.prefers_builtin || self.baseline.is_some();
+        let mut sides = Vec::from_iter([&mut self.build].into_iter().chain(&mut self.baseline));
+        sides.iter().try_for_each(|build| loaded::ensure_named_files_exist(build))?;
+        gemm_library::equip(
+            &mut sides,
+            launched.clone(),
+            ClientWish { prefers_builtin, ..self.client },
+        )?;
+        for build in sides {
             builds::equip(build, launched.clone(), if_missing)?;
             overrides::ensure_own(build)?;
             if let Some(commit) = checkout_of(build).and_then(|top| git::commit(&top)) {
@@ -130,6 +140,17 @@ impl Setup {
             && baseline.dirs != self.build.dirs
         {
             baseline.commit = None;
+        }
+        // A wheel or an image has none of the programs, and that is no fault of either side.
+        let is_only_library =
+            |build: &Build| build.programs.values().all(|own| own.opening.is_some());
+        if self.build.client == ClientKind::Builtin
+            && (is_only_library(baseline) || is_only_library(&self.build))
+        {
+            let absent: BTreeSet<_> =
+                self.build.absent.iter().chain(&baseline.absent).cloned().collect();
+            self.build.absent = absent.into_iter().collect();
+            baseline.absent = self.build.absent.clone();
         }
         match baseline.absent.iter().find(|name| !self.build.absent.contains(name)) {
             Some(name) => bail!(

@@ -15,11 +15,12 @@ pub struct Step {
     pub input: Option<(&'static str, Arc<str>)>,
     /// A profiler's command line, which the client's is appended to.
     pub profiler: Vec<OsString>,
-    /// Has the client check its answer, if that is cheap.
+    /// Has its answer checked: by the built-in client, or else by its own if that is cheap.
     pub checks_answer: bool,
     /// Of the solutions that the client tries, the one whose result is wanted.
     pub wanted_solution: Option<Arc<str>>,
     pub turn: Turn,
+    pub sustain: Sustain,
     pub retry: Retry,
     /// Among the jobs that wait for one GPU, the highest goes first. Equal ones take turns.
     pub priority: f64,
@@ -41,6 +42,17 @@ pub enum Turn {
     ClosesPair,
 }
 
+/// When the built-in client gives a pair long turns, if its GEMM is limited by compute.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Sustain {
+    /// The arms are known to draw the same power.
+    Never,
+    /// It tries them beside short turns, and keeps to them if they tell another story.
+    #[default]
+    IfItDiffers,
+    Always,
+}
+
 /// Whether a launch that crashes or hangs is made again before it counts. A wrong answer never is.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Retry {
@@ -58,6 +70,11 @@ pub struct BatchLimit {
     pub seconds: f64,
     /// For problems past their first launch, under a budget that counts launches and not time.
     pub problems_on_launch_budget: usize,
+}
+
+impl BatchLimit {
+    /// For pairs that take turns, which are far shorter than their processes' start.
+    pub const TURNS: Self = Self { problems: 1000, seconds: 30.0, problems_on_launch_budget: 1000 };
 }
 
 impl Default for BatchLimit {

@@ -123,7 +123,10 @@ pub struct Repeat(pub usize);
 impl Strategy for Repeat {
     fn next(&mut self, _job: usize, records: &[Record]) -> Next {
         let timed = records.iter().filter(|record| record.purpose == Purpose::Time).count();
-        if timed < self.0 && records.iter().all(|record| record.status() == Status::Ok) {
+        // An inspection that fails only leaves the answer unchecked.
+        let is_sound =
+            |record: &Record| record.status() == Status::Ok || record.purpose == Purpose::Inspect;
+        if timed < self.0 && records.iter().all(is_sound) {
             Step { checks_answer: timed == 0, ..Step::default() }.into()
         } else {
             Next::Finished

@@ -67,7 +67,7 @@ pub fn judge_all(run: &Run, recorded: &Recorded, conclusion: &mut Conclusion) ->
         if Launch::preview(manifest, job).is_impossible_here() {
             continue;
         }
-        let program = manifest.build.client(&problem.spec).program().name;
+        let program = manifest.build.client(problem).program().name;
         let seen = has_run.entry(program).or_default();
         if !*seen {
             *seen = recorded.of(job)?.iter().any(|record| record.status() != Status::Skipped);

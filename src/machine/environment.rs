@@ -57,6 +57,9 @@ pub fn restoring(recorded: &Environment) -> Vec<(String, Option<String>)> {
 
 /// Makes `gpu` the process's device 0. The clients' own `--device` options are not dependable.
 pub fn confine(process: Process, gpu: &Gpu) -> Process {
+    if let Some(uuid) = gpu.uuid.as_ref().filter(|_| gpu.arch.is_nvidia()) {
+        return process.env(mask::CUDA, uuid);
+    }
     process
         .env(mask::HIP, gpu.runtime_index.to_string())
         .without_env(mask::CUDA)

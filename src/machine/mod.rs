@@ -8,6 +8,7 @@ pub mod git;
 mod gpu;
 pub mod lock;
 pub mod mask;
+mod nvidia;
 pub mod peak;
 pub mod rocminfo;
 pub mod roofline;

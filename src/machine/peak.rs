@@ -16,6 +16,7 @@ const MI350X: Speeds = [9227.5, 4613.7, 2306.9, 2306.9, 0.0, 144.2, 72.1];
 const MI355X: Speeds = [10066.3, 5033.2, 2516.6, 2516.6, 0.0, 157.3, 78.6];
 const RX7900XTX: Speeds = [0.0, 122.8, 122.8, 122.8, 0.0, 61.4, 0.0];
 const RX9070XT: Speeds = [0.0, 389.0, 194.6, 194.6, 0.0, 48.7, 0.0];
+const H100_SXM: Speeds = [0.0, 1979.0, 989.4, 989.4, 494.7, 66.9, 66.9];
 
 struct Product {
     /// A part of its name.
@@ -41,6 +42,7 @@ const PRODUCTS: &[Product] = &[
     Product { word: "MI355X", chip_ids: &[0x75a3], compute_units: 256, speeds: MI355X, gb_per_s: 8000.0 },
     Product { word: "7900 XTX", chip_ids: &[], compute_units: 96, speeds: RX7900XTX, gb_per_s: 960.0 },
     Product { word: "9070 XT", chip_ids: &[], compute_units: 64, speeds: RX9070XT, gb_per_s: 640.0 },
+    Product { word: "H100 80GB HBM3", chip_ids: &[], compute_units: 132, speeds: H100_SXM, gb_per_s: 3350.0 },
 ];
 
 fn product_of(gpu: &Gpu) -> Option<&'static Product> {
@@ -69,7 +71,8 @@ fn flops(speeds: Speeds, precision: Precision) -> Option<f64> {
 pub fn published(gpu: &Gpu, precision: Precision) -> Option<f64> {
     let product = product_of(gpu)?;
     // Only these have xf32, by instruction or by emulation. The others compute it in f32.
-    let has_xf32 = matches!(gpu.arch.generation(), Generation::Cdna3 | Generation::Cdna4);
+    let has_xf32 = matches!(gpu.arch.generation(), Generation::Cdna3 | Generation::Cdna4)
+        || gpu.arch.is_nvidia();
     let precision =
         if precision == Precision::Xf32 && !has_xf32 { Precision::Bits32 } else { precision };
     Some(flops(product.speeds, precision)? * share_of_units(gpu, product))

@@ -67,6 +67,23 @@ pub fn least_ns(problem: &Problem, arch: &Arch) -> f64 {
     (memory.max(compute) * 1e9).max(LEAST_LAUNCH_NS)
 }
 
+/// Whether choosing the solution takes longer than its kernel, and far longer than is usual.
+pub fn is_slow_lookup(lookup_ns: f64, kernel_ns: f64) -> bool {
+    const LEAST_NS: f64 = 50e3;
+    lookup_ns > kernel_ns.max(LEAST_NS)
+}
+
+/// Whether a call that took `ns` may keep the GPU at its power limit. Of an unknown GPU, any may that
+/// is long enough and does enough arithmetic for each byte.
+pub fn may_be_limited_by_compute(spec: &Spec, ns: f64, gpu: Option<&Gpu>) -> bool {
+    const FLOPS_PER_ELEMENT: f64 = 100.0;
+    let Some(work) = spec.work().filter(|_| ns > MOST_LAUNCH_NS) else { return false };
+    match gpu.and_then(|gpu| roofline(spec, work.bytes, ns, gpu)) {
+        Some(roofline) => roofline.bound == Bound::Compute,
+        None => work.flops / work.bytes * work.precision.bytes() > FLOPS_PER_ELEMENT,
+    }
+}
+
 fn roofline(spec: &Spec, bytes: f64, ns: f64, gpu: &Gpu) -> Option<Roofline> {
     let memory_ns = bytes / peak::bandwidth(gpu)? * 1e9;
     let compute_ns = match spec.work() {

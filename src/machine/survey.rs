@@ -6,7 +6,7 @@ use anyhow::{Context, Result, bail, ensure};
 use serde::{Deserialize, Serialize};
 
 use super::fault::Fault;
-use super::{Gpu, enumerator, mask, rocm_tool, rocminfo, topology};
+use super::{Gpu, enumerator, mask, nvidia, rocm_tool, rocminfo, topology};
 use crate::problem::Arch;
 use crate::process::{End, Process};
 use crate::text::counted;
@@ -24,9 +24,18 @@ pub struct Survey {
 const TOPOLOGY: &str = "the KFD topology";
 
 impl Survey {
+    /// Of AMD's GPUs.
     pub fn take() -> Self {
+        Self::of_maker(false)
+    }
+
+    pub fn of_maker(is_nvidia: bool) -> Self {
         let mut survey = Self::default();
-        let mut gpus = survey.runtime_gpus();
+        let mut gpus = if is_nvidia {
+            survey.ask(nvidia::TOOL, &nvidia::QUERY, nvidia::parse)
+        } else {
+            survey.runtime_gpus()
+        };
         for (index, gpu) in (0..).zip(&mut gpus) {
             gpu.runtime_index = index;
         }
@@ -37,6 +46,9 @@ impl Survey {
         survey.fault = match (survey.gpus.is_empty(), survey.source) {
             (false, _) => None,
             (true, Some(_)) => Some(Fault::Masked),
+            (true, None) if is_nvidia => {
+                survey.fault.or(Some(Fault::Tool(format!("{} lists none", nvidia::TOOL))))
+            }
             (true, None) => survey.fault.or(Some(Fault::NoGpu)),
         };
         survey
@@ -46,13 +58,13 @@ impl Survey {
     fn runtime_gpus(&mut self) -> Vec<Gpu> {
         let known = topology::read();
         // Asked without the mask, so that a GPU's place in the whole list can name it.
-        let mut gpus = self.ask("rocminfo", rocminfo::parse);
+        let mut gpus = self.ask("rocminfo", &[], rocminfo::parse);
         if matches!(self.fault, Some(Fault::NoPermission | Fault::NoDeviceNode)) {
             // The other detectors would list GPUs that this user cannot open.
             return Vec::new();
         }
         if gpus.is_empty() {
-            gpus = self.ask("rocm_agent_enumerator", enumerator::parse);
+            gpus = self.ask("rocm_agent_enumerator", &[], enumerator::parse);
             // The enumerator reads the topology too, but sorts it as text and skips no GPU.
             if !known.is_empty()
                 && known.iter().all(|gpu| gpus.iter().any(|listed| listed.arch == gpu.arch))
@@ -78,11 +90,16 @@ impl Survey {
         mask::apply_runtime(gpus)
     }
 
-    fn ask(&mut self, tool: &'static str, parse: fn(&str) -> Result<Vec<Gpu>, Fault>) -> Vec<Gpu> {
+    fn ask(
+        &mut self,
+        tool: &'static str,
+        args: &[&str],
+        parse: fn(&str) -> Result<Vec<Gpu>, Fault>,
+    ) -> Vec<Gpu> {
         let Some(path) = rocm_tool(tool) else {
             return Vec::new();
         };
-        let finished = Process::new(path).without_env(mask::RUNTIME).run();
+        let finished = Process::new(path).args(args).without_env(mask::RUNTIME).run();
         let found = finished.map_err(|error| Fault::Tool(error.to_string())).and_then(|finished| {
             let gpus = parse(&format!("{}\n{}", finished.stdout, finished.stderr))?;
             if gpus.is_empty() && finished.end != End::Exited(0) {

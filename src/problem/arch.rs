@@ -39,6 +39,10 @@ impl Arch {
         &self.0
     }
 
+    pub fn is_nvidia(&self) -> bool {
+        self.0.starts_with("sm")
+    }
+
     pub fn generation(&self) -> Generation {
         let generations = [
             ("gfx908", Generation::Cdna1),
@@ -93,6 +97,12 @@ impl FromStr for Arch {
         let name = target.split(':').next().unwrap_or_default().trim().to_lowercase();
         if let Some(arch) = of_product(&name) {
             return Ok(Self(arch.to_owned()));
+        }
+        if let Some(capability) = name
+            .strip_prefix("sm")
+            .and_then(|rest| rest.trim_start_matches('_').parse::<u16>().ok())
+        {
+            return Ok(Self(format!("sm{capability}")));
         }
         let version = name.strip_prefix("gfx").unwrap_or_default();
         ensure!(

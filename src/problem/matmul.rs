@@ -238,6 +238,22 @@ impl Matmul {
         }
     }
 
+    /// The type of the bias, which AMD's client derives from the others where it is not given.
+    pub fn bias_data_type(&self) -> DataType {
+        let are_narrow = self.a_type.bytes() <= 1.0 && self.b_type.bytes() <= 1.0;
+        self.bias_type.unwrap_or(match (self.compute(), self.d_type) {
+            (ComputeType::I32, _) => DataType::I32,
+            (_, DataType::F32 | DataType::Bf16) if are_narrow => DataType::Bf16,
+            _ if are_narrow => DataType::F16,
+            (_, output) => output,
+        })
+    }
+
+    /// The least and the most that the activation `clamp` lets through.
+    pub fn clamp_limits(&self) -> [f64; 2] {
+        [self.activation_arg1.unwrap_or(0.0), self.activation_arg2.unwrap_or(f64::INFINITY)]
+    }
+
     /// What the matrices are filled with. `None` leaves it to the client: hpl rounds half of all
     /// 4-bit numbers to zero, so the versions that have something better default to that.
     pub fn data(&self) -> Option<Initialization> {

@@ -5,7 +5,7 @@ use super::matmul::{Matmul, Transpose};
 
 impl Matmul {
     /// Rows and columns, as stored, of A, B, C, D and E.
-    fn shapes(&self) -> [(u64, u64); 5] {
+    pub fn shapes(&self) -> [(u64, u64); 5] {
         let stored = |transpose, rows, columns| match transpose {
             Transpose::N => (rows, columns),
             _ => (columns, rows),

@@ -6,6 +6,7 @@ mod children;
 mod command;
 mod finished;
 mod listener;
+mod live;
 mod running;
 pub mod signals;
 #[cfg(test)]
@@ -16,3 +17,4 @@ pub use finished::{End, Error, Finished};
 pub use listener::{LINE_BYTES, Reaction, Stream};
 
 pub use command::{Process, shell_quote};
+pub use live::Live;

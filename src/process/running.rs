@@ -2,10 +2,10 @@
 
 use std::ffi::{OsStr, OsString};
 use std::fs::File;
-use std::io;
+use std::io::{self, PipeReader};
 use std::os::fd::OwnedFd;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
-use std::process::{Command, ExitStatus};
+use std::process::{Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
@@ -28,8 +28,11 @@ const KILL_WAIT: Duration = Duration::from_secs(10);
 const LONGEST_TICK: Duration = Duration::from_millis(500);
 
 pub struct Running<'a, 'b> {
-    process: &'a Process,
+    is_detached: bool,
+    deadline: Option<Instant>,
     pid: Pid,
+    /// Older kernels lack this descriptor; there the exit is noticed on the next tick.
+    exit: Option<OwnedFd>,
     started: Instant,
     stdout: Capture<'a>,
     stderr: Capture<'a>,
@@ -59,34 +62,66 @@ struct Pipes {
 
 impl<'a, 'b> Running<'a, 'b> {
     pub fn start(
-        process: &'a Process,
+        process: &Process,
         log: Option<&'a File>,
         listener: Option<&'a mut Listener<'b>>,
     ) -> Result<Self, Error> {
+        let mut running = Self::spawn(process, Stdio::null(), [log, log])?;
+        if listener.is_some() {
+            running.stdout.lines = Some(Lines::default());
+            running.stderr.lines = Some(Lines::default());
+        }
+        running.listener = listener;
+        Ok(running)
+    }
+
+    /// Its standard output is replies, which are neither kept nor logged.
+    pub fn start_for_replies(
+        process: &Process,
+        input: PipeReader,
+        log: Option<&'a File>,
+    ) -> Result<Self, Error> {
+        let mut running = Self::spawn(process, input.into(), [None, log])?;
+        running.stdout.lines = Some(Lines::default());
+        running.stdout.head_bytes = 0;
+        Ok(running)
+    }
+
+    /// `logs` are for stdout and for stderr.
+    fn spawn(process: &Process, input: Stdio, logs: [Option<&'a File>; 2]) -> Result<Self, Error> {
         tracing::debug!("running {}", process.shell_line());
         let mut command = command_for(process);
+        command.stdin(input);
         let pipes = connect(&mut command).map_err(Error::Supervise)?;
         let mut children = children::lock();
         let started = Instant::now();
         let pid = Pid::from_child(&children.spawn(command, process)?);
-        let mut stdout = Capture::new(Some(pipes.stdout), log);
+        let mut stdout = Capture::new(Some(pipes.stdout), logs[0]);
         stdout.head_bytes = process.kept_bytes;
-        let mut stderr = Capture::new(Some(pipes.stderr), log);
-        if listener.is_some() {
-            stdout.lines = Some(Lines::default());
-            stderr.lines = Some(Lines::default());
-        }
         Ok(Self {
-            process,
+            is_detached: process.detached,
+            deadline: process.deadline,
             pid,
+            exit: rustix::process::pidfd_open(pid, PidfdFlags::empty()).ok(),
             started,
             stdout,
-            stderr,
-            listener,
+            stderr: Capture::new(Some(pipes.stderr), logs[1]),
+            listener: None,
             time_left: process.timeout,
             stopping: None,
             is_reaped: false,
         })
+    }
+
+    /// Replaces the time limit.
+    pub fn allow(&mut self, time: Duration) {
+        self.time_left = time;
+    }
+
+    /// One that is being stopped has none that count.
+    pub fn take_replies(&mut self) -> Vec<String> {
+        let lines = self.stdout.lines.as_mut().filter(|_| self.stopping.is_none());
+        lines.map(Lines::take_complete).unwrap_or_default()
     }
 
     pub fn finish(mut self) -> io::Result<Finished> {
@@ -94,7 +129,7 @@ impl<'a, 'b> Running<'a, 'b> {
         let wall = self.started.elapsed();
         let ended_by_itself = watched.is_ok() && self.stopping.is_none();
         // The leader is not reaped yet, so its number still names this group and no other.
-        if !self.process.detached || !ended_by_itself {
+        if !self.is_detached || !ended_by_itself {
             self.signal_group(Signal::KILL);
         }
         let drained = self.stdout.drain().and_then(|()| self.stderr.drain());
@@ -123,39 +158,42 @@ impl<'a, 'b> Running<'a, 'b> {
         })
     }
 
-    /// Reads until the process has exited, or is given up as stuck.
     fn watch(&mut self) -> io::Result<()> {
-        // Older kernels lack this descriptor; there the exit is noticed on the next tick.
-        let exit = rustix::process::pidfd_open(self.pid, PidfdFlags::empty()).ok();
-        let options = WaitIdOptions::EXITED | WaitIdOptions::NOHANG | WaitIdOptions::NOWAIT;
-        let mut last_tick = self.started;
-        while rustix::process::waitid(WaitId::Pid(self.pid), options)?.is_none() {
-            if let Some(Stopping { since, .. }) = self.stopping {
-                if since.elapsed() > GRACE + KILL_WAIT {
-                    break;
-                }
-                if since.elapsed() > GRACE || self.interruptions() > 1 {
-                    self.signal_group(Signal::KILL);
-                }
-            } else if let Some(reason) = self.reason_to_stop() {
-                self.stop(reason);
-            }
-            self.wait_for_news(exit.as_ref())?;
-            self.time_left = self.time_left.saturating_sub(last_tick.elapsed().min(LONGEST_TICK));
-            last_tick = Instant::now();
-            self.stdout.read_some()?;
-            self.stderr.read_some()?;
-            self.hand_over_lines();
-        }
+        while self.tick()? {}
         Ok(())
     }
 
+    /// Waits a moment for output. Returns false once the process has exited, or is given up as stuck.
+    pub fn tick(&mut self) -> io::Result<bool> {
+        let began = Instant::now();
+        let options = WaitIdOptions::EXITED | WaitIdOptions::NOHANG | WaitIdOptions::NOWAIT;
+        if rustix::process::waitid(WaitId::Pid(self.pid), options)?.is_some() {
+            return Ok(false);
+        }
+        if let Some(Stopping { since, .. }) = self.stopping {
+            if since.elapsed() > GRACE + KILL_WAIT {
+                return Ok(false);
+            }
+            if since.elapsed() > GRACE || self.interruptions() > 1 {
+                self.signal_group(Signal::KILL);
+            }
+        } else if let Some(reason) = self.reason_to_stop() {
+            self.stop(reason);
+        }
+        self.wait_for_news()?;
+        self.time_left = self.time_left.saturating_sub(began.elapsed().min(LONGEST_TICK));
+        self.stdout.read_some()?;
+        self.stderr.read_some()?;
+        self.hand_over_lines();
+        Ok(true)
+    }
+
     fn interruptions(&self) -> usize {
-        if self.process.detached { 0 } else { signals::count() }
+        if self.is_detached { 0 } else { signals::count() }
     }
 
     fn reason_to_stop(&self) -> Option<End> {
-        let is_overdue = self.process.deadline.is_some_and(|deadline| deadline <= Instant::now());
+        let is_overdue = self.deadline.is_some_and(|deadline| deadline <= Instant::now());
         if self.interruptions() > 0 || is_overdue {
             Some(End::Interrupted)
         } else if self.time_left.is_zero() {
@@ -180,9 +218,10 @@ impl<'a, 'b> Running<'a, 'b> {
     }
 
     /// Waits for output or for the exit, but no longer than a tick.
-    fn wait_for_news(&self, exit: Option<&OwnedFd>) -> io::Result<()> {
+    fn wait_for_news(&self) -> io::Result<()> {
         let mut waiting = Vec::new();
-        for fd in [self.stdout.pipe(), self.stderr.pipe(), exit].into_iter().flatten() {
+        for fd in [self.stdout.pipe(), self.stderr.pipe(), self.exit.as_ref()].into_iter().flatten()
+        {
             waiting.push(PollFd::new(fd, PollFlags::IN));
         }
         let tick = if waiting.is_empty() { TICK / 50 } else { TICK };
@@ -232,7 +271,7 @@ impl<'a, 'b> Running<'a, 'b> {
 
 fn command_for(process: &Process) -> Command {
     let mut command = Command::new(&process.program);
-    command.args(&process.args).process_group(0).stdin(std::process::Stdio::null());
+    command.args(&process.args).process_group(0);
     if let Some(dir) = &process.cwd {
         command.current_dir(dir);
     }

@@ -75,6 +75,9 @@ pub fn identity_columns<'a, R: Subject + 'a>() -> Columns<'a, R> {
         .data("library", |row| library_of(row.subject()).map(|library| library.name))
         .json_only();
     columns
+        .data("client", |row| json!(library_of(row.subject()).map(|_| row.subject().client)))
+        .json_only();
+    columns
 }
 
 /// Only the GEMMs of a model, or of a workload under `--tokens`, have these.

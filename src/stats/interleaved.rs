@@ -85,7 +85,7 @@ impl Rule {
         let ratios = log_ratios(base, new);
         let pairs = ratios.len();
         let undecided = || {
-            let estimate = estimate(&ratios);
+            let estimate = self.estimate(&ratios);
             let risk = self.risk_at(self.max_launches);
             let judgement = self.test(estimate, risk, pairs);
             Judgement {
@@ -102,12 +102,19 @@ impl Rule {
         (pairs > 0).then(|| self.decision(&ratios).unwrap_or_else(undecided))
     }
 
+    fn estimate(&self, ratios: &[f64]) -> Estimate {
+        let pairs = ratios.len() as f64;
+        let squares = variance(ratios) * (pairs - 1.0) + self.luck.unwrap_or(0.0).powi(2);
+        let freedom = (pairs - 1.0 + f64::from(self.luck.is_some())).max(1.0);
+        Estimate { mean: mean(ratios), error: (squares / freedom / pairs).sqrt(), freedom }
+    }
+
     fn decision(&self, ratios: &[f64]) -> Option<Judgement> {
         for pairs in self.looks() {
             if pairs < 2 || pairs > ratios.len() {
                 break;
             }
-            let judgement = self.test(estimate(&ratios[..pairs]), self.risk_at(pairs), pairs);
+            let judgement = self.test(self.estimate(&ratios[..pairs]), self.risk_at(pairs), pairs);
             if judgement.verdict != Verdict::Inconclusive {
                 return Some(judgement);
             }
@@ -139,15 +146,6 @@ pub fn suspicion(base: &[f64], new: &[f64]) -> f64 {
 
 fn log_ratios(base: &[f64], new: &[f64]) -> Vec<f64> {
     base.iter().zip(new).map(|(base, new)| (new / base).ln()).collect()
-}
-
-fn estimate(ratios: &[f64]) -> Estimate {
-    let pairs = ratios.len() as f64;
-    Estimate {
-        mean: mean(ratios),
-        error: (variance(ratios) / pairs).sqrt(),
-        freedom: (pairs - 1.0).max(1.0),
-    }
 }
 
 #[cfg(test)]

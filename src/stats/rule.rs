@@ -56,6 +56,10 @@ pub struct Rule {
     /// Launches a side after which an interleaved problem is given up as inconclusive.
     pub max_launches: usize,
     pub aim: Aim,
+    /// The spread of one more pair, which the test imagines beside those that it has. Pairs that took
+    /// turns set it, so it is not stored.
+    #[serde(skip)]
+    pub luck: Option<f64>,
 }
 
 /// What a test is tuned for.
@@ -93,6 +97,7 @@ impl Default for Rule {
             false_alarms: 0.02,
             max_launches: 40,
             aim: Aim::Bound,
+            luck: None,
         }
     }
 }
@@ -146,6 +151,12 @@ impl Rule {
     /// A gate's rule. A quarter of its false alarms is kept for the tests of the suite as a whole.
     pub fn for_gate() -> Self {
         Self { false_alarms: 0.015, max_launches: 80, aim: Aim::FindSlowdowns, ..Self::default() }
+    }
+
+    /// For pairs that took turns. Little noise is left in them but each process's luck, which can take
+    /// just a few values, so that several pairs agree closely by chance.
+    pub fn for_turns(self) -> Self {
+        Self { luck: Some(0.015), ..self }
     }
 
     /// The rule for one of `count` things that are judged together.

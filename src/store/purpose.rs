@@ -17,6 +17,8 @@ pub enum Purpose {
     Probe,
     /// To check the answer, apart from the timed launches.
     CheckAnswer,
+    /// To have the built-in client check the answer and time the look-up, where another client times it.
+    Inspect,
     /// To find the baseline's solution in the new build.
     FindOldSolution,
     /// To time that solution there.
@@ -54,6 +56,7 @@ impl Purpose {
             Self::Calibrate
                 | Self::Probe
                 | Self::CheckAnswer
+                | Self::Inspect
                 | Self::FindOldSolution
                 | Self::TimeOldSolution
                 | Self::Nominate

@@ -102,7 +102,7 @@ impl Record {
     /// The time of a launch that gave a right answer, over all its parts.
     pub fn time_ns(&self) -> Option<f64> {
         let parts = &self.measurement.parts;
-        if self.status() != Status::Ok || parts.is_empty() {
+        if self.status() != Status::Ok || parts.first().is_none_or(|part| part.ns.is_empty()) {
             return None;
         }
         Some(parts.iter().map(|part| stats::launch_time(&part.ns)).sum())

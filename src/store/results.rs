@@ -7,8 +7,8 @@ use anyhow::Result;
 use chrono::{DateTime, Utc};
 use indexmap::IndexMap;
 
-use super::{Device, Record, Recorded, Run, Side};
-use crate::clients::{self, Facts, Family, Measurement, Per, Status};
+use super::{Device, Purpose, Record, Recorded, Run, Side};
+use crate::clients::{self, ClientKind, Facts, Family, Measurement, Per, Status};
 use crate::machine::Gpu;
 use crate::problem::{Arch, LayerCall, Problem, Spec};
 use crate::stats;
@@ -48,6 +48,7 @@ pub struct Measured {
     pub problem: Problem,
     /// The family of the client that ran it, which for a `matmul` is the build's choice.
     pub family: Family,
+    pub client: ClientKind,
     pub calls: Option<u64>,
     pub layers: Box<[LayerCall]>,
     pub part: Option<Arc<str>>,
@@ -153,9 +154,9 @@ impl Measured {
     }
 
     /// The rows of one job's launches on one side, without those that were not made for their time.
-    pub fn of_job(run: &Run, records: &[Record], side: Side) -> Vec<Self> {
+    pub fn of_job(run: &Run, all: &[Record], side: Side) -> Vec<Self> {
         let mut by_problem: IndexMap<&Problem, Vec<&Record>> = IndexMap::new();
-        for record in records {
+        for record in all {
             if record.side == side && !record.profiled && record.purpose.gives_result() {
                 by_problem.entry(run.problem_of(record)).or_default().push(record);
             }
@@ -168,19 +169,49 @@ impl Measured {
             let launches = records
                 .iter()
                 .map(|record| AnyLaunch { measurement: &record.measurement, record: Some(record) });
-            let family = run.manifest.build_of(side).client(&problem.spec).program().family;
-            for row in Self::of_launches(problem, launches) {
+            let client = run.manifest.build_of(side).client(problem);
+            let family = client.program().family;
+            let client = if client.is_builtin() { ClientKind::Builtin } else { ClientKind::Bench };
+            for mut row in Self::of_launches(problem, launches) {
+                row.add_inspection(all.iter().find(|record| {
+                    record.purpose == Purpose::Inspect
+                        && record.side == side
+                        && run.problem_of(record) == problem
+                }));
                 let layers = job.layers.as_slice().into();
-                rows.push(Self { family, calls: job.calls, layers, log: log.clone(), ..row });
+                rows.push(Self {
+                    family,
+                    client,
+                    calls: job.calls,
+                    layers,
+                    log: log.clone(),
+                    ..row
+                });
             }
         }
         rows
+    }
+
+    /// What the built-in client found out holds for the launches that ran the same solution.
+    fn add_inspection(&mut self, inspection: Option<&Record>) {
+        let (Some(found), Some(first)) =
+            (inspection.and_then(Record::facts), self.launches.first_mut())
+        else {
+            return;
+        };
+        let facts = Arc::make_mut(&mut first.facts);
+        facts.lookup_ns = found.lookup_ns;
+        if facts.solution_index.is_none_or(|index| found.solution_index == Some(index)) {
+            facts.checked |= found.checked;
+            facts.kernel_name = found.kernel_name.clone();
+        }
     }
 
     pub fn unlaunched(problem: &Problem) -> Self {
         Self {
             problem: problem.clone(),
             family: clients::of(&problem.spec).program().family,
+            client: ClientKind::Bench,
             calls: None,
             layers: Box::default(),
             part: None,
@@ -291,6 +322,11 @@ impl Measured {
     /// What the client said on the first launch, which is the one that checks the answer.
     pub fn facts(&self) -> Option<&Facts> {
         self.launches.first().map(|launch| &*launch.facts)
+    }
+
+    /// The least of its launches', since only a delay can change it.
+    pub fn lookup_ns(&self) -> Option<f64> {
+        self.launches.iter().filter_map(|launch| launch.facts.lookup_ns).reduce(f64::min)
     }
 
     pub fn gflops(&self) -> Option<f64> {

@@ -10,7 +10,7 @@ use crate::cli::selection::Selection;
 use crate::cli::{Exit, launch, setup};
 use crate::clients::Family;
 use crate::clients::hipblaslt::OVERRIDE_VARIABLE;
-use crate::clients::hipblaslt::bench::PROGRAM;
+
 use crate::clients::hipblaslt::override_row::Form;
 use crate::clients::tunable_op::Contents;
 use crate::engine::Setup;
@@ -74,7 +74,7 @@ pub fn run(args: Args) -> Result<Exit> {
     let mut setup = args.setup.setup()?;
     solutions::use_defaults_of(Family::HipBlasLt, OVERRIDE_VARIABLE, &mut setup);
     let plan = solutions::gemms(&args.selection, &args.names, &mut setup)?;
-    let form = Form::of_help(setup.build.help_of(&PROGRAM))
+    let form = Form::of_build(&setup.build)
         .context("this hipBLASLt reads no override file; use that of ROCm 6.4 or later")?;
     let groups = selection::groups(plan, |matmul| form.key(matmul))?;
 

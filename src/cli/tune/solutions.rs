@@ -8,7 +8,7 @@ use crate::cli::gate;
 use crate::cli::selection::Selection;
 use crate::clients::{Family, Library};
 use crate::engine::Setup;
-use crate::engine::builds::{self, IfMissing};
+
 use crate::problem::{Spec, cache};
 use crate::stats::Rule;
 use crate::suite::Plan;
@@ -79,7 +79,7 @@ pub fn gemms(selection: &Selection, names: &[String], setup: &mut Setup) -> Resu
     if others > 0 {
         tracing::warn!("leaving out {} of other kinds than matmul", counted(others, "problem"));
     }
-    let if_missing = if setup.dry_run { IfMissing::Assume } else { IfMissing::Refuse };
-    builds::equip(&mut setup.build, plan.problems(), if_missing)?;
+    setup.client.prefers_builtin = true;
+    setup.equip_builds(&plan)?;
     Ok(plan)
 }

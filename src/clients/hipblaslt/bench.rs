@@ -27,9 +27,13 @@ const OUTPUT_OF_ALL_SOLUTIONS: usize = 256 << 20;
 /// The norm error of an 8-bit answer in which about one element in 500 is rounded the other way.
 const ROUNDING_ERROR_OF_8_BITS: f64 = 0.01;
 
-/// A hipBLASLt client. Left set, the tuning variables would turn each launch into a search, or
-/// replace its solution, and the logging variables would slow every call.
 pub fn started(program: &Program, request: &Request) -> Process {
+    without_tuning_and_logs(Process::new(request.build.path_of(program)))
+}
+
+/// Left set, the tuning variables would turn each launch into a search, or replace its solution, and
+/// the logging variables would slow every call.
+pub fn without_tuning_and_logs(process: Process) -> Process {
     let inherited = [
         "HIPBLASLT_TUNING_FILE",
         "HIPBLASLT_TUNING_MODE",
@@ -38,7 +42,7 @@ pub fn started(program: &Program, request: &Request) -> Process {
         "HIPBLASLT_LOG_LEVEL",
         "HIPBLASLT_LOG_FILE",
     ];
-    inherited.into_iter().fold(Process::new(request.build.path_of(program)), Process::without_env)
+    inherited.into_iter().fold(process, Process::without_env)
 }
 
 /// A failure, if the problem passes on an option that the client's help lacks. The two small
@@ -120,10 +124,6 @@ impl Client for Matmul {
             && !(self.gradient || self.use_e || self.amax_d || self.swizzle_a || self.swizzle_b)
             && !(self.c_equal_d || self.scale_a.is_block() || self.scale_b.is_block());
         (is_small && is_plain).then_some("verify")
-    }
-
-    fn names_kernel(&self) -> bool {
-        true
     }
 
     fn with_solution(&self, choice: Solution) -> Option<Spec> {

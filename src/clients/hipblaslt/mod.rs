@@ -4,8 +4,10 @@ pub mod amax;
 pub mod api_overhead;
 pub mod batch;
 pub mod bench;
+pub mod built;
 mod formats;
 mod group;
+mod interface;
 mod names;
 mod options;
 pub mod output;
@@ -14,15 +16,21 @@ mod read_command;
 mod read_record;
 mod read_row;
 
-use super::{About, InAll, Search, SharedLibrary};
+use super::lt::Builtin;
+use super::{About, Family, InAll, Program, Search, SharedLibrary};
 
 pub const OVERRIDE_VARIABLE: &str = "HIPBLASLT_TUNING_OVERRIDE_FILE";
+
+static BUILTIN: Builtin = Builtin {
+    library: Program { name: "libhipblaslt.so", family: Family::HipBlasLt, places: &[] },
+    interface: &interface::INTERFACE,
+};
 
 pub const ABOUT: About = About {
     name: "hipblaslt",
     title: "hipBLASLt",
     programs: &[&bench::PROGRAM, &amax::PROGRAM, &api_overhead::PROGRAM],
-    remedy: "install hipBLASLt's benchmarks (package hipblaslt-benchmarks) or build them (`./install.sh -c`), and give the folder with --build-dir",
+    remedy: "give --build-dir a folder with hipBLASLt's benchmarks (package hipblaslt-benchmarks, or `./install.sh -c`) or, for plain GEMMs, any ROCm install, Python environment or image:NAME that has the library",
     has_help: true,
     version: Some(version),
     samples: &[
@@ -37,12 +45,18 @@ pub const ABOUT: About = About {
     },
     shared_library: Some(SharedLibrary {
         file: "libhipblaslt",
-        kernel_dirs: &["hipblaslt/library", "../Tensile/library", "library"],
+        kernel_dirs: &[
+            "hipblaslt/library",
+            "../Tensile/library",
+            "../hipblaslt/library",
+            "library",
+        ],
         kernels_variable: Some("HIPBLASLT_TENSILE_LIBPATH"),
         override_variable: Some(OVERRIDE_VARIABLE),
     }),
     in_all: InAll::IfFound,
     matmul: Some(|matmul| matmul),
+    builtin: Some(&BUILTIN),
     formats: formats::FORMATS,
     batch_requirements: Some(|program, path| {
         (*program == bench::PROGRAM).then(|| batch::requirements(path))

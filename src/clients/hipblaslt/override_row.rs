@@ -3,13 +3,14 @@
 
 use super::names::{KEY_COLUMNS, TUNING_COLUMNS, TUNING_COLUMNS_6_4};
 use super::output::column;
-use crate::clients::Help;
 use crate::clients::reading::cells;
+use crate::clients::{Build, Family};
 use crate::problem::field::scalar_text;
 use crate::problem::matmul::{ComputeType, DataType, Matmul, SolutionIndex, Transpose};
 use crate::problem::{Generation, Kind};
 
-/// hipBLASLt's number for the first build after ROCm 6.4's.
+/// hipBLASLt's numbers for ROCm 6.4's build, and for the first after it.
+const FIRST_WITH_OVERRIDES: u32 = 1200;
 const FIRST_WITH_HEADERS: u32 = 1300;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -21,8 +22,13 @@ pub enum Form {
 }
 
 impl Form {
-    /// `None` for a client older than override files. Only the help is known before a launch.
-    pub fn of_help(help: &Help) -> Option<Self> {
+    /// `None` for a library older than override files.
+    pub fn of_build(build: &Build) -> Option<Self> {
+        if let Some(number) = build.opening(Family::HipBlasLt).and_then(|own| own.version.number) {
+            return (number >= FIRST_WITH_OVERRIDES).then(|| Self::of_version(number));
+        }
+        // Before a launch, only its help tells which release a client is.
+        let help = build.help_of(&super::bench::PROGRAM);
         (!help.lacks("skip_slow_solution_ratio"))
             .then(|| if help.lacks("swizzleA") { Self::Positional } else { Self::Headed })
     }

@@ -100,11 +100,6 @@ impl Client for Bench {
         (is_small && !self.0.a_type.is_complex() && !self.0.pointer_batch).then_some("verify")
     }
 
-    /// Not in a timed launch, since printing the name slows every call.
-    fn names_kernel(&self) -> bool {
-        true
-    }
-
     fn with_solution(&self, choice: Solution) -> Option<Spec> {
         let Solution::Index(index) = choice else { return None };
         let algo_method = AlgoMethod::Index;

@@ -89,10 +89,6 @@ impl Client for Gemm {
         3.0 + checked.map_or(0.0, |work| work.flops / CHECK_FLOPS)
     }
 
-    fn names_kernel(&self) -> bool {
-        true
-    }
-
     fn can_generate_only(&self) -> bool {
         true
     }

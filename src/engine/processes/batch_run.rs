@@ -33,6 +33,9 @@ impl Executor for Processes<'_> {
         gpu: Option<&Gpu>,
         deliver: &mut dyn FnMut(Delivery),
     ) -> Result<()> {
+        if batch[0].is_live() {
+            return self.run_builtin(batch, gpu, deliver);
+        }
         BatchRun::new(self, gpu, deliver).make(&Vec::from_iter(batch))
     }
 }

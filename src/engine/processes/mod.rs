@@ -3,6 +3,7 @@
 mod alone;
 mod batch_run;
 mod build_watch;
+mod builtin;
 mod files;
 mod local;
 mod log;

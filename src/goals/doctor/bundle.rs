@@ -33,7 +33,7 @@ pub fn write_bundle(build: &Build, path: &Path) -> Result<Report<'static>> {
     let plan = first_contact::plan(build)?;
     for problem in plan.problems() {
         if let Some(program) = builds::locate(
-            first_contact::on_own_libraries(build).client(&problem.spec).program(),
+            first_contact::on_own_libraries(build).bench_client(&problem.spec).program(),
             build,
         ) {
             sections += &answer_to(&Process::new(program).args(["--help"]));

@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
-use crate::clients::{BatchSupport, Build, Installed, Loaded, Program};
-use crate::engine::builds;
+use crate::clients::{BatchSupport, Build, Family, Installed, Loaded, Program};
+use crate::engine::{builds, gemm_library};
 use crate::process::Process;
 
 #[derive(Serialize)]
@@ -21,6 +21,25 @@ pub struct FoundClient {
 }
 
 impl FoundClient {
+    /// The library that the built-in client loads. `None` for a family that has no such client.
+    pub fn of_library(family: Family, build: &Build) -> Option<Self> {
+        let name = family.about().builtin?.library.name;
+        let (installed, remedy) = match gemm_library::of(family, build) {
+            Ok(installed) => (installed, None),
+            Err(error) => (None, Some(format!("{error:#}"))),
+        };
+        Some(Self {
+            name,
+            found: installed.is_some(),
+            path: installed.as_ref().map(|own| own.path.clone()),
+            version: installed
+                .as_ref()
+                .and_then(|own| Some(own.opening.as_ref()?.version.to_string())),
+            loads: installed.map(|own| own.loads).unwrap_or_default(),
+            remedy,
+            batching_lacks: None,
+        })
+    }
     pub fn of(program: &Program, build: &Build) -> Self {
         let path = builds::locate(program, build);
         let mut client = Self {

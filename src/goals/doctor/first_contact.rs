@@ -28,7 +28,7 @@ pub fn plan(build: &Build) -> Result<Plan> {
     let build = &on_own_libraries(build);
     for text in Family::ALL.iter().flat_map(|family| family.about().samples) {
         let problem = Problem::new(token::parse(text)?, Vec::new())?;
-        if builds::locate(build.client(&problem.spec).program(), build).is_some() {
+        if builds::locate(build.bench_client(&problem.spec).program(), build).is_some() {
             plan.jobs.push(Job::new(problem, None));
         }
     }
@@ -56,8 +56,10 @@ fn measure(build: &Build, plan: Plan, dir: &Path) -> Result<Vec<Check>> {
     ensure!(signals::received().is_none(), "interrupted");
     let mut checks = Vec::new();
     for record in launched.recorded().records() {
-        let mut launch = CheckedLaunch { run: &run.run, record: &record?, checks: &mut checks };
-        launch.check();
+        let record = record?;
+        if record.purpose.gives_result() {
+            CheckedLaunch { run: &run.run, record: &record, checks: &mut checks }.check();
+        }
     }
     Ok(checks)
 }
@@ -74,7 +76,7 @@ impl<'a> CheckedLaunch<'a> {
     }
 
     fn program(&self) -> &'static Program {
-        self.run.manifest.build.client(&self.problem().spec).program()
+        self.run.manifest.build.bench_client(&self.problem().spec).program()
     }
 
     fn arch(&self) -> &'a str {

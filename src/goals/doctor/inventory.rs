@@ -2,11 +2,14 @@
 
 use std::path::PathBuf;
 
+use anyhow::Result;
 use indexmap::IndexMap;
 use serde_json::json;
+use tracing::subscriber::{NoSubscriber, with_default};
 
+use super::agreement::{self, Agreement};
 use super::client::FoundClient;
-use crate::clients::{self, Build};
+use crate::clients::{self, Build, Family, hipblaslt};
 use crate::machine::{Gpu, Survey, environment, rocm_tool};
 use crate::report::{Cell, Columns, List, Report};
 use crate::text::counted;
@@ -17,7 +20,7 @@ const TOOLS: &[(&str, &str)] = &[
     ("rocm-smi", "--pin-clocks, without amd-smi"),
     ("rocprofv3", "profile kernel"),
     ("rocprof-compute", "profile kernel"),
-    ("docker", "profile build --tags"),
+    ("docker", "image:NAME, and profile build --tags"),
     ("sbatch", "--slurm"),
     ("git", "bisect, and recording commits"),
 ];
@@ -25,12 +28,32 @@ const TOOLS: &[(&str, &str)] = &[
 pub struct Inventory {
     survey: Survey,
     clients: Vec<FoundClient>,
+    /// Where there is a GPU, and a build with both clients.
+    agreement: Option<Result<Vec<Agreement>>>,
 }
 
 impl Inventory {
     pub fn take(build: &Build) -> Self {
         let clients = clients::PROGRAMS.iter().map(|program| FoundClient::of(program, build));
-        Self { survey: Survey::take(), clients: clients.collect() }
+        let mut clients = Vec::from_iter(clients);
+        clients.extend(
+            Family::ALL.iter().filter_map(|family| FoundClient::of_library(*family, build)),
+        );
+        // Few have NVIDIA's, so it is listed only where it is found.
+        clients.retain(|client| {
+            client.path.is_some() || Some(client.name) != library_name(Family::CuBlasLt)
+        });
+        let is_found =
+            |name| clients.iter().any(|client| Some(client.name) == name && client.path.is_some());
+        let has_both = is_found(Some(hipblaslt::bench::PROGRAM.name))
+            && is_found(library_name(Family::HipBlasLt));
+        let survey = Survey::take();
+        let gpu = survey.default_gpu(None).filter(|_| has_both);
+        // The progress of two tiny runs would only be noise.
+        let quietly =
+            |gpu| with_default(NoSubscriber::default(), || agreement::measure(build, gpu));
+        let agreement = gpu.map(quietly);
+        Self { survey, clients, agreement }
     }
 
     pub fn into_report(self) -> Report<'static> {
@@ -60,10 +83,14 @@ impl Inventory {
             notes: self.remedies(),
             ..Report::default()
         };
-        report
+        let report = report
             .with(List::new(self.survey.gpus, gpu_columns(default_gpu)).in_json("gpus"))
             .with(List::new(self.clients, client_columns()).in_json("clients"))
-            .with(List::new(TOOLS.to_vec(), tool_columns()))
+            .with(List::new(TOOLS.to_vec(), tool_columns()));
+        match self.agreement {
+            Some(Ok(rows)) => report.with(agreement::list(rows)),
+            _ => report,
+        }
     }
 
     fn remedies(&self) -> Vec<String> {
@@ -80,8 +107,19 @@ impl Inventory {
         for client in &self.clients {
             notes.extend(client.batching_lacks.as_ref().map(|why| batching_note(client.name, why)));
         }
+        notes.extend(self.agreement.as_ref().map(|agreement| match agreement {
+            Ok(rows) if rows.iter().all(|row| row.difference().is_none()) => {
+                "The built-in client agrees with hipblaslt-bench.".to_owned()
+            }
+            Ok(_) => "The built-in client DISAGREES with hipblaslt-bench. Give `--client bench` to gates and tuners, and please report this.".to_owned(),
+            Err(error) => format!("The two clients were not compared: {error:#}."),
+        }));
         notes
     }
+}
+
+fn library_name(family: Family) -> Option<&'static str> {
+    Some(family.about().builtin?.library.name)
 }
 
 fn batching_note(client: &str, why: &str) -> String {

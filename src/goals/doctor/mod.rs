@@ -1,5 +1,6 @@
 //! What this machine has, what it lacks, and whether its clients behave as perfctl assumes.
 
+mod agreement;
 mod anonymize;
 mod bundle;
 mod client;

@@ -1,7 +1,6 @@
 //! Tells a worse choice of solution from a slower kernel, by running the old solution on the new build.
 
-use super::reach::solution_name;
-use crate::clients::{Build, Solution, Status, is_same_solution};
+use crate::clients::{self, Build, Solution, Status, is_same_solution};
 use crate::compare::paired::{self, Paired};
 use crate::engine::{Pending, Replay, Retry, Step};
 use crate::problem::Problem;
@@ -31,7 +30,10 @@ impl OldSolution<'_> {
         purpose: Purpose,
         solution: Solution,
     ) -> Pending<Option<&'r Record>> {
-        let chosen = self.build.client(&self.problem.spec).with_solution(solution);
+        let client = self.build.client(self.problem);
+        // The built-in client takes the fields of hipblaslt-bench.
+        let client = if client.is_builtin() { clients::of(&self.problem.spec) } else { client };
+        let chosen = client.with_solution(solution);
         let variant = chosen.and_then(|spec| Problem::new(spec, self.problem.args.clone()).ok());
         if variant.is_none() {
             return Ok(None);
@@ -92,6 +94,10 @@ pub fn slowdown(
     let is_nearer_base = old_ns * old_ns < base_ns * new_ns;
     let cause = if is_nearer_base { "a worse choice" } else { "a slower kernel" };
     Ok(Some(format!("{cause}: the old solution takes {} on the new build", units::time(old_ns))))
+}
+
+fn solution_name(record: &Record) -> Option<&str> {
+    record.facts()?.solution_name.as_deref()
 }
 
 fn index_in(record: &Record) -> Option<SolutionIndex> {

@@ -3,7 +3,7 @@
 use super::{Gate, reach};
 use crate::compare::BuildComparison;
 use crate::engine::{Allowance, estimate};
-use crate::problem::{Problem, Spec};
+
 use crate::stats::USUAL_NOISE;
 use crate::store::Manifest;
 use crate::text::counted;
@@ -27,13 +27,7 @@ pub fn is_worth_probing(manifest: &Manifest, budget: Allowance) -> bool {
     let tight = TIGHT_PAIRS * manifest.plan.jobs.len() as f64;
     budget.launches.is_none()
         && affordable_pairs(manifest, budget).is_some_and(|pairs| pairs < tight)
-        && manifest.plan.problems().any(|problem| is_known_to_name_its_code(manifest, problem))
-}
-
-/// A user's own program may not say which kernel it ran, and its probe would then be wasted.
-fn is_known_to_name_its_code(manifest: &Manifest, problem: &Problem) -> bool {
-    let client = manifest.build.client(&problem.spec);
-    reach::can_probe(client) && !matches!(problem.spec, Spec::Command(_))
+        && manifest.plan.problems().any(|problem| reach::can_probe(manifest, problem))
 }
 
 pub fn of_budget(gate: &Gate, manifest: &Manifest, budget: Allowance) -> Option<String> {

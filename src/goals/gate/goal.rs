@@ -1,6 +1,5 @@
 //! A gate as a goal: what it settles before its first launch, and what it reports.
 
-use super::reach::Reach;
 use super::sameness::Sameness;
 use super::strategy::GateStrategy;
 use super::{Gate, forecast};
@@ -29,9 +28,7 @@ impl Goal for Gate {
                 .plan
                 .problems()
                 .any(|problem| !matches!(problem.spec, Spec::ApiOverhead(_)));
-        if self.changed_only || forecast::is_worth_probing(manifest, budget) {
-            self.reach = Some(Reach::of(manifest));
-        }
+        self.probes = self.changed_only || forecast::is_worth_probing(manifest, budget);
         Ok(())
     }
 

@@ -5,7 +5,7 @@ mod forecast;
 mod goal;
 mod reach;
 mod sameness;
-mod sample;
+
 mod settings;
 mod shards;
 mod strategy;

@@ -47,8 +47,8 @@ impl Sameness {
         let mut sameness = Self { is_total: settings(base) == settings(new), ..Self::default() };
         let mut seen = HashSet::new();
         for (job, problem) in manifest.plan.problems().enumerate() {
-            let base_client = base.client(&problem.spec);
-            let new_client = new.client(&problem.spec);
+            let base_client = base.client(problem);
+            let new_client = new.client(problem);
             let names = [base_client.program_name(base), new_client.program_name(new)];
             let family = new_client.program().family;
             let has_one_command = family != Family::User || has_one_command(manifest, job);
@@ -249,7 +249,7 @@ fn location(program: &Path) -> Option<PathBuf> {
     Some(program.parent()?.canonicalize().ok()?.join(program.file_name()?))
 }
 
-fn is_script(program: &Path) -> bool {
+pub(super) fn is_script(program: &Path) -> bool {
     let mut start = [0; 2];
     let read = std::fs::File::open(program).and_then(|mut file| file.read_exact(&mut start));
     read.is_ok() && start == *b"#!"

@@ -1,6 +1,5 @@
 //! What a gate stores with its run.
 
-use super::reach::Reach;
 use super::sameness::Sameness;
 use crate::compare::Policy;
 use crate::stats::Rule;
@@ -12,10 +11,11 @@ pub struct Gate {
     /// An inconclusive problem fails the gate too.
     pub strict: bool,
     pub policy: Policy,
-    /// Time only what the change can reach, and a sample of the rest.
+    /// Leave out what is shown to be the same.
     pub changed_only: bool,
-    /// How the builds' files differ. With it, the gate begins by probing each problem.
-    pub(super) reach: Option<Reach>,
+    /// The gate begins by asking both sides which code each problem runs.
+    #[serde(default)]
+    pub(super) probes: bool,
     /// Absent until the gate is prepared.
     pub(super) sameness: Option<Sameness>,
     /// Look for a slower problem's old solution in the new build.
@@ -33,7 +33,7 @@ impl Gate {
             strict,
             policy,
             changed_only: false,
-            reach: None,
+            probes: false,
             sameness: None,
             explains: true,
             loosens_api_overhead: false,

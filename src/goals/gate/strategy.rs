@@ -1,13 +1,11 @@
 //! A gate's launches for one problem: learn what it runs, compare it, and explain a slowdown.
 
-use anyhow::Result;
-
-use super::sample::Sample;
+use super::reach::{self, Reach};
 use super::{Gate, explain};
 use crate::compare::{BuildComparison, FIRST_PAIR, ProblemVerdict};
-use crate::engine::{BatchLimit, Next, Pending, Replay, Strategy};
+use crate::engine::{BatchLimit, Next, Pending, Replay, Step, Strategy, Sustain};
 use crate::stats::Verdict;
-use crate::store::{Purpose, Record, Recorded, Run};
+use crate::store::{Record, Run};
 
 /// What the change is known to reach goes before the rest.
 const FIRST_PAIR_OF_REACHED: f64 = FIRST_PAIR + 100.0;
@@ -15,8 +13,6 @@ const FIRST_PAIR_OF_REACHED: f64 = FIRST_PAIR + 100.0;
 pub struct GateStrategy<'a> {
     gate: &'a Gate,
     pub builds: BuildComparison<'a>,
-    /// Under `--changed-only`, which of the problems out of reach are timed.
-    pub sample: Option<Sample>,
 }
 
 impl<'a> GateStrategy<'a> {
@@ -27,7 +23,7 @@ impl<'a> GateStrategy<'a> {
             strict: gate.strict,
             loosens_api_overhead: gate.loosens_api_overhead,
         };
-        Self { gate, builds, sample: gate.changed_only.then(|| Sample::new(&run.manifest)) }
+        Self { gate, builds }
     }
 
     /// `None` for a problem that need not be timed.
@@ -37,15 +33,21 @@ impl<'a> GateStrategy<'a> {
         if self.gate.has_nothing_to_compare() {
             return Ok(None);
         }
-        let mut priority = FIRST_PAIR;
-        if let Some(reach) = &self.gate.reach {
-            if reach.includes(&run.manifest, job, replay)? {
-                priority = FIRST_PAIR_OF_REACHED;
-            } else if self.leaves_out(job, records) {
-                return Ok(None);
-            }
+        let mut reach = None;
+        // Through the built-in client a probe costs nearly nothing, and can save the long turns.
+        if self.gate.probes || run.manifest.build.client(run.problem(job)).is_builtin() {
+            reach = Some(reach::of(&run.manifest, job, replay)?);
         }
-        let paired = self.builds.finish(job, replay, priority)?;
+
+        if self.gate.changed_only && reach == Some(Reach::Nothing) {
+            return Ok(None);
+        }
+        let priority =
+            if reach == Some(Reach::Kernel) { FIRST_PAIR_OF_REACHED } else { FIRST_PAIR };
+        let draws_same_power = matches!(reach, Some(Reach::Nothing | Reach::OnlyHost));
+        let sustain = if draws_same_power { Sustain::Never } else { Sustain::IfItDiffers };
+        let paired =
+            self.builds.finish(job, replay, Step { priority, sustain, ..Step::default() })?;
         let parts = paired.parts();
         let mut explanation = None;
         if self.gate.explains && parts.iter().any(|part| part.judgement.verdict == Verdict::Slower)
@@ -55,22 +57,9 @@ impl<'a> GateStrategy<'a> {
         }
         Ok(Some(ProblemVerdict { parts, explanation }))
     }
-
-    /// For a problem out of reach. One that has begun is finished, though the sample may have calmed down.
-    fn leaves_out(&self, job: usize, records: &[Record]) -> bool {
-        let has_begun = records.iter().any(|record| record.purpose == Purpose::Time);
-        !has_begun && self.sample.as_ref().is_some_and(|sample| !sample.includes(job))
-    }
 }
 
 impl Strategy for GateStrategy<'_> {
-    fn review(&mut self, recorded: &Recorded) -> Result<()> {
-        match (&mut self.sample, &self.gate.reach) {
-            (Some(sample), Some(reach)) => sample.review(reach, &self.builds, recorded),
-            _ => Ok(()),
-        }
-    }
-
     fn next(&mut self, job: usize, records: &[Record]) -> Next {
         self.decide(job, records).into()
     }

@@ -7,7 +7,7 @@ use super::sameness::Sameness;
 use super::strategy::GateStrategy;
 use super::{Gate, shard_note};
 use crate::compare::{Comparisons, Whole};
-use crate::engine::{self, Strategy};
+use crate::engine;
 use crate::stats::Verdict;
 use crate::store::{Recorded, Run};
 use crate::text::counted;
@@ -29,7 +29,7 @@ impl Gate {
     /// The verdict on each problem. The caller has them judged together.
     pub fn comparisons(&self, run: &Run, recorded: &Recorded) -> Result<Comparisons> {
         let mut strategy = GateStrategy::new(self, run);
-        strategy.review(recorded)?;
+
         let unfinished = engine::unfinished(run, recorded, &mut strategy)?;
         let is_unchanged =
             |job| unfinished.binary_search(&job).is_err() && !self.has_nothing_to_compare();
@@ -38,40 +38,17 @@ impl Gate {
         let sameness = self.sameness.clone().unwrap_or_else(|| Sameness::of(&run.manifest));
         all.gaps.extend(sameness.gaps);
         all.warnings.extend(sameness.warnings);
-        self.describe_reach(&strategy, &mut all);
+        let unchanged = all.count(Verdict::Unchanged);
+        if unchanged > 0 {
+            let problems = counted(unchanged, "problem");
+            all.notes.push(format!(
+                "Both sides run the same code for {problems}, which were not timed."
+            ));
+        }
         if let Some(shard) = run.manifest.options.shard {
             // Each shard tests its own whole, and `show` tests them all together.
             all.shards = shard.of + 1;
         }
         Ok(all)
-    }
-
-    fn describe_reach(&self, strategy: &GateStrategy, all: &mut Comparisons) {
-        let Some((sample, reach)) = strategy.sample.as_ref().zip(self.reach.as_ref()) else {
-            return;
-        };
-        let unchanged = all.count(Verdict::Unchanged);
-        let size = sample.members.len();
-        if reach.variables {
-            all.notes.push("The builds' variables differ, so every problem is timed.".to_owned());
-        } else if sample.has_moved {
-            all.warnings.push(
-                "Some problems that looked unchanged had a different speed or failed, so every problem is timed.".to_owned(),
-            );
-        } else if unchanged > 0 && all.unfinished > 0 {
-            all.gaps.push(
-                "The gate stopped early, so it cannot tell whether the problems that it did not time are unchanged.".to_owned(),
-            );
-        } else if unchanged > 0 {
-            all.notes.push(format!(
-                "The same code runs on both sides for {}, which were not timed. A random sample of {size} more like them was timed, and its speed did not change.",
-                counted(unchanged, "problem")
-            ));
-        }
-        if unchanged > 0 && reach.host_library {
-            all.notes.push(
-                "The host library differs too, so the problems with the shortest calls were timed as well.".to_owned(),
-            );
-        }
     }
 }

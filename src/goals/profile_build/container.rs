@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
+use crate::clients::lt::bind_mount;
 use crate::machine::specs::hostname;
 use crate::machine::tree_usage::start_time;
 use crate::process::Process;
@@ -45,11 +46,6 @@ fn place() -> String {
         hostname(),
         std::fs::read_link("/proc/self/ns/pid").unwrap_or_default().display()
     )
-}
-
-/// `--mount` is a line of CSV.
-fn mount(inside: &str, outside: &str, mode: &str) -> String {
-    format!("--mount=type=bind,\"source={}\",target={inside}{mode}", outside.replace('"', "\"\""))
 }
 
 impl Engine {
@@ -112,7 +108,7 @@ impl Engine {
             format!("--user={user}:{group}"),
             "--pull=never".to_owned(),
             "--network=none".to_owned(),
-            mount(OUTPUT_MOUNT, &dir.to_string_lossy(), ""),
+            bind_mount(OUTPUT_MOUNT.as_ref(), dir, false),
             format!("--workdir={OUTPUT_MOUNT}"),
             format!("--env=HOME={OUTPUT_MOUNT}"),
             format!("--entrypoint={}", argv[0]),
@@ -122,7 +118,7 @@ impl Engine {
                 .mount
                 .iter()
                 .filter_map(|pair| pair.split_once('='))
-                .map(|(inside, outside)| mount(inside, outside, ",readonly")),
+                .map(|(inside, outside)| bind_mount(inside.as_ref(), outside.as_ref(), true)),
         );
         for setting in env {
             // Given only a name, the engine takes the value from its own environment.

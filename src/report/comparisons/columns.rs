@@ -155,6 +155,8 @@ pub fn columns<'a>() -> Columns<'a, ComparisonRow> {
     columns.data("launches_needed", |row| row.comparison().judgement?.needed).json_only();
     columns.data("base_ns", move |row| median_ns(&row.comparison().base));
     columns.data("new_ns", move |row| median_ns(&row.comparison().new));
+    columns.data("base_lookup_ns", |row| row.comparison().base.as_ref()?.lookup_ns).json_only();
+    columns.data("new_lookup_ns", |row| row.comparison().new.as_ref()?.lookup_ns).json_only();
     columns.data("reason", |row| json!(row.comparison().reason)).json_only();
     columns.data("differences", |row| json!(row.comparison().differences)).json_only();
     columns.data("accepted", |row| json!(row.comparison().accepted)).json_only();

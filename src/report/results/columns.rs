@@ -50,6 +50,14 @@ pub fn columns<'a>(total_weight: f64) -> Columns<'a, Line> {
         },
     );
     subject::add_efficiency(&mut columns, true);
+    columns.data("lookup_ns", |line| line.lookup_ns).json_only();
+    columns.view_number(
+        Column::new("slow look-up").help(
+            "The time that the library takes to choose, where that is longer than the kernel.",
+        ),
+        Line::slow_lookup_ns,
+        units::time,
+    );
     columns.data("recoverable_ns", Line::recoverable_ns);
     columns.view(Column::new("each launch").on_click(), launches);
     columns.view("winner", |line| Cell::from(line.winner.as_deref()));

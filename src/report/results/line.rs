@@ -15,6 +15,7 @@ pub struct Line {
     pub is_measured: bool,
     pub launch_medians: Box<[f64]>,
     pub gflops: Option<f64>,
+    pub lookup_ns: Option<f64>,
     efficiency: Option<Efficiency>,
     /// Tensile's fastest solution, from its tile on.
     pub winner: Option<Box<str>>,
@@ -30,6 +31,7 @@ impl Line {
             is_measured: row.is_measured(),
             launch_medians: row.launch_medians().into(),
             gflops: row.gflops(),
+            lookup_ns: row.lookup_ns(),
             efficiency: trusted_ns
                 .and_then(|ns| roofline::efficiency(&row.problem, ns, origin.gpu.as_ref())),
             winner: winner.map(|name| name.find("MT").map_or(name, |tile| &name[tile..]).into()),
@@ -39,6 +41,12 @@ impl Line {
 
     pub fn median_ns(&self) -> Option<f64> {
         (!self.launch_medians.is_empty()).then(|| stats::median(&self.launch_medians))
+    }
+
+    /// Its look-up, if that takes longer than its kernel.
+    pub fn slow_lookup_ns(&self) -> Option<f64> {
+        let kernel_ns = self.trusted(self.median_ns())?;
+        self.lookup_ns.filter(|ns| roofline::is_slow_lookup(*ns, kernel_ns))
     }
 
     pub fn spread(&self) -> Option<f64> {

@@ -5,8 +5,9 @@ use indexmap::IndexMap;
 use super::line::Line;
 use crate::clients::Status;
 use crate::report::rerun::{self, Failure};
-use crate::report::{NextCommand, Report};
+use crate::report::{NextCommand, Report, units};
 use crate::store::Run;
+use crate::text::counted;
 
 pub fn add_notes(report: &mut Report, lines: &[Line], run: Option<&Run>) {
     let mut skips: IndexMap<&str, usize> = IndexMap::new();
@@ -22,6 +23,15 @@ pub fn add_notes(report: &mut Report, lines: &[Line], run: Option<&Run>) {
     report.notes = rerun::failure_notes(&failures);
     for (reason, count) in skips {
         report.notes.push(format!("Skipped {count}: {reason}"));
+    }
+    let slow =
+        Vec::from_iter(lines.iter().filter_map(|line| Some((line.slow_lookup_ns()?, &line.label))));
+    if let Some((ns, worst)) = slow.iter().max_by(|a, b| a.0.total_cmp(&b.0)) {
+        report.findings.push(format!(
+            "For {}, the library takes longer to choose a solution than to run it: up to {}, for {worst}. PyTorch pays that at every call.",
+            counted(slow.len(), "GEMM"),
+            units::time(*ns)
+        ));
     }
     let Some(run) = run else { return };
     if let Some(arch) = &run.manifest.arch {

@@ -6,8 +6,8 @@ use std::path::Path;
 
 use anyhow::Result;
 
-use crate::clients::Facts;
-use crate::clients::hipblaslt::bench::PROGRAM;
+use crate::clients::{Facts, Family};
+
 use crate::clients::hipblaslt::override_row::{Form, TunedGemm, is_header, key_of_row};
 use crate::clients::override_stamp::{BUILD_LABEL, OverrideStamp, VERSION_LABEL};
 use crate::problem::matmul::Matmul;
@@ -96,7 +96,7 @@ pub fn merged(
 
 /// Debian's builds have no git version, so their library's fingerprint stands for it.
 fn build_name(run: &Run, git_version: &str) -> String {
-    match run.manifest.build.programs.get(PROGRAM.name) {
+    match run.manifest.build.program_with_library(Family::HipBlasLt) {
         Some(client) if git_version.is_empty() => client.library_fingerprint(),
         _ => git_version.to_owned(),
     }

@@ -60,7 +60,8 @@ impl<'a> ProofStrategy<'a> {
         if status != Status::Ok {
             return Ok(None);
         }
-        let parts = self.builds.finish(job, replay, FIRST_PAIR)?.parts();
+        let first = Step { priority: FIRST_PAIR, ..Step::default() };
+        let parts = self.builds.finish(job, replay, first)?.parts();
         Ok(Some(ProblemVerdict { parts, explanation: None }))
     }
 

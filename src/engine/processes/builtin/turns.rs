@@ -1,0 +1,104 @@
+//! The two arms of a pair take turns on the GPU.
+//!
+//! Short turns cancel nearly all drift. But both arms then share one clock speed, which hides that one
+//! draws more power than the other. Only sustained turns show that.
+
+use super::clients::{Clients, Seat, Trouble};
+use crate::clients::lt::protocol::Order;
+use crate::engine::{Launch, Sustain};
+use crate::machine::roofline;
+use crate::stats::{self, TURN_SECONDS};
+
+/// Half of each is warm-up. The first length only looks for a difference, and the second measures it.
+const SCREENING_SECONDS: f64 = 0.2;
+const SUSTAINED_SECONDS: f64 = 0.6;
+/// Sustained turns take over where their ratio is this far from that of the short ones.
+const DISAGREEMENT: f64 = 0.04;
+/// A call this long is no faster for having another just before it.
+const NEEDS_NO_WARM_UP_SECONDS: f64 = 2e-3;
+const MOST_CALLS: f64 = 1e6;
+
+pub struct Turns {
+    /// Each arm's time for a call, in each of its turns.
+    pub ns: [Vec<f64>; 2],
+    /// Of each arm, in all its turns.
+    pub calls: u64,
+    pub are_sustained: bool,
+}
+
+struct Pair<'a, 'b> {
+    clients: &'a mut Clients<'b>,
+    seats: [Seat; 2],
+    /// Of the slower arm. Both make the same number of calls.
+    call_seconds: f64,
+}
+
+/// `first` is the launch that opens the pair.
+pub fn take(clients: &mut Clients, seats: [Seat; 2], first: &Launch) -> Result<Turns, Trouble> {
+    let gpu = clients.gpu;
+    for seat in seats {
+        clients.pin(seat)?;
+    }
+    let mut pair = Pair { clients, seats, call_seconds: 0.0 };
+    pair.learn_call_time(1, 1)?;
+    let is_limited_by_compute =
+        roofline::may_be_limited_by_compute(&first.spec, pair.call_seconds * 1e9, gpu);
+    let sustain = if is_limited_by_compute { first.step.sustain } else { Sustain::Never };
+    if sustain == Sustain::Always {
+        return pair.sustained(SUSTAINED_SECONDS);
+    }
+    let short = pair.short()?;
+    if sustain == Sustain::IfItDiffers
+        && (pair.sustained(SCREENING_SECONDS)?.log_ratio() - short.log_ratio()).abs() > DISAGREEMENT
+    {
+        // The turns that raised the doubt may have been unlucky, so they do not count.
+        return pair.sustained(SUSTAINED_SECONDS);
+    }
+    Ok(short)
+}
+
+impl Turns {
+    fn log_ratio(&self) -> f64 {
+        (stats::launch_time(&self.ns[0]) / stats::launch_time(&self.ns[1])).ln()
+    }
+}
+
+impl Pair<'_, '_> {
+    fn turn(&mut self, arm: usize, warm_up: u32, calls: u32) -> Result<f64, Trouble> {
+        self.clients.order(self.seats[arm], &Order::Turn { slot: arm, warm_up, calls })
+    }
+
+    fn learn_call_time(&mut self, warm_up: u32, calls: u32) -> Result<(), Trouble> {
+        self.call_seconds = self.turn(0, warm_up, calls)?.max(self.turn(1, warm_up, calls)?) / 1e9;
+        Ok(())
+    }
+
+    fn calls_in(&self, seconds: f64) -> u32 {
+        (seconds / self.call_seconds).round().clamp(1.0, MOST_CALLS) as u32
+    }
+
+    fn short(&mut self) -> Result<Turns, Trouble> {
+        let warm_up = u32::from(self.call_seconds < NEEDS_NO_WARM_UP_SECONDS);
+        if self.calls_in(TURN_SECONDS) > 1 {
+            // One small call is mostly its launch, and the first turn of a new GEMM is slow.
+            self.learn_call_time(0, self.calls_in(TURN_SECONDS))?;
+        }
+        let calls = self.calls_in(TURN_SECONDS);
+        let mut ns = [Vec::new(), Vec::new()];
+        loop {
+            for arm in [0, 1, 1, 0] {
+                ns[arm].push(self.turn(arm, warm_up, calls)?);
+            }
+            if stats::has_enough_turns(&ns[0], &ns[1], calls) {
+                let calls = ns[0].len() as u64 * u64::from(warm_up + calls);
+                return Ok(Turns { ns, calls, are_sustained: false });
+            }
+        }
+    }
+
+    fn sustained(&mut self, seconds: f64) -> Result<Turns, Trouble> {
+        let half = self.calls_in(seconds / 2.0);
+        let ns = [vec![self.turn(0, half, half)?], vec![self.turn(1, half, half)?]];
+        Ok(Turns { ns, calls: 2 * u64::from(half), are_sustained: true })
+    }
+}

@@ -1,0 +1,213 @@
+//! The orders that make one launch, or the two launches of a pair.
+
+use super::clients::{Clients, Seat, Trouble};
+use super::turns::{self, Turns};
+use crate::clients::lt::protocol::{Checked, Order, Pick, Refusal};
+use crate::clients::{Asked, Facts, Measurement, Part, Status, is_same_solution};
+use crate::engine::Launch;
+use crate::engine::lt_process::Fault;
+use crate::problem::matmul::{AlgoMethod, Matmul, SolutionIndex};
+use crate::problem::{Role, Spec};
+use crate::store::{KernelTime, Purpose, Side};
+
+pub struct Outcome {
+    pub measurement: Measurement,
+    /// Where they are not the launch's own counts.
+    pub calls: Option<u64>,
+}
+
+/// A launch whose GEMM is open.
+struct Arm<'a> {
+    launch: &'a Launch<'a>,
+    gemm: &'a Matmul,
+    seat: Seat,
+    facts: Facts,
+}
+
+/// An outcome for each launch.
+pub fn visit(clients: &mut Clients, launches: &[&Launch]) -> Result<Vec<Outcome>, Trouble> {
+    let seats = seats_of(launches);
+    // They start at the same time.
+    for (launch, seat) in launches.iter().zip(&seats) {
+        clients.ready(*seat, launch)?;
+    }
+    let mut arms = Vec::new();
+    let mut endings = Vec::new();
+    for (launch, seat) in launches.iter().zip(seats) {
+        let mut arm = Arm::open(clients, launch, seat)?;
+        endings.push(arm.before_timing(clients)?);
+        arms.push(arm);
+    }
+    let chooses_counts = launches[0].manifest.options.kernel_time == KernelTime::Usual;
+    if let ([first, second], [None, None], true) = (&mut arms[..], &endings[..], chooses_counts) {
+        let turns = turns::take(clients, [first.seat, second.seat], launches[0])?;
+        return Ok(vec![first.with_turns(&turns), second.with_turns(&turns)]);
+    }
+    let mut outcomes = Vec::new();
+    for (arm, ending) in arms.into_iter().zip(endings) {
+        let measurement = match ending {
+            Some(ending) => ending,
+            None => arm.time_alone(clients)?,
+        };
+        outcomes.push(Outcome { measurement, calls: None });
+    }
+    Ok(outcomes)
+}
+
+/// Two builds need two processes. So do two GEMMs with other matrices, since a process holds one set.
+fn seats_of(launches: &[&Launch]) -> Vec<Seat> {
+    let matrices = |launch: &Launch| launch.spec.changed(&|role| role == Role::Problem);
+    let has_own_process = launches[0].manifest.baseline.is_some()
+        || launches.len() > 1 && matrices(launches[0]) != matrices(launches[1]);
+    let mut seats = Vec::new();
+    for (arm, launch) in launches.iter().enumerate() {
+        let process = match launch.manifest.baseline {
+            Some(_) => usize::from(launch.step.side == Side::Base),
+            None if has_own_process => arm,
+            None => 0,
+        };
+        seats.push(Seat { arm, process });
+    }
+    seats
+}
+
+impl<'a> Arm<'a> {
+    fn open(clients: &mut Clients, launch: &'a Launch<'a>, seat: Seat) -> Result<Self, Trouble> {
+        let Spec::Matmul(gemm) = &launch.spec else {
+            unreachable!("only a matmul has this client")
+        };
+        let pick =
+            clients.order(seat, &Order::Open { slot: seat.arm, gemm: launch.spec.clone() })?;
+        let request = launch.request();
+        let opening = request.build.opening(launch.client().program().family);
+        let facts = Facts {
+            version: opening.map(|opening| Box::new(opening.version.clone())),
+            device_name: request.arch.map(ToString::to_string),
+            ..Facts::default()
+        };
+        let mut arm = Self { launch, gemm, seat, facts };
+        arm.note(pick);
+        Ok(arm)
+    }
+
+    fn note(&mut self, pick: Pick) {
+        self.facts.solution_index = pick.index;
+        self.facts.solution_name = pick.solution;
+        // It is as long as the solution's, and says little more.
+        self.facts.kernel_name = pick.kernel.filter(|_| self.checks_answer());
+        self.facts.lookup_ns = pick.lookup_ns;
+        self.facts.workspace = Some(pick.workspace);
+    }
+
+    fn checks_answer(&self) -> bool {
+        self.gemm.verify || self.launch.step.checks_answer
+    }
+
+    fn choose(&mut self, clients: &mut Clients, index: SolutionIndex) -> Result<(), Trouble> {
+        let pick = clients.order(self.seat, &Order::Choose { slot: self.seat.arm, index })?;
+        self.note(pick);
+        Ok(())
+    }
+
+    fn untimed(&self) -> Measurement {
+        Measurement {
+            parts: [Part::new(None, [], self.facts.clone())].into(),
+            ..Measurement::untimed()
+        }
+    }
+
+    /// The launch's measurement, if it ends with nothing to time.
+    fn before_timing(&mut self, clients: &mut Clients) -> Result<Option<Measurement>, Trouble> {
+        let slot = self.seat.arm;
+        let request = self.launch.request();
+        if request.asked == Asked::Code {
+            let generated_code = clients.order(self.seat, &Order::Identify { slot })?;
+            return Ok(Some(Measurement { generated_code, ..self.untimed() }));
+        }
+        if request.asked == Asked::AllSolutions {
+            self.facts.candidates =
+                self.listed(clients)?.into_iter().map(|index| (index, 0.0)).collect();
+            return Ok(Some(self.untimed()));
+        }
+        if let Some(name) = request.wanted_solution {
+            if !self.choose_by_name(clients, name)? {
+                return Ok(Some(Measurement::because(
+                    Status::Skipped,
+                    "this build lacks the solution",
+                )));
+            }
+        } else if self.has_candidates() {
+            self.choose_fastest(clients)?;
+        }
+        if self.checks_answer() {
+            match clients.order(self.seat, &Order::Check { slot })? {
+                Checked::Right => self.facts.checked = true,
+                Checked::Wrong(fault) => {
+                    return Ok(Some(Measurement::because(Status::Wrong, fault)));
+                }
+                Checked::Undefined => {}
+            }
+        }
+        Ok((self.launch.step.purpose == Purpose::Inspect).then(|| self.untimed()))
+    }
+
+    fn has_candidates(&self) -> bool {
+        self.gemm.algo_method == AlgoMethod::All
+            || self.gemm.algo_method == AlgoMethod::Heuristic && self.gemm.requested_solution != 1
+    }
+
+    fn listed(&self, clients: &mut Clients) -> Result<Vec<SolutionIndex>, Trouble> {
+        let is_all = self.gemm.algo_method == AlgoMethod::All;
+        let best = usize::try_from(self.gemm.requested_solution).ok().filter(|_| !is_all);
+        clients.order(self.seat, &Order::List { slot: self.seat.arm, best })
+    }
+
+    fn choose_by_name(&mut self, clients: &mut Clients, name: &str) -> Result<bool, Trouble> {
+        let mut others = if self.has_candidates() { self.listed(clients)? } else { Vec::new() };
+        while !self.facts.solution_name.as_ref().is_some_and(|own| is_same_solution(own, name)) {
+            let Some(index) = others.pop() else { return Ok(false) };
+            self.choose(clients, index)?;
+        }
+        Ok(true)
+    }
+
+    fn choose_fastest(&mut self, clients: &mut Clients) -> Result<(), Trouble> {
+        let mut candidates = Vec::new();
+        for index in self.listed(clients)? {
+            match self.choose(clients, index) {
+                Ok(()) => candidates.push((index, self.time(clients)?)),
+                Err(Trouble { fault: Fault::Refused(Refusal::NoSolution(_)), .. }) => {}
+                Err(trouble) => return Err(trouble),
+            }
+        }
+        if let Some((fastest, _)) = candidates.iter().min_by(|a, b| a.1.total_cmp(&b.1)) {
+            self.choose(clients, *fastest)?;
+        }
+        self.facts.candidates = candidates;
+        Ok(())
+    }
+
+    fn time(&self, clients: &mut Clients) -> Result<f64, Trouble> {
+        // The first call loads the kernel.
+        let (warm_up, calls) = (self.gemm.cold_iters.max(1), self.gemm.iters);
+        clients.order(self.seat, &Order::Turn { slot: self.seat.arm, warm_up, calls })
+    }
+
+    fn time_alone(self, clients: &mut Clients) -> Result<Measurement, Trouble> {
+        let ns = self.time(clients)?;
+        Ok(self.measured(vec![ns]))
+    }
+
+    fn with_turns(&mut self, turns: &Turns) -> Outcome {
+        self.facts.sustained = turns.are_sustained;
+        self.facts.took_turns = true;
+        Outcome {
+            measurement: self.measured(turns.ns[self.seat.arm].clone()),
+            calls: Some(turns.calls),
+        }
+    }
+
+    fn measured(&self, ns: Vec<f64>) -> Measurement {
+        Measurement::measured(vec![Part::new(None, ns, self.facts.clone())])
+    }
+}
