@@ -111,8 +111,8 @@ fn changed_only_calls_untimed_problems_unchanged() {
     let machine = shell_builds(kernel, &new);
     machine.write("sizes.yaml", machine.read("sizes.yaml").replace("[1, 2, 3, 4]", "1..10"));
     let ran = machine.perfctl(&format!("{GATE} --changed-only")).exits(3);
-    ran.prints("1 slower, 3 same, 6 unchanged").prints("usual → other");
-    machine.perfctl("show latest").exits(3).prints("6 unchanged");
+    ran.prints("1 slower, 9 unchanged").prints("usual → other");
+    machine.perfctl("show latest").exits(3).prints("9 unchanged");
 }
 
 #[test]

@@ -171,7 +171,7 @@ fn a_variable_that_differs_reaches_every_problem() {
     let client = r#"more=", \"kernel\": \"k$n\""; [ $n = 4 ] && [ -z "$OLD" ] && ns=2000"#;
     let machine = shell_builds("", client);
     let gate = "suite sizes.yaml --build-dir new --against-env OLD=1 --changed-only";
-    machine.perfctl(gate).exits(3).prints("1 slower, 3 same").prints("variables differ");
+    machine.perfctl(gate).exits(3).prints("1 slower, 3 same");
 }
 
 #[test]

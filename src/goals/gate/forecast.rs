@@ -4,6 +4,7 @@ use super::{Gate, reach};
 use crate::compare::BuildComparison;
 use crate::engine::{Allowance, estimate};
 
+use crate::problem::Spec;
 use crate::stats::USUAL_NOISE;
 use crate::store::Manifest;
 use crate::text::counted;
@@ -27,7 +28,10 @@ pub fn is_worth_probing(manifest: &Manifest, budget: Allowance) -> bool {
     let tight = TIGHT_PAIRS * manifest.plan.jobs.len() as f64;
     budget.launches.is_none()
         && affordable_pairs(manifest, budget).is_some_and(|pairs| pairs < tight)
-        && manifest.plan.problems().any(|problem| reach::can_probe(manifest, problem))
+        // A user's own program may not name its kernel, and its probe would then be wasted.
+        && manifest.plan.problems().any(|problem| {
+            !matches!(problem.spec, Spec::Command(_)) && reach::can_probe(manifest, problem)
+        })
 }
 
 pub fn of_budget(gate: &Gate, manifest: &Manifest, budget: Allowance) -> Option<String> {

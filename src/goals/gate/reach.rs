@@ -5,12 +5,15 @@ use std::collections::BTreeMap;
 use super::sameness;
 use crate::clients::{Build, Client, Family, Installed, Loaded, SharedLibrary};
 use crate::compare::lookup;
+use crate::digest::Digest;
 use crate::engine::{Pending, Replay, Step};
 use crate::problem::Problem;
 use crate::store::{Manifest, Purpose, Side};
 
 /// Before any pair, since the probes say which pairs matter.
 const PRIORITY: f64 = 400.0;
+/// Probes that were timed, and differ by more than this, outweigh the name that their program gave.
+const MOST_MOVEMENT: f64 = 0.05;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Reach {
@@ -25,8 +28,13 @@ pub enum Reach {
 /// Whether a launch can give a digest of the code that the problem runs.
 pub fn can_probe(manifest: &Manifest, problem: &Problem) -> bool {
     manifest.builds().all(|build| {
-        build.builtin_client(problem).is_some() || build.client(problem).can_generate_only()
+        build.builtin_client(problem).is_some() || vouches_for_its_code(build.client(problem))
     })
+}
+
+/// A generator's code is all that is timed, and a user's program may name all that it times.
+fn vouches_for_its_code(client: &dyn Client) -> bool {
+    client.can_generate_only() || client.program().family == Family::User
 }
 
 pub fn of(manifest: &Manifest, job: usize, replay: &mut Replay) -> Pending<Reach> {
@@ -44,20 +52,35 @@ pub fn of(manifest: &Manifest, job: usize, replay: &mut Replay) -> Pending<Reach
     let probe =
         |side| Step { purpose: Purpose::Probe, side, priority: PRIORITY, ..Step::default() };
     let probes = replay.launch_all(vec![probe(Side::Base), probe(Side::New)])?;
-    let [old_code, own_code] = [0, 1].map(|side| probes[side].measurement.generated_code);
-    // A generator is its client, and what it made is all that is timed.
-    let has_same_host = client.can_generate_only() || have_same_libraries(base, new, client);
+    let [old_code, own_code] = [0, 1].map(|side| {
+        let named = || Some(Digest::of(probes[side].facts()?.solution_name.as_ref()?));
+        if client.program().family == Family::User {
+            named()
+        } else {
+            probes[side].measurement.generated_code
+        }
+    });
+    let has_same_host = vouches_for_its_code(client) || have_same_libraries(base, new, client);
     let holds_kernels = client.program().family == Family::CuBlasLt;
     let [old_lookup, own_lookup] = [0, 1].map(|side| probes[side].facts()?.lookup_ns);
     let looks_up_slower =
         old_lookup.zip(own_lookup).is_some_and(|(old, own)| lookup::has_slowed(old, own));
-    Ok(if own_code.is_none() || own_code != old_code || holds_kernels && !has_same_host {
-        Reach::Kernel
-    } else if has_same_host && has_same_variables && !looks_up_slower {
-        Reach::Nothing
-    } else {
-        Reach::OnlyHost
-    })
+    let [old_ns, own_ns] = [0, 1].map(|side| probes[side].time_ns());
+    let has_moved =
+        old_ns.zip(own_ns).is_some_and(|(old, own)| (own / old).ln().abs() > MOST_MOVEMENT);
+    Ok(
+        if own_code.is_none()
+            || own_code != old_code
+            || has_moved
+            || holds_kernels && !has_same_host
+        {
+            Reach::Kernel
+        } else if has_same_host && has_same_variables && !looks_up_slower {
+            Reach::Nothing
+        } else {
+            Reach::OnlyHost
+        },
+    )
 }
 
 /// An override file only picks solutions, which a probe sees.
@@ -89,11 +112,10 @@ fn have_same_libraries(base: &Build, new: &Build, client: &dyn Client) -> bool {
             .is_some_and(|[old, own]| old.sha1 == own.sha1 && libraries(old) == libraries(own))
 }
 
-/// For a client that cannot say which code it runs. A script or a user's program may load anything.
+/// For a client that cannot say which code it runs. A script may load anything.
 fn are_copies(base: &Build, new: &Build, client: &dyn Client) -> bool {
     let Some([old, own]) = programs(base, new, client) else { return false };
-    client.program().family != Family::User
-        && !sameness::is_script(&own.path)
+    !sameness::is_script(&own.path)
         && base.env == new.env
         && old.sha1 == own.sha1
         && old.loads_the_same_as(own)

@@ -141,14 +141,14 @@ fn changed_only(hidden: f64) -> Comparisons {
 }
 
 #[test]
-fn changed_only_times_what_the_change_reaches_and_a_sample() {
+fn changed_only_times_what_the_change_reaches() {
     let judged = changed_only(1.0);
     let counts = [Verdict::Slower, Verdict::Same, Verdict::Unchanged].map(|v| judged.count(v));
-    assert_eq!(counts, [1, 4, 35]);
+    assert_eq!(counts, [1, 0, 39]);
 }
 
 #[test]
-fn changed_only_times_everything_when_its_sample_moves() {
+fn changed_only_times_everything_when_its_probes_move() {
     assert_eq!(changed_only(1.1).count(Verdict::Slower), 40);
 }
 
