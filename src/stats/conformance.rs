@@ -5,7 +5,7 @@ use indexmap::IndexMap;
 
 pub use super::replayed_gate::recorded_time;
 use super::replayed_gate::{MOST_IN_PROCESS, ReplayedGate};
-use super::{Rule, RunNoise, SUSPECTS_IN_PROCESS, Verdict, launch_time};
+use super::{Rule, RunNoise, SUSPECTS_IN_PROCESS, Verdict, has_enough_turns, launch_time};
 
 const SLOWED: usize = 6;
 
@@ -192,4 +192,70 @@ fn stored_runs_allow_for_drift_with_or_without_a_history() {
         let [none, _, _, half] = [0.0, 0.05, 0.1, 0.5].map(|slowdown| replay(96, slowdown, judge));
         assert!(none.gates <= 0.05 && half.caught >= 0.9);
     }
+}
+
+/// For each problem, the times of each pair of processes, as the built-in client would have taken them.
+fn recorded_turns() -> Vec<Vec<[f64; 2]>> {
+    #[derive(serde::Deserialize)]
+    struct Visit {
+        pair: usize,
+        problem: String,
+        sides: String,
+        calls: u32,
+        ns: Vec<f64>,
+    }
+    let corpus = std::env::var("PERFCTL_CORPUS").expect("this test needs PERFCTL_CORPUS");
+    let mut problems: IndexMap<String, IndexMap<usize, [Vec<f64>; 2]>> = IndexMap::new();
+    for line in std::fs::read_to_string(format!("{corpus}/noise/h100-turns.jsonl")).unwrap().lines()
+    {
+        let visit: Visit = serde_json::from_str(line).unwrap();
+        let turns = problems.entry(visit.problem).or_default().entry(visit.pair).or_default();
+        // A visit's first turn on each side is thrown away, and the recording has too few to keep to blocks.
+        for (side, ns) in visit.sides.chars().zip(visit.ns).skip(2) {
+            let is_in_step = turns[0].len() == turns[1].len() && !turns[0].is_empty();
+            if !(is_in_step && has_enough_turns(&turns[0], &turns[1], visit.calls)) {
+                turns[usize::from(side == 'B')].push(ns);
+            }
+        }
+    }
+    let times = |turns: [Vec<f64>; 2]| turns.map(|side| launch_time(&side));
+    problems.into_values().map(|pairs| pairs.into_values().map(times).collect()).collect()
+}
+
+#[test]
+#[ignore = "needs PERFCTL_CORPUS"]
+fn the_rule_for_turns_holds_on_the_pairs_that_it_was_not_designed_on() {
+    const DESIGNED_ON: usize = 38;
+    const GATES: usize = 1000;
+    let recording = recorded_turns();
+    let mut order = Vec::from_iter(DESIGNED_ON..recording[0].len());
+    let rule = Rule { max_launches: order.len(), ..Rule::for_gate() }
+        .shared_by(recording.len())
+        .for_turns();
+    let mut random = fastrand::Rng::with_seed(1);
+    let (mut false_gates, mut caught) = (0, 0);
+    for _ in 0..GATES {
+        random.shuffle(&mut order);
+        // One process of the recording is the new side throughout, so a bias between the two would show.
+        let new_side = random.usize(..2);
+        let slowed = random.choose_multiple(0..recording.len(), SLOWED);
+        let mut is_false = false;
+        for (problem, pairs) in recording.iter().enumerate() {
+            let side = |side: usize, by: f64| {
+                Vec::from_iter(order.iter().map(|pair| pairs[*pair][side] * by))
+            };
+            let is_slower = |by| {
+                rule.judge_pairs(&side(1 - new_side, 1.0), &side(new_side, by)).unwrap().verdict
+                    == Verdict::Slower
+            };
+            is_false |= is_slower(1.0);
+            caught += usize::from(slowed.contains(&problem) && is_slower(1.05));
+        }
+        false_gates += usize::from(is_false);
+    }
+    println!(
+        "{false_gates} of {GATES} gates were false, and {caught} of {} slowdowns were caught",
+        SLOWED * GATES
+    );
+    assert!(false_gates * 50 <= GATES && caught * 10 >= SLOWED * GATES * 9);
 }

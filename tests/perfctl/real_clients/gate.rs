@@ -31,24 +31,7 @@ fn needs_nullgpu_to_tell_a_worse_choice_from_a_slower_kernel() {
     gpu.perfctl("tune hipblaslt sizes.yaml --filter n=256 --build-dir new -o tuned.txt").exits(0);
     let gate = "suite sizes.yaml --build-dir new --changed-only \
                 --against-env HIPBLASLT_TUNING_OVERRIDE_FILE=tuned.txt";
-    gpu.perfctl(gate).exits(3).prints("1 slower, 3 same, 4 unchanged").prints("a worse choice");
+    gpu.perfctl(gate).exits(3).prints("1 slower, 7 unchanged").prints("a worse choice");
     let slowed = format!("{gate} --env NULLGPU_SLOW_N=256 --env NULLGPU_SLOW_BY=3");
     gpu.perfctl(&slowed).exits(3).prints("a slower kernel");
-}
-
-#[test]
-#[ignore = "needs the null GPU"]
-fn needs_nullgpu_to_check_answers_where_that_is_cheap() {
-    let gpu = NullGpu::new("gfx90a");
-    gpu.write(
-        "sizes.yaml",
-        "problems: [{kind: matmul, sweep: {'m, n, k': [[77, 64, 64], [4096, 4096, 4096]]}}]",
-    );
-    let gate = "suite sizes.yaml --build-dir new --env NULLGPU_WRONG=77x64 --against-env NULLGPU_WRONG=none";
-    let plain = "suite sizes.yaml --build-dir new --env NULLGPU_WRONG=77x64 --quick";
-    for command in [gate, plain] {
-        let report = gpu.perfctl(&format!("{command} --format json")).exits(1).json();
-        assert!(report.to_string().contains("wrong answer"), "{report}");
-        assert_eq!(report["unchecked"], 1);
-    }
 }

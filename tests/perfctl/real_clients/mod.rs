@@ -1,6 +1,7 @@
 //! perfctl with AMD's real clients and libraries, on the null GPU.
 
 mod batching;
+mod builtin;
 mod gate;
 mod grouped_gemms;
 mod limits;

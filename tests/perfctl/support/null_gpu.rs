@@ -15,6 +15,22 @@ const LOG: &str = "kernels.log";
 pub struct NullGpu {
     sandbox: Sandbox,
     settings: Vec<(String, String)>,
+    binary: PathBuf,
+}
+
+/// A Docker image, by its name. It is removed when dropped.
+pub struct Image(pub String);
+
+impl Drop for Image {
+    fn drop(&mut self) {
+        let _ = Command::new("docker").args(["rmi", "--force", &self.0]).output();
+    }
+}
+
+fn run_script(name: &str, args: &[&str]) {
+    let script = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/nullgpu").join(name);
+    let output = Command::new(script).args(args).output().unwrap();
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
 }
 
 /// The folder that `tests/nullgpu/setup` fills.
@@ -41,7 +57,9 @@ impl NullGpu {
         }
         symlink(cache.join(new), sandbox.path("new")).unwrap();
         let log = sandbox.path(LOG).display().to_string();
-        Self { sandbox, settings: Vec::new() }.with("NULLGPU_ARCH", arch).with("NULLGPU_LOG", &log)
+        Self { sandbox, settings: Vec::new(), binary: PERFCTL.into() }
+            .with("NULLGPU_ARCH", arch)
+            .with("NULLGPU_LOG", &log)
     }
 
     /// The file names of a version's solution tables, which give their types and architecture.
@@ -49,6 +67,26 @@ impl NullGpu {
         let folder = format!("packages/{version}/usr/lib/x86_64-linux-gnu/hipblaslt/library");
         let tables = super::entries(&cache().join(folder), ".dat");
         tables.iter().map(|path| path.file_name().unwrap().display().to_string()).collect()
+    }
+
+    /// Adds `installs/{old,new}/{rocm,venv}`, which need a copy of perfctl on a newer C library.
+    pub fn without_clients(mut self) -> Self {
+        symlink(cache().join("installs"), self.path("installs")).unwrap();
+        self.binary = self.path("perfctl");
+        run_script("relink", &[PERFCTL, self.binary.to_str().unwrap()]);
+        self
+    }
+
+    pub fn with_docker(self) -> Self {
+        symlink(which::which("docker").unwrap(), self.path("bin/docker")).unwrap();
+        self
+    }
+
+    /// `kind` is a release and a layout, such as `old rocm`.
+    pub fn make_image(&self, kind: &str) -> Image {
+        let name = format!("perfctl-test-{}-{}", kind.replace(' ', "-"), fastrand::u32(..));
+        run_script("image", &Vec::from_iter([name.as_str()].into_iter().chain(kind.split(' '))));
+        Image(name)
     }
 
     /// Sets a variable for every later command.
@@ -70,7 +108,7 @@ impl NullGpu {
     }
 
     pub fn command(&self, args: &str) -> Command {
-        self.program_with(PERFCTL, args)
+        self.program_with(&self.binary, args)
     }
 
     pub fn perfctl(&self, args: &str) -> Ran {
