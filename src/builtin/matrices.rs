@@ -57,6 +57,8 @@ struct Region {
 pub struct MemoryPlan {
     regions: Vec<Region>,
     bytes: usize,
+    /// Its calls write to C, E or the bias, which another GEMM may read.
+    pub spoils_inputs: bool,
 }
 
 /// The power of two that every block of an input is scaled by. Its elements then span their type, as
@@ -81,7 +83,7 @@ impl MemoryPlan {
             one.saturating_add((gemm.batch_count - 1).saturating_mul(strides[matrix]))
         };
         let filled = |data, content| Some(Filling { data, content, factor: 1.0 });
-        let mut plan = Self::default();
+        let mut plan = Self { spoils_inputs: gemm.c_equal_d || gemm.use_e || gemm.gradient, ..Self::default() };
         let inputs = [
             (Operand::A, Operand::ScaleA, gemm.a_type, Content::A(kind), gemm.scale_a, gemm.m),
             (Operand::B, Operand::ScaleB, gemm.b_type, Content::B(kind), gemm.scale_b, gemm.n),

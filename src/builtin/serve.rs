@@ -135,7 +135,10 @@ fn pin(from_last: usize) -> Reply<()> {
 
 fn copy_kernels(folder: &Path, arch: &Arch, to: &Path) -> Result<()> {
     for file in KernelFolder::files(folder, arch) {
-        std::fs::copy(&file, to.join(file.file_name().unwrap_or_default()))?;
+        crate::files::write_whole(
+            &to.join(file.file_name().unwrap_or_default()),
+            &std::fs::read(&file)?,
+        )?;
     }
     Ok(())
 }

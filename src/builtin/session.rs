@@ -8,9 +8,9 @@ use super::check::Check;
 use super::descriptor;
 use super::ffi::{Algo, Call, Described, Library, Reply};
 use super::matrices::{Allocation, Matrices, MemoryPlan, Operand};
+use crate::clients::Family;
 use crate::clients::hipblaslt::built::KernelFolder;
 use crate::clients::lt::protocol::{Answers, Checked, Pick, Refusal, Sizes};
-use crate::clients::{Build, Family};
 use crate::digest::Digest;
 use crate::problem::matmul::{DataType, Matmul, SolutionIndex};
 use crate::problem::{Arch, Generation};
@@ -48,7 +48,8 @@ fn slot_in(slots: &mut HashMap<usize, Slot>, slot: usize) -> Reply<&mut Slot> {
 
 /// The one that the library in this process reads.
 pub fn kernel_folder(family: Family, file: &Path) -> Option<PathBuf> {
-    family.about().shared_library.as_ref()?.kernels_of(Some(file), &Build::default())
+    let variable = |name: &str| std::env::var(name).ok().filter(|value| !value.is_empty());
+    family.about().shared_library.as_ref()?.kernels_of(Some(file), variable)
 }
 
 impl Session {
@@ -117,8 +118,7 @@ impl Session {
     }
 
     pub fn check(&mut self, slot: usize) -> Reply<Checked> {
-        // Earlier calls have changed a C that is also D.
-        let is_spoilt = slot_in(&mut self.slots, slot)?.gemm.c_equal_d;
+        let is_spoilt = slot_in(&mut self.slots, slot)?.plan.spoils_inputs;
         self.bind(slot, is_spoilt)?;
         let Slot { gemm, described, algo, .. } = &self.slots[&slot];
         let first_copies = [Operand::A, Operand::B, Operand::C, Operand::D];

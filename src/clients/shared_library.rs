@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Build, Family};
+use super::Family;
 
 /// The library that its programs load, and the files that the library reads.
 pub struct SharedLibrary {
@@ -23,9 +23,13 @@ impl SharedLibrary {
         name.strip_prefix(self.file).is_some_and(|rest| rest.starts_with('.'))
     }
 
-    /// The folder of kernels that it reads in this build, if it is loaded as `file`.
-    pub fn kernels_of(&self, file: Option<&Path>, build: &Build) -> Option<PathBuf> {
-        if let Some(named) = self.kernels_variable.and_then(|name| build.variable(name)) {
+    /// The folder of kernels that it reads with these variables, if it is loaded as `file`.
+    pub fn kernels_of(
+        &self,
+        file: Option<&Path>,
+        variable: impl Fn(&str) -> Option<String>,
+    ) -> Option<PathBuf> {
+        if let Some(named) = self.kernels_variable.and_then(variable) {
             return Some(named.into());
         }
         let file = file?;

@@ -58,7 +58,9 @@ pub fn of_program(family: Family, objects: &[PathBuf], build: &Build) -> Vec<Loa
             let named = |name: Option<&str>| build.variable(name?).map(PathBuf::from);
 
             paths.extend(linked.cloned());
-            files_read.extend(library.kernels_of(linked.map(PathBuf::as_path), build));
+            files_read.extend(
+                library.kernels_of(linked.map(PathBuf::as_path), |name| build.variable(name)),
+            );
             files_read.extend(named(library.override_variable));
         }
     }

@@ -80,7 +80,7 @@ pub fn in_usual_places(library: &SharedLibrary) -> Result<Option<PathBuf>> {
     places.push(system_path("/usr/local"));
     places.extend(rocm_roots());
     places.extend(named("CUDA_HOME").map(PathBuf::from));
-    places.extend(["/usr/local/cuda", "/usr"].map(system_path));
+    places.extend(["/usr/local/cuda", "/opt/venv", "/opt/conda", "/usr"].map(system_path));
     for place in places {
         if let Some(file) = within(&place, library)? {
             return Ok(Some(file));

@@ -4,27 +4,18 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
-use serde::{Deserialize, Serialize};
 
-use super::opening::Loader;
+use super::opening::{Image, Loader, PREFIX};
 use crate::clients::{Build, Family, SharedLibrary};
 use crate::machine::{environment, mask};
 use crate::process::Process;
 
-const PREFIX: &str = "image:";
 const ENGINES: [&str; 2] = ["docker", "podman"];
 const OWN_BINARY: &str = "/perfctl/perfctl";
 /// Where this machine's C library is mounted, for an image whose own is too old for perfctl.
 const OWN_C_LIBRARY: &str = "/perfctl/lib";
 const C_LIBRARY_FILES: [&str; 6] =
     ["libc.so.6", "libm.so.6", "libdl.so.2", "libpthread.so.0", "librt.so.1", "libgcc_s.so.1"];
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Image {
-    pub engine: String,
-    /// A name can move to another image while a run goes on.
-    pub id: String,
-}
 
 /// An option of Docker or Podman. Its value is a line of CSV.
 pub fn bind_mount(inside: &Path, outside: &Path, is_read_only: bool) -> String {
@@ -35,11 +26,6 @@ pub fn bind_mount(inside: &Path, outside: &Path, is_read_only: bool) -> String {
 }
 
 impl Image {
-    /// The NAME of `image:NAME`.
-    pub fn name_in(place: &Path) -> Option<&str> {
-        place.to_str()?.strip_prefix(PREFIX)
-    }
-
     pub fn find(name: &str) -> Result<Self> {
         let mut complaints = Vec::new();
         for engine in ENGINES.into_iter().filter(|engine| which::which(engine).is_ok()) {
@@ -53,11 +39,6 @@ impl Image {
             bail!("{PREFIX}{name} needs Docker or Podman, and neither is installed");
         }
         bail!("cannot use the image {name}; pull it first, or check its name: {}", complaints[0])
-    }
-
-    /// Names one of its files, unlike any file of this machine or of another image.
-    pub fn path_of(&self, file: &Path) -> PathBuf {
-        format!("{PREFIX}{:.12}{}", self.id.trim_start_matches("sha256:"), file.display()).into()
     }
 
     pub(super) fn process(

@@ -8,8 +8,10 @@ mod image;
 pub mod interface;
 mod opening;
 pub mod protocol;
+mod start;
 
 pub use client::{Builtin, START_SECONDS};
 pub use express::obstacle;
-pub use image::{Image, bind_mount};
-pub use opening::{Loader, Opening, SUBCOMMAND};
+pub use image::bind_mount;
+pub use opening::{Image, Loader, Opening};
+pub use start::SUBCOMMAND;

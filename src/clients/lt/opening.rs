@@ -1,15 +1,12 @@
-//! How the built-in client is started so that it loads one build's library.
+//! What a run stores of how the built-in client reaches a build's library.
 
-use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use crate::clients::{Build, Family, Version, hipblaslt};
-use crate::problem::Arch;
-use crate::process::Process;
+use crate::clients::Version;
 
-pub const SUBCOMMAND: &str = "lt-client";
+pub(super) const PREFIX: &str = "image:";
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Opening {
@@ -26,36 +23,21 @@ pub struct Loader {
     pub folders: Vec<PathBuf>,
 }
 
-impl Opening {
-    /// The client, waiting for orders. In an image, it can also read and write the folder `shared`.
-    pub fn process(
-        &self,
-        family: Family,
-        build: &Build,
-        arch: Option<&Arch>,
-        shared: Option<&Path>,
-    ) -> Process {
-        let own = std::env::current_exe().unwrap_or_else(|_| "perfctl".into());
-        let mut process = match &build.image {
-            Some(image) => image.process(&own, self.loader.as_ref(), family, build, shared),
-            None => match &self.loader {
-                Some(Loader { linker, folders }) => {
-                    let mut path = std::env::join_paths(folders).unwrap_or_default();
-                    if let Some(given) = build.variable("LD_LIBRARY_PATH") {
-                        path.push(format!(":{given}"));
-                    }
-                    Process::new(linker).args(["--library-path".into(), path, own.into()])
-                }
-                None => Process::new(own),
-            },
-        };
-        process = process.args([SUBCOMMAND, family.about().name]);
-        if !self.library.as_os_str().is_empty() {
-            process = process.args([OsString::from("--file"), self.library.clone().into()]);
-        }
-        if let Some(arch) = arch {
-            process = process.args(["--arch", arch.name()]);
-        }
-        hipblaslt::bench::without_tuning_and_logs(process)
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Image {
+    pub engine: String,
+    /// A name can move to another image while a run goes on.
+    pub id: String,
+}
+
+impl Image {
+    /// The NAME of `image:NAME`.
+    pub fn name_in(place: &Path) -> Option<&str> {
+        place.to_str()?.strip_prefix(PREFIX)
+    }
+
+    /// Names one of its files, unlike any file of this machine or of another image.
+    pub fn path_of(&self, file: &Path) -> PathBuf {
+        format!("{PREFIX}{:.12}{}", self.id.trim_start_matches("sha256:"), file.display()).into()
     }
 }

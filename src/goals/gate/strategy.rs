@@ -5,7 +5,7 @@ use super::{Gate, explain};
 use crate::compare::{BuildComparison, FIRST_PAIR, ProblemVerdict};
 use crate::engine::{BatchLimit, Next, Pending, Replay, Step, Strategy, Sustain};
 use crate::stats::Verdict;
-use crate::store::{Record, Run};
+use crate::store::{Purpose, Record, Run};
 
 /// What the change is known to reach goes before the rest.
 const FIRST_PAIR_OF_REACHED: f64 = FIRST_PAIR + 100.0;
@@ -39,7 +39,9 @@ impl<'a> GateStrategy<'a> {
             reach = Some(reach::of(&run.manifest, job, replay)?);
         }
 
-        if self.gate.changed_only && reach == Some(Reach::Nothing) {
+        // An older release also timed a sample of these, and what was begun is finished.
+        let has_begun = records.iter().any(|record| record.purpose == Purpose::Time);
+        if self.gate.changed_only && reach == Some(Reach::Nothing) && !has_begun {
             return Ok(None);
         }
         let priority =

@@ -48,6 +48,9 @@ fn goal(goal: &mut Value) {
             fill(sweep, json!({"by_time": false}));
         }
     }
+    if goal["reach"].is_object() {
+        goal["probes"] = true.into();
+    }
     let later_settings = match goal["name"].as_str() {
         Some("gate") => json!({"policy": {"rules": []}, "changed_only": false, "explains": false}),
         Some("tune-hipblaslt") => {

@@ -118,7 +118,7 @@ fn needs_nullgpu_to_lose_only_the_problem_that_crashes_or_hangs() {
         let gate = gpu.perfctl(&format!("{faulty} --against-env A=1 --format json")).exits(1);
         assert_eq!(gate.column("comparisons", "verdict"), ["failed", "same", "same", "same"]);
         assert!(gate.list("comparisons")[0]["base_ns"].is_number());
-        assert!(gpu.survivors().is_empty());
+        eventually("every client ended", || gpu.survivors().is_empty());
     }
 }
 
@@ -163,7 +163,7 @@ fn needs_nullgpu_to_leave_to_amds_client_what_it_cannot_express() {
     let gpu = NullGpu::new("gfx1100");
     gpu.write(
         "s.yaml",
-        "problems: [{kind: matmul, fields: {m: 512}, sweep: {api_method: [c, cpp]}}]",
+        "problems: [{kind: matmul, fields: {m: 512, n: 128, k: 128}, sweep: {api_method: [c, cpp]}}]",
     );
     let ran = gpu.perfctl("suite s.yaml --build-dir new --against-env A=1 --format json").exits(0);
     let mut clients = ran.column("comparisons", "client");
@@ -172,7 +172,7 @@ fn needs_nullgpu_to_leave_to_amds_client_what_it_cannot_express() {
     gpu.perfctl("doctor --build-dir new").exits(0).prints("agrees with hipblaslt-bench");
 
     for client in ["bench", "builtin"] {
-        gpu.perfctl(&format!("run matmul m=512 --build-dir new --client {client}")).exits(0);
+        gpu.perfctl(&format!("run matmul m=512 n=128 k=128 --build-dir new --client {client}")).exits(0);
     }
     gpu.perfctl("compare previous latest").exits(2).prints("one --client");
 }
@@ -183,7 +183,7 @@ fn needs_nullgpu_to_compare_a_wheel_with_an_install_and_no_client() {
     let gpu = NullGpu::new("gfx1100").without_clients();
     gpu.write(
         "s.yaml",
-        "problems: [{kind: matmul, fields: {m: 512}, sweep: {flush: [false, true]}}]",
+        "problems: [{kind: matmul, fields: {m: 512, n: 128, k: 128}, sweep: {flush: [false, true]}}]",
     );
     let wheel = "installs/new/venv/lib/python3.11/site-packages/torch/lib";
     let wheel = glob::glob(&gpu.path(wheel.replace("3.11", "*")).to_string_lossy())
@@ -204,7 +204,7 @@ fn needs_nullgpu_to_compare_a_wheel_with_an_install_and_no_client() {
     assert!(!report["comparisons"].as_array().unwrap().is_empty(), "{report}");
 
     let active = gpu
-        .command("run matmul m=512 --quick")
+        .command("run matmul m=512 n=128 k=128 --quick")
         .env("VIRTUAL_ENV", gpu.path("installs/old/venv"))
         .output();
     assert!(
@@ -235,11 +235,11 @@ fn needs_nullgpu_and_docker_to_compare_two_images_and_leave_no_container() {
         .prints("torch/lib/libhipblaslt.so 1.2.")
         .prints("/opt/rocm/lib/");
     assert_eq!(containers(), 0);
-    gpu.perfctl(&format!("run matmul m=1024 --build-dir image:no-such-{}", names[0].0))
+    gpu.perfctl(&format!("run matmul m=1024 n=128 k=128 --build-dir image:no-such-{}", names[0].0))
         .exits(2)
         .logs("pull it first");
 
-    let hanging = format!("run matmul m=1024 --build-dir {new} --env NULLGPU_HANG=Cijk");
+    let hanging = format!("run matmul m=1024 n=128 k=128 --build-dir {new} --env NULLGPU_HANG=Cijk");
     let mut running = gpu.command(&hanging).stderr(std::process::Stdio::null()).spawn().unwrap();
     eventually("the run began", || gpu.runs().len() == 2 && containers() == 1);
     running.kill().unwrap();

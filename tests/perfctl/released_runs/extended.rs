@@ -133,6 +133,7 @@ fn a_gate_with_shared_processes_resumes() {
     assert!(machine.read(&added[0]).contains("shared_process"));
 }
 
+/// The release would also have timed n=5, for a sample that gates no longer take. It had not begun to.
 #[test]
 fn a_gate_of_changed_problems_resumes() {
     resume("gate-changed-only-cut-short");

@@ -9,11 +9,16 @@ use crate::engine::{Launch, Sustain};
 use crate::machine::roofline;
 use crate::stats::{self, TURN_SECONDS};
 
-/// Half of each is warm-up. The first length only looks for a difference, and the second measures it.
-const SCREENING_SECONDS: f64 = 0.2;
-const SUSTAINED_SECONDS: f64 = 0.6;
-/// Sustained turns take over where their ratio is this far from that of the short ones.
+/// A sustained turn is timed for a whole second, because a GPU at its power limit was seen to lower its
+/// clock for a part of each second.
+const WARM_UP_SECONDS: f64 = 0.1;
+const SUSTAINED_SECONDS: f64 = 1.0;
+/// Turns of twice this, half of it warm-up, only look for a difference from the short ones.
+const SCREENING_SECONDS: f64 = 0.05;
+const SCREENING_ROUNDS: std::ops::RangeInclusive<usize> = 2..=5;
+/// Sustained turns take over where the two ratios are this far apart, and by this share of the change.
 const DISAGREEMENT: f64 = 0.04;
+const DISAGREEMENT_OF_CHANGE: f64 = 0.25;
 /// A call this long is no faster for having another just before it.
 const NEEDS_NO_WARM_UP_SECONDS: f64 = 2e-3;
 const MOST_CALLS: f64 = 1e6;
@@ -43,18 +48,16 @@ pub fn take(clients: &mut Clients, seats: [Seat; 2], first: &Launch) -> Result<T
     pair.learn_call_time(1, 1)?;
     let is_limited_by_compute =
         roofline::may_be_limited_by_compute(&first.spec, pair.call_seconds * 1e9, gpu);
-    let sustain = if is_limited_by_compute { first.step.sustain } else { Sustain::Never };
-    if sustain == Sustain::Always {
-        return pair.sustained(SUSTAINED_SECONDS);
+    // Calls this long are sustained in any turn.
+    let is_short = pair.call_seconds < SCREENING_SECONDS;
+    let sustain = if is_limited_by_compute && is_short { first.step.sustain } else { Sustain::Never };
+    if sustain != Sustain::Always {
+        let short = pair.short()?;
+        if sustain == Sustain::Never || pair.agrees_when_longer(short.log_ratio())? {
+            return Ok(short);
+        }
     }
-    let short = pair.short()?;
-    if sustain == Sustain::IfItDiffers
-        && (pair.sustained(SCREENING_SECONDS)?.log_ratio() - short.log_ratio()).abs() > DISAGREEMENT
-    {
-        // The turns that raised the doubt may have been unlucky, so they do not count.
-        return pair.sustained(SUSTAINED_SECONDS);
-    }
-    Ok(short)
+    pair.long(WARM_UP_SECONDS, SUSTAINED_SECONDS)
 }
 
 impl Turns {
@@ -96,9 +99,22 @@ impl Pair<'_, '_> {
         }
     }
 
-    fn sustained(&mut self, seconds: f64) -> Result<Turns, Trouble> {
-        let half = self.calls_in(seconds / 2.0);
-        let ns = [vec![self.turn(0, half, half)?], vec![self.turn(1, half, half)?]];
-        Ok(Turns { ns, calls: 2 * u64::from(half), are_sustained: true })
+    /// The median of several rounds is not fooled by a dip of the clock in one.
+    fn agrees_when_longer(&mut self, log_ratio: f64) -> Result<bool, Trouble> {
+        let allowed = DISAGREEMENT.max(DISAGREEMENT_OF_CHANGE * log_ratio.abs());
+        let mut ratios = Vec::new();
+        while ratios.len() < *SCREENING_ROUNDS.end() {
+            ratios.push(self.long(SCREENING_SECONDS, SCREENING_SECONDS)?.log_ratio());
+            if SCREENING_ROUNDS.contains(&ratios.len()) && (stats::median(&ratios) - log_ratio).abs() <= allowed {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    fn long(&mut self, warm_up_seconds: f64, seconds: f64) -> Result<Turns, Trouble> {
+        let [warm_up, calls] = [warm_up_seconds, seconds].map(|seconds| self.calls_in(seconds));
+        let ns = [vec![self.turn(0, warm_up, calls)?], vec![self.turn(1, warm_up, calls)?]];
+        Ok(Turns { ns, calls: u64::from(warm_up + calls), are_sustained: true })
     }
 }
