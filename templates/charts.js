@@ -12,6 +12,12 @@ function dotsAt(places, size) {
   return svg("path", { class: "dots", d, "stroke-width": size });
 }
 
+/** Each pair of places is a bar. A hair's gap shows where one ends and the next begins. */
+function spansAt(places, thickness) {
+  const ends = ([x, y], index) => index % 2 ? `H${Math.max(places[index - 1][0] + 0.5, x - 1).toFixed(1)}` : `M${x.toFixed(1)} ${y.toFixed(1)}`;
+  return svg("path", { class: "spans", d: places.map(ends).join(""), "stroke-width": thickness });
+}
+
 function coloursOf(plot) {
   const colours = new Map();
   let next = 0;
@@ -113,10 +119,12 @@ function drawPlot(canvas, plot, hidden, height, rows) {
   for (const { name, style, points } of [...all].reverse()) {
     const places = points.map(point => [x(point[0]), y(point[1])]);
     const group = svg("g", { class: colours.get(name) });
-    if (style !== "dots") group.append(svg("path", { class: style, d: pathThrough(places) }));
+    const crowding = places.length * (style === "line" ? 8 : 1);
+    if (style === "line" || style === "guide") group.append(svg("path", { class: style, d: pathThrough(places) }));
+    if (style === "line" || style === "dots") group.append(dotsAt(places, crowding > 2000 ? 3 : crowding > 200 ? 5 : 8));
+    if (style === "rings") group.append(...places.map(([cx, cy]) => svg("circle", { class: "rings", cx, cy, r: 7 })));
+    if (style === "spans") group.append(spansAt(places, Math.min(28, 0.8 * (y(0) - y(1)))));
     if (style !== "guide") {
-      const crowding = places.length * (style === "line" ? 8 : 1);
-      group.append(dotsAt(places, crowding > 2000 ? 3 : crowding > 200 ? 5 : 8));
       points.forEach((point, index) => dots.push({ point, place: places[index], series: name }));
     }
     picture.append(group);
@@ -128,7 +136,9 @@ function drawPlot(canvas, plot, hidden, height, rows) {
 /** Adds a whole figure to `parent`. `rows` is the table that its points may name. */
 function addPlot(parent, plot, height, rows) {
   const [canvas, hidden] = [html("div", { class: "canvas" }), new Set()];
-  const draw = () => drawPlot(canvas, plot, hidden, height, rows);
+  // A map needs room for each of its rows, and no more.
+  const rowCount = plot.y.unit.names?.length;
+  const draw = () => drawPlot(canvas, plot, hidden, rowCount ? 64 + rowCount * (rowCount > 10 ? 18 : 32) : height, rows);
   const keys = [...coloursOf(plot)].filter(([name]) => name).map(([name, colour]) => {
     const key = html("button", { type: "button", class: `key ${colour}`, "aria-pressed": true }, name);
     key.onclick = () => {

@@ -3,10 +3,10 @@
 const data = JSON.parse(document.getElementById("data").textContent);
 
 const TONES = new Map([
-  ...["slower", "failed", "missing", "wrong", "timeout", "no_solution"].map(word => [word, "bad"]),
-  ...["inconclusive", "unfinished"].map(word => [word, "unsure"]),
-  ...["faster", "override"].map(word => [word, "good"]),
-  ...["same", "unchanged", "baseline"].map(word => [word, "calm"]),
+  ...["slower", "failed", "missing", "wrong", "timeout", "no_solution", "confirmed cliff", "looks 25% slower"].map(word => [word, "bad"]),
+  ...["inconclusive", "unfinished", "looks 10% slower"].map(word => [word, "unsure"]),
+  ...["faster", "override", "a faster solution"].map(word => [word, "good"]),
+  ...["same", "unchanged", "baseline", "others", "no faster one found"].map(word => [word, "calm"]),
 ]);
 
 function filled(node, attributes, children) {

@@ -83,7 +83,10 @@ impl MemoryPlan {
             one.saturating_add((gemm.batch_count - 1).saturating_mul(strides[matrix]))
         };
         let filled = |data, content| Some(Filling { data, content, factor: 1.0 });
-        let mut plan = Self { spoils_inputs: gemm.c_equal_d || gemm.use_e || gemm.gradient, ..Self::default() };
+        let mut plan = Self {
+            spoils_inputs: gemm.c_equal_d || gemm.use_e || gemm.gradient,
+            ..Self::default()
+        };
         let inputs = [
             (Operand::A, Operand::ScaleA, gemm.a_type, Content::A(kind), gemm.scale_a, gemm.m),
             (Operand::B, Operand::ScaleB, gemm.b_type, Content::B(kind), gemm.scale_b, gemm.n),

@@ -10,9 +10,10 @@ use super::ffi::{Algo, Call, Described, Library, Reply};
 use super::matrices::{Allocation, Matrices, MemoryPlan, Operand};
 use crate::clients::Family;
 use crate::clients::hipblaslt::built::KernelFolder;
-use crate::clients::lt::protocol::{Answers, Checked, Pick, Refusal, Sizes};
+use crate::clients::lt::protocol::{Answers, Checked, Pick, Refusal};
 use crate::digest::Digest;
 use crate::problem::matmul::{DataType, Matmul, SolutionIndex};
+use crate::problem::region::Sizes;
 use crate::problem::{Arch, Generation};
 
 /// A look-up is the quickest of several, since the first loads tables and any may be interrupted.

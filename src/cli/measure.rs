@@ -8,6 +8,7 @@ use anyhow::{Result, ensure};
 use super::output::Output;
 use super::selection::Selection;
 use super::{Exit, gate, launch, old_tools, setup};
+use crate::compare::changes::Changes;
 use crate::engine::{Setup, ShardNumber};
 use crate::goals::measure::{DEFAULT_LAUNCHES, Exports, Measure};
 use crate::goals::stored;
@@ -85,11 +86,19 @@ impl Args {
         Ok(plan)
     }
 
-    pub fn start(&self, setup: Setup, plan: Plan, exports: Exports) -> Result<Exit> {
+    pub fn start(
+        &self,
+        setup: Setup,
+        plan: Plan,
+        exports: Exports,
+        changes: Option<Changes>,
+    ) -> Result<Exit> {
         let is_single = self.quick || self.generate_only || self.old_tools.run_sh.is_some();
         let usual = if is_single { 1 } else { DEFAULT_LAUNCHES };
         if setup.baseline.is_some() {
-            return launch::start(setup, plan, self.gate.goal(self.launches)?, &self.output);
+            let mut gate = self.gate.goal(self.launches)?;
+            gate.changes = changes;
+            return launch::start(setup, plan, gate, &self.output);
         }
         let launches = self.launches.map_or(usual, |launches| launches as usize);
         launch::start(setup, plan, Measure { launches, exports }, &self.output)

@@ -2,6 +2,7 @@
 
 mod all;
 mod bisect;
+mod changes;
 mod companions;
 mod compare;
 mod doctor;
@@ -20,6 +21,7 @@ mod report_files;
 mod resume;
 mod run;
 mod runs;
+mod scan;
 mod selection;
 mod setup;
 mod show;
@@ -41,6 +43,7 @@ const EXAMPLES: &str = "\
 Examples:
   perfctl suite all                                Measure the usual benchmarks
   perfctl suite all --build-dir NEW --against OLD  Check that NEW is not slower
+  perfctl scan                                     Find a library's slow sizes
   perfctl compare previous latest                  Compare the last two runs
   perfctl tune hipblaslt app.log -o tuning.txt     Tune an application's GEMMs
   perfctl doctor                                   List the GPUs and clients
@@ -73,6 +76,7 @@ struct Cli {
 enum Command {
     Suite(suite::Args),
     Run(run::Args),
+    Scan(scan::Args),
     Resume(resume::Args),
     Show(show::Args),
     Compare(compare::Args),
@@ -120,6 +124,7 @@ fn parse_and_run(stale: &mut StaleReports) -> Result<Exit> {
     match cli.command {
         Command::Suite(args) => suite::run(args),
         Command::Run(args) => run::run(args),
+        Command::Scan(args) => scan::run(args),
         Command::Resume(args) => resume::run(args),
         Command::Show(args) => show::run(args),
         Command::Compare(args) => compare::run(args),

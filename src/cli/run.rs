@@ -49,7 +49,7 @@ pub fn run(args: Args) -> Result<Exit> {
     let plan = args.measure.plan(&args.selection, &sweeps, &setup)?;
     let exports = args.measure.old_tools.exports(&args.suite, &sweeps, &plan)?;
     drop(sweeps);
-    args.measure.start(setup, plan, exports)
+    args.measure.start(setup, plan, exports, None)
 }
 
 /// The problems that a command line spells out: as tokens, and as a kind with its fields.

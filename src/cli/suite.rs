@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::selection::Selection;
-use super::{Exit, measure};
+use super::{Exit, changes, measure};
 use crate::drive::GoalRun;
 use crate::engine::Repeat;
 use crate::goals::measure::Measure;
@@ -57,7 +57,10 @@ pub fn run(args: Args) -> Result<Exit> {
     }
     let mut setup = args.measure.setup(&names, is_old_form)?;
     setup.dry_run |= args.list || args.write_suite.is_some();
-    let mut sweeps = args.selection.sweeps(&names, &mut setup)?;
+    let listed = Vec::from_iter(names.iter().filter(|name| !changes::is_named(name)).cloned());
+    let mut sweeps = args.selection.sweeps(&listed, &mut setup)?;
+    let (changes, found) = changes::sweeps(&names, &args.selection, &mut setup)?.unzip();
+    sweeps.extend(found.unwrap_or_default());
     if args.cold {
         for sweep in &mut sweeps {
             cache::make_cold(&mut sweep.base);
@@ -89,7 +92,7 @@ pub fn run(args: Args) -> Result<Exit> {
     }
     let exports = args.measure.old_tools.exports(&names, &sweeps, &plan)?;
     drop(sweeps);
-    args.measure.start(setup, plan, exports)
+    args.measure.start(setup, plan, exports, changes)
 }
 
 fn catalogue() -> Result<Report<'static>> {
@@ -97,6 +100,10 @@ fn catalogue() -> Result<Report<'static>> {
     for suite in builtin::all() {
         suites.push((suite.name, Loader::description(suite)?));
     }
+    suites.push((
+        crate::goals::changes::NAME,
+        "What differs between a gate's two libraries".to_owned(),
+    ));
     let mut columns = Columns::<(&str, String)>::default();
     columns.data("name", |(name, _)| *name).show("suite");
     columns.data("description", |(_, description)| description.clone()).show("description");

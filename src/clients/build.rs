@@ -193,6 +193,34 @@ impl Build {
         programs.filter_map(|program| self.programs.get(program.name)).next()
     }
 
+    /// The folder of kernels that the family's library reads, if it is on this machine.
+    pub fn kernel_folder(&self, family: Family) -> Option<&Path> {
+        family.about().shared_library.as_ref()?.kernels_variable?;
+        let mut loads = self.program_with_library(family)?.loads.iter();
+        loads.find(|loaded| loaded.path.is_dir()).map(|loaded| loaded.path.as_path())
+    }
+
+    /// Whether the family's library is the same in both, with all that it needs on the host.
+    pub fn has_same_host_code(&self, other: &Self, family: Family) -> bool {
+        let code = |build: &Self| {
+            let program = build.program_with_library(family)?;
+            let is_code =
+                |loaded: &&Loaded| loaded.is_library_or_kernels() && !loaded.path.is_dir();
+            let libraries =
+                program.loads.iter().filter(is_code).map(|loaded| loaded.fingerprint.clone());
+            Some(Vec::from_iter(
+                libraries.chain(build.image.as_ref().map(|image| image.id.clone())),
+            ))
+        };
+        code(self).is_some() && code(self) == code(other)
+    }
+
+    /// The variables that pick no code. They may still change what the same code does.
+    pub fn settings(&self) -> BTreeMap<&str, &str> {
+        let variables = self.env.iter().map(|(name, value)| (name.as_str(), value.as_str()));
+        variables.filter(|(name, _)| !SharedLibrary::is_picked_by(name)).collect()
+    }
+
     /// The path to run. A plan that is only printed may name a program that was not found.
     pub fn path_of(&self, program: &Program) -> &Path {
         self.programs.get(program.name).map_or(Path::new(program.places[0]), |found| &found.path)

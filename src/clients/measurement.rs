@@ -212,36 +212,3 @@ impl Measurement {
         }
     }
 }
-
-/// Whether two builds' names are of one solution. A newer library adds words, such as `SKFTR0`, for
-/// options that the older one lacks, and so are off.
-pub fn is_same_solution(name: &str, other: &str) -> bool {
-    let (shorter, longer) = if name.len() <= other.len() { (name, other) } else { (other, name) };
-    let mut wanted = shorter.split('_').peekable();
-    for word in longer.split('_') {
-        let is_off = word.trim_start_matches(char::is_alphabetic) == "0";
-        if wanted.next_if_eq(&word).is_none() && !is_off {
-            return false;
-        }
-    }
-    wanted.next().is_none()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::is_same_solution;
-
-    #[test]
-    fn a_solution_keeps_its_identity_when_its_name_gains_options_that_are_off() {
-        let old = "Cijk_MT64x32x64_LDSB0_WGM8";
-        assert!(is_same_solution(old, old));
-        assert!(is_same_solution("Cijk_MT64x32x64_LDSB0_LDSTI0_SKFTR0_WGM8", old));
-        for other in [
-            "Cijk_MT64x32x64_LDSB0_SK3_WGM8",
-            "Cijk_MT64x32x64_LDSB1_WGM8",
-            "Cijk_MT64x32x64_LDSB0_WGM0",
-        ] {
-            assert!(!is_same_solution(old, other), "{other}");
-        }
-    }
-}

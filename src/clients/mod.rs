@@ -19,6 +19,7 @@ mod request;
 pub mod rocblas;
 pub mod rocroller;
 mod shared_library;
+pub mod solution_name;
 pub mod tensile;
 pub mod tunable_op;
 
@@ -29,9 +30,7 @@ pub use client::{Client, Solution, Timer};
 pub use family::{About, InAll, Search};
 pub use help::Help;
 pub use library::Library;
-pub use measurement::{
-    Facts, Measurement, Part, Per, Resources, Status, Version, is_same_solution,
-};
+pub use measurement::{Facts, Measurement, Part, Per, Resources, Status, Version};
 pub use request::{Asked, INPUT, Request, Unsupported};
 pub use shared_library::SharedLibrary;
 

@@ -52,6 +52,11 @@ impl SharedLibrary {
         Self::all().any(|library| library.override_variable == Some(name))
     }
 
+    /// Whether the variable says which library or which kernels are loaded.
+    pub fn is_picked_by(variable: &str) -> bool {
+        ["LD_LIBRARY_PATH", "LD_PRELOAD"].contains(&variable) || Self::is_kernels_variable(variable)
+    }
+
     pub fn reads_file_named_by(variable: &str) -> bool {
         Self::is_kernels_variable(variable) || Self::is_override_variable(variable)
     }

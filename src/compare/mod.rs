@@ -1,6 +1,7 @@
 //! Two sets of results side by side, with a verdict on each problem and on the whole.
 
 mod builds;
+pub mod changes;
 mod comparison;
 mod conclusion;
 mod crashes;
@@ -60,6 +61,8 @@ pub struct Comparisons {
     pub warnings: Vec<String>,
     /// What else was done, or left out.
     pub notes: Vec<String>,
+    /// For a gate with the suite `changes`.
+    pub changes: Option<changes::Changes>,
     pub whole: Whole,
     pub rules: Vec<RuleUse>,
     pub patterns: Vec<Pattern>,
@@ -87,6 +90,7 @@ impl Comparisons {
             gaps: Vec::new(),
             warnings: Vec::new(),
             notes: Vec::new(),
+            changes: None,
             whole: Whole::default(),
             rules: Vec::new(),
             patterns: Vec::new(),
@@ -129,6 +133,10 @@ impl Comparisons {
     /// Takes in the rows of another gate, such as the next shard.
     pub fn merge(&mut self, other: Self) {
         self.rows.extend(other.rows);
+        match (&mut self.changes, other.changes) {
+            (Some(own), Some(more)) => own.planned.extend(more.planned),
+            (own, more) => *own = own.take().or(more),
+        }
         self.skipped += other.skipped;
         self.unfinished += other.unfinished;
         self.strict |= other.strict;

@@ -70,8 +70,8 @@ pub trait Goal {
     }
 
     /// The problems that the run is about, for a command that is given the run as its workload.
-    fn workload(&self, run: &Run) -> Vec<Job> {
-        run.manifest.plan.jobs.clone()
+    fn workload(&self, run: &Run) -> Result<Vec<Job>> {
+        Ok(run.manifest.plan.jobs.clone())
     }
 
     /// What the run has found so far. It changes nothing.

@@ -66,6 +66,11 @@ impl Budget {
         }
     }
 
+    /// The time that it started with.
+    pub fn whole_time(&self) -> Option<Duration> {
+        self.whole.time
+    }
+
     pub fn has_time_limit(&self) -> bool {
         self.whole.time.is_some()
     }

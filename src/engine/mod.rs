@@ -1,5 +1,6 @@
 //! Creates or resumes a run, and puts its launches on GPUs, here or through Slurm.
 
+pub mod asking;
 mod batch;
 mod budget;
 pub mod builds;

@@ -50,7 +50,8 @@ impl<'a> Progress<'a> {
                 && run.manifest.is_of_suite_or_run();
             let hint = if is_long { "; --quick or --filter would shorten it" } else { "" };
             let time = duration(pace.time_left());
-            tracing::info!("{problems}, about {launches}, estimated time {time}{hint}");
+            let doing = strategy.doing().map_or_else(String::new, |doing| format!("{doing}: "));
+            tracing::info!("{doing}{problems}, about {launches}, estimated time {time}{hint}");
         }
         let mut bar = None;
         if std::io::stderr().is_terminal() && tracing::enabled!(tracing::Level::INFO) {

@@ -1,7 +1,7 @@
 //! From a plan to a manifest: everything that can be checked before a launch is checked here.
 
 use std::cell::OnceCell;
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
@@ -9,6 +9,7 @@ use anyhow::{Result, bail, ensure};
 use super::builds::{self, IfMissing};
 use super::{Budget, ClientWish, ShardNumber, content, gemm_library, libraries, loaded, overrides};
 use crate::clients::{self, Build, ClientKind, Family, Library};
+use crate::digest::Digest;
 use crate::machine::specs::Specs;
 use crate::machine::{Gpu, Survey, environment, git};
 use crate::problem::Arch;
@@ -27,6 +28,8 @@ pub struct Setup {
     pub rundir: PathBuf,
     pub budget: Budget,
     pub shard: Option<ShardNumber>,
+    /// The ids of problems that were planned for this shard alone.
+    pub already_shared_out: HashSet<Digest>,
     pub if_missing: IfMissing,
     /// A suite chose problems by architecture.
     pub consulted_arch: bool,
@@ -172,7 +175,7 @@ impl Setup {
         let (gpus, arch) = self.hardware(&plan)?;
         // Last, so that every shard describes all the programs, whichever it runs.
         if let Some(part) = self.shard {
-            self.options.shard = Some(part.cut(&mut plan)?);
+            self.options.shard = Some(part.cut(&mut plan, &self.already_shared_out)?);
             for build in [&mut self.build].into_iter().chain(&mut self.baseline) {
                 content::record(build, arch.as_ref())?;
             }

@@ -1,5 +1,6 @@
 //! `--shard I/N`: one part of a plan, chosen the same way on every machine.
 
+use std::collections::HashSet;
 use std::str::FromStr;
 
 use anyhow::{Context, Result, ensure};
@@ -16,8 +17,8 @@ const OVERHEAD_SECONDS: f64 = 0.1;
 
 #[derive(Clone, Copy, Debug)]
 pub struct ShardNumber {
-    number: usize,
-    of: usize,
+    pub number: usize,
+    pub of: usize,
 }
 
 impl FromStr for ShardNumber {
@@ -35,11 +36,12 @@ impl FromStr for ShardNumber {
 }
 
 impl ShardNumber {
-    /// Leaves only this part's jobs in the plan.
-    pub fn cut(self, plan: &mut Plan) -> Result<Shard> {
+    /// Leaves only this part's jobs in the plan. Those with the ids in `own` are this part's already.
+    pub fn cut(self, plan: &mut Plan, own: &HashSet<Digest>) -> Result<Shard> {
+        let kept = Vec::from_iter(plan.jobs.extract_if(.., |job| own.contains(&job.problem.id)));
         let problems = plan.jobs.len();
         ensure!(
-            self.of <= problems,
+            self.of <= problems || problems == 0,
             "{} cannot fill {} shards; use fewer",
             crate::text::counted(problems, "problem"),
             self.of
@@ -50,10 +52,12 @@ impl ShardNumber {
         let keys: String =
             order.iter().map(|job| plan.jobs[*job].problem.key.to_string()).collect();
         let weighted = order.iter().map(|job| (seconds(&plan.jobs[*job]), *job)).collect();
-        let mut own = stats::balanced(weighted, self.of).swap_remove(self.number - 1);
-        own.sort_unstable();
+        let mut share =
+            stats::balanced(weighted, self.of).into_iter().nth(self.number - 1).unwrap_or_default();
+        share.sort_unstable();
         label::remember(plan.problems());
-        plan.jobs = own.into_iter().map(|job| plan.jobs[job].clone()).collect();
+        let problems = problems + kept.len() * self.of;
+        plan.jobs = share.into_iter().map(|job| plan.jobs[job].clone()).chain(kept).collect();
         Ok(Shard { number: self.number, of: self.of, problems, plan: Digest::of(keys) })
     }
 }

@@ -1,6 +1,7 @@
 //! A launch that a strategy asks for, and how launches may be put into processes.
 
 use crate::problem::Problem;
+use crate::problem::matmul::SolutionIndex;
 use crate::store::{Purpose, Side};
 use std::ffi::OsString;
 use std::sync::Arc;
@@ -19,6 +20,8 @@ pub struct Step {
     pub checks_answer: bool,
     /// Of the solutions that the client tries, the one whose result is wanted.
     pub wanted_solution: Option<Arc<str>>,
+    /// Solutions that the built-in client times too, as its candidates.
+    pub rivals: Vec<SolutionIndex>,
     pub turn: Turn,
     pub sustain: Sustain,
     pub retry: Retry,

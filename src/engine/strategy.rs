@@ -61,6 +61,11 @@ pub trait Strategy {
         None
     }
 
+    /// What its next launches are for, if it has stages.
+    fn doing(&self) -> Option<&'static str> {
+        None
+    }
+
     fn final_check(&self) -> Option<FinalCheck> {
         None
     }

@@ -1,6 +1,7 @@
 //! What a user wants from a run. Each goal has its settings, its strategy and its report.
 
 pub mod bisect;
+pub mod changes;
 pub mod compare;
 mod coverage;
 pub mod doctor;
@@ -12,6 +13,7 @@ pub mod profile_build;
 pub mod profile_kernel;
 pub mod run_workload;
 pub mod runs;
+pub mod scan;
 pub mod stored;
 
 pub use open::open;

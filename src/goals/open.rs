@@ -9,6 +9,7 @@ use super::gate::Gate;
 use super::measure::Measure;
 use super::profile_build::ProfileBuild;
 use super::profile_kernel::ProfileKernel;
+use super::scan::Scan;
 use crate::drive::{Goal, GoalRun};
 use crate::store::{Recorded, Results, ResultsReader, Run};
 use crate::tune::hipblaslt::TuneHipblaslt;
@@ -22,6 +23,7 @@ pub fn open(dir: &Path) -> Result<GoalRun> {
     match run.manifest.goal["name"].as_str().unwrap_or_default() {
         name if name == Measure::name() => GoalRun::of::<Measure>(run),
         name if name == Gate::name() => GoalRun::of::<Gate>(run),
+        name if name == Scan::name() => GoalRun::of::<Scan>(run),
         name if name == Bisect::name() => GoalRun::of::<Bisect>(run),
         name if name == TuneRun::name() => GoalRun::of::<TuneRun>(run),
         name if name == TuneProve::name() => GoalRun::of::<TuneProve>(run),

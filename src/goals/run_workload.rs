@@ -26,7 +26,7 @@ impl RunWorkload {
             return Ok(Self { jobs, unread: Vec::new() });
         }
         let stored = open(dir)?;
-        let jobs = stored.goal.workload(&stored.run);
+        let jobs = stored.goal.workload(&stored.run)?;
         let mut unread = stored.run.manifest.options.left_out;
         unread.retain(|item| item.kind != LeftOutKind::Library);
         Ok(Self { jobs, unread })

@@ -23,6 +23,8 @@ impl Length {
     /// For thousands of solutions in a row, which keep the GPU warm for each other. A client
     /// rotates through no more buffers than it makes calls, so fewer would run from the cache.
     pub const SURVEY: Self = Self::new(5e-4, 1, 100, 0.0);
+    /// For a few solutions of each of thousands of sizes.
+    pub const GLANCE: Self = Self::new(1e-3, 2, 100, 0.0);
     pub const SHORT: Self = Self::new(5e-3, 2, 200, 0.25);
     pub const FIRST: Self = Self::new(0.03, 2, 500, 0.5);
     pub const FULL: Self = Self::new(0.1, 3, 500, 0.5);

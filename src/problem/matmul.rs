@@ -238,6 +238,18 @@ impl Matmul {
         }
     }
 
+    /// Its types and its layout, such as `f8>bf16 TN`.
+    pub fn types_and_layout(&self) -> String {
+        let mut words = self.a_type.short().to_owned();
+        if self.b_type != self.a_type {
+            words += &format!("*{}", self.b_type.short());
+        }
+        if self.d_type != self.a_type {
+            words += &format!(">{}", self.d_type.short());
+        }
+        format!("{words} {}{}", self.trans_a, self.trans_b)
+    }
+
     /// The type of the bias, which AMD's client derives from the others where it is not given.
     pub fn bias_data_type(&self) -> DataType {
         let are_narrow = self.a_type.bytes() <= 1.0 && self.b_type.bytes() <= 1.0;
@@ -313,18 +325,11 @@ impl Matmul {
 
 impl Kind for Matmul {
     fn title(&self) -> String {
-        let mut title = format!("matmul {}", self.a_type.short());
-        if self.b_type != self.a_type {
-            title += &format!("*{}", self.b_type.short());
-        }
-        if self.d_type != self.a_type {
-            title += &format!(">{}", self.d_type.short());
-        }
         let sizes = match &self.group {
             Some(group) => group.title(),
             None => format!("{}x{}x{}", self.m, self.n, self.k),
         };
-        title += &format!(" {}{} {sizes}", self.trans_a, self.trans_b);
+        let mut title = format!("matmul {} {sizes}", self.types_and_layout());
         if self.batch_count > 1 || self.pointer_batch {
             title += &format!(" batch {}", self.batch_count);
         }

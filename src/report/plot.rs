@@ -57,6 +57,10 @@ pub enum Style {
     #[default]
     Line,
     Dots,
+    /// Circles around what matters most.
+    Rings,
+    /// Thick bars, each from one point to the next of a pair.
+    Spans,
     /// A dashed line for something that was not measured, such as a limit.
     Guide,
 }

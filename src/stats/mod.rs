@@ -12,6 +12,7 @@ mod rule;
 mod sample;
 mod steps;
 mod stored;
+mod suspects;
 mod turns;
 
 pub use balance::balanced;
@@ -21,6 +22,7 @@ pub use overall::{PairedSamples, Sample, Stalls, chance_of_so_few, overall, stal
 pub use rule::{Judgement, Rule, Verdict};
 pub use sample::{launch_time, mean, median, spread, variance};
 pub use stored::RunNoise;
+pub use suspects::excess;
 pub use turns::{TURN_SECONDS, has_enough_turns};
 
 /// A problem that looks this much slower does not pass, even without proof.

@@ -134,7 +134,7 @@ pub enum Side {
 impl Manifest {
     /// Whether the command that began it has `--quick` and `--filter`, for advice that names them.
     pub fn is_of_suite_or_run(&self) -> bool {
-        self.subcommand().is_none_or(|word| !["profile", "tune", "bisect"].contains(&word))
+        self.subcommand().is_none_or(|word| !["profile", "tune", "bisect", "scan"].contains(&word))
     }
 
     /// The first word of the command that is no option.

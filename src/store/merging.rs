@@ -96,5 +96,5 @@ fn solution_of(launch: &Launch) -> Option<String> {
 /// The library that logged it, or else the usual one.
 pub fn logged_family(problem: &Problem) -> Family {
     let as_logged = Build { library: Some(Library::Logged), ..Build::default() };
-    as_logged.client(&problem.spec).program().family
+    as_logged.bench_client(&problem.spec).program().family
 }

@@ -87,7 +87,8 @@ impl Client for Matmul {
             None if request.asked == Asked::AllSolutions => listed(printed),
             None => judge(printed, &printed.rows),
             Some(name) => match printed.rows.iter().find(|row| {
-                row.solution_name.is_some_and(|own| crate::clients::is_same_solution(own, name))
+                row.solution_name
+                    .is_some_and(|own| crate::clients::solution_name::is_same(own, name))
             }) {
                 Some(row) => judge(printed, std::slice::from_ref(row)),
                 None => Measurement::because(Status::Skipped, "this build lacks the solution"),

@@ -18,6 +18,7 @@ pub fn obstacle(matmul: &Matmul, args: &[String]) -> Option<String> {
     };
     let obstacles = [
         (matmul.group.is_some(), "grouped GEMMs"),
+        (matmul.pointer_batch, "a batch of pointers"),
         (matmul.split_k + matmul.wgm > 0, "splitk or wgm"),
         (matmul.api_method != ApiMethod::C, "the C++ interface"),
         // That takes a kernel of the client's own.

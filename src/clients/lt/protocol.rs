@@ -8,9 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::clients::Version;
 use crate::problem::Spec;
 use crate::problem::matmul::SolutionIndex;
-
-/// m, n, k and the batch count.
-pub type Sizes = [u64; 4];
+use crate::problem::region::Sizes;
 
 /// A process keeps a GEMM open in each of two slots, so that two solutions can take turns on one set
 /// of matrices.

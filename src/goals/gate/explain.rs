@@ -1,6 +1,6 @@
 //! Tells a worse choice of solution from a slower kernel, by running the old solution on the new build.
 
-use crate::clients::{self, Build, Solution, Status, is_same_solution};
+use crate::clients::{self, Build, Solution, Status, solution_name};
 use crate::compare::paired::{self, Paired};
 use crate::engine::{Pending, Replay, Retry, Step};
 use crate::problem::Problem;
@@ -60,11 +60,11 @@ pub fn slowdown(
     let base = &paired.base[0];
     let new = &paired.new[0];
     let (Some(name), Some(new_name), Some(old_index)) =
-        (solution_name(base[0]), solution_name(new[0]), index_in(base[0]))
+        (name_in(base[0]), name_in(new[0]), index_in(base[0]))
     else {
         return Ok(None);
     };
-    if is_same_solution(name, new_name) {
+    if solution_name::is_same(name, new_name) {
         return Ok(None);
     }
     let old = OldSolution { build, problem, name };
@@ -96,7 +96,7 @@ pub fn slowdown(
     Ok(Some(format!("{cause}: the old solution takes {} on the new build", units::time(old_ns))))
 }
 
-fn solution_name(record: &Record) -> Option<&str> {
+fn name_in(record: &Record) -> Option<&str> {
     record.facts()?.solution_name.as_deref()
 }
 

@@ -5,7 +5,7 @@ use super::strategy::GateStrategy;
 use super::{Gate, forecast};
 use crate::drive::Goal;
 use crate::engine::{Allowance, Strategy};
-use crate::goals::coverage;
+use crate::goals::{changes, coverage};
 use crate::outcome::Conclusion;
 use crate::problem::Spec;
 use crate::report::{self, Report};
@@ -28,6 +28,9 @@ impl Goal for Gate {
                 .plan
                 .problems()
                 .any(|problem| !matches!(problem.spec, Spec::ApiOverhead(_)));
+        if self.changes.is_none() && manifest.is_of_suite_or_run() {
+            self.outside = changes::difference_outside(manifest);
+        }
         self.probes = self.changed_only || forecast::is_worth_probing(manifest, budget);
         Ok(())
     }

@@ -1,6 +1,7 @@
 //! Launches two builds in turn, and judges the new one against the baseline.
 
 mod explain;
+mod follow_ups;
 mod forecast;
 mod goal;
 mod reach;

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::sameness;
-use crate::clients::{Build, Client, Family, Installed, Loaded, SharedLibrary};
+use crate::clients::{Build, Client, Family, SharedLibrary};
 use crate::compare::lookup;
 use crate::digest::Digest;
 use crate::engine::{Pending, Replay, Step};
@@ -60,7 +60,8 @@ pub fn of(manifest: &Manifest, job: usize, replay: &mut Replay) -> Pending<Reach
             probes[side].measurement.generated_code
         }
     });
-    let has_same_host = vouches_for_its_code(client) || have_same_libraries(base, new, client);
+    let has_same_host =
+        vouches_for_its_code(client) || new.has_same_host_code(base, client.program().family);
     let holds_kernels = client.program().family == Family::CuBlasLt;
     let [old_lookup, own_lookup] = [0, 1].map(|side| probes[side].facts()?.lookup_ns);
     let looks_up_slower =
@@ -85,36 +86,18 @@ pub fn of(manifest: &Manifest, job: usize, replay: &mut Replay) -> Pending<Reach
 
 /// An override file only picks solutions, which a probe sees.
 fn variables_of(build: &Build) -> BTreeMap<&str, &str> {
-    let mut variables = sameness::settings(build);
+    let mut variables = build.settings();
     variables.retain(|name, _| !SharedLibrary::is_override_variable(name));
     variables
 }
 
-fn programs<'a>(
-    base: &'a Build,
-    new: &'a Build,
-    client: &dyn Client,
-) -> Option<[&'a Installed; 2]> {
-    let [old, own] = [base, new].map(|build| build.programs.get(&client.program_name(build)));
-    Some([old?, own?])
-}
-
-fn have_same_libraries(base: &Build, new: &Build, client: &dyn Client) -> bool {
-    let is_host_code = |loaded: &&Loaded| loaded.is_library_or_kernels() && !loaded.path.is_dir();
-    let libraries = |program: &Installed| {
-        Vec::from_iter(
-            program.loads.iter().filter(is_host_code).map(|loaded| loaded.fingerprint.clone()),
-        )
-    };
-    let ids = [base, new].map(|build| build.image.as_ref().map(|image| &image.id));
-    ids[0] == ids[1]
-        && programs(base, new, client)
-            .is_some_and(|[old, own]| old.sha1 == own.sha1 && libraries(old) == libraries(own))
-}
-
 /// For a client that cannot say which code it runs. A script may load anything.
 fn are_copies(base: &Build, new: &Build, client: &dyn Client) -> bool {
-    let Some([old, own]) = programs(base, new, client) else { return false };
+    let [Some(old), Some(own)] =
+        [base, new].map(|build| build.programs.get(&client.program_name(build)))
+    else {
+        return false;
+    };
     !sameness::is_script(&own.path)
         && base.env == new.env
         && old.sha1 == own.sha1

@@ -44,7 +44,7 @@ impl Sameness {
     pub fn of(manifest: &Manifest) -> Self {
         let base = manifest.build_of(Side::Base);
         let new = &manifest.build;
-        let mut sameness = Self { is_total: settings(base) == settings(new), ..Self::default() };
+        let mut sameness = Self { is_total: base.settings() == new.settings(), ..Self::default() };
         let mut seen = HashSet::new();
         for (job, problem) in manifest.plan.problems().enumerate() {
             let base_client = base.client(problem);
@@ -98,7 +98,7 @@ impl Sides<'_> {
         if self.family == Family::User && !(is_one_program && self.has_one_command) {
             return self.of_copies();
         }
-        let picks_code = has_other_folders || self.differ_in(picks_code);
+        let picks_code = has_other_folders || self.differ_in(SharedLibrary::is_picked_by);
         if picks_code && let Some(likeness) = self.of_code(has_other_folders, is_one_program) {
             return likeness;
         }
@@ -117,7 +117,7 @@ impl Sides<'_> {
         let library = match self.new.library() {
             Some(library) if self.share(Loaded::is_gemm_library) => library,
             // With no library to be seen, the same variables must lead the same program to the same one.
-            _ if is_one_program && !self.differ_in(picks_code) => {
+            _ if is_one_program && !self.differ_in(SharedLibrary::is_picked_by) => {
                 let path = self.new.path.display();
                 return Some(self.same(format!("each runs {path}"), "--build-dir and --against"));
             }
@@ -181,7 +181,7 @@ impl Sides<'_> {
         let are_copies = self.base.sha1 == self.new.sha1
             && self.base.loads_the_same_as(self.new)
             && self.family != Family::User
-            && settings(base) == settings(new);
+            && base.settings() == new.settings();
         if !are_copies {
             return Likeness::Unremarkable;
         }
@@ -211,20 +211,8 @@ impl Sides<'_> {
     }
 }
 
-fn picks_code(variable: &str) -> bool {
-    ["LD_LIBRARY_PATH", "LD_PRELOAD"].contains(&variable)
-        || SharedLibrary::is_kernels_variable(variable)
-}
-
 fn variables(build: &Build) -> BTreeMap<&str, &str> {
     build.env.iter().map(|(name, value)| (name.as_str(), value.as_str())).collect()
-}
-
-/// A variable that picks no code may still change what the same code does.
-pub(super) fn settings(build: &Build) -> BTreeMap<&str, &str> {
-    let mut settings = variables(build);
-    settings.retain(|name, _| !picks_code(name));
-    settings
 }
 
 /// Whether the build's `LD_LIBRARY_PATH` has a library of this name that was not the one loaded.

@@ -2,6 +2,7 @@
 
 use super::sameness::Sameness;
 use crate::compare::Policy;
+use crate::compare::changes::Changes;
 use crate::stats::Rule;
 use serde::{Deserialize, Serialize};
 
@@ -16,6 +17,12 @@ pub struct Gate {
     /// The gate begins by asking both sides which code each problem runs.
     #[serde(default)]
     pub(super) probes: bool,
+    /// What the suite `changes` found, if the gate has it.
+    #[serde(default)]
+    pub changes: Option<Changes>,
+    /// Otherwise, a sentence on how the libraries differ.
+    #[serde(default)]
+    pub(super) outside: Option<String>,
     /// Absent until the gate is prepared.
     pub(super) sameness: Option<Sameness>,
     /// Look for a slower problem's old solution in the new build.
@@ -34,6 +41,8 @@ impl Gate {
             policy,
             changed_only: false,
             probes: false,
+            changes: None,
+            outside: None,
             sameness: None,
             explains: true,
             loosens_api_overhead: false,

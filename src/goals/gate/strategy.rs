@@ -1,11 +1,16 @@
 //! A gate's launches for one problem: learn what it runs, compare it, and explain a slowdown.
 
+use std::collections::HashSet;
+
+use anyhow::Result;
+
 use super::reach::{self, Reach};
-use super::{Gate, explain};
+use super::{Gate, explain, follow_ups};
 use crate::compare::{BuildComparison, FIRST_PAIR, ProblemVerdict};
 use crate::engine::{BatchLimit, Next, Pending, Replay, Step, Strategy, Sustain};
+use crate::goals::changes;
 use crate::stats::Verdict;
-use crate::store::{Purpose, Record, Run};
+use crate::store::{Purpose, Record, Recorded, Run};
 
 /// What the change is known to reach goes before the rest.
 const FIRST_PAIR_OF_REACHED: f64 = FIRST_PAIR + 100.0;
@@ -13,6 +18,8 @@ const FIRST_PAIR_OF_REACHED: f64 = FIRST_PAIR + 100.0;
 pub struct GateStrategy<'a> {
     gate: &'a Gate,
     pub builds: BuildComparison<'a>,
+    /// The follow-ups that no harm has called for.
+    pub waiting: HashSet<usize>,
 }
 
 impl<'a> GateStrategy<'a> {
@@ -23,14 +30,16 @@ impl<'a> GateStrategy<'a> {
             strict: gate.strict,
             loosens_api_overhead: gate.loosens_api_overhead,
         };
-        Self { gate, builds }
+        let waiting =
+            gate.changes.as_ref().and_then(|changes| follow_ups::waiting(changes, run, None).ok());
+        Self { gate, builds, waiting: waiting.unwrap_or_default() }
     }
 
     /// `None` for a problem that need not be timed.
     fn decide(&self, job: usize, records: &[Record]) -> Pending<Option<ProblemVerdict>> {
         let run = self.builds.run;
         let replay = &mut Replay::new(records);
-        if self.gate.has_nothing_to_compare() {
+        if self.gate.has_nothing_to_compare() || self.waiting.contains(&job) {
             return Ok(None);
         }
         let mut reach = None;
@@ -41,7 +50,9 @@ impl<'a> GateStrategy<'a> {
 
         // An older release also timed a sample of these, and what was begun is finished.
         let has_begun = records.iter().any(|record| record.purpose == Purpose::Time);
-        if self.gate.changed_only && reach == Some(Reach::Nothing) && !has_begun {
+        // All that `changes` times is meant to differ, but for the GEMM that stands for the host's work.
+        let is_control = self.gate.changes.is_some() && changes::is_control(run.problem(job));
+        if (self.gate.changed_only || is_control) && reach == Some(Reach::Nothing) && !has_begun {
             return Ok(None);
         }
         let priority =
@@ -62,6 +73,13 @@ impl<'a> GateStrategy<'a> {
 }
 
 impl Strategy for GateStrategy<'_> {
+    fn review(&mut self, recorded: &Recorded) -> Result<()> {
+        if let Some(changes) = &self.gate.changes {
+            self.waiting = follow_ups::waiting(changes, self.builds.run, Some(recorded))?;
+        }
+        Ok(())
+    }
+
     fn next(&mut self, job: usize, records: &[Record]) -> Next {
         self.decide(job, records).into()
     }

@@ -1,5 +1,7 @@
 //! From a gate's journal to its comparisons.
 
+use std::collections::HashSet;
+
 use anyhow::Result;
 use serde::Deserialize;
 
@@ -7,7 +9,7 @@ use super::sameness::Sameness;
 use super::strategy::GateStrategy;
 use super::{Gate, shard_note};
 use crate::compare::{Comparisons, Whole};
-use crate::engine;
+use crate::engine::{self, Strategy};
 use crate::stats::Verdict;
 use crate::store::{Recorded, Run};
 use crate::text::counted;
@@ -30,10 +32,16 @@ impl Gate {
     pub fn comparisons(&self, run: &Run, recorded: &Recorded) -> Result<Comparisons> {
         let mut strategy = GateStrategy::new(self, run);
 
+        strategy.review(recorded)?;
         let unfinished = engine::unfinished(run, recorded, &mut strategy)?;
         let is_unchanged =
             |job| unfinished.binary_search(&job).is_err() && !self.has_nothing_to_compare();
         let mut all = strategy.builds.verdicts(recorded, is_unchanged)?;
+        let waiting: HashSet<_> = strategy.waiting.iter().map(|job| run.problem(*job)).collect();
+        all.rows.retain(|row| !waiting.contains(&row.subject.problem));
+        all.changes = self.changes.clone();
+        all.gaps.extend(self.changes.iter().flat_map(|changes| changes.gaps.iter().cloned()));
+        all.warnings.extend(self.outside.clone());
         all.unfinished = unfinished.len();
         let sameness = self.sameness.clone().unwrap_or_else(|| Sameness::of(&run.manifest));
         all.gaps.extend(sameness.gaps);

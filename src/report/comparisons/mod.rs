@@ -1,5 +1,6 @@
 //! The verdicts of a gate or of `compare`.
 
+mod changes;
 mod columns;
 mod plot;
 
@@ -39,6 +40,7 @@ pub fn report(all: Comparisons, command: Option<&[String]>) -> Report<'static> {
         let purpose = "To run only the slower and failed problems again";
         report.commands.push(NextCommand::new(purpose, line));
     }
+    let changes = all.changes.as_ref().map(|changes| changes::describe(&mut report, &all, changes));
     let highlights = highlights(&all);
     let tolerance = all.rule.tolerance;
     let rows = ComparisonRow::each_of(all);
@@ -49,7 +51,11 @@ pub fn report(all: Comparisons, command: Option<&[String]>) -> Report<'static> {
         .in_junit(ComparisonRow::junit_case)
         .highlighted(highlights)
         .plotted(move |rows| Vec::from_iter(plot::change_against_size(rows, tolerance)));
-    report.with(list)
+    let report = report.with(list);
+    match changes {
+        Some(changes) => report.with(changes),
+        None => report,
+    }
 }
 
 fn values(all: &Comparisons, rerun: Option<&str>) -> Value {

@@ -104,8 +104,8 @@ impl Goal for TuneHipblaslt {
         Ok(())
     }
 
-    fn workload(&self, _run: &Run) -> Vec<Job> {
-        self.settings.workload()
+    fn workload(&self, _run: &Run) -> Result<Vec<Job>> {
+        Ok(self.settings.workload())
     }
 
     fn report<'a>(&'a self, run: &'a Run, recorded: &'a Recorded) -> Result<Report<'a>> {

@@ -59,8 +59,8 @@ impl Goal for TuneRocblas {
         Ok(())
     }
 
-    fn workload(&self, _run: &Run) -> Vec<Job> {
-        self.settings.workload()
+    fn workload(&self, _run: &Run) -> Result<Vec<Job>> {
+        Ok(self.settings.workload())
     }
 
     fn report<'a>(&'a self, run: &'a Run, recorded: &'a Recorded) -> Result<Report<'a>> {

@@ -47,7 +47,7 @@ fn run(gpu: &NullGpu, workload: &str, batch_size: usize) -> Seen {
             *calls.entry(line.to_owned()).or_default() += 1;
         }
     }
-    let kernels = gpu.take_log();
+    let kernels = gpu.take_log().of_amds_clients();
     for gemm in kernels.gemms() {
         *calls.entry(format!("{} {}", gemm.sizes, gemm.solution)).or_default() += gemm.count;
     }
@@ -129,7 +129,7 @@ fn needs_nullgpu_to_lose_only_the_faulty_problems_of_a_shared_process() {
     let expected = ["failed", "failed", "timeout", "wrong", "failed", "no_solution", "failed"];
     assert_eq!(statuses, [&expected[..], &["ok"; 20]].concat(), "{ran}");
     // A fault costs a try alone, and a new process for the rest.
-    assert!(gpu.take_log().openings() <= 1 + 2 * expected.len());
+    assert!(gpu.take_log().of_amds_clients().openings() <= 1 + 2 * expected.len());
 }
 
 #[test]
@@ -140,5 +140,5 @@ fn needs_nullgpu_to_measure_each_of_two_equal_entries() {
     gpu.write("equal.yaml", format!("problems: [{{kind: matmul, {fields}}}]"));
     let run = "suite equal.yaml --build-dir new --launches 1 --kernel-time 10ms --format json";
     assert_eq!(gpu.perfctl(run).exits(0).launch_counts(), [1, 1]);
-    assert_eq!(gpu.take_log().openings(), 1);
+    assert_eq!(gpu.take_log().of_amds_clients().openings(), 1);
 }

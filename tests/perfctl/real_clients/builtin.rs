@@ -172,7 +172,8 @@ fn needs_nullgpu_to_leave_to_amds_client_what_it_cannot_express() {
     gpu.perfctl("doctor --build-dir new").exits(0).prints("agrees with hipblaslt-bench");
 
     for client in ["bench", "builtin"] {
-        gpu.perfctl(&format!("run matmul m=512 n=128 k=128 --build-dir new --client {client}")).exits(0);
+        gpu.perfctl(&format!("run matmul m=512 n=128 k=128 --build-dir new --client {client}"))
+            .exits(0);
     }
     gpu.perfctl("compare previous latest").exits(2).prints("one --client");
 }
@@ -239,7 +240,8 @@ fn needs_nullgpu_and_docker_to_compare_two_images_and_leave_no_container() {
         .exits(2)
         .logs("pull it first");
 
-    let hanging = format!("run matmul m=1024 n=128 k=128 --build-dir {new} --env NULLGPU_HANG=Cijk");
+    let hanging =
+        format!("run matmul m=1024 n=128 k=128 --build-dir {new} --env NULLGPU_HANG=Cijk");
     let mut running = gpu.command(&hanging).stderr(std::process::Stdio::null()).spawn().unwrap();
     eventually("the run began", || gpu.runs().len() == 2 && containers() == 1);
     running.kill().unwrap();

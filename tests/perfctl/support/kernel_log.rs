@@ -61,6 +61,12 @@ impl KernelLog {
         log
     }
 
+    /// Without the built-in client, which checks the answers of the others.
+    pub fn of_amds_clients(mut self) -> Self {
+        self.processes.retain(|process| !process.args.iter().any(|arg| arg == "lt-client"));
+        self
+    }
+
     /// The GEMM kernels of all processes, in order.
     pub fn gemms(&self) -> Vec<Launches> {
         let kernels = self.processes.iter().flat_map(|process| &process.kernels);

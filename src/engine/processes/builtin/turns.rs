@@ -50,7 +50,8 @@ pub fn take(clients: &mut Clients, seats: [Seat; 2], first: &Launch) -> Result<T
         roofline::may_be_limited_by_compute(&first.spec, pair.call_seconds * 1e9, gpu);
     // Calls this long are sustained in any turn.
     let is_short = pair.call_seconds < SCREENING_SECONDS;
-    let sustain = if is_limited_by_compute && is_short { first.step.sustain } else { Sustain::Never };
+    let sustain =
+        if is_limited_by_compute && is_short { first.step.sustain } else { Sustain::Never };
     if sustain != Sustain::Always {
         let short = pair.short()?;
         if sustain == Sustain::Never || pair.agrees_when_longer(short.log_ratio())? {
@@ -105,7 +106,9 @@ impl Pair<'_, '_> {
         let mut ratios = Vec::new();
         while ratios.len() < *SCREENING_ROUNDS.end() {
             ratios.push(self.long(SCREENING_SECONDS, SCREENING_SECONDS)?.log_ratio());
-            if SCREENING_ROUNDS.contains(&ratios.len()) && (stats::median(&ratios) - log_ratio).abs() <= allowed {
+            if SCREENING_ROUNDS.contains(&ratios.len())
+                && (stats::median(&ratios) - log_ratio).abs() <= allowed
+            {
                 return Ok(true);
             }
         }

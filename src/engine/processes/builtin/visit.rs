@@ -3,12 +3,16 @@
 use super::clients::{Clients, Seat, Trouble};
 use super::turns::{self, Turns};
 use crate::clients::lt::protocol::{Checked, Order, Pick, Refusal};
-use crate::clients::{Asked, Facts, Measurement, Part, Status, is_same_solution};
+use crate::clients::{Asked, Facts, Measurement, Part, Status, solution_name};
 use crate::engine::Launch;
 use crate::engine::lt_process::Fault;
 use crate::problem::matmul::{AlgoMethod, Matmul, SolutionIndex};
 use crate::problem::{Role, Spec};
 use crate::store::{KernelTime, Purpose, Side};
+
+/// A first call may also load its kernel, in about this long.
+const LOADING_NS: f64 = 1e6;
+const HOPELESS_FACTOR: f64 = 1.5;
 
 pub struct Outcome {
     pub measurement: Measurement,
@@ -164,7 +168,12 @@ impl<'a> Arm<'a> {
 
     fn choose_by_name(&mut self, clients: &mut Clients, name: &str) -> Result<bool, Trouble> {
         let mut others = if self.has_candidates() { self.listed(clients)? } else { Vec::new() };
-        while !self.facts.solution_name.as_ref().is_some_and(|own| is_same_solution(own, name)) {
+        while !self
+            .facts
+            .solution_name
+            .as_ref()
+            .is_some_and(|own| solution_name::is_same(own, name))
+        {
             let Some(index) = others.pop() else { return Ok(false) };
             self.choose(clients, index)?;
         }
@@ -172,19 +181,38 @@ impl<'a> Arm<'a> {
     }
 
     fn choose_fastest(&mut self, clients: &mut Clients) -> Result<(), Trouble> {
-        let mut candidates = Vec::new();
-        for index in self.listed(clients)? {
-            match self.choose(clients, index) {
-                Ok(()) => candidates.push((index, self.time(clients)?)),
-                Err(Trouble { fault: Fault::Refused(Refusal::NoSolution(_)), .. }) => {}
-                Err(trouble) => return Err(trouble),
-            }
-        }
+        let listed = self.listed(clients)?;
+        let candidates = self.time_each(clients, &listed)?;
         if let Some((fastest, _)) = candidates.iter().min_by(|a, b| a.1.total_cmp(&b.1)) {
             self.choose(clients, *fastest)?;
         }
         self.facts.candidates = candidates;
         Ok(())
+    }
+
+    /// Those that fit. One whose first call is far too slow gets no second.
+    fn time_each(
+        &self,
+        clients: &mut Clients,
+        indices: &[SolutionIndex],
+    ) -> Result<Vec<(SolutionIndex, f64)>, Trouble> {
+        let slot = self.seat.arm;
+        let mut least = f64::INFINITY;
+        let mut times = Vec::new();
+        for &index in indices {
+            match clients.order::<Pick>(self.seat, &Order::Choose { slot, index }) {
+                Err(Trouble { fault: Fault::Refused(Refusal::NoSolution(_)), .. }) => continue,
+                chosen => chosen?,
+            };
+            let mut ns = clients.order(self.seat, &Order::Turn { slot, warm_up: 0, calls: 1 })?;
+            if ns < HOPELESS_FACTOR * least + LOADING_NS {
+                let (warm_up, calls) = (self.gemm.cold_iters.saturating_sub(1), self.gemm.iters);
+                ns = clients.order(self.seat, &Order::Turn { slot, warm_up, calls })?;
+            }
+            least = least.min(ns);
+            times.push((index, ns));
+        }
+        Ok(times)
     }
 
     fn time(&self, clients: &mut Clients) -> Result<f64, Trouble> {
@@ -193,8 +221,18 @@ impl<'a> Arm<'a> {
         clients.order(self.seat, &Order::Turn { slot: self.seat.arm, warm_up, calls })
     }
 
-    fn time_alone(self, clients: &mut Clients) -> Result<Measurement, Trouble> {
-        let ns = self.time(clients)?;
+    fn time_alone(mut self, clients: &mut Clients) -> Result<Measurement, Trouble> {
+        let mut ns = self.time(clients)?;
+        if let Some(index) =
+            self.facts.solution_index.filter(|_| !self.launch.step.rivals.is_empty())
+        {
+            self.facts.candidates = self.time_each(clients, &self.launch.step.rivals)?;
+            // The first turn of a new GEMM is slow, which would flatter its rivals.
+            ns = self
+                .time_each(clients, &[index])?
+                .iter()
+                .fold(ns, |least, (_, again)| least.min(*again));
+        }
         Ok(self.measured(vec![ns]))
     }
 
