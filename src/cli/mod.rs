@@ -12,6 +12,7 @@ mod history;
 mod launch;
 mod logging;
 mod measure;
+mod offered;
 mod old_tools;
 mod output;
 mod printable;
@@ -50,7 +51,7 @@ Examples:
 
 Terms:
   problem  One thing to time, such as a GEMM with all its settings
-  client   A library's benchmark program, such as hipblaslt-bench
+  client   What runs a problem: hipblaslt-bench, say, or the built-in client
   launch   One measurement of one problem, which calls its kernel many times
   run      The saved results of one command
   gate     A comparison that fails if a new build is slower than a baseline
@@ -104,6 +105,10 @@ enum Command {
     },
 }
 
+fn command() -> clap::Command {
+    offered::trim_help(Cli::command(), "")
+}
+
 pub fn run() -> Result<Exit> {
     let mut stale = StaleReports::default();
     let result = parse_and_run(&mut stale);
@@ -113,7 +118,7 @@ pub fn run() -> Result<Exit> {
 
 fn parse_and_run(stale: &mut StaleReports) -> Result<Exit> {
     let words = old_tools::with_subcommand(std::env::args_os().collect());
-    let parsed = project::parse(Cli::command(), words, |words| stale.withdraw(words))
+    let parsed = project::parse(command(), words, |words| stale.withdraw(words))
         .inspect_err(|_| logging::start(&logging::Args::default()))?;
     let cli = Cli::from_arg_matches(&parsed.merged)?;
     logging::start(&cli.logging);
@@ -134,8 +139,8 @@ fn parse_and_run(stale: &mut StaleReports) -> Result<Exit> {
         Command::Tune(command) => tune::run(command),
         Command::Profile(command) => profile::run(command),
         Command::Doctor(args) => doctor::run(args),
-        Command::Completions(args) => companions::completions(&args, Cli::command()),
-        Command::Man(args) => companions::man(&args, Cli::command()),
+        Command::Completions(args) => companions::completions(&args, command()),
+        Command::Man(args) => companions::man(&args, command()),
         Command::Schema(_) => companions::schema(),
         Command::SlurmTask(args) => slurm_task::run(args),
         Command::WatchBuild(args) => {
@@ -178,7 +183,7 @@ mod tests {
 
     #[test]
     fn every_command_has_examples_that_can_be_pasted() {
-        Cli::command().debug_assert();
-        assert_has_examples(&Cli::command());
+        command().debug_assert();
+        assert_has_examples(&command());
     }
 }

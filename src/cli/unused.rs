@@ -5,6 +5,7 @@ use clap::ArgMatches;
 use clap::parser::ValueSource;
 
 use super::gate::BASELINES;
+use super::offered;
 use super::project::Parsed;
 
 const FOR_GATES: &[&str] = &["min_change", "tolerance", "fail_inconclusive", "policy"];
@@ -18,6 +19,7 @@ pub fn check(parsed: &Parsed) -> Result<()> {
     let Some(((name @ ("run" | "suite"), typed), (_, merged))) =
         parsed.typed.subcommand().zip(parsed.merged.subcommand())
     else {
+        warn_of_idle(&parsed.typed);
         return Ok(());
     };
     let mut unused = vec![];
@@ -45,6 +47,20 @@ pub fn check(parsed: &Parsed) -> Result<()> {
         }
     }
     Ok(())
+}
+
+fn warn_of_idle(mut typed: &ArgMatches) {
+    let mut names = Vec::new();
+    while let Some((name, inner)) = typed.subcommand() {
+        names.push(name);
+        typed = inner;
+    }
+    let command = names.join(" ");
+    for option in offered::idle_in(&command) {
+        if is_set(typed, &option.replace('-', "_")) {
+            tracing::warn!("--{option} has no effect in `{command}`");
+        }
+    }
 }
 
 fn is_set(matches: &ArgMatches, id: &str) -> bool {

@@ -47,6 +47,17 @@ for path in sys.argv[1:]: validator.validate(yaml.safe_load(open(path)))";
 }
 
 #[test]
+fn a_command_offers_only_options_that_act_on_it() {
+    let machine = Sandbox::bare();
+    machine.perfctl("suite -h").exits(0).prints("--against").never_says("--seed");
+    machine.perfctl("suite --help").exits(0).prints("--seed");
+    machine.perfctl("scan --help").exits(0).never_says("--slurm");
+    let config = "tune config --size 8x8x8 --type f16 --transpose TN --arch gfx942 -o configs";
+    let ran = machine.perfctl(&format!("{config} --warm"));
+    ran.exits(0).logs("--warm has no effect in `tune config`");
+}
+
+#[test]
 fn a_closed_pipe_is_no_error() {
     for args in [
         "suite all --dry-run --arch gfx942",
