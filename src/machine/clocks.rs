@@ -39,7 +39,8 @@ impl ClockOptions {
     }
 }
 
-/// A way to hold the clocks. No card accepts them all.
+/// A way to hold the clocks. No card accepts them all. By AMD's documents, `High` is for MI200 and
+/// Radeon, `Determinism` for MI200 and some MI300, and `Limits` for MI200, MI300 and MI350.
 #[derive(Clone, Copy)]
 enum Method {
     High,

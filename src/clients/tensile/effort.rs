@@ -1,5 +1,8 @@
-//! Estimates of how long Tensile takes, from the amount of work. They are never results. The costs
-//! on the host are those of docs/measurements.md, and those on the GPU are guesses.
+//! Estimates of how long Tensile takes, from the amount of work. They are never results.
+//!
+//! The costs on the GPU are guesses. Those on the host are from single runs of TensileLite 4.33 with
+//! Clang 19, building f16 kernels for gfx90a. 4 candidates took 95 s of CPU, or 196 s without
+//! `Architecture`. With the assembler's probes cached, 4 took 21 s and 64 took 80 s.
 
 use std::path::Path;
 
