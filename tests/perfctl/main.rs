@@ -18,6 +18,7 @@ mod history;
 mod interface;
 mod left_out;
 mod library_logic;
+mod manual;
 mod many_gpus;
 mod matmul;
 mod models;
