@@ -15,6 +15,9 @@ const CHUNK_BYTES: usize = 8 << 20;
 const SAMPLED_PRODUCTS: u64 = 1 << 19;
 const FEWEST_SAMPLED: u64 = 48;
 const MOST_SAMPLED: u64 = 256;
+/// A brief check reads this much of the end of D, where the last columns are, and samples so many.
+const BRIEF_BYTES: usize = 256 << 10;
+const BRIEF_SAMPLED: u64 = 18;
 /// An integer that looks like the poison may be right, so this many from each end are recomputed.
 const MOST_SUSPECTS: usize = 64;
 
@@ -22,6 +25,7 @@ pub struct Check<'a> {
     pub runtime: &'a Runtime,
     pub matrices: &'a Matrices,
     pub gemm: &'a Matmul,
+    pub is_brief: bool,
 }
 
 /// A byte that makes a NaN of a float, and an unlikely value of an integer.
@@ -68,8 +72,9 @@ impl Check<'_> {
         let bytes = self.matrices.bytes(Operand::D);
         let element_bytes = gemm.d_type.bytes() as usize;
         let is_dense = (gemm.m * gemm.n * gemm.batch_count) as usize * element_bytes == bytes;
-        let mut buffer = vec![0; CHUNK_BYTES.min(bytes)];
-        for start in (0..bytes).step_by(CHUNK_BYTES) {
+        let first = if self.is_brief { bytes.saturating_sub(BRIEF_BYTES) } else { 0 };
+        let mut buffer = vec![0; CHUNK_BYTES.min(bytes - first)];
+        for start in (first..bytes).step_by(CHUNK_BYTES) {
             let chunk = &mut buffer[..CHUNK_BYTES.min(bytes - start)];
             self.runtime.read(self.output() + start, chunk)?;
             if (!is_dense || may_have_nan_or_poison(part_of(gemm.d_type), chunk))
@@ -144,7 +149,8 @@ impl Check<'_> {
             [gemm.m, gemm.n, gemm.batch_count].map(|count| count - 1);
         let mut random = fastrand::Rng::with_seed(gemm.m ^ gemm.n << 20 ^ gemm.k << 40);
         let mut sample = Vec::new();
-        for number in 0..(SAMPLED_PRODUCTS / gemm.k).clamp(FEWEST_SAMPLED, MOST_SAMPLED) {
+        let usual = (SAMPLED_PRODUCTS / gemm.k).clamp(FEWEST_SAMPLED, MOST_SAMPLED);
+        for number in 0..if self.is_brief { BRIEF_SAMPLED } else { usual } {
             let end = |bit: u64, last: u64| if number & bit == 0 { last } else { 0 };
             let any = Element {
                 row: random.u64(..=last_row),

@@ -118,7 +118,7 @@ impl Session {
         Ok(self.kernels.as_mut().and_then(|kernels| kernels.identify(index, &name)))
     }
 
-    pub fn check(&mut self, slot: usize) -> Reply<Checked> {
+    pub fn check(&mut self, slot: usize, is_brief: bool) -> Reply<Checked> {
         let is_spoilt = slot_in(&mut self.slots, slot)?.plan.spoils_inputs;
         self.bind(slot, is_spoilt)?;
         let Slot { gemm, described, algo, .. } = &self.slots[&slot];
@@ -127,7 +127,8 @@ impl Session {
             matrices: first_copies.map(|operand| self.matrices.address(operand)),
             workspace: self.workspace.address,
         };
-        let check = Check { runtime: &self.library.runtime, matrices: &self.matrices, gemm };
+        let check =
+            Check { runtime: &self.library.runtime, matrices: &self.matrices, gemm, is_brief };
         check.run(|| self.library.launch(described, algo, &call))
     }
 

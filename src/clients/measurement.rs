@@ -88,6 +88,9 @@ pub struct Facts {
     /// Each solution's index and nanoseconds, when the client tried several.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub candidates: Vec<(SolutionIndex, f64)>,
+    /// A digest of each solution's identity, with its index, when the client was asked to name them.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub identities: Vec<(Digest, SolutionIndex)>,
     /// The solutions that it said it would try, and printed nothing for.
     #[serde(skip_serializing_if = "is_zero")]
     pub unlisted_candidates: usize,

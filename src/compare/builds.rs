@@ -132,6 +132,7 @@ impl BuildComparison<'_> {
         BatchLimit {
             problems: problems.min(BatchLimit::default().problems),
             seconds: MOST_PROCESS_SECONDS,
+            at_a_time: None,
             problems_on_launch_budget: stats::SUSPECTS_IN_PROCESS,
         }
     }

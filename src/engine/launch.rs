@@ -21,6 +21,8 @@ const PEAK_MARGIN: f64 = 1.25;
 const SHORT_TURNS: f64 = 12.0;
 const FEWEST_CALLS_IN_TURNS: f64 = 4.0;
 
+const LARGE_INPUT: usize = 1 << 16;
+
 /// Equal for launches that can share a process.
 pub type BatchKey = Digest;
 
@@ -254,9 +256,9 @@ impl<'a> Launch<'a> {
         if self.is_live() {
             // Both sides are in one batch, so that they can take turns.
             return Some(Digest::of(format!(
-                "{} {:?}",
+                "{} {}",
                 self.client().program().name,
-                self.step.input
+                self.input_name()
             )));
         }
         if self.manifest.options.batch_size == Some(1) || !self.step.profiler.is_empty() {
@@ -271,7 +273,15 @@ impl<'a> Launch<'a> {
         let is_baseline = self.step.side == Side::Base && self.manifest.baseline.is_some();
         let program = self.client().program_name(request.build);
         let group = batching.group(&request);
-        Some(Digest::of(format!("{is_baseline} {program} {group} {:?}", self.step.input)))
+        Some(Digest::of(format!("{is_baseline} {program} {group} {}", self.input_name())))
+    }
+
+    /// Tells inputs apart. A large one is shared by its steps, and too long to read for each of them.
+    fn input_name(&self) -> String {
+        match &self.step.input {
+            Some((name, text)) if text.len() > LARGE_INPUT => format!("{name} {:p}", text.as_ptr()),
+            input => format!("{input:?}"),
+        }
     }
 
     /// The seconds that it adds to a process which is running anyway.
@@ -284,6 +294,11 @@ impl<'a> Launch<'a> {
         let kernels = match self.step.purpose {
             Purpose::Probe if self.builtin.is_some() => 0.0,
             Purpose::Inspect => call,
+            _ if self.step.brief_rounds > 0 => {
+                let turns =
+                    usize::from(self.step.brief_rounds) * (1 + self.step.rivals.len().max(1));
+                turns as f64 * (calls - 1) as f64 * call
+            }
             _ if self.takes_turns() => {
                 (SHORT_TURNS * TURN_SECONDS).max(FEWEST_CALLS_IN_TURNS * call)
             }

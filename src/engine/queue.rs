@@ -42,6 +42,10 @@ impl Line {
         self.0.iter().max_by_key(|(_, heap)| heap.peek()).map(|(key, _)| *key)
     }
 
+    fn highest_priority(&self) -> Option<f64> {
+        self.0.values().filter_map(BinaryHeap::peek).max().map(|waiting| waiting.priority)
+    }
+
     fn pop(&mut self, key: Option<BatchKey>) -> Option<usize> {
         let heap = self.0.get_mut(&key)?;
         let waiting = heap.pop()?;
@@ -84,9 +88,11 @@ impl Queue {
     }
 
     /// Where a worker's next job is. Jobs that no GPU has taken go first, so that every problem is
-    /// measured once before any twice.
-    pub fn source_for(&self, worker: usize) -> Option<Source> {
-        match self.shared.first_key() {
+    /// measured once before any twice, unless only their priority is to count.
+    pub fn source_for(&self, worker: usize, by_priority: bool) -> Option<Source> {
+        let prefers_own =
+            by_priority && self.own[worker].highest_priority() >= self.shared.highest_priority();
+        match self.shared.first_key().filter(|_| !prefers_own) {
             Some(key) => Some(Source { worker: None, key }),
             None => Some(Source { worker: Some(worker), key: self.own[worker].first_key()? }),
         }

@@ -22,6 +22,9 @@ pub struct Step {
     pub wanted_solution: Option<Arc<str>>,
     /// Solutions that the built-in client times too, as its candidates.
     pub rivals: Vec<SolutionIndex>,
+    /// If above 0, all that the built-in client times is so many rounds of one brief turn each: of the
+    /// library's own pick, and of the problem's solution or else its rivals.
+    pub brief_rounds: u8,
     pub turn: Turn,
     pub sustain: Sustain,
     pub retry: Retry,
@@ -73,16 +76,19 @@ pub struct BatchLimit {
     pub seconds: f64,
     /// For problems past their first launch, under a budget that counts launches and not time.
     pub problems_on_launch_budget: usize,
+    /// Jobs are finished so many at a time, by priority, before those of a lower one are begun.
+    pub at_a_time: Option<usize>,
 }
 
 impl BatchLimit {
     /// For pairs that take turns, which are far shorter than their processes' start.
-    pub const TURNS: Self = Self { problems: 1000, seconds: 30.0, problems_on_launch_budget: 1000 };
+    pub const TURNS: Self =
+        Self { problems: 1000, seconds: 30.0, problems_on_launch_budget: 1000, at_a_time: None };
 }
 
 impl Default for BatchLimit {
     /// Long enough that starting the process costs a tenth of its time.
     fn default() -> Self {
-        Self { problems: 200, seconds: 20.0, problems_on_launch_budget: 200 }
+        Self { problems: 200, seconds: 20.0, problems_on_launch_budget: 200, at_a_time: None }
     }
 }

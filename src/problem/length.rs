@@ -25,6 +25,8 @@ impl Length {
     pub const SURVEY: Self = Self::new(5e-4, 1, 100, 0.0);
     /// For a few solutions of each of thousands of sizes.
     pub const GLANCE: Self = Self::new(1e-3, 2, 100, 0.0);
+    /// For a few solutions at every token count of a model.
+    pub const BRIEF: Self = Self::new(5e-4, 1, 50, 0.0);
     pub const SHORT: Self = Self::new(5e-3, 2, 200, 0.25);
     pub const FIRST: Self = Self::new(0.03, 2, 500, 0.5);
     pub const FULL: Self = Self::new(0.1, 3, 500, 0.5);

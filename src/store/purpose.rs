@@ -31,6 +31,8 @@ pub enum Purpose {
     Nominate,
     /// To learn their indices.
     ListSolutions,
+    /// To learn what each index stands for, and so find an earlier build's winner.
+    NameSolutions,
     /// A quick timing of one that may be the best.
     Shortlist,
     /// To rank the few best.
@@ -61,6 +63,7 @@ impl Purpose {
                 | Self::TimeOldSolution
                 | Self::Nominate
                 | Self::ListSolutions
+                | Self::NameSolutions
                 | Self::FitWorkspace
         )
     }

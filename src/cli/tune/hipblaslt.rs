@@ -8,8 +8,8 @@ use super::solutions;
 use crate::cli::output::FormatOnly;
 use crate::cli::selection::Selection;
 use crate::cli::{Exit, launch, setup};
-use crate::clients::Family;
 use crate::clients::hipblaslt::OVERRIDE_VARIABLE;
+use crate::clients::{Family, Library};
 
 use crate::clients::hipblaslt::override_row::Form;
 use crate::clients::tunable_op::Contents;
@@ -23,11 +23,17 @@ use crate::tune::selection;
 
 /// The GPUs of a node that cannot be seen from here.
 const USUAL_GPUS: usize = 8;
+const LIBRARY_HELP: &str =
+    "With `cublaslt`, report what tuning would gain on an NVIDIA GPU, and write no file";
 
 /// Find hipBLASLt's fastest solution for each GEMM, and write an override file
 #[derive(clap::Args)]
+#[command(mut_args = solutions::trim_help, mut_arg("library", |arg| arg.help(LIBRARY_HELP).hide_possible_values(true)))]
 #[command(after_help = "\
 Examples:
+  perfctl tune hipblaslt config.json --tp 8 --tokens 1..8192 -o tuning.txt
+
+
   HIPBLASLT_LOG_MASK=32 HIPBLASLT_LOG_FILE=app.log ./my-app
   perfctl tune hipblaslt app.log -o tuning.txt --devices all --time-budget 1h
   HIPBLASLT_TUNING_OVERRIDE_FILE=tuning.txt ./my-app
@@ -35,12 +41,15 @@ Examples:
   perfctl tune hipblaslt tunableop_untuned0.csv --tunableop tuned.csv \\
       --validators tunableop_results0.csv")]
 pub struct Args {
-    /// The GEMMs to tune: logs, scripts, size lists, suites, or the override file of another build
+    /// The GEMMs to tune: a model's config.json, logs, scripts, size lists, suites, a scan's run, or the override file of another build
     #[arg(value_name = "WORKLOAD", required = true)]
     names: Vec<String>,
-    /// The file to write, for HIPBLASLT_TUNING_OVERRIDE_FILE; its entries for other GEMMs are kept
-    #[arg(short, long, value_name = "FILE", required_unless_present = "tunableop")]
+    /// The file to write, for HIPBLASLT_TUNING_OVERRIDE_FILE; what it has already settled is kept
+    #[arg(short, long, value_name = "FILE", required_unless_present_any = ["tunableop", "library"])]
     output: Option<PathBuf>,
+    /// Search again for the GEMMs that the output file has already settled
+    #[arg(long)]
+    retune: bool,
     /// The workspace that the application gives hipBLASLt, such as 32M [default: PyTorch's for TunableOp, else 128M]
     #[arg(long, value_name = "SIZE", value_parser = quantity::bytes)]
     workspace: Option<u64>,
@@ -72,9 +81,19 @@ pub fn run(args: Args) -> Result<Exit> {
         }
     }
     let mut setup = args.setup.setup()?;
-    solutions::use_defaults_of(Family::HipBlasLt, OVERRIDE_VARIABLE, &mut setup);
+    let is_nvidia = setup.build.library == Some(Library::Named(Family::CuBlasLt));
+    let wants_file = args.output.is_some() || args.tunableop.is_some();
+    ensure!(
+        !is_nvidia || !wants_file,
+        "cuBLASLt reads no file of tuned solutions, so it gets only a report; leave out -o and --tunableop"
+    );
+    ensure!(is_nvidia || wants_file, "give the file to write, with -o or --tunableop");
+    let family = if is_nvidia { Family::CuBlasLt } else { Family::HipBlasLt };
+    solutions::use_defaults_of(family, OVERRIDE_VARIABLE, &mut setup);
     let plan = solutions::gemms(&args.selection, &args.names, &mut setup)?;
-    let form = Form::of_build(&setup.build)
+    let form = is_nvidia
+        .then_some(Form::Headed)
+        .or_else(|| Form::of_build(&setup.build))
         .context("this hipBLASLt reads no override file; use that of ROCm 6.4 or later")?;
     let groups = selection::groups(plan, |matmul| form.key(matmul))?;
 
@@ -88,7 +107,7 @@ pub fn run(args: Args) -> Result<Exit> {
     };
     let settings = args.options.settings(groups, file, workspace, &args.selection, &setup);
     let plan = settings.plan();
-    let goal = TuneHipblaslt { settings, earlier, pytorch };
+    let goal = TuneHipblaslt { settings, earlier, pytorch, retunes: args.retune };
     launch::start(setup, plan, goal, &args.format.into())
 }
 

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
+use clap::Arg;
 
 use crate::cli::gate;
 use crate::cli::selection::Selection;
@@ -13,7 +14,7 @@ use crate::problem::{Spec, cache};
 use crate::stats::Rule;
 use crate::suite::Plan;
 use crate::text::counted;
-use crate::tune::selection::{Conditions, Group, TunerSettings};
+use crate::tune::selection::{Conditions, Group, Memory, TunerSettings};
 
 #[derive(clap::Args)]
 #[group(skip)]
@@ -44,7 +45,40 @@ impl SolutionOptions {
             ..Rule::default()
         };
         let conditions = Conditions { rotating, workspace };
-        TunerSettings { groups, rule, file, conditions, replays_each_entry: false }
+        TunerSettings {
+            groups,
+            rule,
+            file,
+            conditions,
+            replays_each_entry: false,
+            at_a_time: None,
+            memory: Memory::default(),
+        }
+    }
+}
+
+/// A tuner shares options with `suite` that do nothing for it, or that few need.
+pub fn trim_help(arg: Arg) -> Arg {
+    const IDLE: [&str; 4] = ["tensile", "since-logic", "keep-solution-index", "full"];
+    const RARE: [&str; 12] = [
+        "launches",
+        "client",
+        "env",
+        "arch",
+        "pin-clocks",
+        "timeout",
+        "launch-budget",
+        "kernel-time",
+        "batch-size",
+        "seed",
+        "rundir",
+        "label",
+    ];
+    match arg.get_long() {
+        Some(name) if IDLE.contains(&name) => arg.hide(true),
+        Some(name) if RARE.contains(&name) => arg.hide_short_help(true),
+        _ if arg.is_last_set() => arg.hide_short_help(true),
+        _ => arg,
     }
 }
 

@@ -129,16 +129,16 @@ pub fn is_header(line: &str) -> bool {
     line.trim_start().starts_with("transA,")
 }
 
-/// `None` for a line that the library would pass over.
-pub fn key_of_row(header: Option<&str>, row: &str) -> Option<String> {
+/// What its key is made of, and its solution. `None` for a line that the library would pass over.
+pub fn entry_of_row(header: Option<&str>, row: &str) -> Option<(Matmul, Option<SolutionIndex>)> {
     let names = cells(header.unwrap_or(TUNING_COLUMNS_6_4));
     let values = cells(row);
+    let value = |name: &str| values.get(names.iter().position(|own| *own == name)?).copied();
     let mut matmul = Matmul::default();
     for name in KEY_COLUMNS.split(',') {
-        let value = values.get(names.iter().position(|own| *own == name)?)?;
-        matmul.set(name, &(*value).into()).ok()?;
+        matmul.set(name, &value(name)?.into()).ok()?;
     }
-    Some(if header.is_some() { Form::Headed } else { Form::Positional }.key(&matmul))
+    Some((matmul, value("solution_index").and_then(|index| index.parse().ok())))
 }
 
 #[cfg(test)]
@@ -172,6 +172,7 @@ mod tests {
         let (header, row) = lines.trim_end().split_once('\n').unwrap();
         assert!(row.contains(",f8_fnuz_r,f16_r,"), "{row}");
         assert_eq!(Form::Headed.key(&matmul), "TN 1 128 128 128 f8_r f16_r f16_r f32_r");
-        assert_eq!(key_of_row(Some(header), row), Some(Form::Headed.key(&matmul)));
+        let (read, index) = entry_of_row(Some(header), row).unwrap();
+        assert_eq!((Form::Headed.key(&read), index), (Form::Headed.key(&matmul), Some(77)));
     }
 }

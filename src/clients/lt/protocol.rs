@@ -22,8 +22,12 @@ pub enum Order {
     List { slot: usize, best: Option<usize> },
     /// Gives a `Digest` of the solution's settings and machine code, or null if they cannot be read.
     Identify { slot: usize },
-    /// Makes one call, and gives a `Checked`.
-    Check { slot: usize },
+    /// Makes one call, and gives a `Checked`. A brief one reads only the end of D and a few elements.
+    Check {
+        slot: usize,
+        #[serde(default)]
+        is_brief: bool,
+    },
     /// Gives the nanoseconds of one call.
     Turn { slot: usize, warm_up: u32, calls: u32 },
     /// Gives the `Answers` for a GEMM at each of these sizes.

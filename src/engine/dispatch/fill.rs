@@ -131,7 +131,9 @@ impl<'a> Dispatcher<'a, '_> {
         let mut batch = Filling::default();
         self.take_urgent(worker, &mut batch)?;
         while batch.jobs.is_empty() && !self.budget.is_spent() {
-            let Some(source) = self.queue.source_for(worker) else { break };
+            let Some(source) = self.queue.source_for(worker, self.limit.at_a_time.is_some()) else {
+                break;
+            };
             self.take_queued(source, &mut batch)?;
             // A place in a process may be faster or slower than another, so no problem keeps one.
             self.random.shuffle(&mut batch.jobs);
@@ -161,6 +163,8 @@ impl<'a> Dispatcher<'a, '_> {
             }
             _ => self.limit.problems,
         };
+        let most_jobs =
+            most_jobs.min(source.worker.and(self.limit.at_a_time).unwrap_or(usize::MAX));
         while batch.jobs.len() < most_jobs
             && batch.seconds < self.limit.seconds
             && !self.budget.is_spent()

@@ -18,6 +18,56 @@ struct Outlook {
     measured: bool,
 }
 
+/// For a tuner, whose launches are too unlike each other to predict the next. Its jobs are guessed
+/// whole, those of its later stages too, and the jobs that have ended correct the guesses.
+#[derive(Default)]
+struct WholeJobs {
+    /// Each job's guessed and spent seconds, until it ends.
+    jobs: Vec<(f64, f64)>,
+    guessed: f64,
+    spent: f64,
+    ended_guessed: f64,
+    ended_spent: f64,
+}
+
+impl WholeJobs {
+    fn of(recorded: &Recorded, strategy: &dyn Strategy, count: usize) -> Result<Self> {
+        let mut whole = Self::default();
+        for job in 0..count {
+            let mut seconds = (0.0, 0.0);
+            if !recorded.is_decided(job) {
+                seconds.0 = strategy.job_seconds(job).unwrap_or(0.0);
+                seconds.1 = recorded.of(job)?.iter().map(|record| f64::from(record.wall_s)).sum();
+            }
+            whole.guessed += seconds.0;
+            whole.spent += seconds.1;
+            whole.jobs.push(seconds);
+        }
+        Ok(whole)
+    }
+
+    fn launched(&mut self, record: &Record) {
+        self.jobs[record.job].1 += f64::from(record.wall_s);
+        self.spent += f64::from(record.wall_s);
+    }
+
+    fn finished(&mut self, job: usize) {
+        let (guessed, spent) = std::mem::take(&mut self.jobs[job]);
+        self.guessed -= guessed;
+        self.spent -= spent;
+        self.ended_guessed += guessed;
+        self.ended_spent += spent;
+    }
+
+    fn seconds_left(&self) -> f64 {
+        // The first jobs to end are the easy ones, so they count for little.
+        let trust = 0.05 * self.guessed + f64::EPSILON;
+        let correction = (self.ended_spent + trust) / (self.ended_guessed + trust);
+        // Jobs that have outrun their guess are not about to end.
+        (correction * self.guessed - self.spent).max(self.spent / 4.0)
+    }
+}
+
 pub struct Pace<'a> {
     manifest: &'a Manifest,
     usual_launches: usize,
@@ -32,6 +82,7 @@ pub struct Pace<'a> {
     /// What first launches took and what was guessed for them, which corrects the other guesses.
     first_took: f64,
     first_guessed: f64,
+    whole_jobs: Option<WholeJobs>,
 }
 
 impl<'a> Pace<'a> {
@@ -55,7 +106,14 @@ impl<'a> Pace<'a> {
             guessed_left: 0.0,
             first_took: 0.0,
             first_guessed: 0.0,
+            whole_jobs: None,
         };
+        if let Some(last) = strategy.final_check()
+            && check.is_none()
+            && manifest.options.slurm.is_none()
+        {
+            pace.whole_jobs = Some(WholeJobs::of(recorded, strategy, last.job + 1)?);
+        }
         for job in jobs {
             let outlook = match recorded.of(*job)?.last() {
                 Some(last) => pace.outlook_after(last),
@@ -118,11 +176,17 @@ impl<'a> Pace<'a> {
     }
 
     pub fn time_left(&self) -> Duration {
-        let seconds = self.measured_left + self.guessed_left * self.correction().unwrap_or(1.0);
+        let seconds = match &self.whole_jobs {
+            Some(whole) => whole.seconds_left(),
+            None => self.measured_left + self.guessed_left * self.correction().unwrap_or(1.0),
+        };
         Duration::try_from_secs_f64(seconds.max(0.0) / self.workers as f64).unwrap_or(Duration::MAX)
     }
 
     pub fn launched(&mut self, record: &Record) {
+        if let Some(whole) = &mut self.whole_jobs {
+            whole.launched(record);
+        }
         let job = record.job;
         let before = self.jobs[job];
         let status = record.status();
@@ -145,6 +209,9 @@ impl<'a> Pace<'a> {
     }
 
     pub fn finished(&mut self, job: usize) {
+        if let Some(whole) = &mut self.whole_jobs {
+            whole.finished(job);
+        }
         self.update(job, Outlook::default());
     }
 

@@ -1,18 +1,23 @@
 //! The tuner's settings, and the files that it delivers.
 
+use std::path::PathBuf;
+
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use super::override_file;
-use super::solutions::{Solutions, version};
+use super::notes;
+use super::override_file::{self, EarlierFile};
+use super::solutions::{Solutions, is_only_reported, version};
 use super::tunable_op::ResultsFile;
+use crate::clients::Family;
 use crate::drive::Goal;
 use crate::engine::{Allowance, Strategy};
+use crate::files;
 use crate::report::Report;
 use crate::store::migrate::first_tuner;
 use crate::store::{Manifest, Recorded, Run};
 use crate::suite::Job;
-use crate::tune::selection::{Choice, Choices, Decision, Tuner, TunerSettings};
+use crate::tune::selection::{Choice, Choices, Decision, Memory, Tuner, TunerSettings};
 
 #[derive(Serialize, Deserialize)]
 pub struct TuneHipblaslt {
@@ -21,15 +26,48 @@ pub struct TuneHipblaslt {
     /// The tuning files among the inputs, and their builds.
     pub earlier: Vec<(String, String)>,
     pub pytorch: Option<ResultsFile>,
+    /// Nothing that a file remembers is used.
+    #[serde(default)]
+    pub retunes: bool,
 }
 
 impl TuneHipblaslt {
     fn tuner<'a>(&'a self, run: &'a Run) -> Tuner<'a> {
-        Tuner::new(&self.settings, run, self.solutions(run))
+        let solutions = Solutions { settings: &self.settings, pytorch: self.pytorch.as_ref(), run };
+        Tuner::new(&self.settings, run, solutions)
     }
 
-    fn solutions<'a>(&'a self, run: &'a Run) -> Solutions<'a> {
-        Solutions { settings: &self.settings, pytorch: self.pytorch.as_ref(), run }
+    /// What the output file and the tuning files among the inputs remember. It also gives the GEMMs of
+    /// the latter their calls back.
+    fn recall(&mut self, manifest: &Manifest) -> Result<Memory> {
+        let output = self.settings.file.clone();
+        let inputs = Vec::from_iter(self.earlier.iter().map(|(file, _)| PathBuf::from(file)));
+        let is_input = inputs.iter().any(|input| files::is_same_file(input, &output));
+        let mut sources = Vec::from_iter(inputs.into_iter().map(|input| (input, true)));
+        if !is_input && override_file::build_of(&output.to_string_lossy()).is_some() {
+            sources.insert(0, (output.clone(), false));
+        }
+        // Only a launch tells a client's version, which PyTorch's file is checked against.
+        let may_skip =
+            self.pytorch.is_none() || manifest.build.opening(Family::HipBlasLt).is_some();
+        let mut memory = Memory::default();
+        for (path, is_workload) in sources {
+            let notes = EarlierFile::read(&path)?.notes;
+            if is_workload {
+                notes.restore(&mut self.settings.groups);
+            }
+            if !self.retunes {
+                let may_stand = may_skip && files::is_same_file(&path, &output);
+                notes.recall(
+                    &mut memory,
+                    &self.settings,
+                    &notes::build_of(manifest),
+                    may_stand,
+                    is_workload,
+                );
+            }
+        }
+        Ok(memory)
     }
 
     /// The first release wrote its file when it finished, and left no mark that it had.
@@ -50,7 +88,8 @@ impl Goal for TuneHipblaslt {
     }
 
     fn prepare(&mut self, manifest: &Manifest, budget: Allowance) -> Result<()> {
-        self.settings.replays_each_entry = budget.is_limited();
+        self.settings.fit_to(budget);
+        self.settings.memory = self.recall(manifest)?;
         match (&self.pytorch, &manifest.arch) {
             (Some(pytorch), Some(arch)) => pytorch.check_arch(arch),
             _ => Ok(()),
@@ -62,7 +101,8 @@ impl Goal for TuneHipblaslt {
     }
 
     fn deliver(&self, run: &Run, recorded: &Recorded) -> Result<()> {
-        let Some(version) = version(recorded)? else { return Ok(()) };
+        let version = version(run, recorded)?.filter(|_| !is_only_reported(run));
+        let Some(version) = version else { return Ok(()) };
         if let Some(pytorch) = &self.pytorch {
             pytorch.check_version(&version)?;
         }
@@ -77,7 +117,12 @@ impl Goal for TuneHipblaslt {
                 self.settings.file.display()
             );
         } else if let Some(git) = &version.git {
-            self.settings.write(&self.solutions(run).merged(git, &choices.of_groups)?)?;
+            self.settings.write(&override_file::merged(
+                run,
+                git,
+                &self.settings,
+                &choices.of_groups,
+            )?)?;
         }
         match &self.pytorch {
             Some(pytorch) if has_news => {
@@ -88,12 +133,17 @@ impl Goal for TuneHipblaslt {
     }
 
     fn restore(&self, run: &Run, recorded: &Recorded) -> Result<()> {
-        let Some(version) = version(recorded)? else { return Ok(()) };
+        let Some(version) = version(run, recorded)? else { return Ok(()) };
         let choices = self.tuner(run).choices(recorded)?;
         if let Some(git) = &version.git
             && !self.settings.file.exists()
         {
-            self.settings.write(&self.solutions(run).merged(git, &choices.of_groups)?)?;
+            self.settings.write(&override_file::merged(
+                run,
+                git,
+                &self.settings,
+                &choices.of_groups,
+            )?)?;
         }
         if let Some(pytorch) = &self.pytorch
             && pytorch.is_missing()
@@ -113,9 +163,10 @@ impl Goal for TuneHipblaslt {
         let choices = tuner.choices(recorded)?;
         let has_news = choices.has_news();
         let mut tuning = tuner.report(choices);
-        match version(recorded)?.and_then(|version| version.git) {
+        match version(run, recorded)?.and_then(|version| version.git) {
+            _ if is_only_reported(run) => {}
             Some(git) => tuning.warnings.extend(override_file::warnings(run, &git, &self.earlier)),
-            None if has_news => {
+            None if has_news && recorded.launches() > 0 => {
                 let why = "The client did not print its version, so no file could be written.";
                 tuning.doubt = Some(why.to_owned());
             }

@@ -1,6 +1,7 @@
 //! Picks hipBLASLt's best solution for each GEMM of a workload.
 
 mod goal;
+mod notes;
 pub mod override_file;
 mod solutions;
 pub mod tunable_op;

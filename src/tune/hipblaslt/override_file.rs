@@ -1,20 +1,24 @@
 //! The file for `HIPBLASLT_TUNING_OVERRIDE_FILE`. The library ignores the whole file if its first
 //! line is not exactly its own version, and says nothing.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use anyhow::Result;
 
+use super::notes::{self, Notes};
 use crate::clients::{Facts, Family};
 
-use crate::clients::hipblaslt::override_row::{Form, TunedGemm, is_header, key_of_row};
+use crate::clients::hipblaslt::override_row::{Form, TunedGemm, entry_of_row, is_header};
 use crate::clients::override_stamp::{BUILD_LABEL, OverrideStamp, VERSION_LABEL};
-use crate::problem::matmul::Matmul;
+
 use crate::problem::{Problem, Spec};
 use crate::store::Run;
 use crate::suite::Job;
-use crate::tune::selection::{Choice, Merged};
+use crate::tune::selection::{Basis, Choice, Merged, TunerSettings};
+
+/// The library reads a file that has no rows anew for each look-up, so such a file stays short.
+const MOST_NOTES_WITHOUT_ROWS: usize = 20;
 
 pub struct OverrideEntry {
     pub git_version: String,
@@ -53,45 +57,86 @@ pub fn text(run: &Run, git_version: &str, entries: &str) -> String {
     text + entries
 }
 
-/// The file at `path` with these entries, and without what it had for the `settled` GEMMs.
+/// A file that is there already.
+#[derive(Default)]
+pub struct EarlierFile {
+    /// Each row with its header and its key, and whatever else the user wrote.
+    lines: Vec<(String, Option<String>)>,
+    /// Without those whose entry the user has since changed or removed.
+    pub notes: Notes,
+}
+
+impl EarlierFile {
+    pub fn read(path: &Path) -> Result<Self> {
+        let mut file = Self::default();
+        let mut solutions = HashMap::new();
+        let mut header = None;
+        let text = crate::text::read(path)?;
+        for line in text.lines().skip(1).filter(|line| !line.starts_with(BUILD_LABEL)) {
+            if is_header(line) {
+                header = Some(line);
+            } else if !file.notes.take(line) {
+                let header = header.take();
+                let entry = entry_of_row(header, line);
+                if let Some((matmul, index)) = &entry {
+                    solutions.entry(Form::Headed.key(matmul)).or_insert(*index);
+                }
+                let text = header.into_iter().chain([line]).flat_map(|line| [line, "\n"]).collect();
+                let form = if header.is_some() { Form::Headed } else { Form::Positional };
+                file.lines.push((text, entry.map(|(matmul, _)| form.key(&matmul))));
+            }
+        }
+        file.notes.of_gemms.retain(|key, note| {
+            solutions.get(key).copied().flatten()
+                == note.found.gain.as_ref().and(note.found.solution)
+        });
+        Ok(file)
+    }
+}
+
+/// The run's file with these choices, and with what it already has for other GEMMs.
 pub fn merged(
     run: &Run,
     git_version: &str,
-    path: &Path,
-    entries: &str,
-    settled: &[&Matmul],
+    settings: &TunerSettings,
+    choices: &[Vec<Choice>],
 ) -> Result<Merged> {
+    let path = &settings.file;
     // The client's own tuning names no build where there is no git version.
     let is_own = |build: String| build == git_version || build == build_name(run, git_version);
-    if !build_of(&path.to_string_lossy()).is_some_and(is_own) {
-        let text = text(run, git_version, entries);
-        return Ok(Merged { text, kept: 0, is_foreign: path.is_file() });
-    }
+    let is_own = build_of(&path.to_string_lossy()).is_some_and(is_own);
+    let EarlierFile { mut lines, mut notes } =
+        if is_own { EarlierFile::read(path)? } else { EarlierFile::default() };
     let mut replaced = HashSet::new();
-    for matmul in settled {
+    for matmul in settings.settled(choices) {
         replaced.extend([Form::Positional.key(matmul), Form::Headed.key(matmul)]);
     }
-    let old = crate::text::read(path)?;
-    let mut lines = String::new();
-    let mut kept = HashSet::new();
-    let mut header = None;
-    for line in old.lines().skip(1).filter(|line| !line.starts_with(BUILD_LABEL)) {
-        if is_header(line) {
-            header = Some(line);
-            continue;
+    lines.retain(|(_, key)| key.as_ref().is_none_or(|key| !replaced.contains(key)));
+    notes.of_gemms.retain(|key, _| !replaced.contains(key));
+    let kept = lines.iter().filter_map(|(_, key)| key.as_ref()).collect::<HashSet<_>>().len();
+    let mut rows = String::from_iter(lines.into_iter().map(|(line, _)| line));
+    let mut has_rows = kept > 0;
+    let build = notes::build_of(&run.manifest);
+    for (group, choices) in settings.groups.iter().zip(choices) {
+        for choice in
+            choices.iter().filter(|choice| !choice.is_shadowed && choice.basis != Basis::Remembered)
+        {
+            if let Some(entry) = OverrideEntry::of(run, group, choice) {
+                rows += &entry.lines;
+                has_rows = true;
+            }
         }
-        let header = header.take();
-        let key = key_of_row(header, line);
-        if key.as_ref().is_some_and(|key| replaced.contains(key)) {
-            continue;
-        }
-        kept.extend(key);
-        for line in header.into_iter().chain([line]) {
-            lines += &format!("{line}\n");
+        if let [choice] = &choices[..]
+            && choice.is_settled()
+        {
+            notes.add(group, choice, &build, settings);
         }
     }
-    let text = text(run, git_version, &(lines + entries));
-    Ok(Merged { text, kept: kept.len(), is_foreign: false })
+    if !has_rows {
+        notes.of_gemms.truncate(MOST_NOTES_WITHOUT_ROWS);
+    }
+    let text = text(run, git_version, &(rows + &notes.text()));
+    Ok(Merged { text, kept, is_foreign: !is_own && path.is_file() })
 }
 
 /// Debian's builds have no git version, so their library's fingerprint stands for it.
@@ -119,7 +164,7 @@ pub fn warnings(run: &Run, git_version: &str, earlier: &[(String, String)]) -> V
             ));
         } else if *build != build_name(run, git_version) {
             warnings.push(format!(
-                "{file} is from another build, {build}. Its indices mean nothing here, so its GEMMs were tuned again."
+                "{file} is from another build, {build}. Its indices mean nothing here, so its GEMMs were measured again."
             ));
         }
     }

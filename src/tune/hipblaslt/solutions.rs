@@ -4,8 +4,8 @@ use anyhow::Result;
 
 use super::override_file::{self, OverrideEntry};
 use super::tunable_op::ResultsFile;
-use crate::clients::Version;
 use crate::clients::hipblaslt::OVERRIDE_VARIABLE;
+use crate::clients::{Family, Library, Version};
 use crate::engine::{Pending, Replay, Step};
 use crate::problem::Length;
 use crate::problem::matmul::{AlgoMethod, SolutionIndex};
@@ -13,11 +13,12 @@ use crate::store::{Purpose, Record, Recorded, Run};
 use crate::suite::Job;
 use crate::text::counted;
 use crate::tune::selection::{
-    Choice, Decision, Gemm, Merged, Survey, Surveyed, TunedLibrary, TunerSettings,
+    Choice, Decision, Gemm, Survey, Surveyed, TunedLibrary, TunerSettings,
 };
 
 /// About how many solutions hipBLASLt has for a 16-bit GEMM.
 const USUAL_SOLUTIONS: usize = 2000;
+const USUAL_CUBLASLT_SOLUTIONS: usize = 10;
 /// None at all, and what PyTorch used to allow.
 const SMALL_WORKSPACES: [u64; 2] = [0, (32 << 20) - 1];
 /// After a broken pass, the solutions that go into one process. Where each needs a process of its
@@ -30,37 +31,19 @@ pub struct Solutions<'a> {
     pub run: &'a Run,
 }
 
-/// The library's version, as the first launch that gave one printed it.
-pub fn version(recorded: &Recorded) -> Result<Option<Version>> {
+/// The library's version, as the first launch that gave one printed it, or else as it was loaded.
+pub fn version(run: &Run, recorded: &Recorded) -> Result<Option<Version>> {
     for record in recorded.records() {
         if let Some(version) = record?.facts().and_then(|facts| facts.version.as_deref()) {
             return Ok(Some(version.clone()));
         }
     }
-    Ok(None)
+    Ok(run.manifest.build.opening(Family::HipBlasLt).map(|opening| opening.version.clone()))
 }
 
-impl Solutions<'_> {
-    /// The override file with these choices, and with what it already has for other GEMMs.
-    pub fn merged(&self, git: &str, choices: &[Vec<Choice>]) -> Result<Merged> {
-        let mut entries = String::new();
-        for (group, choices) in self.settings.groups.iter().zip(choices) {
-            for entry in choices
-                .iter()
-                .filter(|choice| !choice.is_shadowed)
-                .filter_map(|choice| OverrideEntry::of(self.run, group, choice))
-            {
-                entries += &entry.lines;
-            }
-        }
-        override_file::merged(
-            self.run,
-            git,
-            &self.settings.file,
-            &entries,
-            &self.settings.settled(choices),
-        )
-    }
+/// cuBLASLt reads no override file.
+pub fn is_only_reported(run: &Run) -> bool {
+    run.manifest.build.library == Some(Library::Named(Family::CuBlasLt))
 }
 
 impl TunedLibrary for Solutions<'_> {
@@ -95,15 +78,15 @@ impl TunedLibrary for Solutions<'_> {
     }
 
     fn usual_solutions(&self) -> usize {
-        USUAL_SOLUTIONS
+        if is_only_reported(self.run) { USUAL_CUBLASLT_SOLUTIONS } else { USUAL_SOLUTIONS }
     }
 
     fn writes_finer_file(&self) -> bool {
         self.pytorch.is_some()
     }
 
-    fn variable(&self) -> &'static str {
-        OVERRIDE_VARIABLE
+    fn variable(&self) -> Option<&'static str> {
+        (!is_only_reported(self.run)).then_some(OVERRIDE_VARIABLE)
     }
 
     fn file_of_entry(&self, group: &[Job], choice: &Choice) -> Result<String, String> {
@@ -113,10 +96,10 @@ impl TunedLibrary for Solutions<'_> {
     }
 
     fn whole_file(&self, recorded: &Recorded, choices: &[Vec<Choice>]) -> Result<Option<String>> {
-        let Some(git) = version(recorded)?.and_then(|version| version.git) else {
+        let Some(git) = version(self.run, recorded)?.and_then(|version| version.git) else {
             return Ok(None);
         };
-        Ok(Some(self.merged(&git, choices)?.text))
+        Ok(Some(override_file::merged(self.run, &git, self.settings, choices)?.text))
     }
 
     fn small_workspaces(&self) -> &[u64] {

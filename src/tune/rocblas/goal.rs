@@ -33,7 +33,7 @@ impl Goal for TuneRocblas {
     }
 
     fn prepare(&mut self, _manifest: &Manifest, budget: Allowance) -> Result<()> {
-        self.settings.replays_each_entry = budget.is_limited();
+        self.settings.fit_to(budget);
         Ok(())
     }
 

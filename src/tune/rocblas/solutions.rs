@@ -136,8 +136,8 @@ impl TunedLibrary for Solutions<'_> {
         self.candidates.unwrap_or(0).min(USUAL_SOLUTIONS)
     }
 
-    fn variable(&self) -> &'static str {
-        OVERRIDE_VARIABLE
+    fn variable(&self) -> Option<&'static str> {
+        Some(OVERRIDE_VARIABLE)
     }
 
     fn file_of_entry(&self, group: &[Job], choice: &Choice) -> Result<String, String> {

@@ -22,6 +22,31 @@ pub struct Choice {
     /// Another choice has the override file's entry, so this winner is only for a finer file.
     #[serde(default)]
     pub is_shadowed: bool,
+    #[serde(default)]
+    pub basis: Basis,
+    /// The default's index and name, where it stays.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub default: Option<(SolutionIndex, Option<String>)>,
+    /// The solutions of a search that are worth trying at other token counts, best first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub shortlist: Vec<SolutionIndex>,
+    /// Of the log ratios in the pairs of its last comparison.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub pair_variance: Option<f64>,
+}
+
+/// Where a choice's candidates came from.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Basis {
+    #[default]
+    Searched,
+    /// From the searches at other token counts.
+    Carried,
+    /// From another build, and it was measured again on this one.
+    Confirmed,
+    /// From an earlier run on this build, with no launch.
+    Remembered,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -64,18 +89,36 @@ impl Choice {
             efficiency: None,
             remarks: Vec::new(),
             is_shadowed: false,
+            basis: Basis::Searched,
+            default: None,
+            shortlist: Vec::new(),
+            pair_variance: None,
         }
     }
 
     pub(super) fn of(gemms: &[Gemm], decision: Decision) -> Self {
         let default_ns = gemms.iter().map(|gemm| gemm.call_ns).collect();
-        Self { default_ns, ..Self::new(gemms.iter().map(|gemm| gemm.member).collect(), decision) }
+        let Facts { solution_index, solution_name, .. } = &gemms[0].default;
+        let default = solution_index.map(|index| (index, solution_name.clone()));
+        Self {
+            default_ns,
+            default,
+            ..Self::new(gemms.iter().map(|gemm| gemm.member).collect(), decision)
+        }
     }
 
     pub fn winner(&self) -> Option<&Winner> {
         match &self.decision {
             Decision::Override(winner) => Some(winner),
             _ => None,
+        }
+    }
+
+    /// The index and the name of the winner, or else of the default.
+    pub fn best(&self) -> Option<(SolutionIndex, Option<&str>)> {
+        match self.winner() {
+            Some(winner) => Some((winner.index, winner.facts.solution_name.as_deref())),
+            None => self.default.as_ref().map(|(index, name)| (*index, name.as_deref())),
         }
     }
 

@@ -1,16 +1,16 @@
 //! The stages that take GEMMs with solutions in common from a survey to a proven winner.
 
-use super::choice::{Choice, Decision, Interval, Winner};
+use super::choice::{Basis, Choice, Decision, Interval, Winner};
 use super::gemm::{Gemm, Times};
 use super::settings::TunerSettings;
 use super::survey::{Survey, add_times};
 use super::tuned_library::TunedLibrary;
 use crate::clients::{Facts, Status};
-use crate::compare::paired::{self, Judged, Pairing};
-use crate::engine::{Pending, Replay, Step};
+use crate::compare::paired::{self, Judged, Paired, Pairing};
+use crate::engine::{Pending, Replay, Step, Sustain};
 use crate::problem::Length;
 use crate::problem::matmul::SolutionIndex;
-use crate::stats::{Arm, Verdict, median};
+use crate::stats::{Arm, Rule, Verdict, median, variance};
 use crate::store::{Purpose, Record, Side};
 use crate::tune::ranking::{self, Ranking};
 
@@ -19,6 +19,8 @@ const MOST_SHORTLISTED: usize = 48;
 const MOST_FINALISTS: usize = 8;
 /// The solutions as fast as the winner that are tried in a smaller workspace.
 const MOST_RIVALS: usize = 4;
+/// Sustained pairs are long, and so steady that more would decide little.
+const MOST_SUSTAINED_PAIRS: usize = 6;
 /// Winners that may fail their answer check before the default is kept.
 const MOST_REJECTED: usize = 5;
 
@@ -51,19 +53,46 @@ impl<'a> Contest<'a> {
     }
 
     pub fn decide(&self, replay: &mut Replay, survey: Survey) -> Pending<Choice> {
-        let is_partial = survey.is_partial;
-        let mut choice = self.choose(replay, survey)?;
-        if is_partial {
+        let mut screen = self.screen(replay, &survey)?;
+        let mut choice = self.choose(replay, &mut screen, survey.remarks)?;
+        if survey.is_partial {
             choice.efficiency = None;
         }
+        let winner = choice.winner().map(|winner| winner.index);
+        let others = screen.fastest_first().into_iter().filter(|index| Some(*index) != winner);
+        choice.shortlist = winner.into_iter().chain(others).take(MOST_FINALISTS).collect();
         Ok(choice)
     }
 
-    fn choose(&self, replay: &mut Replay, survey: Survey) -> Pending<Choice> {
+    /// For the solution that was best on another build. `None` if it is not shown to be so on this one.
+    pub fn decide_again(
+        &self,
+        replay: &mut Replay,
+        index: SolutionIndex,
+    ) -> Pending<Option<Choice>> {
+        let why = "the default is the solution that was best on the earlier build";
+        let mut choice = Choice::of(self.gemms, Decision::keep(why));
+        if self.default != Some(index) {
+            let Ok(checked) = self.check_answer(replay, index)? else { return Ok(None) };
+            let workspace = self.settings.conditions.workspace.or(checked.workspace);
+            choice = self.confirm(replay, Candidate { index, workspace }, checked, choice)?;
+            if choice.winner().is_none() {
+                return Ok(None);
+            }
+        }
+        Ok(Some(Choice { basis: Basis::Confirmed, shortlist: vec![index], ..choice }))
+    }
+
+    /// It takes from `screen` the solutions that turn out to be of no use.
+    fn choose(
+        &self,
+        replay: &mut Replay,
+        screen: &mut Ranking<SolutionIndex>,
+        remarks: Vec<String>,
+    ) -> Pending<Choice> {
         let min_change = self.settings.rule.min_change;
-        let mut screen = self.screen(replay, &survey)?;
         let mut choice = Choice::of(self.gemms, Decision::keep("no solution looks faster"));
-        choice.remarks = survey.remarks;
+        choice.remarks = remarks;
         for _ in 0..MOST_REJECTED {
             let mut finalists = screen.challengers(self.default, min_change);
             finalists.truncate(MOST_FINALISTS);
@@ -81,9 +110,16 @@ impl<'a> Contest<'a> {
                 }
                 continue;
             };
-            let candidate = self.leanest(replay, &screen, fastest)?;
+            let candidate = self.leanest(replay, screen, fastest)?;
             let fault = match self.check_answer(replay, candidate.index)? {
-                Ok(checked) => return self.confirm(replay, candidate, checked, choice),
+                Ok(checked) => {
+                    let index = candidate.index;
+                    let choice = self.confirm(replay, candidate, checked, choice)?;
+                    if choice.efficiency.is_none_or(|efficiency| efficiency.share >= 1.0) {
+                        screen.remove(index);
+                    }
+                    return Ok(choice);
+                }
                 Err(fault) => fault,
             };
             choice.remarks.push(format!("solution {} {fault}", candidate.index));
@@ -185,7 +221,48 @@ impl<'a> Contest<'a> {
         }
         let time_each =
             |order: &[SolutionIndex]| self.totals(replay, Purpose::Final, order, Length::FULL);
-        Ok(ranking::hold_finals(finalists, 1, time_each)?.pop())
+        if !self.is_sustained() {
+            return Ok(ranking::hold_finals(finalists, 1, time_each)?.pop());
+        }
+        let left = ranking::hold_finals(finalists, 2, time_each)?;
+        let [first, second] = left[..] else { return Ok(left.first().copied()) };
+        let last_round = self.compare(replay, Purpose::Final, Some(first), second, 1)?;
+        Ok(Some(match last_round.judgement() {
+            Ok(judgement) if judgement.change < 0.0 => second,
+            Err(Arm::Base) => second,
+            _ => first,
+        }))
+    }
+
+    fn is_sustained(&self) -> bool {
+        self.gemms.iter().any(|gemm| gemm.is_sustained)
+    }
+
+    /// Times two solutions in pairs. With no `base`, it is the default.
+    fn compare<'r>(
+        &self,
+        replay: &mut Replay<'r>,
+        purpose: Purpose,
+        base: Option<SolutionIndex>,
+        new: SolutionIndex,
+        most_pairs: usize,
+    ) -> Pending<Paired<'r>> {
+        let weights: Vec<f64> = self.gemms.iter().map(|gemm| gemm.calls).collect();
+        let step_of = |gemm: usize, arm| {
+            let (index, side) = match arm {
+                Arm::Base => (base, Side::Base),
+                Arm::New => (Some(new), Side::New),
+            };
+            // Two kernels can differ in the power that they draw, which short turns hide.
+            let step = self.gemms[gemm].step(purpose.clone(), index, Length::FULL);
+            Step { side, sustain: Sustain::Always, ..step }
+        };
+        let rule = Rule {
+            max_launches: self.settings.rule.max_launches.min(most_pairs),
+            ..self.settings.rule
+        };
+        Pairing { rule, seed: self.seed, judged: Judged::Total(&weights), step_of: &step_of }
+            .finish(replay)
     }
 
     /// The fastest solution, or one as fast that needs less workspace. A library passes over an
@@ -264,22 +341,16 @@ impl<'a> Contest<'a> {
         checked: Facts,
         mut choice: Choice,
     ) -> Pending<Choice> {
-        let weights: Vec<f64> = self.gemms.iter().map(|gemm| gemm.calls).collect();
-        let step_of = |gemm: usize, arm| {
-            let (index, side) = match arm {
-                Arm::Base => (None, Side::Base),
-                Arm::New => (Some(best.index), Side::New),
-            };
-            Step { side, ..self.gemms[gemm].step(Purpose::Confirm, index, Length::FULL) }
-        };
-        let judged = Judged::Total(&weights);
-        let pairing =
-            Pairing { rule: self.settings.rule, seed: self.seed, judged, step_of: &step_of };
-        let paired = pairing.finish(replay)?;
+        let most_pairs = if self.is_sustained() { MOST_SUSTAINED_PAIRS } else { usize::MAX };
+        let paired = self.compare(replay, Purpose::Confirm, None, best.index, most_pairs)?;
         let medians = |arm: &[Vec<&Record>]| -> Vec<f64> {
             arm.iter().map(|records| median(&paired::times(records))).collect()
         };
         if let Ok(judgement) = &paired.judgement() {
+            let pairs =
+                paired::times(&paired.new[0]).into_iter().zip(paired::times(&paired.base[0]));
+            choice.pair_variance =
+                Some(variance(&Vec::from_iter(pairs.map(|(new, base)| (new / base).ln()))));
             choice.default_ns = medians(&paired.base);
             choice.efficiency = Interval::efficiency(judgement);
         }

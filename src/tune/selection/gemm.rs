@@ -5,9 +5,10 @@ use serde::{Deserialize, Serialize};
 
 use crate::clients::Facts;
 use crate::engine::{Pending, Replay, Step, estimate};
+use crate::machine::roofline;
 use crate::problem::matmul::{Matmul, SolutionIndex};
 use crate::problem::{Length, Problem, Spec};
-use crate::store::{Manifest, Purpose};
+use crate::store::{KernelTime, Manifest, Purpose};
 use crate::suite::Job;
 
 /// Nanoseconds by solution index.
@@ -33,6 +34,8 @@ pub struct Gemm {
     /// What that launch said.
     pub default: Facts,
     pub shares_process: bool,
+    /// Its pairs take sustained turns, each of which lasts a second.
+    pub is_sustained: bool,
     conditions: Conditions,
     /// What a launch with a process of its own costs beyond its kernels.
     pub overhead_seconds: f64,
@@ -52,9 +55,21 @@ impl Gemm {
             call_ns: estimate::call_seconds(&job.problem.spec, manifest.arch.as_ref()) * 1e9,
             default: Facts::default(),
             shares_process: false,
+            is_sustained: false,
             conditions,
             overhead_seconds: 0.0,
         }
+    }
+
+    /// Whether the built-in client runs it, and would give it sustained turns.
+    pub fn takes_sustained_turns(&self, manifest: &Manifest) -> bool {
+        manifest.build.client(&self.problem).is_builtin()
+            && manifest.options.kernel_time == KernelTime::Usual
+            && roofline::may_be_limited_by_compute(
+                &self.problem.spec,
+                self.call_ns,
+                manifest.gpus.first(),
+            )
     }
 
     /// What it costs the application at the default.

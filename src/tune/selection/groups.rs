@@ -27,12 +27,13 @@ pub fn groups(plan: Plan, key: impl Fn(&Matmul) -> String) -> Result<Vec<Group>>
         let problem = Problem::new(default, args)?;
         let merged = group.entry(problem.key).or_insert(Job::new(problem, Some(0)));
         merged.calls = Some(merged.calls.unwrap_or(0).saturating_add(job.calls.unwrap_or(1)));
+        merged.layers.extend(job.layers);
     }
     let mut groups = Vec::new();
     for group in by_key.into_values() {
         groups.push(Group::from_iter(group.into_values()));
     }
-    groups.sort_by(|a, b| flops(b).total_cmp(&flops(a)));
+    groups.sort_by_cached_key(|group| std::cmp::Reverse(flops(group) as u128));
     Ok(groups)
 }
 

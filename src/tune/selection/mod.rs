@@ -3,10 +3,13 @@
 //! A goal stores its `TunerSettings` and provides a `TunedLibrary`. `Tuner` then makes the launches,
 //! and `Tuning` reports them.
 
+mod carry;
 mod choice;
 mod contest;
 mod gemm;
 mod groups;
+mod layer_totals;
+mod memory;
 mod report;
 mod selector;
 mod settings;
@@ -14,9 +17,10 @@ mod survey;
 mod tuned_library;
 mod tuner;
 
-pub use choice::{Choice, Decision};
+pub use choice::{Basis, Choice, Decision};
 pub use gemm::{Conditions, Gemm};
 pub use groups::{Group, groups};
+pub use memory::{Earlier, Finding, Memory};
 pub use settings::{Merged, TunerSettings};
 pub use survey::{Survey, Surveyed};
 pub use tuned_library::TunedLibrary;

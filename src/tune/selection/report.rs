@@ -2,12 +2,14 @@
 
 use serde_json::{Map, Value, json};
 
-use super::choice::{Choice, Decision, Interval};
+use super::choice::{Basis, Choice, Decision, Interval};
 use super::gemm::Conditions;
 use super::groups::Group;
+use super::layer_totals;
+use crate::clients::solution_name;
 use crate::outcome::{Conclusion, Outcome};
-use crate::problem::label;
-use crate::report::{Case, CaseResult, Cell, Columns, List, Report, units};
+use crate::problem::{label, layer_call};
+use crate::report::{Case, CaseResult, Cell, Column, Columns, List, Report, subject, units};
 use crate::suite::Job;
 use crate::text::counted;
 
@@ -25,14 +27,17 @@ pub struct Tuning<'a> {
 struct SharedChoice<'a> {
     group: &'a [Job],
     choice: Choice,
+    is_carried: bool,
 }
 
-struct TunedGemm<'a> {
-    job: &'a Job,
+pub struct TunedGemm<'a> {
+    pub job: &'a Job,
     label: String,
     choice: Choice,
-    default_ns: Option<f64>,
-    tuned_ns: Option<f64>,
+    /// Its winner comes from the searches at other token counts, so people get it in its layer's total.
+    is_carried: bool,
+    pub default_ns: Option<f64>,
+    pub tuned_ns: Option<f64>,
 }
 
 fn calls(job: &Job) -> f64 {
@@ -50,6 +55,10 @@ impl SharedChoice<'_> {
 }
 
 impl TunedGemm<'_> {
+    pub fn solution_name(&self) -> Option<&str> {
+        self.choice.winner()?.facts.solution_name.as_deref()
+    }
+
     fn outcome(&self) -> &'static str {
         match self.choice.decision {
             Decision::Override(_) => "override",
@@ -104,8 +113,10 @@ impl TunedGemm<'_> {
 fn columns<'a>() -> Columns<'a, TunedGemm<'a>> {
     let mut columns = Columns::<TunedGemm>::default();
     columns.data("id", |gemm| json!(gemm.job.problem.id));
-    columns.view("problem", |gemm| gemm.label.clone());
-    columns.data("fields", TunedGemm::fields);
+    columns.data("problem", |gemm| gemm.label.clone()).csv_only().show("problem");
+    columns.data("fields", TunedGemm::fields).json_only();
+    columns.each_key_of(|gemm| label::flat_fields(gemm.fields())).csv_only();
+    columns.each_key_of(|gemm| subject::layer_keys(&gemm.job.layers));
     columns.data("calls", |gemm| gemm.job.calls);
     columns.view("calls", |gemm| Cell::exact(Some(calls(gemm.job))));
     columns.data("default_ns", |gemm| gemm.default_ns).show_number("before", units::time);
@@ -121,28 +132,34 @@ fn columns<'a>() -> Columns<'a, TunedGemm<'a>> {
         units::change,
     );
     columns.data("outcome", TunedGemm::outcome).show("outcome");
-    columns.view("solution", |gemm| Cell::exact(gemm.choice.winner().map(|it| it.index as f64)));
-    columns.data("solution_name", |gemm| gemm.choice.winner()?.facts.solution_name.clone());
-    columns.data("reason", TunedGemm::remarks).show("remarks");
-    columns.data("efficiency", |gemm| json!(gemm.choice.efficiency));
-    columns.view("efficiency", |gemm| {
-        gemm.choice.efficiency.map(|own| Cell::Number(own.share, in_words(own)))
+    columns.data("basis", |gemm| json!(gemm.choice.basis));
+    columns.view(Column::new("solution").if_room(), |gemm| {
+        Cell::exact(gemm.choice.winner().map(|it| it.index as f64))
     });
+    columns.data("solution_name", |gemm| gemm.solution_name().map(str::to_owned));
+    columns.view("kernel", |gemm| gemm.solution_name().map(solution_name::short));
+    columns.data("reason", TunedGemm::remarks).show("remarks");
+    columns.data("efficiency", |gemm| json!(gemm.choice.efficiency)).json_only();
     columns.data("fits_workspace", |gemm| gemm.choice.winner()?.workspace);
     columns
 }
 
-fn in_words(interval: Interval) -> String {
-    let [share, low, high] = [interval.share, interval.low, interval.high].map(units::percent);
-    format!("{share} ({low} to {high})")
-}
-
 impl<'a> Tuning<'a> {
     /// `choices` has a list for each group.
-    pub fn new(groups: &'a [Group], choices: Vec<Vec<Choice>>, conditions: Conditions) -> Self {
+    pub fn new(
+        groups: &'a [Group],
+        choices: Vec<Vec<Choice>>,
+        conditions: Conditions,
+        is_carried: impl Fn(usize) -> bool,
+    ) -> Self {
         let mut parts = Vec::new();
-        for (group, choices) in groups.iter().zip(choices) {
-            parts.extend(choices.into_iter().map(|choice| SharedChoice { group, choice }));
+        for (job, (group, choices)) in groups.iter().zip(choices).enumerate() {
+            let is_carried = is_carried(job);
+            parts.extend(choices.into_iter().map(|choice| SharedChoice {
+                group,
+                choice,
+                is_carried,
+            }));
         }
         parts.sort_by(|a, b| b.default_total().total_cmp(&a.default_total()));
         Self { parts, conditions, doubt: None, warnings: Vec::new(), notes: Vec::new() }
@@ -159,18 +176,32 @@ impl<'a> Tuning<'a> {
             notes: self.workspace_note().into_iter().chain(self.notes.iter().cloned()).collect(),
             ..self.conclusion().into()
         };
-        report.with(List::new(self.gemms(), columns()).in_json("best").in_junit(TunedGemm::case))
+        let gemms = self.gemms();
+        let layers = layer_totals::list(layer_totals::of(&gemms));
+        let is_shown =
+            |place: &usize| !gemms[*place].is_carried || gemms[*place].choice.has_failed();
+        let shown = Vec::from_iter((0..gemms.len()).filter(is_shown));
+        let has_carried = shown.len() < gemms.len();
+        let mut best =
+            List::new(gemms, columns()).in_json("best").in_csv().in_junit(TunedGemm::case);
+        if has_carried {
+            best = best.ordered(shown).titled("The token counts that the winners are carried from");
+        }
+        report.with(best).with(layers)
     }
 
     fn gemms(&self) -> Vec<TunedGemm<'a>> {
         let jobs = self.parts.iter().flat_map(SharedChoice::jobs);
         let mut labels = label::of(jobs.map(|job| (&job.problem, None))).into_iter();
         let mut gemms = Vec::new();
-        for SharedChoice { group, choice } in &self.parts {
+        for SharedChoice { group, choice, is_carried } in &self.parts {
             for (place, member) in choice.members.iter().enumerate() {
+                let mut label = labels.next().unwrap_or_default();
+                layer_call::name_label(&mut label, &group[*member].layers);
                 gemms.push(TunedGemm {
                     job: &group[*member],
-                    label: labels.next().unwrap_or_default(),
+                    label,
+                    is_carried: *is_carried,
                     choice: choice.clone(),
                     default_ns: choice.default_ns.get(place).copied(),
                     tuned_ns: choice.winner().map(|winner| winner.ns[place]),
@@ -214,12 +245,13 @@ impl<'a> Tuning<'a> {
 
     fn findings(&self) -> Vec<String> {
         let mut findings = Vec::new();
-        if let Some(efficiency) = self.efficiency() {
-            findings.push(format!(
-                "Selection efficiency: the defaults reach {} of the best solutions' speed, over {}.",
-                in_words(efficiency),
-                counted(self.count(|choice| choice.efficiency.is_some()), "GEMM")
-            ));
+        for (basis, what) in [
+            (Basis::Carried, "Tried with the best solutions of nearby token counts"),
+            (Basis::Confirmed, "Found again from an earlier tuning, and confirmed"),
+            (Basis::Remembered, "Already settled, and measured again only with --retune"),
+        ] {
+            let count = self.count(|choice| choice.basis == basis);
+            findings.extend((count > 0).then(|| format!("{what}: {}.", counted(count, "GEMM"))));
         }
         let Conditions { rotating, workspace } = self.conditions;
         if rotating > 0 {

@@ -3,13 +3,19 @@
 use super::choice::{Choice, Decision};
 use super::contest::Contest;
 use super::gemm::Gemm;
+use super::memory::Indices;
 use super::settings::TunerSettings;
 use super::survey::{Subgroup, parts};
 use super::tuned_library::TunedLibrary;
+use crate::clients::solution_name;
+use crate::digest::Digest;
 use crate::engine::{Launch, Pending, Replay, Step};
 use crate::problem::Length;
 use crate::store::{Manifest, Purpose, Record};
 use crate::suite::Job;
+
+/// About four pairs.
+const SUSTAINED_SECONDS: f64 = 9.0;
 
 pub struct Selector<'a> {
     pub manifest: &'a Manifest,
@@ -65,6 +71,9 @@ impl Selector<'_> {
         let mut seconds = 0.0;
         for gemm in self.gemms(group) {
             seconds += surveys * solutions as f64 * gemm.seconds(Length::SURVEY);
+            if gemm.takes_sustained_turns(self.manifest) {
+                seconds += SUSTAINED_SECONDS;
+            }
             seconds += 12.0 * gemm.seconds(Length::FULL) + starts * launch.overhead_seconds();
         }
         seconds
@@ -96,6 +105,7 @@ impl Selector<'_> {
             };
             gemm.call_ns = ns;
             gemm.default = facts.clone();
+            gemm.is_sustained = gemm.takes_sustained_turns(self.manifest);
             let launch = Launch::new(self.manifest, job, default_step(&gemm), &[]);
             gemm.shares_process = launch.shares_process();
             gemm.overhead_seconds = launch.overhead_seconds();
@@ -112,6 +122,19 @@ impl Selector<'_> {
         choices: &mut Vec<Choice>,
     ) -> Pending<()> {
         gemms.sort_by(|a, b| b.total_ns().total_cmp(&a.total_ns()));
+        let seed = self.manifest.options.seed.wrapping_add(job as u64);
+        if let (Some(name), Some(gemm)) = (self.settings.memory.name_of(job), gemms.first())
+            && gemms.iter().all(|gemm| self.manifest.build.client(&gemm.problem).is_builtin())
+        {
+            let named = replay.launch(gemm.step(Purpose::NameSolutions, None, Length::ONCE))?;
+            let contest = Contest::new(self.library, self.settings, &gemms, seed);
+            if let Some(index) = indices_in(named).get(&Digest::of(solution_name::identity(name)))
+                && let Some(choice) = contest.decide_again(replay, *index)?
+            {
+                choices.push(choice);
+                return Ok(());
+            }
+        }
         let surveys = self.library.survey(replay, &gemms)?;
         let mut surveyed = Vec::new();
         for (gemm, survey) in gemms.into_iter().zip(surveys) {
@@ -120,7 +143,6 @@ impl Selector<'_> {
                 Err(decision) => choices.push(Choice::of(&[gemm], decision)),
             }
         }
-        let seed = self.manifest.options.seed.wrapping_add(job as u64);
         for Subgroup { gemms, survey } in parts(surveyed) {
             let is_shadowed = choices.iter().any(|choice| choice.winner().is_some());
             let why = "the override file cannot tell it from another GEMM, which takes more time and got the entry";
@@ -137,6 +159,13 @@ impl Selector<'_> {
         }
         Ok(())
     }
+}
+
+/// Empty unless the launch named the solutions. Of several with one name, the lowest index counts.
+pub fn indices_in(record: &Record) -> Indices {
+    let mut identities = record.facts().map(|facts| facts.identities.clone()).unwrap_or_default();
+    identities.sort_by_key(|(_, index)| std::cmp::Reverse(*index));
+    identities.into_iter().collect()
 }
 
 fn default_step(gemm: &Gemm) -> Step {

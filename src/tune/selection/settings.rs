@@ -5,9 +5,11 @@ use std::path::PathBuf;
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use super::choice::Choice;
+use super::choice::{Basis, Choice};
 use super::gemm::Conditions;
 use super::groups::Group;
+use super::memory::Memory;
+use crate::engine::Allowance;
 use crate::files::{self, Old};
 use crate::problem::Spec;
 use crate::problem::matmul::Matmul;
@@ -25,6 +27,11 @@ pub struct TunerSettings {
     /// A run with a budget may never get to replay the whole file, so it also replays each entry
     /// as soon as it has it.
     pub replays_each_entry: bool,
+    /// Under a budget, so many GEMMs are searched side by side, so that it ends with some finished.
+    #[serde(default)]
+    pub at_a_time: Option<usize>,
+    #[serde(default)]
+    pub memory: Memory,
 }
 
 /// An override file with this run's entries, and with those that it had for other GEMMs.
@@ -37,6 +44,16 @@ pub struct Merged {
 }
 
 impl TunerSettings {
+    pub fn fit_to(&mut self, budget: Allowance) {
+        // Several times what a search takes, so that most of a budget goes to GEMMs that it finishes.
+        const SECONDS_EACH: u64 = 20;
+        const LAUNCHES_EACH: usize = 240;
+        let by_time = budget.time.map(|time| (time.as_secs() / SECONDS_EACH) as usize);
+        let by_launches = budget.launches.map(|launches| launches / LAUNCHES_EACH);
+        self.at_a_time = by_time.into_iter().chain(by_launches).min().map(|count| count.max(1));
+        self.replays_each_entry = budget.is_limited();
+    }
+
     pub fn wants_file(&self) -> bool {
         !self.file.as_os_str().is_empty()
     }
@@ -78,6 +95,7 @@ impl TunerSettings {
         for (group, choices) in self.groups.iter().zip(choices) {
             let has_winner = choices.iter().any(|choice| choice.winner().is_some());
             if (has_winner || choices.iter().all(Choice::is_settled))
+                && choices.iter().all(|choice| choice.basis != Basis::Remembered)
                 && let Spec::Matmul(matmul) = &group[0].problem.spec
             {
                 settled.push(&**matmul);

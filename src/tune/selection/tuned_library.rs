@@ -26,8 +26,8 @@ pub trait TunedLibrary {
         false
     }
 
-    /// The variable that names its override file.
-    fn variable(&self) -> &'static str;
+    /// The variable that names its override file, if it reads one.
+    fn variable(&self) -> Option<&'static str>;
 
     /// An override file with only this winner's entry. An error says why it cannot have one.
     fn file_of_entry(&self, group: &[Job], choice: &Choice) -> Result<String, String>;

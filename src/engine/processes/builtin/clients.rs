@@ -1,5 +1,6 @@
 //! The built-in clients that one batch keeps alive.
 
+use std::collections::HashSet;
 use std::fs::File;
 use std::sync::atomic::Ordering;
 
@@ -10,6 +11,7 @@ use crate::engine::Launch;
 use crate::engine::lt_process::{Fault, LtProcess};
 use crate::engine::processes::Processes;
 use crate::machine::Gpu;
+use crate::problem::matmul::SolutionIndex;
 
 /// A fault, and the place of the launch that met it.
 pub struct Trouble {
@@ -31,6 +33,8 @@ pub struct Clients<'a> {
     log: &'a File,
     alive: [Option<LtProcess<'a>>; 2],
     is_pinned: [bool; 2],
+    /// The solutions that have had a brief turn, and so have their kernels loaded.
+    pub loaded: HashSet<SolutionIndex>,
     /// Some order has been given since they started.
     are_used: bool,
     /// Names them, until they end.
@@ -46,6 +50,7 @@ impl<'a> Clients<'a> {
             log,
             alive: [None, None],
             is_pinned: [false; 2],
+            loaded: HashSet::new(),
             are_used: false,
             serial,
         }

@@ -1,6 +1,7 @@
 //! Makes a batch's launches through the built-in client. Each side has one process for the whole
 //! batch, so the two halves of a pair can take turns, and the next batch has fresh ones.
 
+mod brief;
 mod clients;
 mod turns;
 mod visit;

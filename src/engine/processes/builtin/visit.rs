@@ -1,9 +1,11 @@
 //! The orders that make one launch, or the two launches of a pair.
 
+use super::brief;
 use super::clients::{Clients, Seat, Trouble};
 use super::turns::{self, Turns};
 use crate::clients::lt::protocol::{Checked, Order, Pick, Refusal};
 use crate::clients::{Asked, Facts, Measurement, Part, Status, solution_name};
+use crate::digest::Digest;
 use crate::engine::Launch;
 use crate::engine::lt_process::Fault;
 use crate::problem::matmul::{AlgoMethod, Matmul, SolutionIndex};
@@ -133,6 +135,19 @@ impl<'a> Arm<'a> {
                 self.listed(clients)?.into_iter().map(|index| (index, 0.0)).collect();
             return Ok(Some(self.untimed()));
         }
+        if self.launch.step.purpose == Purpose::NameSolutions {
+            for index in clients.order::<Vec<_>>(self.seat, &Order::List { slot, best: None })? {
+                self.choose(clients, index)?;
+                let identity = self.facts.solution_name.as_deref().map(solution_name::identity);
+                self.facts
+                    .identities
+                    .extend(identity.map(|identity| (Digest::of(identity), index)));
+            }
+            return Ok(Some(self.untimed()));
+        }
+        if self.launch.step.brief_rounds > 0 {
+            return self.take_brief_turns(clients).map(Some);
+        }
         if let Some(name) = request.wanted_solution {
             if !self.choose_by_name(clients, name)? {
                 return Ok(Some(Measurement::because(
@@ -143,8 +158,17 @@ impl<'a> Arm<'a> {
         } else if self.has_candidates() {
             self.choose_fastest(clients)?;
         }
+        if let Some(wrong) = self.check(clients)? {
+            return Ok(Some(wrong));
+        }
+        Ok((self.launch.step.purpose == Purpose::Inspect).then(|| self.untimed()))
+    }
+
+    /// The measurement of a wrong answer.
+    fn check(&mut self, clients: &mut Clients) -> Result<Option<Measurement>, Trouble> {
         if self.checks_answer() {
-            match clients.order(self.seat, &Order::Check { slot })? {
+            let is_brief = self.launch.step.brief_rounds > 0;
+            match clients.order(self.seat, &Order::Check { slot: self.seat.arm, is_brief })? {
                 Checked::Right => self.facts.checked = true,
                 Checked::Wrong(fault) => {
                     return Ok(Some(Measurement::because(Status::Wrong, fault)));
@@ -152,7 +176,24 @@ impl<'a> Arm<'a> {
                 Checked::Undefined => {}
             }
         }
-        Ok((self.launch.step.purpose == Purpose::Inspect).then(|| self.untimed()))
+        Ok(None)
+    }
+
+    /// The samples are the turns of the problem as it is written, and the candidates are the others.
+    fn take_brief_turns(&mut self, clients: &mut Clients) -> Result<Measurement, Trouble> {
+        let turns = brief::take(clients, self.seat, self.gemm, &self.launch.step)?;
+        if turns.beat_pick()
+            && let Some(wrong) = self.check(clients)?
+        {
+            return Ok(wrong);
+        }
+        self.facts.kernel_name = None;
+        let own;
+        (own, self.facts.candidates) = match self.gemm.solution_index {
+            Some(_) => (turns.of_others, turns.of_pick),
+            None => (turns.of_pick, turns.of_others),
+        };
+        Ok(self.measured(own.into_iter().map(|(_, ns)| ns).collect()))
     }
 
     fn has_candidates(&self) -> bool {
