@@ -10,6 +10,7 @@ mod launch_cost;
 mod limits;
 mod logs;
 mod measure;
+mod model_tuning;
 mod runner;
 mod search;
 mod startup;
@@ -54,7 +55,7 @@ impl Options {
 
 type Benchmark = fn(&Options, &mut Scoreboard);
 
-const BENCHMARKS: [(&str, Benchmark); 12] = [
+const BENCHMARKS: [(&str, Benchmark); 13] = [
     ("startup", startup::run),
     ("logs", logs::run),
     ("limits", limits::run),
@@ -67,6 +68,7 @@ const BENCHMARKS: [(&str, Benchmark); 12] = [
     ("search", search::run),
     ("gate", gating::run),
     ("tuning", tuning::run),
+    ("model-tuning", model_tuning::run),
 ];
 
 fn main() -> ExitCode {

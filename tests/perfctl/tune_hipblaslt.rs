@@ -107,7 +107,7 @@ fn a_short_budget_leaves_a_valid_file_and_resume_completes_it() {
     machine.perfctl(&format!("{TUNE} --launch-budget 3")).exits(2).prints("incomplete");
     assert_eq!(machine.read("tuning.txt").lines().count(), 1);
     machine.perfctl("resume").exits(0).prints("1 of 1 GEMM tuned; expected saving 20.0%");
-    assert_eq!(machine.read("tuning.txt").lines().count(), 5);
+    assert_eq!(machine.read("tuning.txt").matches(",1002,").count(), 2);
 }
 
 #[test]
@@ -116,7 +116,10 @@ fn an_entry_passes_only_once_it_has_been_replayed() {
     machine.perfctl(TUNE).exits(0);
     let all = machine.calls().len();
     // With a budget, the last launch replays the entry alone.
-    machine.perfctl(&format!("{TUNE} --launch-budget {all}")).exits(0).prints("replayed alone");
+    machine
+        .perfctl(&format!("{TUNE} --retune --launch-budget {all}"))
+        .exits(0)
+        .prints("replayed alone");
 
     let journal = machine.runs()[0].join("journal").read_dir().unwrap().next().unwrap().unwrap();
     let text = machine.read(journal.path());
@@ -294,4 +297,82 @@ fn no_tuner_guesses_what_a_table_leaves_out() {
     }
     machine.write("w.csv", "m,n,k,dtype,layout\n64,32,16,bf16,TN");
     machine.perfctl("tune hipblaslt w.csv -o t.txt --build-dir build").exits(0);
+}
+
+/// The values of -m that were launched since there were so many calls.
+fn launched_since(machine: &Sandbox, calls: usize) -> Vec<String> {
+    let mut sizes = Vec::from_iter(
+        machine.calls()[calls..].iter().map(|call| call.option("-m").unwrap().to_owned()),
+    );
+    sizes.sort();
+    sizes.dedup();
+    sizes
+}
+
+#[test]
+fn only_what_the_file_has_not_settled_is_measured() {
+    for version in ["6.4", "7.1"] {
+        // The default stays for the pair at 300.
+        let first = "-m 100\n-m 300\n-m 300 --bias_vector".replace("-m", "hipblaslt-bench -m");
+        let machine = machine_with(library(), version, &first);
+        let tuned = machine.perfctl(TUNE).exits(0);
+        let file = machine.read("tuning.txt");
+        let launched = |options: &str| {
+            let calls = machine.calls().len();
+            let ran = machine.perfctl(&format!("{TUNE} {options}")).exits(0);
+            (launched_since(&machine, calls), ran)
+        };
+        let (sizes, again) = launched("");
+        assert!(sizes.is_empty() && machine.read("tuning.txt") == file, "{sizes:?}");
+        assert_eq!(again.column("best", "basis"), ["remembered"; 3]);
+        assert_eq!(again.column("best", "outcome"), tuned.column("best", "outcome"));
+
+        machine.write("app.sh", format!("{first}\nhipblaslt-bench -m 200"));
+        machine.write("tuning.txt", file.replace('\n', "\r\n"));
+        assert_eq!(launched("").0, ["200"]);
+        assert_eq!([100, 200].map(|m| applied(&machine, m)), [1002, 1002]);
+        let without_rows = |line: &&str| !line.contains(",100,");
+        machine.write(
+            "tuning.txt",
+            Vec::from_iter(machine.read("tuning.txt").lines().filter(without_rows)).join("\n"),
+        );
+        assert_eq!(launched("").0, ["100"]);
+        for options in ["--retune", "--warm", "--workspace 1M"] {
+            assert_eq!(launched(options).0, ["100", "200", "300"], "{options}");
+        }
+    }
+}
+
+#[test]
+fn a_tuning_file_gives_its_gemms_their_calls_back() {
+    let machine =
+        machine_with(library(), "7.1", "9 hipblaslt-bench -m 100\n4 hipblaslt-bench -m 200");
+    machine.perfctl(TUNE).exits(0);
+    let again =
+        machine.perfctl("tune hipblaslt tuning.txt -o new.txt --build-dir build --format json");
+    let calls = Vec::from_iter(again.exits(0).list("best").iter().map(|row| row["calls"].clone()));
+    assert_eq!(calls, [9, 4]);
+}
+
+#[test]
+fn its_csv_has_a_column_for_each_field() {
+    let machine = machine_with(library(), "7.1", "hipblaslt-bench -m 100");
+    let ran = machine.perfctl(&TUNE.replace("json", "csv")).exits(0);
+    let header = ran.stdout.lines().next().unwrap();
+    assert!(header.contains(",m,n,k,") && header.contains(",solution_name,"), "{header}");
+}
+
+#[test]
+fn it_needs_a_file_unless_the_library_reads_none_and_its_help_is_short() {
+    let machine = machine_with(library(), "7.1", "hipblaslt-bench -m 100");
+    machine.perfctl("tune hipblaslt app.sh --library hipblaslt").exits(2).logs("-o or --tunableop");
+    machine
+        .perfctl("tune hipblaslt app.sh --library cublaslt -o t.txt")
+        .exits(2)
+        .logs("only a report");
+    let short = machine.perfctl("tune hipblaslt -h").exits(0).stdout;
+    let is_option = |line: &&str| line.starts_with("      --") || line.starts_with("  -");
+    let options = short.split("Examples:").next().unwrap().lines().filter(is_option).count();
+    assert!((15..=20).contains(&options), "{short}");
+    machine.perfctl("tune hipblaslt --help").exits(0).never_says("--tensile").never_says("--full");
 }

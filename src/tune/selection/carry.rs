@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 
 use indexmap::{IndexMap, IndexSet};
 
-use super::choice::{Basis, Choice, Decision, Interval, Winner};
+use super::choice::{Basis, Choice, Decision, Interval, STILL_BEST, Winner};
 use super::gemm::{Gemm, Times};
 use super::groups::Group;
 use super::survey::add_times;
@@ -100,7 +100,8 @@ struct Visit {
 }
 
 enum Confirmed {
-    Faster(Box<Choice>),
+    /// It wins, or it is the default.
+    Settled(Box<Choice>),
     NotFaster,
     /// Says what is wrong with the candidate.
     Rejected(&'static str),
@@ -112,7 +113,7 @@ impl Carry<'_> {
         let mut remarks = Vec::new();
         if let Some(index) = self.earlier {
             match self.confirm(replay, index, None)? {
-                Confirmed::Faster(choice) => {
+                Confirmed::Settled(choice) => {
                     return Ok(Choice { basis: Basis::Confirmed, ..*choice });
                 }
                 Confirmed::NotFaster => {}
@@ -144,7 +145,7 @@ impl Carry<'_> {
             Choice::of(&gemms, Decision::keep("no carried solution was shown to be faster"));
         for (index, total) in totals.into_iter().take(MOST_REJECTED) {
             match self.confirm(replay, index, Some((total / default_total).ln()))? {
-                Confirmed::Faster(faster) => choice = *faster,
+                Confirmed::Settled(faster) => choice = *faster,
                 Confirmed::NotFaster => {}
                 Confirmed::Rejected(fault) => {
                     remarks.push(format!("solution {index} {fault}"));
@@ -198,6 +199,16 @@ impl Carry<'_> {
             let Some(visit) = self.visit_of(&records) else {
                 return Ok(Confirmed::Rejected("failed when it was timed again"));
             };
+            let is_default = |record: &&Record| {
+                record.facts().is_some_and(|facts| facts.candidates[0].0 == index)
+            };
+            if records.iter().all(is_default) {
+                let name = records[0].facts().and_then(|facts| facts.solution_name.clone());
+                let kept = Choice::of(self.gemms, Decision::keep(STILL_BEST));
+                let kept =
+                    Choice { default_ns: visit.default_ns, default: Some((index, name)), ..kept };
+                return Ok(Confirmed::Settled(kept.into()));
+            }
             visits.push(visit);
             if checked.is_empty() {
                 checked = records;
@@ -207,7 +218,7 @@ impl Carry<'_> {
             if judgement.change > -self.min_change || !checked.iter().all(is_checked) {
                 break;
             } else if judgement.verdict == Verdict::Faster {
-                return Ok(Confirmed::Faster(
+                return Ok(Confirmed::Settled(
                     self.won_by(index, &visits, judgement, &checked).into(),
                 ));
             }

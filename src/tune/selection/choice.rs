@@ -8,6 +8,8 @@ use crate::problem::matmul::SolutionIndex;
 use crate::stats::Judgement;
 use crate::store::Record;
 
+pub const STILL_BEST: &str = "the default is the solution that was best on the earlier build";
+
 /// For some GEMMs of a group. Its lists of times are in the order of `members`.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Choice {

@@ -1,6 +1,6 @@
 //! The stages that take GEMMs with solutions in common from a survey to a proven winner.
 
-use super::choice::{Basis, Choice, Decision, Interval, Winner};
+use super::choice::{Basis, Choice, Decision, Interval, STILL_BEST, Winner};
 use super::gemm::{Gemm, Times};
 use super::settings::TunerSettings;
 use super::survey::{Survey, add_times};
@@ -70,8 +70,7 @@ impl<'a> Contest<'a> {
         replay: &mut Replay,
         index: SolutionIndex,
     ) -> Pending<Option<Choice>> {
-        let why = "the default is the solution that was best on the earlier build";
-        let mut choice = Choice::of(self.gemms, Decision::keep(why));
+        let mut choice = Choice::of(self.gemms, Decision::keep(STILL_BEST));
         if self.default != Some(index) {
             let Ok(checked) = self.check_answer(replay, index)? else { return Ok(None) };
             let workspace = self.settings.conditions.workspace.or(checked.workspace);

@@ -2,13 +2,21 @@
 
 use indexmap::IndexMap;
 
-use super::report::TunedGemm;
+use crate::problem::LayerCall;
+
 use crate::clients::solution_name;
 use crate::report::{Axis, Cell, Column, Columns, List, Plot, Point, Series, Style, Unit, units};
 
 const MOST_PLOTS: usize = 8;
 const MOST_POINTS: usize = 400;
 const MOST_NAMED_KERNELS: usize = 3;
+
+pub struct Timed<'a> {
+    pub layers: &'a [LayerCall],
+    pub default_ns: Option<f64>,
+    pub tuned_ns: Option<f64>,
+    pub winner_name: Option<&'a str>,
+}
 
 #[derive(Default)]
 pub struct LayerTotal {
@@ -22,17 +30,17 @@ pub struct LayerTotal {
 }
 
 /// With the most time first. A workload that has no layers has none.
-pub fn of(gemms: &[TunedGemm]) -> Vec<LayerTotal> {
+pub fn of<'a>(gemms: impl Iterator<Item = Timed<'a>>) -> Vec<LayerTotal> {
     let mut layers: IndexMap<&str, LayerTotal> = IndexMap::new();
     for gemm in gemms {
-        for call in &gemm.job.layers {
+        for call in gemm.layers {
             let layer = layers.entry(&call.layer).or_default();
             layer.gemms += 1;
             layer.tuned += usize::from(gemm.tuned_ns.is_some());
             let Some(before) = gemm.default_ns else { continue };
             let after = gemm.tuned_ns.unwrap_or(before);
             layer.times.push((call.tokens, call.calls as f64, [before, after]));
-            if let Some(name) = gemm.solution_name() {
+            if let Some(name) = gemm.winner_name {
                 *layer.kernels.entry(solution_name::short(name)).or_default() += before - after;
             }
         }

@@ -5,7 +5,7 @@ use serde_json::{Map, Value, json};
 use super::choice::{Basis, Choice, Decision, Interval};
 use super::gemm::Conditions;
 use super::groups::Group;
-use super::layer_totals;
+use super::layer_totals::{self, Timed};
 use crate::clients::solution_name;
 use crate::outcome::{Conclusion, Outcome};
 use crate::problem::{label, layer_call};
@@ -30,14 +30,14 @@ struct SharedChoice<'a> {
     is_carried: bool,
 }
 
-pub struct TunedGemm<'a> {
-    pub job: &'a Job,
+struct TunedGemm<'a> {
+    job: &'a Job,
     label: String,
     choice: Choice,
     /// Its winner comes from the searches at other token counts, so people get it in its layer's total.
     is_carried: bool,
-    pub default_ns: Option<f64>,
-    pub tuned_ns: Option<f64>,
+    default_ns: Option<f64>,
+    tuned_ns: Option<f64>,
 }
 
 fn calls(job: &Job) -> f64 {
@@ -55,7 +55,7 @@ impl SharedChoice<'_> {
 }
 
 impl TunedGemm<'_> {
-    pub fn solution_name(&self) -> Option<&str> {
+    fn solution_name(&self) -> Option<&str> {
         self.choice.winner()?.facts.solution_name.as_deref()
     }
 
@@ -177,7 +177,12 @@ impl<'a> Tuning<'a> {
             ..self.conclusion().into()
         };
         let gemms = self.gemms();
-        let layers = layer_totals::list(layer_totals::of(&gemms));
+        let layers = layer_totals::list(layer_totals::of(gemms.iter().map(|gemm| Timed {
+            layers: &gemm.job.layers,
+            default_ns: gemm.default_ns,
+            tuned_ns: gemm.tuned_ns,
+            winner_name: gemm.solution_name(),
+        })));
         let is_shown =
             |place: &usize| !gemms[*place].is_carried || gemms[*place].choice.has_failed();
         let shown = Vec::from_iter((0..gemms.len()).filter(is_shown));

@@ -1,5 +1,6 @@
 //! The tuners that choose among a library's solutions, on a simulated library.
 
+mod carry;
 mod hipblaslt;
 mod rocblas;
 
@@ -65,7 +66,10 @@ struct Tuned {
 impl<G: Goal + DeserializeOwned> FakeTuning<G> {
     /// `changes` are to the goal as it is stored.
     fn new(jobs: Vec<Job>, changes: Value) -> Self {
-        let groups = groups_of(jobs);
+        Self::of_groups(groups_of(jobs), changes)
+    }
+
+    fn of_groups(groups: Vec<Group>, changes: Value) -> Self {
         let jobs = groups.iter().chain(groups.first()).map(|group| group[0].clone()).collect();
         let mut fake = FakeRun::of_plan(Plan { jobs }, 1);
         fake.run.manifest.arch = Some("gfx942".parse().unwrap());

@@ -152,3 +152,65 @@ fn needs_nullgpu_to_screen_past_a_solution_that_fails_to_launch() {
     assert!(gpu.take_log().openings() < 30);
     assert!(launched(&gpu, "new", gemm, Some("tuning.txt")).1 < fastest * 1.01);
 }
+
+fn count(ran: &Ran, basis: &str) -> usize {
+    ran.list("best").iter().filter(|row| row["basis"] == basis).count()
+}
+
+#[test]
+#[ignore = "needs the null GPU"]
+fn needs_nullgpu_to_carry_winners_and_to_find_them_again_after_an_upgrade() {
+    let gpu = NullGpu::new("gfx1201");
+    gpu.write("w.csv", "m,n,k,dtype,layout\n256,16,512,bf16,TN");
+    let first = tune(&gpu, "old", "w.csv --tokens 16..32");
+    assert_eq!([count(&first, "searched"), count(&first, "carried")], [2, 15]);
+    assert!(first.list("layers")[0]["saved_ns"].as_f64().unwrap() > 0.0);
+    let more = tune(&gpu, "old", "w.csv --tokens 12..32");
+    assert_eq!([count(&more, "remembered"), count(&more, "carried")], [17, 4]);
+
+    // The file alone is the workload, and still knows its layer.
+    let upgraded = tune(&gpu, "new", "tuning.txt");
+    assert!(count(&upgraded, "confirmed") >= 3 && count(&upgraded, "searched") <= 2, "{upgraded}");
+    let old = more.list("best");
+    let rows = upgraded.list("best");
+    for row in rows.iter().filter(|row| row["outcome"] == "override") {
+        let gemm = format!("-m 256 -n {} -k 512 -r bf16_r --transA T", row["tokens"]);
+        let [default, tuned] =
+            [None, Some("tuning.txt")].map(|file| launched(&gpu, "new", &gemm, file).1);
+        assert!(
+            (tuned / default - 1.0 - row["change"].as_f64().unwrap()).abs() < 0.02
+                && tuned < default,
+            "{row}"
+        );
+        if row["basis"] == "confirmed" {
+            let before = old.iter().find(|own| own["tokens"] == row["tokens"]).unwrap();
+            let [then, now] = [before, row].map(|own| own["solution_name"].as_str().unwrap());
+            assert_eq!(then, now.replace("_LDSTI0", "").replace("_SKFTR0", ""));
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs the null GPU"]
+fn needs_nullgpu_to_write_no_carried_row_with_a_wrong_answer() {
+    let gpu = NullGpu::new("gfx1201")
+        .with("NULLGPU_WRONG", "256x21x512")
+        .with("NULLGPU_WRONG_KIND", "edge");
+    gpu.write("w.csv", "m,n,k,dtype,layout\n256,16,512,bf16,TN");
+    tune(&gpu, "new", "w.csv --tokens 17..24").prints("gives a wrong answer");
+    let file = gpu.read("tuning.txt");
+    assert!(file.contains(",256,24,512,") && !file.contains(",256,21,512,"), "{file}");
+}
+
+#[test]
+#[ignore = "needs the null GPU"]
+fn needs_nullgpu_to_spend_a_short_budget_on_the_gemm_that_takes_the_time() {
+    let gpu = NullGpu::new("gfx1201");
+    let row = |n| format!("256,{n},512,bf16,TN,{}\n", if n == 7 { 100_000 } else { 1 });
+    gpu.write(
+        "w.csv",
+        format!("m,n,k,dtype,layout,calls\n{}", String::from_iter((1..=60).map(row))),
+    );
+    let heaviest = tune(&gpu, "new", "w.csv --launch-budget 200").list("best").remove(0);
+    assert!(heaviest["fields"]["n"] == 7 && heaviest["outcome"] == "override", "{heaviest}");
+}
