@@ -39,15 +39,15 @@ const OFFERS: &[Offer] = &[
     },
     Offer {
         command: "tune hipblaslt",
-        usual: "output workspace tunableop validators filter tokens tp warm build-dir devices \
-                time-budget dry-run format",
-        idle: "",
+        usual: "output retune workspace tunableop validators filter tokens tp warm build-dir \
+                library devices time-budget dry-run format",
+        idle: "keep-solution-index allow-unread tensile full",
     },
     Offer {
         command: "tune rocblas",
         usual: "output workspace candidates filter tokens tp warm build-dir devices time-budget \
                 dry-run format",
-        idle: "",
+        idle: "keep-solution-index allow-unread tensile full",
     },
     Offer {
         command: "tune search",

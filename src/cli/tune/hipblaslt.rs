@@ -28,7 +28,7 @@ const LIBRARY_HELP: &str =
 
 /// Find hipBLASLt's fastest solution for each GEMM, and write an override file
 #[derive(clap::Args)]
-#[command(mut_args = solutions::trim_help, mut_arg("library", |arg| arg.help(LIBRARY_HELP).hide_possible_values(true)))]
+#[command( mut_arg("library", |arg| arg.help(LIBRARY_HELP).hide_possible_values(true)))]
 #[command(after_help = "\
 Examples:
   perfctl tune hipblaslt config.json --tp 8 --tokens 1..8192 -o tuning.txt

@@ -18,7 +18,6 @@ use crate::tune::selection;
 
 /// Find rocBLAS's fastest solution for each GEMM, and write an override file
 #[derive(clap::Args)]
-#[command(mut_args = solutions::trim_help, mut_arg("library", |arg| arg.hide(true)))]
 #[command(after_help = "\
 Examples:
   ROCBLAS_LAYER=4 ROCBLAS_LOG_PROFILE_PATH=app.log ./my-app

@@ -3,7 +3,6 @@
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
-use clap::Arg;
 
 use crate::cli::gate;
 use crate::cli::selection::Selection;
@@ -54,31 +53,6 @@ impl SolutionOptions {
             at_a_time: None,
             memory: Memory::default(),
         }
-    }
-}
-
-/// A tuner shares options with `suite` that do nothing for it, or that few need.
-pub fn trim_help(arg: Arg) -> Arg {
-    const IDLE: [&str; 4] = ["tensile", "since-logic", "keep-solution-index", "full"];
-    const RARE: [&str; 12] = [
-        "launches",
-        "client",
-        "env",
-        "arch",
-        "pin-clocks",
-        "timeout",
-        "launch-budget",
-        "kernel-time",
-        "batch-size",
-        "seed",
-        "rundir",
-        "label",
-    ];
-    match arg.get_long() {
-        Some(name) if IDLE.contains(&name) => arg.hide(true),
-        Some(name) if RARE.contains(&name) => arg.hide_short_help(true),
-        _ if arg.is_last_set() => arg.hide_short_help(true),
-        _ => arg,
     }
 }
 

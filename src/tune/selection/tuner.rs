@@ -100,10 +100,10 @@ impl<'a> Tuner<'a> {
 
     /// `None` while a search is under way.
     fn searches_in(&self, recorded: &Recorded) -> Result<Option<Searches>> {
-        if (0..self.settings.groups.len())
-            .any(|job| !self.is_carried(job) && !recorded.is_decided(job))
-        {
-            return Ok(None);
+        for job in (0..self.settings.groups.len()).filter(|job| !self.is_carried(*job)) {
+            if !recorded.is_decided(job) && self.decide(job, &recorded.of(job)?).is_err() {
+                return Ok(None);
+            }
         }
         let mut searches = Searches::default();
         let mut indices = Indices::new();

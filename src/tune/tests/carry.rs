@@ -63,8 +63,9 @@ fn measure(launch: &Launch, factor: Factor, luck: &dyn Fn() -> f64) -> Measureme
 fn two_winners(index: SolutionIndex, tokens: u64) -> f64 {
     match (index, tokens) {
         (DEFAULT, _) => 1.0,
-        (1001, ..20) | (1002, 20..24 | 25..) => 0.7,
-        (1001 | 1002, ..24 | 25..) => 0.9,
+        (_, 24) => 1.5,
+        (1001, ..20) | (1002, 20..) => 0.7,
+        (1001 | 1002, _) => 0.9,
         _ => 1.5,
     }
 }
