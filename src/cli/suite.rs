@@ -14,7 +14,7 @@ use crate::report::plan::PlanPreview;
 use crate::report::{Columns, List, Report};
 use crate::suite::{Loader, builtin, write};
 
-/// Run suites: built-in ones, suite files, scripts of bench commands or application logs
+/// Measure or compare built-in suites, suite files, models, logs or scripts
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
@@ -23,6 +23,7 @@ Examples:
       --devices all
   perfctl suite app.log -o report.html
   perfctl suite all --build-dir new/build --against old/build
+    perfctl suite config.json --build-dir new-venv --against old-venv
   perfctl suite --list")]
 pub struct Args {
     /// `all`, a built-in suite, a file, a folder of files, or - for standard input
