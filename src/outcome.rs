@@ -86,6 +86,14 @@ impl Conclusion {
     }
 }
 
+pub fn unfinished_clause(problems: usize) -> String {
+    match problems {
+        0 => String::new(),
+        1 => "; incomplete: more launches are needed for 1 problem".to_owned(),
+        _ => format!("; incomplete: more launches are needed for {problems} problems"),
+    }
+}
+
 /// For a headline, which every format shows.
 pub fn unchecked_clause(unchecked: usize) -> String {
     match unchecked {

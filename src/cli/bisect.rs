@@ -15,7 +15,7 @@ use crate::problem::Arch;
 use crate::store::Recorded;
 use crate::workload::LeftOut;
 
-/// Find the commit that made problems slower
+/// Find the commit that made problems slower, or made them fail
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:

@@ -7,9 +7,9 @@ use anyhow::{Context, Result};
 use super::gate::PolicyFile;
 use super::output::{Output, RunDir};
 use super::{Exit, gate};
+use crate::compare::ResultFilter;
 use crate::goals::history::{Timeline, TimelineSettings};
 use crate::store;
-use crate::suite::Filter;
 
 /// Plot each problem over the saved runs, and find sudden changes, gradual changes and failures
 #[derive(clap::Args)]
@@ -35,6 +35,9 @@ pub struct Args {
     /// Exit with 3 for a slowdown, and with 1 for a failure, that began in the last N runs
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     fail_on_new: Option<u32>,
+    /// The shell command that builds a commit, for the `bisect` commands in the report
+    #[arg(long, value_name = "COMMAND")]
+    build: Option<String>,
     #[command(flatten)]
     runs: RunDir,
     #[command(flatten)]
@@ -47,7 +50,8 @@ pub fn run(args: Args) -> Result<Exit> {
     let dir = args.dir.as_ref().unwrap_or(&args.runs.rundir);
     args.output.check()?;
     let settings = TimelineSettings {
-        filter: Filter::parse(&args.filter)?,
+        filter: ResultFilter::without_outcomes(&args.filter)?,
+        build_command: args.build.clone(),
         min_change: args.min_change,
         fail_on_new: args.fail_on_new.map(|runs| runs as usize),
         policy: args.policy.read()?.unwrap_or_default(),

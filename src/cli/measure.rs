@@ -65,7 +65,7 @@ impl Args {
     /// The problems that the filters keep, which may be about an earlier run's results.
     pub fn plan(&self, selection: &Selection, sweeps: &[Sweep], setup: &Setup) -> Result<Plan> {
         let filter = selection.result_filter()?;
-        if !filter.tests_results() {
+        if !filter.needs_run_for(sweeps) {
             ensure!(
                 self.results_of.is_none(),
                 "--results-of needs a filter such as verdict=slower"

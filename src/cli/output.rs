@@ -114,12 +114,10 @@ impl Output {
                 "txt" | "log" => Some(Format::Table),
                 _ => None,
             };
-        // One --format cannot be meant for several files.
-        match if self.output.len() > 1 {
-            by_ending.or(self.format)
-        } else {
-            self.format.or(by_ending)
-        } {
+        // Text can be in any format, but one --format cannot be meant for several files.
+        let is_open =
+            by_ending.is_none() || by_ending == Some(Format::Table) && self.output.len() == 1;
+        match self.format.filter(|_| is_open).or(by_ending) {
             Some(format) => Ok(format),
             None => {
                 bail!("cannot tell the format of {} from its ending; give --format", path.display())
@@ -129,12 +127,15 @@ impl Output {
 
     /// The exit code comes from the same conclusion as every format's verdict.
     pub fn write(&self, report: &Report) -> Result<Exit> {
-        for file in self.files()? {
-            report_files::write(&file, report)?;
+        let files = self.files()?;
+        for file in &files {
+            report_files::write(file, report)?;
         }
-        let only_files =
-            !self.output.is_empty() && self.output.iter().all(|path| path.as_os_str() != "-");
-        let format = if only_files { Format::Table } else { self.format.unwrap_or(Format::Table) };
+        let is_for_file = |format: &Format| {
+            self.output.iter().all(|path| path.as_os_str() != "-")
+                && files[self.of_run.len()..].iter().any(|file| file.format == *format)
+        };
+        let format = self.format.filter(|format| !is_for_file(format)).unwrap_or(Format::Table);
         print(|out| report::write(report, format, out, screen_width()))?;
         let conclusion = report.conclusion.as_ref();
         Ok(conclusion.map_or(Exit::Success, |conclusion| Exit::Judged(conclusion.outcome)))

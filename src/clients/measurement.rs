@@ -8,7 +8,7 @@ use crate::digest::Digest;
 use crate::problem::matmul::SolutionIndex;
 use crate::process::{End, Finished};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Status {
     Ok,
@@ -103,6 +103,14 @@ pub struct Facts {
     /// What a library build used and made.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub build: Option<Box<super::tensile::usage::Usage>>,
+}
+
+impl Facts {
+    /// The name of the solution, or else of its kernel.
+    pub fn solution(&self) -> Option<Arc<str>> {
+        let name = self.solution_name.as_ref().or(self.kernel_name.as_ref());
+        name.map(|name| super::solution_name::shared(name))
+    }
 }
 
 fn is_zero(count: &usize) -> bool {

@@ -4,9 +4,9 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use super::paired::{Judged, JudgedPart, Paired, Pairing};
-use super::surroundings::Surroundings;
-use super::{Comparison, Comparisons, Crashes, Method, pair_up};
-use crate::clients::ClientKind;
+
+use super::{Comparison, Comparisons, Crashes, KernelChange, Method, pair_up};
+use crate::clients::{ClientKind, Family};
 use crate::engine::{BatchLimit, Launch, Pending, Replay, Retry, Step, Turn, may_retry};
 use crate::problem::Spec;
 use crate::stats::{self, Arm, Judgement, Rule, Verdict};
@@ -169,15 +169,17 @@ impl BuildComparison<'_> {
         is_unchanged: impl Fn(usize) -> bool,
     ) -> Result<Comparisons> {
         let mut all = self.no_verdicts();
-        let mut surroundings = Surroundings::default();
+
         for job in 0..self.run.manifest.plan.jobs.len() {
             let records = recorded.of(job)?;
-            surroundings.observe(self.run.problem(job), &records);
+            all.surroundings.observe(self.run.problem(job), &records);
+            let first = all.rows.len();
             if !self.add_rows(&mut all, job, &records, recorded.decision(job)?) {
                 self.add_untimed(&mut all, job, is_unchanged(job));
             }
+            all.rows[first..].iter_mut().for_each(|row| self.add_probes(row, &records));
         }
-        surroundings.describe(&mut all);
+
         Ok(all)
     }
 
@@ -216,6 +218,41 @@ impl BuildComparison<'_> {
             row.crashes = Crashes::in_launches(records);
         }
         true
+    }
+
+    /// The probes name the solution of a row that was not timed, and tell whether one solution's code changed.
+    fn add_probes(&self, row: &mut Comparison, records: &[Record]) {
+        let [Some(base), Some(new)] = [Side::Base, Side::New].map(|side| {
+            records.iter().find(|record| record.purpose == Purpose::Probe && record.side == side)
+        }) else {
+            return;
+        };
+        let [base_solution, new_solution] = [base, new].map(|probe| probe.facts()?.solution());
+        if row.subject.solution.is_none() && row.base_solution.is_none() {
+            row.kernel_change =
+                KernelChange::by_names(base_solution.as_deref(), new_solution.as_deref());
+        }
+        // A probe may have met another solution than the one that was timed.
+        let mut is_of_row = true;
+        for (own, probed) in
+            [(&mut row.base_solution, base_solution), (&mut row.subject.solution, new_solution)]
+        {
+            *own = own.take().or(probed.clone());
+            is_of_row &= KernelChange::by_names(own.as_deref(), probed.as_deref())
+                != KernelChange::OtherSolution;
+        }
+        let codes = base.measurement.generated_code.zip(new.measurement.generated_code);
+        let Some((base_code, new_code)) = codes.filter(|_| is_of_row) else { return };
+        // cuBLASLt has its kernels within itself, where no probe sees them.
+        let manifest = &self.run.manifest;
+        let hides_code = row.subject.family == Family::CuBlasLt
+            && !manifest.build.has_same_host_code(manifest.build_of(Side::Base), Family::CuBlasLt);
+        row.kernel_change = match row.kernel_change {
+            KernelChange::OtherSolution => KernelChange::OtherSolution,
+            _ if base_code != new_code => KernelChange::OtherCode,
+            by_names if hides_code => by_names,
+            _ => KernelChange::SameCode,
+        };
     }
 
     fn add_untimed(&self, all: &mut Comparisons, job: usize, is_unchanged: bool) {

@@ -25,7 +25,7 @@ pub struct Change {
     /// Such as `bf16 TN +bias`.
     pub class: String,
     pub region: Region,
-    /// Such as `128x96x32 became 64x16x32`.
+    /// Such as `MT128x96x32 became MT64x16x32`.
     pub what: String,
     /// The ids of the problems that are always timed, and of those that are timed only once harm is
     /// found: in this change or, if it has no others, in its class.

@@ -1,6 +1,8 @@
 //! The verdict on one problem. It keeps no samples, which would be most of a large gate's memory.
 
-use super::{Crashes, differences, lookup};
+use std::sync::Arc;
+
+use super::{Crashes, KernelChange, differences, lookup};
 use crate::clients::Status;
 use crate::stats::{Judgement, Sample, Verdict};
 use crate::store::Measured;
@@ -25,13 +27,15 @@ pub struct Comparison {
     pub subject: Measured,
     /// Why it has no change, or what it would take to decide it.
     pub reason: Option<Box<str>>,
-    pub differences: Box<[String]>,
+    pub base_solution: Option<Arc<str>>,
+    pub kernel_change: KernelChange,
+    differences: Box<[String]>,
     /// Its time in each run of the history, and then in the new one.
     pub trend: Box<[f64]>,
     /// A rule of the policy matches it, so it stays out of the tests of the whole.
     pub is_under_rule: bool,
     /// The reason of the rule that accepts its slowdown or failure.
-    pub accepted: Option<std::sync::Arc<str>>,
+    pub accepted: Option<Arc<str>>,
 }
 
 /// A side whose timings can be trusted.
@@ -83,7 +87,8 @@ impl Comparison {
                 (Verdict::Missing, new_fault.or(Some("measured only in the baseline".to_owned())))
             }
             ([None, Some(_)], _) => {
-                (Verdict::New, base_fault.map(|fault| format!("on the baseline: {fault}")))
+                let verdict = if base_failed { Verdict::Inconclusive } else { Verdict::New };
+                (verdict, base_fault.map(|fault| format!("on the baseline: {fault}")))
             }
             _ => return None,
         };
@@ -93,6 +98,7 @@ impl Comparison {
             _ => Vec::new(),
         };
         differences.splice(..0, slower_lookup.map(|(_, why)| why));
+        let [base_solution, new_solution] = sides.map(|side| side?.solution.clone());
         let calls = sides.into_iter().rev().find_map(|side| side?.calls);
         Some(Self {
             verdict,
@@ -106,6 +112,11 @@ impl Comparison {
             may_crash: false,
             subject: Measured { calls, ..new.or(base)?.into_subject() },
             reason: reason.map(Into::into),
+            kernel_change: KernelChange::by_names(
+                base_solution.as_deref(),
+                new_solution.as_deref(),
+            ),
+            base_solution,
             differences: differences.into(),
             trend: Box::default(),
             is_under_rule: false,
@@ -127,11 +138,40 @@ impl Comparison {
             may_crash: false,
             subject,
             reason: Some(reason.into()),
+            base_solution: None,
+            kernel_change: KernelChange::Unknown,
             differences: Box::default(),
             trend: Box::default(),
             is_under_rule: false,
             accepted: None,
         }
+    }
+
+    fn kernel_in_words(&self) -> String {
+        self.kernel_change.describe(self.base_solution.as_deref(), self.subject.solution.as_deref())
+    }
+
+    /// What differs between the sides beside their times, in words.
+    pub fn differences(&self) -> Vec<String> {
+        let differs = self.kernel_change == KernelChange::OtherSolution;
+        differs
+            .then(|| self.kernel_in_words())
+            .into_iter()
+            .chain(self.differences.iter().cloned())
+            .collect()
+    }
+
+    /// A slower row begins with what became of its kernel, even if that is nothing or not known.
+    pub fn remarks(&self) -> Vec<String> {
+        let reason = self.reason.as_deref().map(str::to_owned);
+        if self.verdict != Verdict::Slower {
+            return reason.into_iter().chain(self.differences()).collect();
+        }
+        [self.kernel_in_words()]
+            .into_iter()
+            .chain(reason)
+            .chain(self.differences.iter().cloned())
+            .collect()
     }
 
     /// 0.05 is 5% slower. It is 0 without a judgement.
@@ -166,5 +206,14 @@ fn what_would_decide(judgement: Judgement) -> Option<String> {
     if judgement.verdict != Verdict::Inconclusive {
         return None;
     }
-    Some(format!("about {} launches a side would decide it", judgement.needed?))
+    // A verdict takes more proof than an interval does, since many problems share the false alarms.
+    let mut words = match judgement.bounds {
+        Some((low, _)) if low > 0.0 => vec!["likely slower, but not proven".to_owned()],
+        Some((_, high)) if high < 0.0 => vec!["likely faster, but not proven".to_owned()],
+        _ => Vec::new(),
+    };
+    words.extend(
+        judgement.needed.map(|count| format!("about {count} launches a side would decide it")),
+    );
+    (!words.is_empty()).then(|| words.join("; "))
 }

@@ -1,6 +1,6 @@
 //! The one place where a gate or a comparison passes or does not.
 
-use super::{Comparison, Comparisons, Crashes};
+use super::{Comparison, Comparisons, Crashes, Method, RuleUse};
 use crate::outcome::{self, Conclusion, Outcome};
 use crate::stats::Verdict;
 use crate::text::counted;
@@ -48,21 +48,17 @@ impl Comparisons {
         }
         self.add_whole(&mut conclusion);
         self.add_crashes(&mut conclusion);
-        for gap in &self.gaps {
+        for gap in self.gaps.iter().chain(&self.surroundings.gap()) {
             conclusion.worsen(Outcome::Undecided, gap);
         }
         self.add_doubts(&mut conclusion.warnings);
-        conclusion.warnings.extend(self.warnings.iter().cloned());
+        conclusion.warnings.extend(self.all_warnings());
         conclusion
     }
 
     fn add_whole(&self, conclusion: &mut Conclusion) {
-        if let Some(overall) = self.whole.overall.filter(|whole| whole.verdict == Verdict::Slower) {
+        if self.whole.slowdown().is_some() {
             conclusion.outcome = conclusion.outcome.worse(Outcome::Regressed);
-            if self.open_rows().all(|row| row.verdict != Verdict::Slower) {
-                let percent = overall.change * 100.0;
-                conclusion.headline += &format!("; {percent:.1}% slower as a whole");
-            }
         }
         if let Some(stalls) = self.whole.stalls.filter(|stalls| stalls.proven) {
             let why = format!(
@@ -112,6 +108,9 @@ impl Comparisons {
                 "For {count} the new build looks slower, without enough launches to prove it."
             ));
         }
+        if self.method == Method::Interleaved {
+            warnings.extend(self.rules.iter().filter_map(RuleUse::warning));
+        }
     }
 
     /// Those that no rule accepts.
@@ -134,16 +133,21 @@ impl Comparisons {
             }
         }
         let mut headline = counts.join(", ");
-        if let Some(mean) = self.mean_change() {
+        // One figure for the whole: that of its test, if nothing else explains the verdict.
+        let is_any_slower = self.open_rows().any(|row| row.verdict == Verdict::Slower);
+        if let Some(overall) = self.whole.slowdown().filter(|_| !is_any_slower) {
+            headline += &format!("; {:.1}% slower as a whole", overall.change * 100.0);
+        } else if let Some(mean) = self.mean_change() {
             headline += &format!("; geometric mean {:+.1}%", mean * 100.0);
         }
-        let (compared, problems) = self.coverage();
-        if compared < problems || self.unfinished > 0 {
-            headline += &format!("; compared {compared} of {problems}");
+        let (compared, rows) = self.coverage();
+        if compared < rows {
+            // A problem with parts has a row for each.
+            let has_parts = self.rows.iter().any(|row| row.subject.part.is_some());
+            let noun = if has_parts { " results" } else { "" };
+            headline += &format!("; compared {compared} of {rows}{noun}");
         }
-        if self.unfinished > 0 {
-            headline += &format!("; incomplete: {} still to finish", self.unfinished);
-        }
+        headline += &outcome::unfinished_clause(self.unfinished);
         headline + &outcome::unchecked_clause(self.unchecked())
     }
 

@@ -1,11 +1,13 @@
 //! Two sets of results side by side, with a verdict on each problem and on the whole.
 
+mod acceptance;
 mod builds;
 pub mod changes;
 mod comparison;
 mod conclusion;
 mod crashes;
 mod differences;
+mod kernel_filter;
 pub mod lookup;
 mod matching;
 pub mod paired;
@@ -20,13 +22,15 @@ mod tests;
 pub use builds::{BuildComparison, FIRST_PAIR, ProblemVerdict};
 pub use comparison::{Comparison, Times};
 pub use crashes::Crashes;
+pub use differences::KernelChange;
 pub use matching::{MatchKey, key_of, pair_up};
 pub use patterns::Pattern;
-pub use policy::{Policy, RuleUse, Ruled, Slowdown};
+pub use policy::{Policy, RuleUse, Ruled, Slowdown, names_build};
 pub use result_filter::ResultFilter;
 
 use serde::{Deserialize, Serialize};
 
+use crate::digest::Digest;
 use crate::stats::{self, Judgement, PairedSamples, Rule, Stalls, Verdict};
 use crate::store::{Measured, Origin};
 
@@ -47,18 +51,23 @@ pub struct Comparisons {
     pub strict: bool,
     pub base: Origin,
     pub new: Origin,
+    /// A digest of all that a gate's baseline ran, where a rule of the policy may need it.
+    pub baseline_id: Option<Digest>,
     /// Worst first, once `judge` has run.
     pub rows: Vec<Comparison>,
     /// Problems that neither side measured, and that did not fail on the new one.
     pub skipped: usize,
     /// Problems that still have launches to make.
     pub unfinished: usize,
+    /// How many gates were merged into it.
+    pub runs: usize,
     /// The shards that share the false alarms of the tests of the whole.
     pub shards: usize,
     /// Reasons, beyond the rows, why it cannot pass.
     pub gaps: Vec<String>,
     /// What a reader must know before trusting the verdicts.
     pub warnings: Vec<String>,
+    surroundings: surroundings::Surroundings,
     /// What else was done, or left out.
     pub notes: Vec<String>,
     /// For a gate with the suite `changes`.
@@ -75,6 +84,12 @@ pub struct Whole {
     pub stalls: Option<Stalls>,
 }
 
+impl Whole {
+    pub fn slowdown(&self) -> Option<Judgement> {
+        self.overall.filter(|overall| overall.verdict == Verdict::Slower)
+    }
+}
+
 impl Comparisons {
     pub fn new(method: Method, rule: Rule, base: Origin, new: Origin) -> Self {
         Self {
@@ -83,12 +98,15 @@ impl Comparisons {
             strict: false,
             base,
             new,
+            baseline_id: None,
             rows: Vec::new(),
             skipped: 0,
             unfinished: 0,
+            runs: 1,
             shards: 1,
             gaps: Vec::new(),
             warnings: Vec::new(),
+            surroundings: surroundings::Surroundings::default(),
             notes: Vec::new(),
             changes: None,
             whole: Whole::default(),
@@ -137,20 +155,29 @@ impl Comparisons {
             (Some(own), Some(more)) => own.planned.extend(more.planned),
             (own, more) => *own = own.take().or(more),
         }
+        self.runs += other.runs;
         self.skipped += other.skipped;
         self.unfinished += other.unfinished;
         self.strict |= other.strict;
-        for gap in other.gaps {
-            if !self.gaps.contains(&gap) {
-                self.gaps.push(gap);
+        self.surroundings.merge(other.surroundings);
+        // No rule that is tied to one baseline holds for the rows of another.
+        self.baseline_id.take_if(|id| other.baseline_id != Some(*id));
+        self.base.commit.take_if(|commit| other.base.commit.as_ref() != Some(commit));
+        for (own, more) in [
+            (&mut self.gaps, other.gaps),
+            (&mut self.warnings, other.warnings),
+            (&mut self.notes, other.notes),
+        ] {
+            for text in more {
+                if !own.contains(&text) {
+                    own.push(text);
+                }
             }
         }
-        self.notes.extend(other.notes);
-        for warning in other.warnings {
-            if !self.warnings.contains(&warning) {
-                self.warnings.push(warning);
-            }
-        }
+    }
+
+    pub fn all_warnings(&self) -> Vec<String> {
+        [self.surroundings.warnings(), self.warnings.clone()].concat()
     }
 
     /// Applies the policy to the rows, and works out what they say together.
@@ -160,11 +187,14 @@ impl Comparisons {
             row.may_crash = false;
             row.accepted = None;
         }
-        self.rules = policy.apply(&mut self.rows, today);
+        let names = [self.baseline_id.map(|id| id.to_string()), self.base.commit.clone()];
+        self.rules = policy.apply(&mut self.rows, today, &|_, baseline| {
+            names.iter().any(|name| names_build(baseline, name.as_deref()))
+        });
         self.rows.sort_by(|a, b| a.rank().cmp(&b.rank()).then(b.change().total_cmp(&a.change())));
         self.patterns = patterns::find(&self.rows);
         if self.method == Method::Interleaved {
-            self.whole = self.test_whole();
+            self.whole = self.test_whole(|_| true);
         }
     }
 
@@ -185,9 +215,13 @@ impl Comparisons {
         Ok(())
     }
 
-    fn test_whole(&self) -> Whole {
+    fn test_whole(&self, counts: impl Fn(&Comparison) -> bool) -> Whole {
         let mut problems = Vec::new();
-        for row in self.rows.iter().filter(|row| !row.is_under_rule && row.judgement.is_some()) {
+        for row in self
+            .rows
+            .iter()
+            .filter(|row| !row.is_under_rule && row.judgement.is_some() && counts(row))
+        {
             if let (Some(base), Some(new)) = (&row.base, &row.new) {
                 problems.push(PairedSamples { base: &base.samples, new: &new.samples });
             }

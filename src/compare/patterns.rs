@@ -1,24 +1,37 @@
-//! The few conditions that best pick out the slower problems.
+//! The few conditions, on problems' fields and on their kernels' settings, that best pick out the
+//! slower problems. Among so many conditions one always fits, so each must beat shuffled verdicts.
 
-use std::collections::HashSet;
-use std::rc::Rc;
+use std::collections::HashMap;
 
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 use serde::Serialize;
 use serde_json::Value;
+use statrs::function::factorial::ln_binomial;
 
 use super::Comparison;
+use super::kernel_filter::has_own_kernel_field;
+use crate::clients::solution_name;
 use crate::problem::{Problem, Role, field};
 use crate::stats::Verdict;
+use crate::store::Measured;
 
 const MOST_PATTERNS: usize = 3;
 const MOST_TERMS: usize = 3;
-/// One slower problem is no pattern.
-const FEWEST_SLOWER: usize = 2;
+/// Any two problems have something in common.
+const FEWEST_SLOWER: usize = 3;
 /// A further term must improve the score by this much, so that none is there for one stray problem.
 const LEAST_GAIN: f64 = 0.03;
-/// The fields that people think in win a tie against those that follow from them.
-const PLAIN_FIELDS: [&str; 9] = ["kind", "m", "n", "k", "M", "N", "K", "a_type", "type_A"];
+const SHUFFLES: usize = 400;
+/// At most so many of them may find as good a pattern, which is one in twenty.
+const MOST_AS_GOOD: usize = 20;
+/// No search tries enough conditions to find one as surprising as this, so it needs no shuffles.
+const BEYOND_CHANCE: f64 = 25.0;
+/// What a term takes from a pattern's surprise. The tile is the first suspect, and takes nothing.
+const TERM_COST: f64 = 1.0;
+const KERNEL: &str = "kernel.";
+const TILE: &str = "kernel.MT";
+/// What people think in wins a tie against what follows from it.
+const PLAIN_FIELDS: [&str; 10] = ["kind", TILE, "m", "n", "k", "M", "N", "K", "a_type", "type_A"];
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Pattern {
@@ -29,12 +42,12 @@ pub struct Pattern {
     pub of: usize,
 }
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
 enum Finding {
-    Slower,
-    /// It may yet prove slower, so it speaks neither for a condition nor against it.
-    Suspect,
     Healthy,
+    /// It speaks neither for a condition nor against it: it may yet prove slower, or a pattern covers it.
+    Neutral,
+    Slower,
 }
 
 impl Finding {
@@ -46,170 +59,231 @@ impl Finding {
             Verdict::Same | Verdict::Faster | Verdict::Unchanged => Some(Self::Healthy),
             Verdict::Inconclusive if row.judgement.is_none() => None,
             Verdict::Inconclusive if row.change() < SUSPECT_CHANGE => Some(Self::Healthy),
-            Verdict::Inconclusive => Some(Self::Suspect),
+            Verdict::Inconclusive => Some(Self::Neutral),
             Verdict::Failed | Verdict::Missing | Verdict::New => None,
         }
     }
 }
 
-/// A problem that was compared.
-struct Case {
-    values: Vec<Setting>,
-    finding: Finding,
-    /// It is slower, and no pattern so far covers it.
-    is_wanted: bool,
+/// A field or a kernel's setting, over all the problems.
+#[derive(Default)]
+struct Field {
+    name: String,
+    values: IndexSet<String>,
+    /// The values that are numbers, each with its place in `values`, in rising order.
+    numbers: Vec<(f64, usize)>,
+    /// Each problem's place in `values`. One that lacks the field has `ABSENT`.
+    of_problem: Vec<u32>,
 }
 
-/// A field's name and value. Most are the same for many problems, which share them.
-type Setting = Rc<(String, String)>;
+const ABSENT: u32 = u32::MAX;
 
 #[derive(Clone, Copy, Default)]
 struct Tally {
-    wanted: usize,
+    slower: usize,
     healthy: usize,
 }
 
-/// One comparison of a field with a value.
-struct Term {
-    field: String,
+struct Term<'a> {
+    field: &'a Field,
     test: Test,
     score: f64,
 }
 
 enum Test {
-    Equals(String),
+    Equals(usize),
     AtLeast(f64),
     AtMost(f64),
 }
 
+/// The best condition, which may be due to chance.
+struct Found<'a> {
+    terms: Vec<Term<'a>>,
+    members: Vec<usize>,
+    /// The logarithm of the odds against so many slower members, less the cost of the terms.
+    surprise: f64,
+}
+
 pub fn find(rows: &[Comparison]) -> Vec<Pattern> {
-    let mut findings: IndexMap<&Problem, Finding> = IndexMap::new();
+    let mut worst: IndexMap<&Problem, (Finding, &Measured)> = IndexMap::new();
     for row in rows.iter().filter(|row| row.accepted.is_none()) {
         let Some(finding) = Finding::of(row) else { continue };
-        let worst = findings.entry(&row.subject.problem).or_insert(finding);
-        if finding == Finding::Slower || *worst == Finding::Healthy {
-            *worst = finding;
+        let known = worst.entry(&row.subject.problem).or_insert((finding, &row.subject));
+        if finding > known.0 {
+            *known = (finding, &row.subject);
         }
     }
-    if findings.values().filter(|finding| **finding == Finding::Slower).count() < FEWEST_SLOWER {
+    let all = Vec::from_iter(worst.values().map(|(finding, _)| *finding));
+    if Tally::of(&all, 0..all.len()).slower < FEWEST_SLOWER {
         return Vec::new();
     }
-    let mut cases = Vec::new();
-    let mut known = HashSet::<Setting>::new();
-    for (problem, finding) in findings {
-        let mut values = Vec::new();
-        for setting in values_of(problem) {
-            let shared = known.get(&setting).cloned().unwrap_or_else(|| Rc::new(setting));
-            known.insert(Rc::clone(&shared));
-            values.push(shared);
-        }
-        cases.push(Case { values, finding, is_wanted: finding == Finding::Slower });
-    }
+    let fields = fields_of(worst.values().map(|(_, subject)| *subject));
+    let mut findings = all.clone();
     let mut patterns = Vec::new();
     while patterns.len() < MOST_PATTERNS
-        && let Some(pattern) = next_pattern(&mut cases)
+        && let Some(found) = search(&fields, &findings)
+        && !is_chance(&fields, &findings, found.surprise)
     {
-        patterns.push(pattern);
+        patterns.push(Pattern {
+            condition: Vec::from_iter(found.terms.iter().map(Term::to_string)).join(" and "),
+            slower: Tally::of(&all, found.members.iter().copied()).slower,
+            of: found.members.len(),
+        });
+        for member in found.members.into_iter().filter(|member| all[*member] == Finding::Slower) {
+            findings[member] = Finding::Neutral;
+        }
     }
     patterns
 }
 
-fn next_pattern(cases: &mut [Case]) -> Option<Pattern> {
-    let all_wanted = cases.iter().filter(|case| case.is_wanted).count();
-    if all_wanted < FEWEST_SLOWER {
-        return None;
+/// Whether the same search often finds as much when the slower problems are drawn by lot.
+fn is_chance(fields: &[Field], findings: &[Finding], surprise: f64) -> bool {
+    if surprise > BEYOND_CHANCE {
+        return false;
     }
-    let mut members = Vec::from_iter(0..cases.len());
-    let mut score = score(tally(cases, &members), all_wanted);
-    let mut terms = Vec::new();
-    while terms.len() < MOST_TERMS
-        && let Some(term) = best_term(cases, &members, all_wanted)
-        && term.score > score + if terms.is_empty() { 0.0 } else { LEAST_GAIN }
-    {
-        members.retain(|member| term.holds(&cases[*member]));
-        score = term.score;
-        terms.push(term.to_string());
-    }
-    let Tally { wanted, healthy } = tally(cases, &members);
-    if terms.is_empty() || wanted < FEWEST_SLOWER || wanted < healthy {
-        return None;
-    }
-    let slower = members.iter().filter(|member| cases[**member].finding == Finding::Slower).count();
-    for member in &members {
-        cases[*member].is_wanted = false;
-    }
-    Some(Pattern { condition: terms.join(" and "), slower, of: members.len() })
+    let mut random = fastrand::Rng::with_seed(1);
+    let places = Vec::from_iter((0..findings.len()).filter(|at| findings[*at] != Finding::Neutral));
+    let mut shuffled = findings.to_vec();
+    let is_as_good = |_: &usize| {
+        for (before, place) in places.iter().enumerate() {
+            shuffled.swap(*place, places[random.usize(..=before)]);
+        }
+        search(fields, &shuffled).is_some_and(|found| found.surprise >= surprise - 1e-9)
+    };
+    (0..SHUFFLES).filter(is_as_good).nth(MOST_AS_GOOD).is_some()
 }
 
-fn tally(cases: &[Case], members: &[usize]) -> Tally {
-    let mut tally = Tally::default();
-    for member in members {
-        tally.add(&cases[*member]);
+fn search<'a>(fields: &'a [Field], findings: &[Finding]) -> Option<Found<'a>> {
+    let all = Tally::of(findings, 0..findings.len());
+    let mut members = Vec::from_iter(0..findings.len());
+    let mut score = all.score(all.slower);
+    let mut terms = Vec::new();
+    while terms.len() < MOST_TERMS
+        && let Some(term) = best_term(fields, findings, &members, all.slower)
+        && term.score > score + if terms.is_empty() { 0.0 } else { LEAST_GAIN }
+    {
+        members.retain(|member| term.holds(*member));
+        score = term.score;
+        terms.push(term);
     }
-    tally
+    let own = Tally::of(findings, members.iter().copied());
+    if terms.is_empty() || own.slower < FEWEST_SLOWER || own.slower < own.healthy {
+        return None;
+    }
+    let others = Tally { slower: all.slower - own.slower, healthy: all.healthy - own.healthy };
+    let cost = TERM_COST * terms.iter().filter(|term| term.field.name != TILE).count() as f64;
+    let surprise = all.ln_orders() - own.ln_orders() - others.ln_orders() - cost;
+    Some(Found { terms, members, surprise })
 }
 
 impl Tally {
-    fn add(&mut self, case: &Case) {
-        self.wanted += usize::from(case.is_wanted);
-        self.healthy += usize::from(case.finding == Finding::Healthy);
+    fn of(findings: &[Finding], members: impl Iterator<Item = usize>) -> Self {
+        members.fold(Self::default(), |tally, member| tally.with(findings[member]))
+    }
+
+    fn with(self, finding: Finding) -> Self {
+        let [slower, healthy] =
+            [Finding::Slower, Finding::Healthy].map(|it| usize::from(finding == it));
+        self.plus(Self { slower, healthy })
     }
 
     fn plus(self, other: Self) -> Self {
-        Self { wanted: self.wanted + other.wanted, healthy: self.healthy + other.healthy }
+        Self { slower: self.slower + other.slower, healthy: self.healthy + other.healthy }
+    }
+
+    /// The F0.5 score: taking in healthy problems is worse than leaving slower ones to another pattern.
+    fn score(self, all_slower: usize) -> f64 {
+        let slower = self.slower as f64;
+        1.25 * slower / (0.25 * all_slower as f64 + slower + self.healthy as f64)
+    }
+
+    /// The logarithm of the number of ways to choose which of them are slower.
+    fn ln_orders(self) -> f64 {
+        ln_binomial((self.slower + self.healthy) as u64, self.slower as u64)
     }
 }
 
-/// The F0.5 score: taking in healthy problems is worse than leaving slower ones to another pattern.
-fn score(tally: Tally, all_wanted: usize) -> f64 {
-    let wanted = tally.wanted as f64;
-    1.25 * wanted / (0.25 * all_wanted as f64 + wanted + tally.healthy as f64)
-}
-
-fn best_term(cases: &[Case], members: &[usize], all_wanted: usize) -> Option<Term> {
-    let mut tallies: IndexMap<&str, IndexMap<&str, Tally>> = IndexMap::new();
-    for name in PLAIN_FIELDS {
-        tallies.entry(name).or_default();
-    }
-    for case in members.iter().map(|member| &cases[*member]) {
-        for (name, value) in case.values.iter().map(Rc::as_ref) {
-            tallies.entry(name).or_default().entry(value).or_default().add(case);
-        }
-    }
+fn best_term<'a>(
+    fields: &'a [Field],
+    findings: &[Finding],
+    members: &[usize],
+    all_slower: usize,
+) -> Option<Term<'a>> {
     let mut best: Option<Term> = None;
-    // Every `=` is tried before any range, so that it wins a tie.
-    for tests_of in [equalities, ranges] {
-        for (field, by_value) in &tallies {
-            for (test, tally) in tests_of(by_value) {
-                let score = score(tally, all_wanted);
-                if best.as_ref().is_none_or(|best| score > best.score) {
-                    best = Some(Term { field: (*field).to_owned(), test, score });
-                }
+    for field in fields {
+        let mut tallies = vec![Tally::default(); field.values.len()];
+        for member in members {
+            if let Some(tally) = tallies.get_mut(field.of_problem[*member] as usize) {
+                *tally = tally.with(findings[*member]);
             }
+        }
+        let mut offer = |test: Test, tally: Tally| {
+            let term = Term { field, test, score: tally.score(all_slower) };
+            if best.as_ref().is_none_or(|best| term.rank() > best.rank()) {
+                best = Some(term);
+            }
+        };
+        for (value, tally) in tallies.iter().enumerate() {
+            offer(Test::Equals(value), *tally);
+        }
+        let mut below = Tally::default();
+        let mut above = Tally::default();
+        for (rising, falling) in field.numbers.iter().zip(field.numbers.iter().rev()) {
+            below = below.plus(tallies[rising.1]);
+            above = above.plus(tallies[falling.1]);
+            offer(Test::AtMost(rising.0), below);
+            offer(Test::AtLeast(falling.0), above);
         }
     }
     best
 }
 
-fn equalities(by_value: &IndexMap<&str, Tally>) -> Vec<(Test, Tally)> {
-    by_value.iter().map(|(value, tally)| (Test::Equals((*value).to_owned()), *tally)).collect()
+/// Those in which the problems differ.
+fn fields_of<'a>(subjects: impl ExactSizeIterator<Item = &'a Measured>) -> Vec<Field> {
+    let count = subjects.len();
+    let mut fields: IndexMap<String, Field> =
+        PLAIN_FIELDS.map(|name| (name.to_owned(), Field::default())).into();
+    let mut settings = HashMap::new();
+    for (problem, subject) in subjects.enumerate() {
+        let solution =
+            subject.solution.as_deref().filter(|_| !has_own_kernel_field(&subject.problem.spec));
+        let of_kernel =
+            settings.entry(solution).or_insert_with(|| settings_of(solution.unwrap_or_default()));
+        for (name, value) in values_of(&subject.problem).iter().chain(&*of_kernel) {
+            if !fields.contains_key(name) {
+                fields.insert(name.clone(), Field::default());
+            }
+            let field = &mut fields[name];
+            let place = field.values.get_index_of(value);
+            let place = place.unwrap_or_else(|| field.values.insert_full(value.clone()).0);
+            field.of_problem.resize(count, ABSENT);
+            field.of_problem[problem] = place as u32;
+        }
+    }
+    fields.retain(|_, field| field.of_problem.iter().any(|value| *value != field.of_problem[0]));
+    for (name, field) in &mut fields {
+        field.name.clone_from(name);
+        for (place, value) in field.values.iter().enumerate() {
+            field.numbers.extend(value.parse().ok().map(|number| (number, place)));
+        }
+        field.numbers.sort_by(|a, b| a.0.total_cmp(&b.0));
+    }
+    fields.into_values().collect()
 }
 
-fn ranges(by_value: &IndexMap<&str, Tally>) -> Vec<(Test, Tally)> {
-    let mut numbers: Vec<(f64, Tally)> = Vec::new();
-    for (value, tally) in by_value {
-        numbers.extend(value.parse().ok().map(|number| (number, *tally)));
+fn is_bare(word: &str) -> bool {
+    !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || c == '_')
+}
+
+fn settings_of(solution: &str) -> IndexMap<String, String> {
+    let mut settings = IndexMap::new();
+    for word in solution_name::words(solution).into_iter().filter(|word| is_bare(word)) {
+        let (name, value) = solution_name::setting(word);
+        // Such as `1LDSB0`, whose name begins with a digit.
+        let (name, value) = if name.is_empty() { (word, "") } else { (name, value) };
+        settings.insert(format!("{KERNEL}{name}"), value.to_owned());
     }
-    numbers.sort_by(|a, b| a.0.total_cmp(&b.0));
-    let mut tests = Vec::new();
-    let mut below = Tally::default();
-    let mut above = Tally::default();
-    for (rising, falling) in numbers.iter().zip(numbers.iter().rev()) {
-        below = below.plus(rising.1);
-        above = above.plus(falling.1);
-        tests.extend([(Test::AtMost(rising.0), below), (Test::AtLeast(falling.0), above)]);
-    }
-    tests
+    settings
 }
 
 /// The fields that say what is measured, as far as a condition can spell them.
@@ -227,9 +301,8 @@ fn values_of(problem: &Problem) -> IndexMap<String, String> {
             value => vec![(outer, value)],
         };
         for (name, value) in members {
-            let can_be_named = name.chars().all(|c| c.is_alphanumeric() || c == '_');
             if let Ok(text) = field::scalar_text(&value)
-                && can_be_named
+                && is_bare(&name)
                 && !value.is_null()
                 && !text.contains('"')
             {
@@ -240,29 +313,37 @@ fn values_of(problem: &Problem) -> IndexMap<String, String> {
     values
 }
 
-impl Term {
-    fn holds(&self, case: &Case) -> bool {
-        let mut values = case.values.iter().map(Rc::as_ref);
-        let Some((_, value)) = values.find(|(name, _)| *name == self.field) else { return false };
-        match &self.test {
-            Test::Equals(wanted) => value == wanted,
-            Test::AtLeast(least) => value.parse().is_ok_and(|number: f64| number >= *least),
-            Test::AtMost(most) => value.parse().is_ok_and(|number: f64| number <= *most),
+impl Term<'_> {
+    /// In a tie, a kernel's minor setting loses to all else, and a range to an `=`.
+    fn rank(&self) -> (f64, bool, bool) {
+        let is_minor = self.field.name.starts_with(KERNEL) && self.field.name != TILE;
+        (self.score, !is_minor, matches!(self.test, Test::Equals(_)))
+    }
+
+    fn holds(&self, problem: usize) -> bool {
+        let place = self.field.of_problem[problem] as usize;
+        let number = || self.field.values.get_index(place)?.parse::<f64>().ok();
+        match self.test {
+            Test::Equals(wanted) => place == wanted,
+            Test::AtLeast(least) => number().is_some_and(|number| number >= least),
+            Test::AtMost(most) => number().is_some_and(|number| number <= most),
         }
     }
 }
 
-impl std::fmt::Display for Term {
+impl std::fmt::Display for Term<'_> {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        let is_bare = |value: &str| {
-            value.parse::<f64>().is_ok()
-                || !value.is_empty() && value.chars().all(|c| c.is_alphanumeric() || c == '_')
-        };
-        match &self.test {
-            Test::Equals(value) if is_bare(value) => write!(f, "{}={value}", self.field),
-            Test::Equals(value) => write!(f, "{}=\"{value}\"", self.field),
-            Test::AtLeast(least) => write!(f, "{}>={least}", self.field),
-            Test::AtMost(most) => write!(f, "{}<={most}", self.field),
+        let name = &self.field.name;
+        match self.test {
+            Test::Equals(place) => match (name.strip_prefix(KERNEL), &self.field.values[place]) {
+                (Some(setting), value) => write!(f, "kernel={setting}{value}"),
+                (None, value) if is_bare(value) || value.parse::<f64>().is_ok() => {
+                    write!(f, "{name}={value}")
+                }
+                (None, value) => write!(f, "{name}=\"{value}\""),
+            },
+            Test::AtLeast(least) => write!(f, "{name}>={least}"),
+            Test::AtMost(most) => write!(f, "{name}<={most}"),
         }
     }
 }

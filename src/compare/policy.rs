@@ -7,17 +7,26 @@ use anyhow::{Context, Result, bail, ensure};
 use chrono::NaiveDate;
 use serde::{Deserialize, Serialize};
 
-use super::Comparison;
+use super::{Comparison, ResultFilter};
 use crate::clients::Status;
-use crate::problem::Problem;
+use crate::problem::{Problem, is_id_prefix};
 use crate::quantity;
 use crate::stats::Verdict;
 use crate::store::Measured;
-use crate::suite::Filter;
+
 use crate::workload::LeftOut;
 
 /// The share of a problem's time below which a floor does not put it under the rule.
 const NEGLIGIBLE_FLOOR: f64 = 0.01;
+/// Fewer digits could name another build by chance.
+const FEWEST_DIGITS: usize = 7;
+
+/// Whether a rule's `baseline` names this digest or commit. rrperf keeps only the start of a commit.
+pub fn names_build(baseline: &str, name: Option<&str>) -> bool {
+    name.is_some_and(|name| {
+        name.starts_with(baseline) || name.len() >= FEWEST_DIGITS && baseline.starts_with(name)
+    })
+}
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Policy {
@@ -33,6 +42,9 @@ pub struct PolicyRule {
     pub reason: Arc<str>,
     /// The last day on which it applies.
     pub until: Option<NaiveDate>,
+    /// The start of the id or the commit of the one baseline against which it applies.
+    #[serde(default)]
+    pub baseline: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -80,6 +92,7 @@ pub enum RuleState {
     Applied,
     Expired,
     Unmatched,
+    OtherBaseline,
 }
 
 #[derive(Deserialize)]
@@ -99,6 +112,7 @@ struct WrittenRule {
     expect: Option<String>,
     reason: String,
     until: Option<toml::Value>,
+    baseline: Option<toml::Value>,
 }
 
 impl Policy {
@@ -118,14 +132,23 @@ impl Policy {
     /// Refuses a rule with a misspelt field, which would match nothing.
     pub fn check<'a>(&self, problems: impl Iterator<Item = &'a Problem> + Clone) -> Result<()> {
         for rule in self.rules_on_problems() {
-            rule.filter()?.check(problems.clone()).context("in the policy")?;
+            rule.filter()?.problems().check(problems.clone()).context("in the policy")?;
         }
         Ok(())
     }
 
-    /// Marks the rows that the rules match or accept.
-    pub fn apply(&self, rows: &mut [impl Ruled], today: NaiveDate) -> Vec<RuleUse> {
-        self.rules_on_problems().map(|rule| rule.apply(rows, today)).collect()
+    /// Marks the rows that the rules match or accept. `is_against` says whether a row has a rule's baseline.
+    pub fn apply<R: Ruled>(
+        &self,
+        rows: &mut [R],
+        today: NaiveDate,
+        is_against: &dyn Fn(&R, &str) -> bool,
+    ) -> Vec<RuleUse> {
+        self.rules_on_problems().map(|rule| rule.apply(rows, today, is_against)).collect()
+    }
+
+    pub fn names_a_baseline(&self) -> bool {
+        self.rules.iter().any(|rule| rule.baseline.is_some())
     }
 
     fn rules_on_problems(&self) -> impl Iterator<Item = &PolicyRule> {
@@ -144,15 +167,20 @@ impl Policy {
 }
 
 impl PolicyRule {
-    pub fn filter(&self) -> Result<Filter> {
-        Filter::parse(std::slice::from_ref(&self.matching))
+    fn filter(&self) -> Result<ResultFilter> {
+        ResultFilter::without_outcomes(std::slice::from_ref(&self.matching))
     }
 
     pub fn has_expired(&self, today: NaiveDate) -> bool {
         self.until.is_some_and(|until| until < today)
     }
 
-    fn apply(&self, rows: &mut [impl Ruled], today: NaiveDate) -> RuleUse {
+    fn apply<R: Ruled>(
+        &self,
+        rows: &mut [R],
+        today: NaiveDate,
+        is_against: &dyn Fn(&R, &str) -> bool,
+    ) -> RuleUse {
         let mut used =
             RuleUse { rule: self.clone(), state: RuleState::Unmatched, matched: 0, accepted: 0 };
         if self.has_expired(today) {
@@ -160,11 +188,16 @@ impl PolicyRule {
         }
         // It was parsed when the policy was read.
         let Ok(filter) = self.filter() else { return used };
-        let matched: Vec<_> =
-            rows.iter_mut().filter(|row| filter.keeps(&row.subject().problem)).collect();
+        let mut matched: Vec<_> =
+            rows.iter_mut().filter(|row| filter.keeps(row.subject())).collect();
+        let filter = filter.problems();
         let is_one_problem =
             matched.iter().all(|row| row.subject().problem == matched[0].subject().problem);
         let names_problem = filter.has_ids() || is_one_problem && filter.has_only_equalities();
+        if let Some(baseline) = self.baseline.as_ref().filter(|_| !matched.is_empty()) {
+            used.state = RuleState::OtherBaseline;
+            matched.retain(|row| is_against(row, baseline));
+        }
         for row in matched {
             row.put_under_rule(self.accepts);
             used.state = RuleState::Applied;
@@ -244,9 +277,17 @@ impl WrittenRule {
             "`match` is empty; give ids, a kind or a condition"
         );
         let until = self.until.as_ref().map(date).transpose()?;
-        let rule =
-            PolicyRule { matching: self.matching, accepts, reason: self.reason.into(), until };
-        if accepts != Accepts::Unread {
+        let baseline = self.baseline.as_ref().map(baseline).transpose()?;
+        let rule = PolicyRule {
+            matching: self.matching,
+            accepts,
+            reason: self.reason.into(),
+            until,
+            baseline,
+        };
+        if accepts == Accepts::Unread {
+            ensure!(rule.baseline.is_none(), "a rule for unread GEMMs takes no `baseline`");
+        } else {
             rule.filter()?;
         }
         Ok(rule)
@@ -264,6 +305,13 @@ fn nanoseconds(value: &toml::Value) -> Result<f64> {
     Ok(seconds.context("`floor` takes a time with its unit, such as \"0.5us\"")? * 1e9)
 }
 
+fn baseline(value: &toml::Value) -> Result<String> {
+    let name = value.as_str().map(|name| name.trim().to_lowercase());
+    name.filter(|name| name.len() >= FEWEST_DIGITS && is_id_prefix(name)).with_context(|| {
+        format!("`baseline` takes the id that a gate prints, or {FEWEST_DIGITS} or more digits of a commit, in quotes")
+    })
+}
+
 fn date(value: &toml::Value) -> Result<NaiveDate> {
     let text = match value {
         toml::Value::Datetime(written) => written.date.map(|date| date.to_string()),
@@ -272,6 +320,20 @@ fn date(value: &toml::Value) -> Result<NaiveDate> {
     // With the year first, the order of day and month is not in doubt.
     let text = text.filter(|text| text.find('-') == Some(4));
     text.and_then(|text| text.parse().ok()).context("`until` takes a date such as 2027-03-01")
+}
+
+impl RuleUse {
+    /// Each gate has the last one's change in its baseline, so such a rule lets slowdowns add up.
+    pub(super) fn warning(&self) -> Option<String> {
+        let is_open_ended =
+            matches!(self.rule.accepts, Accepts::Slowdown(_)) && self.rule.baseline.is_none();
+        (is_open_ended && self.accepted > 0).then(|| {
+            format!(
+                "Policy rule `{}` has no `baseline`, so it accepts as much again in every later gate. Without it, the gate prints a rule that has one.",
+                self.rule.matching
+            )
+        })
+    }
 }
 
 impl std::fmt::Display for RuleUse {
@@ -283,6 +345,7 @@ impl std::fmt::Display for RuleUse {
             (RuleState::Applied, _) => {
                 write!(f, "applied: it matched {} and accepted {}.", self.matched, self.accepted)
             }
+            (RuleState::OtherBaseline, _) => write!(f, "is for another baseline."),
             _ => write!(f, "matched nothing."),
         }
     }

@@ -2,7 +2,6 @@
 
 use indexmap::IndexSet;
 
-use super::Comparisons;
 use crate::problem::{Problem, Spec};
 use crate::stats::mean;
 use crate::store::{Purpose, Record, Side};
@@ -12,13 +11,13 @@ use crate::text::counted;
 const CLOCK_GAP: f64 = 0.01;
 const MOST_NAMED: usize = 3;
 
-#[derive(Default)]
+#[derive(Debug, Default)]
 pub struct Surroundings {
     base: OfSide,
     new: OfSide,
 }
 
-#[derive(Default)]
+#[derive(Debug, Default)]
 struct OfSide {
     retries: usize,
     first_failure: Option<String>,
@@ -51,12 +50,18 @@ impl Surroundings {
         }
     }
 
-    pub fn describe(&self, all: &mut Comparisons) {
+    pub fn merge(&mut self, other: Self) {
+        self.base.merge(other.base);
+        self.new.merge(other.new);
+    }
+
+    pub fn warnings(&self) -> Vec<String> {
+        let mut warnings = Vec::new();
         let base = &self.base;
         let new = &self.new;
         for (side, name) in [(new, "new build"), (base, "baseline")] {
             if let Some(reason) = &side.first_failure {
-                all.warnings.push(format!(
+                warnings.push(format!(
                     "The {name} had {} that failed once and had to be tried again; the first: {reason}.",
                     counted(side.retries, "launch")
                 ));
@@ -66,31 +71,46 @@ impl Surroundings {
             let base_mhz = mean(&base.clocks_mhz);
             let new_mhz = mean(&new.clocks_mhz);
             if (new_mhz / base_mhz - 1.0).abs() >= CLOCK_GAP {
-                all.warnings.push(format!(
+                warnings.push(format!(
                     "The GPU's clock averaged {new_mhz:.0} MHz for the new build and {base_mhz:.0} MHz for the baseline. --pin-clocks holds it steady."
                 ));
             }
         }
         let others = Vec::from_iter(new.other_processes.union(&base.other_processes).cloned());
         if !others.is_empty() {
-            all.warnings.push(format!(
+            warnings.push(format!(
                 "Other processes used the GPU during {} of the new build and {} of the baseline: {}.",
                 counted(new.disturbed_launches, "launch"),
                 base.disturbed_launches,
                 others[..others.len().min(MOST_NAMED)].join(", ")
             ));
         }
-        if !base.devices.is_empty() && !new.devices.is_empty() && base.devices != new.devices {
-            let [base, new] =
-                [base, new].map(|side| Vec::from_iter(side.devices.clone()).join(", "));
-            all.gaps.push(format!(
-                "The baseline ran on {base} and the new build on {new}; timings from different models cannot be compared."
-            ));
+        warnings
+    }
+
+    /// Why the two sides cannot be compared.
+    pub fn gap(&self) -> Option<String> {
+        let [base, new] = [&self.base, &self.new].map(|side| &side.devices);
+        if base.is_empty() || new.is_empty() || base == new {
+            return None;
         }
+        let [base, new] = [base, new].map(|devices| Vec::from_iter(devices.clone()).join(", "));
+        Some(format!(
+            "The baseline ran on {base} and the new build on {new}; timings from different models cannot be compared."
+        ))
     }
 }
 
 impl OfSide {
+    fn merge(&mut self, other: Self) {
+        self.retries += other.retries;
+        self.first_failure = self.first_failure.take().or(other.first_failure);
+        self.clocks_mhz.extend(other.clocks_mhz);
+        self.disturbed_launches += other.disturbed_launches;
+        self.other_processes.extend(other.other_processes);
+        self.devices.extend(other.devices);
+    }
+
     fn observe(&mut self, problem: &Problem, record: &Record) {
         if let Some(reason) = &record.first_failure {
             self.retries += 1;

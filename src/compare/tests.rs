@@ -5,6 +5,7 @@ use serde_json::json;
 
 use super::{Comparisons, Method, Policy, ResultFilter};
 use crate::clients::{Measurement, Status};
+use crate::digest::Digest;
 use crate::engine::fake::timed;
 use crate::outcome::Outcome;
 use crate::problem::{Problem, Spec};
@@ -92,6 +93,7 @@ fn a_baseline_that_failed_is_undecided_and_one_with_no_kernel_is_not() {
         let mut all = with_second(Verdict::Same, 0.0, 0.0);
         all.add(row(3, &Measurement::because(status, "")), row(3, &timed(1.0)), |_, _| None);
         assert_eq!(all.conclusion().outcome, outcome);
+        assert_eq!(all.rows[2].verdict == Verdict::New, status == Status::NoSolution);
     }
 }
 
@@ -105,4 +107,77 @@ fn a_filter_tests_results_and_problems_together() {
     assert_eq!(kept("verdict=slower,same"), 2);
     assert_eq!(kept("change>5% and m=64"), 1);
     assert_eq!(kept("verdict!=slower and n=2"), 0);
+}
+
+#[test]
+fn a_rule_with_a_baseline_holds_against_that_build_or_commit_alone() {
+    let id = Digest::of("a build");
+    let against = |build: &str, commit: &str| {
+        let mut all = with_second(Verdict::Slower, 0.07, 0.11);
+        all.baseline_id = Some(Digest::of(build));
+        all.base.commit = Some(commit.repeat(40));
+        all
+    };
+    let rule = |baseline: &str| format!("match = 'n=2'\nallow = '8%'\nbaseline = '{baseline}'");
+    assert_eq!(outcome_under(against("a build", "1"), &rule(&id.short())), Outcome::Pass);
+    assert_eq!(outcome_under(against("the next", "1"), &rule(&id.short())), Outcome::Regressed);
+    assert_eq!(outcome_under(against("a build", "a"), &rule(" AAAAAAA")), Outcome::Pass);
+    assert_eq!(outcome_under(against("a build", "b"), &rule("aaaaaaa")), Outcome::Regressed);
+}
+
+#[test]
+fn an_inconclusive_row_whose_interval_is_all_slower_says_that_this_is_no_proof() {
+    let remark = |low| with_second(Verdict::Inconclusive, low, 0.077).rows[1].reason.clone();
+    assert_eq!(remark(0.06).as_deref(), Some("likely slower, but not proven"));
+    assert_eq!(remark(-0.01), None);
+}
+
+/// A problem for each `n` below `count`. Each pattern must also work as a filter.
+fn patterns(
+    count: usize,
+    solution: impl Fn(usize) -> String,
+    is_slower: impl Fn(usize) -> bool,
+) -> Vec<String> {
+    let mut all =
+        Comparisons::new(Method::Stored, Rule::default(), Origin::default(), Origin::default());
+    for n in 0..count {
+        let verdict = if is_slower(n) { Verdict::Slower } else { Verdict::Same };
+        let judgement = Judgement { verdict, change: 0.0, bounds: None, launches: 3, needed: None };
+        let side = || {
+            row(n + 1, &timed(1.0))
+                .map(|row| Measured { solution: Some(solution(n).into()), ..row })
+        };
+        all.add(side(), side(), |_, _| Some(judgement));
+    }
+    all.judge(&Policy::default(), NaiveDate::MIN);
+    for pattern in &all.patterns {
+        let filter = ResultFilter::parse(std::slice::from_ref(&pattern.condition)).unwrap();
+        assert_eq!(all.rows.iter().filter(|row| filter.keeps(&row.subject)).count(), pattern.of);
+    }
+    all.patterns.into_iter().map(|pattern| pattern.condition).collect()
+}
+
+fn varied_solution(n: usize) -> String {
+    format!("Cijk_MT{}x64x32_GSU{}_PGR{}_WG32_{}_1", 32 << (n % 3), 1 << (n % 5), n % 2, n % 7)
+}
+
+#[test]
+fn a_pattern_is_sought_among_the_settings_of_the_kernels() {
+    assert_eq!(patterns(9, varied_solution, |n| n % 3 == 2), ["kernel=MT128x64x32"]);
+    assert_eq!(patterns(30, varied_solution, |n| n % 5 >= 2), ["kernel.GSU>=4"]);
+    assert_eq!(patterns(30, varied_solution, |n| n % 7 == 3), ["kernel=WG32_3_1"]);
+    assert_eq!(patterns(60, varied_solution, |n| n % 2 == 1 && n >= 40), ["n>=42 and kernel=PGR1"]);
+}
+
+#[test]
+fn two_problems_are_no_pattern_and_verdicts_drawn_by_lot_seldom_make_one() {
+    assert!(patterns(100, varied_solution, |n| n >= 98).is_empty());
+    let mut random = fastrand::Rng::with_seed(7);
+    let mut found = 0;
+    for _ in 0..100 {
+        let slower = random.choose_multiple(0..20, 5);
+        found += usize::from(!patterns(20, varied_solution, |n| slower.contains(&n)).is_empty());
+    }
+    println!("{found} of 100 have a pattern");
+    assert!(found <= 10, "{found}");
 }

@@ -34,6 +34,7 @@ mod worker;
 
 pub use budget::{Allowance, Budget, BudgetSpent};
 pub use builds::IfMissing;
+pub use content::record as record_content;
 pub use dispatch::Stop;
 pub use gemm_library::ClientWish;
 pub use launch::Launch;

@@ -108,8 +108,19 @@ impl StoredRuns {
             comparisons.notes.extend(gate::shard_note(&first.run.manifest));
         }
         comparisons.judge_filtered(&view.filter, policy, day)?;
-        let command = first.run.manifest.is_of_suite_or_run() && self.runs.len() == 1;
-        let command = command.then_some(&first.run.manifest.command[..]);
+        let plan_of =
+            |opened: &Opened| opened.stored.run.manifest.options.shard.map(|shard| shard.plan);
+        let plan = plan_of(&self.runs[0]);
+        let are_shards = self.runs.len() > 1
+            && plan.is_some()
+            && self.runs.iter().all(|run| plan_of(run) == plan);
+        if are_shards {
+            comparisons.new.command =
+                report::without_options(&comparisons.new.command, &["--shard"]);
+        }
+        let is_one_gate =
+            first.run.manifest.is_of_suite_or_run() && (self.runs.len() == 1 || are_shards);
+        let command = is_one_gate.then(|| comparisons.new.command.clone());
         let mut conclusion = comparisons.conclusion();
         coverage::judge_unread(&self.left_out(), policy, day, &mut conclusion);
         for Opened { stored, recorded, .. } in &self.runs {
@@ -120,7 +131,7 @@ impl StoredRuns {
         }
         Ok(Report {
             conclusion: Some(conclusion),
-            ..report::comparisons::report(comparisons, command)
+            ..report::comparisons::report(comparisons, command.as_deref())
         })
     }
 

@@ -35,7 +35,7 @@ pub use list::{Case, CaseResult, List};
 pub use model::Report;
 pub use plot::{Axis, Mark, Plot, Point, Series, Style, Unit};
 pub use recognize::format_of_report;
-pub use rerun::{NextCommand, perfctl_command};
+pub use rerun::{NextCommand, perfctl_command, without_options};
 pub use table::{Cell, Chart, Column, Highlights};
 
 pub use crate::store::Format;

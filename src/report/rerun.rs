@@ -14,7 +14,7 @@ const MOST_IDS: usize = 100;
 const NARROWING: [&str; 6] =
     ["--filter", "--results-of", "--shard", "--time-budget", "--launch-budget", "--label"];
 
-/// A command line that every format leaves fit to paste.
+/// A command line, or some lines of a file, that every format leaves fit to paste.
 #[derive(Clone, Debug)]
 pub struct NextCommand {
     /// Such as "To find the commit".
@@ -25,6 +25,10 @@ pub struct NextCommand {
 impl NextCommand {
     pub fn new(purpose: impl Into<String>, line: impl Into<String>) -> Self {
         Self { purpose: purpose.into(), line: line.into() }
+    }
+
+    pub(super) fn has_several_lines(&self) -> bool {
+        self.line.contains('\n')
     }
 }
 
@@ -77,22 +81,36 @@ pub fn perfctl_command<'a>(arguments: impl IntoIterator<Item = &'a str>) -> Stri
     line
 }
 
+/// A command's arguments without these options, each of which takes a value.
+pub fn without_options(arguments: &[String], options: &[&str]) -> Vec<String> {
+    let mut kept = Vec::new();
+    let mut words = arguments.iter();
+    while let Some(word) = words.next() {
+        let option = word.split('=').next().unwrap_or_default();
+        if word == "--" {
+            kept.push(word.clone());
+            kept.extend(words.by_ref().cloned());
+        } else if !options.contains(&option) {
+            kept.push(word.clone());
+        } else if option == word {
+            words.next();
+        }
+    }
+    kept
+}
+
 /// A run's own command line, with these options in place of what narrowed it.
 pub fn command(arguments: &[String], choosing: &[&str]) -> String {
+    let arguments = without_options(arguments, &NARROWING);
     let end = arguments.iter().position(|word| word == "--").unwrap_or(arguments.len());
     let (own, for_client) = arguments.split_at(end);
     let mut words = Vec::new();
     let mut own = own.iter().peekable();
     while let Some(word) = own.next() {
-        let option = word.split('=').next().unwrap_or_default();
-        if word == "--changed-only" {
-            continue;
-        } else if option == "--id-filter" {
+        if word.split('=').next() == Some("--id-filter") {
             while own.next_if(|word| is_id_prefix(word)).is_some() {}
-        } else if !NARROWING.contains(&option) {
+        } else if word != "--changed-only" {
             words.push(word.as_str());
-        } else if option == word {
-            own.next();
         }
     }
     words.extend(choosing);

@@ -80,6 +80,12 @@ pub fn identity_columns<'a, R: Subject + 'a>() -> Columns<'a, R> {
     columns
 }
 
+pub fn add_kernel<'a, R: Subject + 'a>(columns: &mut Columns<'a, R>) {
+    let help =
+        "Its solution's tile, and how it splits K. --filter takes it, as in kernel=MT128x128x32.";
+    columns.data("kernel", |row| row.subject().kernel()).show(Column::new("kernel").help(help));
+}
+
 /// Only the GEMMs of a model, or of a workload under `--tokens`, have these.
 pub fn layer_keys(calls: &[LayerCall]) -> Value {
     match calls.first() {
@@ -108,7 +114,7 @@ pub fn add_efficiency<'a, R: Subject + 'a>(columns: &mut Columns<'a, R>, is_cent
     let bound = Column::new("bound").help("What limits it: compute, memory or launch time.");
     columns
         .data("bound", |row| json!(row.roofline().map(|roofline| roofline.bound)))
-        .show(if is_central { bound.category() } else { bound.on_click() });
+        .show(if is_central { bound.category().if_room() } else { bound.on_click() });
     let bandwidth = Column::new("GB/s").help("The fewest bytes that a call must move, per second.");
     columns
         .data("gb_per_s", |row| row.efficiency().map(|efficiency| efficiency.gb_per_s))

@@ -184,10 +184,21 @@ impl Table {
         self.rows.iter().map(Vec::as_slice).collect()
     }
 
-    pub(super) fn highlighted_rows(&self, most: usize) -> Vec<&[Cell]> {
+    /// The places in `rows` of the first highlights.
+    fn highlighted(&self, most: usize) -> Vec<usize> {
         let places = self.highlights.iter().flat_map(|highlights| &highlights.rows);
-        let built = places.filter_map(|place| self.places.binary_search(place).ok());
-        built.take(most).map(|row| self.rows[row].as_slice()).collect()
+        places.filter_map(|place| self.places.binary_search(place).ok()).take(most).collect()
+    }
+
+    pub(super) fn highlighted_rows(&self, most: usize) -> Vec<&[Cell]> {
+        self.highlighted(most).into_iter().map(|row| self.rows[row].as_slice()).collect()
+    }
+
+    /// All but so many highlights, which are shown apart.
+    pub(super) fn other_rows(&self, highlights: usize) -> Vec<&[Cell]> {
+        let apart = self.highlighted(highlights);
+        let others = (0..self.rows.len()).filter(|row| !apart.contains(row));
+        others.map(|row| self.rows[row].as_slice()).collect()
     }
 }
 

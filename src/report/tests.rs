@@ -131,6 +131,8 @@ fn a_huge_table_is_cut_keeps_its_worst_rows_and_says_so() {
     let screen = text(&report, Format::Table);
     assert!(screen.contains("7000 more rows"));
     assert!(screen.split_once("The worst:").unwrap().1.contains("row11999x"));
+    assert_eq!(screen.matches("row11999x").count(), 1);
+    assert_eq!(text(&report, Format::Md).matches("row11999x").count(), 1);
     assert_eq!(text(&report, Format::Csv).lines().count(), 12_001);
     assert!(!text(&Report::default().with(two_rows()), Format::Html).contains("page holds"));
 }

@@ -8,7 +8,7 @@ use chrono::{DateTime, Utc};
 use indexmap::IndexMap;
 
 use super::{Device, Purpose, Record, Recorded, Run, Side};
-use crate::clients::{self, ClientKind, Facts, Family, Measurement, Per, Status};
+use crate::clients::{self, ClientKind, Facts, Family, Measurement, Per, Status, solution_name};
 use crate::machine::Gpu;
 use crate::problem::{Arch, LayerCall, Problem, Spec};
 use crate::stats;
@@ -52,6 +52,8 @@ pub struct Measured {
     pub calls: Option<u64>,
     pub layers: Box<[LayerCall]>,
     pub part: Option<Arc<str>>,
+    /// The whole name of the solution that its first launch ran, or else of the kernel.
+    pub solution: Option<Arc<str>>,
     /// That of the first launch that was not `ok`, if any.
     pub status: Status,
     pub reason: Option<Arc<str>>,
@@ -215,6 +217,7 @@ impl Measured {
             calls: None,
             layers: Box::default(),
             part: None,
+            solution: None,
             status: Status::Ok,
             reason: None,
             log: None,
@@ -256,9 +259,15 @@ impl Measured {
         }
         let row = |(part, mut launches): (_, Vec<_>)| {
             launches.shrink_to_fit();
-            Self { part, launches, ..whole.clone() }
+            let solution = launches.first().and_then(|first: &Timing| first.facts.solution());
+            Self { part, solution, launches, ..whole.clone() }
         };
         parts.into_iter().map(row).collect()
+    }
+
+    /// Its solution in short form, such as `MT128x96x32 GSU4`.
+    pub fn kernel(&self) -> Option<String> {
+        self.solution.as_deref().map(solution_name::short)
     }
 
     /// Tells it from another result of the same problem.

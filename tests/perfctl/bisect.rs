@@ -121,6 +121,51 @@ fn a_crash_at_the_bad_end_outranks_the_slowdown() {
 }
 
 #[test]
+fn it_finds_the_commit_that_made_an_answer_wrong_past_one_that_crashes() {
+    let wrong = r#"echo '{"ns": [10000], "correct": false}' #"#;
+    let [first, second] = [1, 2].map(|number| format!("{wrong}{number}"));
+    let machine =
+        machine_with_clients(&["t 10000", "t 10001", "exit 1", "t 10002", &first, &second]);
+    let ran = machine.perfctl(&format!("{BISECT} --build true --format json")).exits(1);
+    let culprit = git(&machine, "rev-parse c4");
+    assert_eq!(ran.column("culprits", "commit"), [culprit.as_str()]);
+    assert_eq!(ran.column("failing", "commit"), [culprit.as_str(); 2]);
+    machine.perfctl("show latest").exits(1).prints("the first failing commit is");
+}
+
+#[test]
+fn the_command_that_history_prints_finds_the_commit() {
+    let machine = Sandbox::bare();
+    machine.write("s.yaml", "problems: [{kind: command, command: '{build_dir}/bench'}]");
+    let night = |number: usize, ns: u32, tile: u32| {
+        let answer = format!(
+            r#"{{\"ns\": [$(({ns} + $$ % 7 + EXTRA))], \"kernel\": \"Cijk_MT{tile}x16x64_PGR2\"}}"#
+        );
+        machine.script(
+            "repo/out/bench",
+            &format!("# {number}\n[ \"$EXTRA\" ] && [ {ns} != 0 ] && echo \"{answer}\""),
+        );
+        for args in ["init -q", "add out", &format!("commit -q -m night-{number}")] {
+            git(&machine, args);
+        }
+        machine.perfctl("suite s.yaml --launches 1 --build-dir repo/out --env EXTRA=1");
+    };
+    let follow = |code: i32| {
+        let ran = machine.perfctl("history --build true").exits(0);
+        let command = ran.stdout.lines().find_map(|line| line.split_once(": perfctl ")).unwrap().1;
+        machine.perfctl(command).exits(code)
+    };
+    (0..6).for_each(|number| night(number, 10_000, 64));
+    (6..8).for_each(|number| night(number, 13_000, 32));
+    machine.perfctl("history").prints("with another solution: MT64x16x64 → MT32x16x64");
+    let kept = machine.perfctl("history --filter kernel=MT32x16 --format json").exits(0);
+    assert_eq!(kept.list("trends")[0]["steps"][0]["kernel_before"], "MT64x16x64");
+    follow(3).prints("(night-6)").prints("another solution");
+    night(8, 0, 32);
+    follow(1).prints("(night-8)");
+}
+
+#[test]
 fn a_commit_without_the_users_program_is_skipped() {
     let machine = machine_with_clients(&["t 10000", "t 10000 # lost", "t 13000"]);
     machine.script("build.sh", "! grep -q lost bench || rm bench");

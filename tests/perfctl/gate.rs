@@ -69,7 +69,12 @@ fn a_broken_baseline_is_named_and_leaves_the_gate_undecided() {
     let machine = machine_with(0.0, []);
     machine.build("old", Script::with([Rule::fault("-m 300 ", Fault::WrongAnswer)]));
     let ran = machine.perfctl(&format!("{GATE} --format json")).exits(2);
-    let row = ran.list("comparisons").iter().find(|row| row["verdict"] == "new").cloned().unwrap();
+    let row = ran
+        .list("comparisons")
+        .iter()
+        .find(|row| row["verdict"] == "inconclusive")
+        .cloned()
+        .unwrap();
     assert!(row["base_ns"].is_null() && row["new_ns"].is_number());
     ran.prints("on the baseline: wrong answer").prints("The baseline failed on 1 problem");
 }

@@ -48,7 +48,9 @@ fn a_floor_takes_only_short_problems_out_of_the_whole() {
     let machine = shell_builds("[ $n != 1 ] && ns=1000000", "[ $n != 1 ] && ns=1050000");
     write_policy(&machine, &["match = 'command'\nfloor = '0.5us'"]);
     let gate = format!("{GATE} --policy policy.toml");
-    machine.perfctl(&gate).exits(3).prints("leaves 1 result out").prints("As a whole: +5.0%");
+    machine.perfctl(&gate).exits(3).prints("leaves 1 result out");
+    let overall = machine.perfctl("show latest --format json").json()["overall"]["change"].as_f64();
+    assert!((overall.unwrap() - 0.05).abs() < 1e-9);
 }
 
 #[test]
@@ -90,17 +92,18 @@ fn shards_split_a_plan_and_a_missing_one_leaves_it_undecided() {
 
 #[test]
 fn a_failed_gate_names_its_pattern_and_reruns_just_the_slower_problems() {
-    let machine = shell_builds("", "[ $n -ge 3 ] && ns=1200");
+    let machine = shell_builds("", "[ $n -ge 8 ] && ns=1200");
+    machine.write("sizes.yaml", machine.read("sizes.yaml").replace("[1, 2, 3, 4]", "1..10"));
     let report = machine.perfctl(&format!("{GATE} --format json")).exits(3).json();
     assert_eq!(
         report["patterns"],
-        serde_json::json!([{"condition": "n>=3", "slower": 2, "of": 2}])
+        serde_json::json!([{"condition": "n>=8", "slower": 3, "of": 3}])
     );
     let rerun = report["rerun"].as_str().unwrap().strip_prefix("perfctl ").unwrap();
-    assert_eq!(machine.perfctl(rerun).exits(3).list("comparisons").len(), 2);
+    assert_eq!(machine.perfctl(rerun).exits(3).list("comparisons").len(), 3);
     for args in [format!("{GATE} --results-of previous"), "show previous".to_owned()] {
         let ran = machine.perfctl(&format!("{args} --filter verdict=slower --format json"));
-        assert_eq!(ran.exits(3).column("comparisons", "verdict"), ["slower"; 2]);
+        assert_eq!(ran.exits(3).column("comparisons", "verdict"), ["slower"; 3]);
     }
 }
 
@@ -144,4 +147,87 @@ fn shards_are_judged_by_content_even_within_one_checkout() {
         let ran = machine.perfctl(&format!("show {first} {}", shard(2, &options))).exits(code);
         assert_eq!(ran.stdout.contains("ran other builds"), code == 2, "{options}: {ran}");
     }
+}
+
+#[test]
+fn the_rule_that_a_gate_prints_accepts_that_slowdown_and_not_the_next() {
+    let machine = shell_builds("", SLOW_2);
+    let rule =
+        machine.perfctl(&format!("{GATE} --format json")).exits(3).json()["accept_rule"].take();
+    machine.write("policy.toml", rule.as_str().unwrap());
+    machine.perfctl("show latest").prints("    allow = \"5%\"\n    baseline = ");
+    machine.perfctl("show latest --policy policy.toml").exits(0).prints("1 accepted");
+    // As CI would fetch it again, to another place.
+    machine.script("copy/client", "");
+    machine.write("copy/client", machine.read("old/client"));
+    let gate =
+        |sides: &str| machine.perfctl(&format!("suite sizes.yaml --policy policy.toml {sides}"));
+    gate("--build-dir new --against copy").exits(0).never_says("every later gate");
+
+    machine.script("next/client", &machine.read("new/client").replace("1050", "1100"));
+    gate("--build-dir next --against new").exits(3).prints("is for another baseline");
+    write_policy(&machine, &["match = 'n=2'\nallow = '8%'"]);
+    gate("--build-dir next --against new").exits(0).prints("every later gate");
+    for baseline in ["12345678", "'main'", "'1a2b'"] {
+        write_policy(&machine, &[&format!("match = 'n=2'\nallow = '8%'\nbaseline = {baseline}")]);
+        gate("--build-dir next --against new").exits(2).logs("policy.toml:1");
+    }
+}
+
+#[test]
+fn a_suite_that_is_slower_only_as_a_whole_has_that_figure_alone_and_a_rule() {
+    // Each problem's launches differ too much for a verdict of its own.
+    let machine =
+        shell_builds("", "echo >>$HOME/count$n; ns=$((990 + $(wc -l <$HOME/count$n) % 3 * 25))");
+    machine.write("sizes.yaml", machine.read("sizes.yaml").replace("[1, 2, 3, 4]", "1..20"));
+    let ran = machine.perfctl(&format!("{GATE} --launches 3 -o r.json")).exits(3);
+    ran.prints("1.5% slower as a whole").never_says("geometric mean");
+    let report: serde_json::Value = serde_json::from_str(&machine.read("r.json")).unwrap();
+    machine.write("policy.toml", report["accept_rule"].as_str().unwrap());
+    machine.perfctl("show latest --policy policy.toml").exits(0);
+}
+
+#[test]
+fn merged_shards_read_like_one_gate() {
+    let kernel = r#"more=', "kernel": "usual"'"#;
+    let machine = shell_builds(
+        kernel,
+        &format!(r#"{kernel}; [ $n -le 2 ] && ns=1200 more=', "kernel": "other"'"#),
+    );
+    machine.write("sizes.yaml", machine.read("sizes.yaml").replace("[1, 2, 3, 4]", "1..8"));
+    let gate = format!("{GATE} --changed-only");
+    let whole = machine.perfctl(&format!("{gate} -o r.json")).exits(3);
+    let expected: serde_json::Value = serde_json::from_str(&machine.read("r.json")).unwrap();
+    for shard in ["--shard 1/2", "--shard=2/2"] {
+        machine.perfctl(&format!("{gate} -o r.json {shard}"));
+    }
+    let merged = machine.perfctl("show previous latest --format json").exits(3).json();
+    for key in ["summary", "warnings", "notes", "context", "baseline_id"] {
+        assert_eq!(merged[key], expected[key], "{key}: {whole}");
+    }
+    let rerun = merged["rerun"].as_str().unwrap().strip_prefix("perfctl ").unwrap();
+    machine.write("policy.toml", merged["accept_rule"].as_str().unwrap());
+    machine.perfctl("show previous latest --policy policy.toml").exits(0);
+    machine.perfctl(rerun).exits(3).prints("FAIL: 2 slower;");
+}
+
+#[test]
+fn a_filter_takes_kernels_unless_the_problems_have_a_field_of_that_name() {
+    let named = r#"more=", \"kernel\": \"Cijk_MT${n}x16x64_GSU$n\"""#;
+    let machine = shell_builds(named, &format!("{named}; {SLOW_2}"));
+    machine.perfctl(GATE).exits(3).prints("same solution, code not compared");
+    let kernels = |args: &str| {
+        machine.perfctl(&format!("{args} --format json")).column("comparisons", "kernel")
+    };
+    assert_eq!(kernels("show latest --filter kernel=MT1x16"), ["MT1x16x64"]);
+    machine.perfctl("show latest --timings --format csv").prints(",MT4x16x64 GSU4,");
+    machine.perfctl("show latest --filter kernel=MT9x9").exits(2).logs("no problem ran the kernel");
+    write_policy(&machine, &["match = 'kernel=GSU2'\nallow = '8%'"]);
+    machine.perfctl("show latest --policy policy.toml").exits(0);
+    assert_eq!(kernels(&format!("{GATE} --filter kernel.GSU>3")), ["MT4x16x64 GSU4"]);
+
+    let own = machine.read("sizes.yaml").replace("n: [1, 2, 3, 4]", "n: [1], kernel: [a, b]");
+    machine.write("sizes.yaml", own.replace("{n}", "{n} {kernel}"));
+    assert_eq!(kernels(&format!("{GATE} --rundir other --filter kernel=b")).len(), 1);
+    assert_eq!(kernels("show latest --rundir other --filter kernel=b").len(), 1);
 }

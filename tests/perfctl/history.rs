@@ -137,7 +137,7 @@ fn a_slowdown_is_new_from_the_night_that_shows_it_until_it_is_old_or_undone() {
     let trends = nightly.machine.perfctl("history --format json").exits(0).list("trends");
     let command = trends[0]["steps"][0]["bisect"].as_str().unwrap();
     assert!(command.starts_with(&format!("perfctl bisect {good} {bad} ")), "{command}");
-    assert!(command.contains("--suite s.yaml --filter "), "{command}");
+    assert!(command.contains("--build BUILD_COMMAND --suite perfctl-runs/"), "{command}");
     for (rule, code) in [("allow = '25%'", 0), ("allow = '15%'", 3), ("floor = '30us'", 0)] {
         nightly.accept(rule);
         nightly.judge("3 --policy p.toml", code);

@@ -54,9 +54,8 @@ fn launches_go_in_rounds_and_a_failure_is_not_repeated() {
         .prints("out of memory")
         .stdout
         .lines()
-        .last()
-        .unwrap()
-        .split_once(": perfctl ")
+        .rev()
+        .find_map(|line| line.split_once(": perfctl "))
         .unwrap()
         .1
         .to_owned();

@@ -137,7 +137,7 @@ fn block(invocation: &Invocation, position: usize, solution: &Solution, flops: f
     if invocation.has("--print_kernel_info") {
         let index = solution.index;
         block += &format!(
-            "    --Solution index: {index}\n    --Solution name:  Cijk_Ailk_Bljk_S{index}\n    --kernel name:    Cijk_Ailk_Bljk_K{index}\n"
+            "    --Solution index: {index}\n    --Solution name:  Cijk_Ailk_Bljk_MT128x128x32_GSU2_PGR2_S{index}\n    --kernel name:    Cijk_Ailk_Bljk_K{index}\n"
         );
     }
     block

@@ -1,4 +1,4 @@
-//! Finds the commits that made problems slower.
+//! Finds the commits that made problems slower or fail.
 //!
 //! A bisection is a run without launches of its own. Each of its steps is a run in its `steps`
 //! folder, and its answer is stored as its conclusion.
@@ -24,7 +24,7 @@ use crate::machine::lock::Lock;
 use crate::outcome::{Conclusion, Outcome};
 use crate::problem::Problem;
 use crate::process::signals;
-use crate::report::{Context as ReportContext, Report, perfctl_command};
+use crate::report::{Context as ReportContext, Report, perfctl_command, without_options};
 use crate::stats::Rule;
 use crate::store::{self, Concluded, Manifest, Recorded, Run, RunOptions};
 use crate::suite::Plan;
@@ -170,18 +170,8 @@ fn open(request: &BisectRequest) -> Result<(GoalRun, Lock)> {
     Ok((created, ownership))
 }
 
-fn without_budgets(command: &[String]) -> Vec<&String> {
-    let mut kept = Vec::new();
-    let mut words = command.iter();
-    while let Some(word) = words.next() {
-        let option = word.split('=').next().unwrap_or_default();
-        if !["--time-budget", "--launch-budget"].contains(&option) {
-            kept.push(word);
-        } else if option == word {
-            words.next();
-        }
-    }
-    kept
+fn without_budgets(command: &[String]) -> Vec<String> {
+    without_options(command, &["--time-budget", "--launch-budget"])
 }
 
 fn bisect(steps: &mut Steps, commits: &[Commit], rule: Rule, strict: bool) -> Result<Answer> {
@@ -191,11 +181,11 @@ fn bisect(steps: &mut Steps, commits: &[Commit], rule: Rule, strict: bool) -> Re
     };
     steps.setup_at(good)?.with_context(|| unbuilt(good))?;
     let ends = steps.gate(good, bad, None, rule, strict)?.with_context(|| unbuilt(bad))?;
-    if search::slowed(&ends.comparisons).is_empty() {
+    if search::harmed(&ends.comparisons).is_empty() {
         if ends.comparisons.unfinished == 0 {
             let [good, bad] = [good, bad].map(|commit| short(&commit.hash));
             tracing::warn!(
-                "no problem was shown to be slower at {bad} than at {good}, so there is nothing to bisect"
+                "no problem that works at {good} was shown to be slower or to fail at {bad}, so there is nothing to bisect"
             );
         }
         return Ok(Answer::NothingSlower { step: ends.name });

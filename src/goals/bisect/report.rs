@@ -1,9 +1,9 @@
-//! The commits that made problems slower, as a report.
+//! The commits that made problems slower or fail, as a report.
 
 use serde_json::json;
 
 use super::builder::{Commit, short};
-use super::search::{Bisection, Culprit, Slowed};
+use super::search::{Bisection, Culprit, Failing, Harmed};
 use crate::outcome::{Conclusion, Outcome};
 use crate::report::subject::{self, Subject, names_of};
 use crate::report::{Case, CaseResult, Cell, Columns, List, Report, units};
@@ -11,6 +11,9 @@ use crate::store::Measured;
 use crate::text::{counted, excerpt};
 
 impl Culprit {
+    fn has(&self, failure: bool) -> bool {
+        self.problems.iter().any(|problem| problem.failure.is_some() == failure)
+    }
     fn describe(&self) -> String {
         let commit =
             format!("{} ({})", short(&self.commit.hash), excerpt(&self.commit.subject, 60));
@@ -27,7 +30,8 @@ struct BadProblem {
     subject: Measured,
     label: String,
     change: Option<f64>,
-    /// The commit that slowed it, if one was found.
+    remarks: String,
+    /// The commit that did it, if one was found.
     commit: Option<Commit>,
     /// What is wrong, in words.
     message: String,
@@ -57,23 +61,26 @@ impl BadProblem {
 
 impl Bisection {
     pub fn report(&self) -> Report<'static> {
-        let slower = self.slower();
-        let slowed_by = |hash: Option<&String>| {
+        let bad = self.bad_problems();
+        let harmed_by = |hash: Option<&String>| {
             let is_its = |it: &&BadProblem| it.commit.as_ref().map(|commit| &commit.hash) == hash;
-            Vec::from_iter(slower.iter().filter(is_its).cloned())
+            Vec::from_iter(bad.iter().filter(is_its).cloned())
         };
         let mut culprits = Vec::new();
         for Culprit { commit, untested, .. } in &self.culprits {
             culprits.push(CulpritRow {
                 commit: commit.clone(),
                 untested: untested.iter().map(|commit| commit.hash.clone()).collect(),
-                problems: slowed_by(Some(&commit.hash)),
+                problems: harmed_by(Some(&commit.hash)),
             });
         }
-        let unexplained = List::new(slowed_by(None), slower_columns()).in_json("unexplained");
-        let mut failing_columns = subject::identity_columns::<BadProblem>().for_programs();
-        failing_columns.data("reason", |failing| failing.message.clone());
-        let failing = List::new(self.failing(), failing_columns).in_json("failing");
+        let unexplained = harmed_by(None).into_iter().filter(|problem| problem.change.is_some());
+        let unexplained = List::new(unexplained, data_columns()).in_json("unexplained");
+        let mut failing_columns = data_columns();
+        failing_columns
+            .data("commit", |failing| failing.commit.as_ref().map(|commit| commit.hash.clone()));
+        let failing = bad.iter().filter(|problem| problem.change.is_none()).cloned();
+        let failing = List::new(failing, failing_columns).in_json("failing");
         let report = Report {
             values: json!({
                 "commit": self.culprits.first().map(|culprit| &culprit.commit.hash),
@@ -83,24 +90,32 @@ impl Bisection {
             ..self.judged().into()
         };
         report
-            .with(List::new(slower, table_columns()).in_junit(BadProblem::junit_case))
+            .with(List::new(bad, table_columns()).in_junit(BadProblem::junit_case))
             .with(List::new(culprits, culprit_columns()).in_json("culprits"))
             .with(unexplained)
-            .with(failing.in_junit(BadProblem::junit_case))
+            .with(failing)
     }
 
     pub fn judged(&self) -> Conclusion {
-        let named: Vec<_> = self.culprits.iter().map(Culprit::describe).collect();
-        let mut headline = match named.as_slice() {
-            [] if !self.complete => {
-                "incomplete: the first slower commit has not been found yet".to_owned()
-            }
-            [] => "no single commit was shown to be slower than the one before it".to_owned(),
-            [only] => format!("the first slower commit is {only}"),
-            several => {
-                format!("{} commits made problems slower: {}", several.len(), several.join("; "))
-            }
-        };
+        let mut parts = Vec::new();
+        for (failure, word, effect) in [(true, "failing", "fail"), (false, "slower", "slower")] {
+            let culprits = self.culprits.iter().filter(|culprit| culprit.has(failure));
+            let is_left = self.unexplained.iter().any(|one| one.failure.is_some() == failure);
+            parts.push(match &Vec::from_iter(culprits.map(Culprit::describe))[..] {
+                [] if !is_left => continue,
+                [] if !self.complete => {
+                    format!("incomplete: the first {word} commit has not been found yet")
+                }
+                [] => format!("no single commit was shown to make problems {effect}"),
+                [only] => format!("the first {word} commit is {only}"),
+                several => format!(
+                    "{} commits made problems {effect}: {}",
+                    several.len(),
+                    several.join("; ")
+                ),
+            });
+        }
+        let mut headline = parts.join("; ");
         if !self.failing.is_empty() {
             headline +=
                 &format!("; {} failed at the bad commit", counted(self.failing.len(), "problem"));
@@ -111,10 +126,11 @@ impl Bisection {
             (true, true) => Outcome::Undecided,
         };
         let mut conclusion = Conclusion::new(outcome, self.complete, headline);
-        if self.complete && !self.unexplained.is_empty() {
+        let gradual = self.unexplained.iter().filter(|one| one.failure.is_none()).count();
+        if self.complete && gradual > 0 {
             conclusion.warnings.push(format!(
                 "For {} the bad commit is slower than the good one, but no single commit is the cause. The change may be gradual: try a lower --min-change, or --each.",
-                counted(self.unexplained.len(), "problem")
+                counted(gradual, "problem")
             ));
         }
 
@@ -122,44 +138,47 @@ impl Bisection {
         conclusion
     }
 
-    fn slower(&self) -> Vec<BadProblem> {
-        let mut found: Vec<(Option<&Culprit>, &Slowed)> = Vec::new();
+    fn bad_problems(&self) -> Vec<BadProblem> {
+        let mut found: Vec<(Option<&Culprit>, &Harmed)> = Vec::new();
         for culprit in &self.culprits {
-            found.extend(culprit.problems.iter().map(|slowed| (Some(culprit), slowed)));
+            found.extend(culprit.problems.iter().map(|harmed| (Some(culprit), harmed)));
         }
-        found.extend(self.unexplained.iter().map(|slowed| (None, slowed)));
-        let subjects: Vec<_> = found.iter().map(|(_, slowed)| slowed.subject()).collect();
-        let mut slower = Vec::new();
-        for ((culprit, slowed), label) in found.into_iter().zip(names_of(subjects.iter())) {
+        found.extend(self.unexplained.iter().map(|harmed| (None, harmed)));
+        let mut bad = Vec::new();
+        for (culprit, harmed) in found {
             let cause = culprit.map_or("no single commit".to_owned(), Culprit::describe);
-            slower.push(BadProblem {
-                subject: slowed.subject(),
-                label,
-                change: Some(slowed.change),
+            let change = harmed.failure.is_none().then_some(harmed.change);
+            let effect = change.map_or_else(|| harmed.remarks.clone(), units::change);
+            bad.push(BadProblem {
+                subject: harmed.subject(),
+                label: String::new(),
+                change,
+                remarks: harmed.remarks.clone(),
                 commit: culprit.map(|culprit| culprit.commit.clone()),
-                message: format!("{} at {cause}", units::change(slowed.change)),
+                message: format!("{effect} at {cause}"),
             });
         }
-        slower
-    }
-
-    fn failing(&self) -> impl Iterator<Item = BadProblem> {
-        self.failing.iter().map(|failing| BadProblem {
-            subject: Measured::unlaunched(&failing.problem),
-            label: failing.problem.title(),
-            change: None,
-            commit: None,
-            message: failing.reason.clone(),
-        })
+        // One that did not work at the good commit either was not followed.
+        for Failing { problem, reason } in &self.failing {
+            if !bad.iter().any(|known| known.change.is_none() && known.subject.problem == *problem)
+            {
+                bad.push(BadProblem {
+                    subject: Measured::unlaunched(problem),
+                    label: String::new(),
+                    change: None,
+                    remarks: reason.clone(),
+                    commit: None,
+                    message: reason.clone(),
+                });
+            }
+        }
+        let labels = names_of(bad.iter().map(|problem| &problem.subject));
+        bad.iter_mut().zip(labels).for_each(|(problem, label)| problem.label = label);
+        bad
     }
 
     fn notes(&self) -> Vec<String> {
         let mut notes = Vec::new();
-        for failing in &self.failing {
-            let id = failing.problem.id.short();
-            let title = failing.problem.title();
-            notes.push(format!("At the bad commit, {id} {title} {}", failing.reason));
-        }
         for culprit in self.culprits.iter().filter(|culprit| !culprit.untested.is_empty()) {
             let untested: Vec<_> = culprit.untested.iter().map(|one| short(&one.hash)).collect();
             notes.push(format!(
@@ -176,10 +195,12 @@ impl Bisection {
     }
 }
 
-fn slower_columns() -> Columns<'static, BadProblem> {
-    let mut columns = subject::identity_columns::<BadProblem>().for_programs();
+fn data_columns() -> Columns<'static, BadProblem> {
+    let mut columns = subject::identity_columns::<BadProblem>();
     columns.data("change", |problem| problem.change);
-    columns
+    columns.data("reason", |problem| problem.remarks.clone());
+    subject::add_kernel(&mut columns);
+    columns.for_programs()
 }
 
 fn culprit_columns() -> Columns<'static, CulpritRow> {
@@ -187,7 +208,7 @@ fn culprit_columns() -> Columns<'static, CulpritRow> {
     columns.data("commit", |culprit| culprit.commit.hash.clone());
     columns.data("subject", |culprit| culprit.commit.subject.clone());
     columns.data("untested", |culprit| culprit.untested.clone());
-    columns.nested("problems", |culprit| &culprit.problems, slower_columns());
+    columns.nested("problems", |culprit| &culprit.problems, data_columns());
     columns
 }
 
@@ -200,5 +221,7 @@ fn table_columns() -> Columns<'static, BadProblem> {
     columns.view_number("change", |problem| problem.change, units::change);
     columns.view("id", |problem| problem.subject.problem.id.short());
     columns.view("problem", |problem| problem.label.clone());
+    subject::add_kernel(&mut columns);
+    columns.view("remarks", |problem| problem.remarks.clone());
     columns
 }

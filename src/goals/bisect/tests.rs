@@ -129,12 +129,27 @@ fn a_gradual_slowdown_blames_no_commit() {
 }
 
 #[test]
-fn a_problem_that_fails_at_the_bad_end_is_listed_and_the_other_is_bisected() {
+fn a_failure_and_a_slowdown_each_get_their_commit() {
     let (found, _) =
         bisect(|commit| Some([slower_from(9, commit), if commit > 50 { CRASH } else { 100.0 }]));
-    assert_eq!(culprits(&found), ["9"]);
-    assert_eq!(found.failing[0].problem, numbered_problem(1));
-    assert_eq!(found.judged().outcome, Outcome::Failed);
+    assert_eq!(culprits(&found), ["9", "51"]);
+    assert_eq!(found.culprits[1].problems[0].problem, numbered_problem(1));
+    let conclusion = found.judged();
+    assert_eq!(conclusion.outcome, Outcome::Failed);
+    assert!(
+        conclusion
+            .headline
+            .starts_with("the first failing commit is 51 (); the first slower commit is 9")
+    );
+}
+
+#[test]
+fn one_commit_that_does_both_is_named_once_and_an_old_failure_is_not_followed() {
+    let (found, _) =
+        bisect(|commit| Some([slower_from(9, commit), if commit >= 9 { CRASH } else { 100.0 }]));
+    assert_eq!((culprits(&found), found.culprits[0].problems.len()), (vec!["9"], 2));
+    let (found, _) = bisect(|commit| Some([slower_from(9, commit), CRASH]));
+    assert_eq!((found.culprits[0].problems.len(), found.failing.len()), (1, 1));
 }
 
 #[test]

@@ -1,13 +1,14 @@
 //! Tells a worse choice of solution from a slower kernel, by running the old solution on the new build.
 
 use crate::clients::{self, Build, Solution, Status, solution_name};
+use crate::compare::KernelChange;
 use crate::compare::paired::{self, Paired};
 use crate::engine::{Pending, Replay, Retry, Step};
 use crate::problem::Problem;
 use crate::problem::matmul::SolutionIndex;
 use crate::report::units;
 use crate::stats::median;
-use crate::store::{Purpose, Record};
+use crate::store::{Manifest, Purpose, Record, Side};
 
 const LAUNCHES: usize = 3;
 /// Trying every solution takes hundreds of calls, which is too long for a slower one than this.
@@ -48,6 +49,30 @@ impl OldSolution<'_> {
         };
         replay.launch(step).map(Some)
     }
+}
+
+/// Has both builds give a digest of the code that the problem runs, unless its solution is another anyway.
+pub fn probe_code(
+    manifest: &Manifest,
+    problem: &Problem,
+    paired: &Paired,
+    replay: &mut Replay,
+) -> Pending<()> {
+    let gives_digest = |build: &Build| {
+        build.builtin_client(problem).is_some() || build.client(problem).can_generate_only()
+    };
+    let change = KernelChange::by_names(name_in(paired.base[0][0]), name_in(paired.new[0][0]));
+    if change != KernelChange::OtherSolution && manifest.builds().all(gives_digest) {
+        let probe = |side| Step {
+            purpose: Purpose::Probe,
+            side,
+            priority: PRIORITY,
+            retry: Retry::Never,
+            ..Step::default()
+        };
+        replay.launch_all(vec![probe(Side::Base), probe(Side::New)])?;
+    }
+    Ok(())
 }
 
 /// `None` if the solution did not change, or nothing could be learnt. `build` is the new one.

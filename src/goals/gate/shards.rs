@@ -1,11 +1,12 @@
-//! Whether some runs are all the shards of one gate.
+//! Whether some runs are all the shards of one gate, and what tells one build from another on any machine.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::{Result, ensure};
 use indexmap::IndexMap;
 
-use crate::clients::SharedLibrary;
+use crate::clients::{Build, SharedLibrary};
+use crate::digest::Digest;
 use crate::store::{Manifest, Run, Side};
 
 /// For the report of a shard on its own.
@@ -53,7 +54,8 @@ pub fn shard_gaps<'a>(runs: impl Iterator<Item = &'a Run>) -> Result<Vec<String>
 
 fn first_difference(one: &Manifest, other: &Manifest) -> Option<String> {
     for (side, owner) in [(Side::New, "the new build's"), (Side::Base, "the baseline's")] {
-        let [own, theirs] = [one, other].map(|manifest| ingredients(manifest, side));
+        let [own, theirs] =
+            [one, other].map(|manifest| ingredients(manifest, manifest.build_of(side)));
         let mut names = own.keys().chain(theirs.keys());
         if let Some(name) = names.find(|name| own.get(*name) != theirs.get(*name)) {
             return Some(format!("{owner} {name}"));
@@ -62,10 +64,19 @@ fn first_difference(one: &Manifest, other: &Manifest) -> Option<String> {
     None
 }
 
+/// The same for every copy of the baseline. `None` if its folders cannot be read.
+pub(super) fn baseline_id(manifest: &Manifest) -> Option<Digest> {
+    let mut build = manifest.baseline.clone()?;
+    // A shard read them when it began.
+    if manifest.options.shard.is_none() {
+        crate::engine::record_content(&mut build, manifest.arch.as_ref()).ok()?;
+    }
+    serde_json::to_string(&ingredients(manifest, &build)).ok().map(Digest::of)
+}
+
 /// All that a side ran, by name. Machines keep their files in different places, so a file stands for
 /// its content and no path is compared.
-fn ingredients(manifest: &Manifest, side: Side) -> BTreeMap<String, BTreeSet<String>> {
-    let build = manifest.build_of(side);
+fn ingredients(manifest: &Manifest, build: &Build) -> BTreeMap<String, BTreeSet<String>> {
     let mut all: BTreeMap<String, BTreeSet<String>> = BTreeMap::new();
     let mut add = |name: &str, content: String| {
         all.entry(name.to_owned()).or_default().insert(content);

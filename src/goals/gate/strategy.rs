@@ -65,6 +65,9 @@ impl<'a> GateStrategy<'a> {
         let mut explanation = None;
         if self.gate.explains && parts.iter().any(|part| part.judgement.verdict == Verdict::Slower)
         {
+            if reach.is_none() {
+                explain::probe_code(&run.manifest, run.problem(job), &paired, replay)?;
+            }
             explanation =
                 explain::slowdown(&run.manifest.build, run.problem(job), &paired, replay)?;
         }

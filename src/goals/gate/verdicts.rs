@@ -7,12 +7,11 @@ use serde::Deserialize;
 
 use super::sameness::Sameness;
 use super::strategy::GateStrategy;
-use super::{Gate, shard_note};
+use super::{Gate, shard_note, shards};
 use crate::compare::{Comparisons, Whole};
 use crate::engine::{self, Strategy};
 use crate::stats::Verdict;
 use crate::store::{Recorded, Run};
-use crate::text::counted;
 
 impl Gate {
     /// The comparisons under the gate's own policy, as of the day that it began.
@@ -24,6 +23,9 @@ impl Gate {
             && let Some(stored) = recorded.concluded.as_ref()
         {
             comparisons.whole = Whole::deserialize(&stored.findings)?;
+        }
+        if comparisons.count(Verdict::Slower) > 0 || comparisons.whole.slowdown().is_some() {
+            name_baseline(&mut comparisons, run, recorded);
         }
         Ok(comparisons)
     }
@@ -46,17 +48,26 @@ impl Gate {
         let sameness = self.sameness.clone().unwrap_or_else(|| Sameness::of(&run.manifest));
         all.gaps.extend(sameness.gaps);
         all.warnings.extend(sameness.warnings);
-        let unchanged = all.count(Verdict::Unchanged);
-        if unchanged > 0 {
-            let problems = counted(unchanged, "problem");
-            all.notes.push(format!(
-                "Both sides run the same code for {problems}, which were not timed."
-            ));
+        all.baseline_id = match &recorded.concluded {
+            Some(stored) if recorded.is_concluded() => {
+                Option::deserialize(&stored.findings["baseline_id"])?
+            }
+            _ => None,
+        };
+        if self.policy.names_a_baseline() || run.manifest.options.shard.is_some() {
+            name_baseline(&mut all, run, recorded);
         }
         if let Some(shard) = run.manifest.options.shard {
             // Each shard tests its own whole, and `show` tests them all together.
             all.shards = shard.of + 1;
         }
         Ok(all)
+    }
+}
+
+/// It can mean reading gigabytes, so it is done only where a rule may need it, and the run then keeps it.
+fn name_baseline(all: &mut Comparisons, run: &Run, recorded: &Recorded) {
+    if !recorded.is_concluded() && all.baseline_id.is_none() {
+        all.baseline_id = shards::baseline_id(&run.manifest);
     }
 }

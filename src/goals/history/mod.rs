@@ -1,5 +1,6 @@
 //! Results over time: each problem's trend, its steps and drifts, and what has lately gone wrong.
 
+mod bisection;
 mod conclusion;
 mod device;
 mod plots;
@@ -15,7 +16,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, bail};
 use indexmap::IndexMap;
 
-use crate::compare::{self, MatchKey, Policy, RuleUse};
+use crate::compare::{self, MatchKey, Policy, ResultFilter, RuleUse, names_build};
 use crate::stats::Rule;
 use crate::store::{Origin, ResultsReader};
 use crate::suite::Filter;
@@ -29,11 +30,13 @@ const FEWEST_RUNS: usize = 6;
 
 #[derive(Default)]
 pub struct TimelineSettings {
-    pub filter: Filter,
+    pub filter: ResultFilter,
     pub min_change: f64,
     /// Judge what began in this many of the newest runs. Without it, nothing is judged.
     pub fail_on_new: Option<usize>,
     pub policy: Policy,
+    /// The shell command that builds a commit, for the bisections that the report offers.
+    pub build_command: Option<String>,
 }
 
 #[derive(Default)]
@@ -44,6 +47,7 @@ pub struct Timeline {
     /// Worst first.
     trends: Vec<Trend>,
     fail_on_new: Option<usize>,
+    build_command: Option<String>,
     rules: Vec<RuleUse>,
     /// Reasons why the newest runs cannot be vouched for.
     gaps: Vec<String>,
@@ -54,7 +58,8 @@ pub struct Timeline {
 struct TimelineRun {
     origin: Origin,
     label: Option<String>,
-    suites: Vec<String>,
+    /// What makes `bisect` measure as this run did.
+    bisect_options: Vec<String>,
     /// A place in `Timeline::devices`.
     device: usize,
     measured: usize,
@@ -78,13 +83,17 @@ struct Gathered {
 impl Timeline {
     /// `dirs` are run directories, oldest first.
     pub fn read(dirs: &[PathBuf], settings: &TimelineSettings, open: read::Open) -> Result<Self> {
-        let mut timeline = Self { fail_on_new: settings.fail_on_new, ..Self::default() };
+        let mut timeline = Self {
+            fail_on_new: settings.fail_on_new,
+            build_command: settings.build_command.clone(),
+            ..Self::default()
+        };
         let reader = ResultsReader::default();
         let mut gathered = Gathered::default();
         let mut others = 0;
         for dir in dirs {
             match read::read(&reader, dir, open) {
-                Ok(Some(run)) => timeline.add(run, &settings.filter, &mut gathered),
+                Ok(Some(run)) => timeline.add(run, settings.filter.problems(), &mut gathered),
                 Ok(None) => others += 1,
                 Err(error) => {
                     let warning = format!("Left out a run: {error:#}.");
@@ -101,13 +110,20 @@ impl Timeline {
     }
 
     fn add(&mut self, run: ReadRun, filter: &Filter, gathered: &mut Gathered) {
-        let ReadRun { results, label, suites } = run;
+        let ReadRun { results, label, bisect_options } = run;
         let place = self.runs.len();
         let device = self.devices.place_of(&results);
         let origin = results.origin;
         let unfinished = results.unfinished;
-        let mut entry =
-            TimelineRun { origin, label, suites, device, measured: 0, failed: 0, unfinished };
+        let mut entry = TimelineRun {
+            origin,
+            label,
+            bisect_options,
+            device,
+            measured: 0,
+            failed: 0,
+            unfinished,
+        };
         let rows = filter.apply(results.rows, |row| &row.problem).unwrap_or_else(|error| {
             gathered.filter_error = Some(error);
             Vec::new()
@@ -139,6 +155,9 @@ impl Timeline {
                 None => bail!("no run measured a problem"),
             }
         }
+        self.trends = settings
+            .filter
+            .apply_to_subjects(std::mem::take(&mut self.trends), |trend| &trend.subject)?;
         let rule = TrendRule {
             min_change: settings.min_change,
             false_alarms: Rule::default().shared_by(self.trends.len()).false_alarms,
@@ -149,7 +168,12 @@ impl Timeline {
         }
         let problems = self.trends.iter().map(|trend| &trend.subject.problem);
         settings.policy.check(problems).context("cannot apply the policy")?;
-        self.rules = settings.policy.apply(&mut self.trends, chrono::Utc::now().date_naive());
+        let today = chrono::Utc::now().date_naive();
+        self.rules = settings.policy.apply(&mut self.trends, today, &|trend, baseline| {
+            let commit =
+                trend.last_good_run().and_then(|run| self.runs[run].origin.commit.as_deref());
+            names_build(baseline, commit)
+        });
         self.trends.sort_by(Trend::worst_first);
         for (runs_before, warning) in gathered.unreadable {
             let is_new = self.fail_on_new.is_some() && runs_before > rule.first_new_run;

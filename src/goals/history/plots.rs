@@ -47,7 +47,7 @@ impl Timeline {
             } else {
                 format!("{kind} in {before}..{}", after.label)
             };
-            let command = self.bisect_command(change, trend);
+            let command = self.bisect_step(change, trend);
             let command = command.map(|line| NextCommand::new("To find the commit", line));
             marks.push(Mark { x: after.x, label, command });
         }

@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 
 use super::trend::{Trend, TroubleKind};
 use super::{Timeline, TimelineRun};
+use crate::clients::solution_name;
 use crate::goals::bisect::short;
 use crate::outcome::Outcome;
 use crate::report::subject::{self, Subject, names_of};
@@ -103,6 +104,10 @@ impl TrendRow {
         self.timeline.devices.name(self.trend().device)
     }
 
+    fn kernel_at(&self, run: usize) -> Option<String> {
+        self.trend().solution_at(run).map(solution_name::short)
+    }
+
     /// Its drifts, or else its steps.
     fn changes(&self, are_drifts: bool) -> Vec<Value> {
         let runs = &self.timeline.runs;
@@ -117,7 +122,9 @@ impl TrendRow {
                 "change": change.share,
                 "run_before": change.before,
                 "commit_before": runs[change.before].origin.commit,
-                "bisect": self.timeline.bisect_command(change, self.trend()),
+                "bisect": self.timeline.bisect_step(change, self.trend()),
+                "kernel_before": self.kernel_at(change.before),
+                "kernel": self.kernel_at(change.after),
             }));
         }
         changes
@@ -133,6 +140,7 @@ impl TrendRow {
             "reason": trend.subject.reason,
             "new": trouble.is_new,
             "accepted": trend.accepted,
+            "bisect": self.timeline.bisect_failure(trend),
         }))
     }
 
@@ -179,6 +187,7 @@ fn trend_columns() -> Columns<'static, TrendRow> {
     columns.view(Column::new("runs").if_room().help("The runs that measured it."), |row| {
         Cell::count(row.trend().points.len())
     });
+    subject::add_kernel(&mut columns);
     columns.data("steps", |row| row.changes(false));
     columns.data("drifts", |row| row.changes(true));
     columns.data("failed_runs", |row| row.trend().failed_runs.clone());
@@ -241,5 +250,6 @@ fn time_columns() -> Columns<'static, TimeRow> {
     columns.data("drift", |time| time.change(true));
     columns.data("status", |time| if time.ns.is_some() { "ok" } else { "failed" });
     columns.data("device", |time| time.of.device());
+    columns.data("kernel", |time| time.ns.and_then(|_| time.of.kernel_at(time.run)));
     columns
 }

@@ -14,6 +14,8 @@ pub struct Trend {
     pub subject: Measured,
     pub device: usize,
     pub points: Vec<Point>,
+    /// Each run that had another solution than the one before it, with that solution.
+    solutions: Vec<(usize, Option<Arc<str>>)>,
     pub failed_runs: Vec<usize>,
     /// The runs that measured it for much longer or shorter than the run before.
     pub length_changes: Vec<usize>,
@@ -99,6 +101,7 @@ impl Trend {
             subject: row.clone().into_subject(),
             device,
             points: Vec::new(),
+            solutions: Vec::new(),
             failed_runs: Vec::new(),
             length_changes: Vec::new(),
             last_calls: None,
@@ -136,6 +139,20 @@ impl Trend {
         }
         self.last_calls = calls;
         self.points.push(Point { run, ns });
+        if self.solution_at(run) != row.solution.as_deref() {
+            self.solutions.push((run, row.solution.clone()));
+            self.subject.solution.clone_from(&row.solution);
+        }
+    }
+
+    pub fn solution_at(&self, run: usize) -> Option<&str> {
+        self.solutions.iter().rfind(|(since, _)| *since <= run)?.1.as_deref()
+    }
+
+    /// The last run that measured it before its trouble began.
+    pub fn last_good_run(&self) -> Option<usize> {
+        let since = self.trouble?.since;
+        self.points.iter().map(|point| point.run).rfind(|run| *run < since)
     }
 
     /// As in a gate, a problem that used to be measured and is now skipped has failed.

@@ -1,9 +1,9 @@
-//! A history's troubles in words, and the commands that look into them.
+//! A history's troubles in words.
 
 use super::trend::{LevelChange, Trend, TroubleKind};
 use super::{Timeline, TimelineRun};
-use crate::goals::bisect::short;
-use crate::report::{NextCommand, perfctl_command, units};
+use crate::compare::KernelChange;
+use crate::report::units;
 use crate::text::counted;
 
 impl TimelineRun {
@@ -13,35 +13,24 @@ impl TimelineRun {
 }
 
 impl Timeline {
-    /// The good and the bad commit of a change, if they are known and differ.
-    fn commits_of(&self, change: &LevelChange) -> Option<[&str; 2]> {
-        let good = self.runs[change.before].origin.commit.as_deref()?;
-        let bad = self.runs[change.after].origin.commit.as_deref()?;
-        (good != bad).then(|| [short(good), short(bad)])
+    /// Empty if the runs do not name their solutions.
+    fn change_of_kernel(trend: &Trend, before: usize, after: usize) -> String {
+        let [old, new] = [before, after].map(|run| trend.solution_at(run));
+        match KernelChange::by_names(old, new) {
+            KernelChange::Unknown => String::new(),
+            KernelChange::SameSolution => ", with the same solution".to_owned(),
+            other => format!(", with {}", other.describe(old, new)),
+        }
     }
 
-    /// For a slower step. Only the user knows how to build a commit.
-    pub(super) fn bisect_command(&self, change: &LevelChange, trend: &Trend) -> Option<String> {
-        if !change.is_slower_step() {
-            return None;
-        }
-        let [good, bad] = self.commits_of(change)?;
-        let mut words = vec!["bisect", good, bad, "--build", "BUILD_COMMAND"];
-        for suite in &self.runs[change.after].suites {
-            words.extend(["--suite", suite]);
-        }
-        let id = trend.subject.problem.id.short();
-        words.extend(["--filter", &id]);
-        Some(perfctl_command(words))
-    }
-
-    fn describe_change(&self, change: &LevelChange) -> String {
+    fn describe_change(&self, change: &LevelChange, trend: &Trend) -> String {
         let share = units::change(change.share);
         let run = self.runs[change.after].name();
+        let kernel = Self::change_of_kernel(trend, change.before, change.after);
         if change.is_drift {
-            format!("drift of {share} from {} to {run}", self.runs[change.before].name())
+            format!("drift of {share} from {} to {run}{kernel}", self.runs[change.before].name())
         } else {
-            format!("{share} at {run}")
+            format!("{share} at {run}{kernel}")
         }
     }
 
@@ -63,29 +52,15 @@ impl Timeline {
                     parts.push("slower since its iteration count changed greatly".to_owned());
                 }
                 TroubleKind::Suspect => parts.push(format!(
-                    "{} in {since} alone, which may be a spike",
-                    units::change(trouble.share)
+                    "{} in {since} alone, which may be a spike{}",
+                    units::change(trouble.share),
+                    Self::change_of_kernel(trend, trouble.since.saturating_sub(1), trouble.since)
                 )),
                 TroubleKind::Slower | TroubleKind::Drifting => {}
             }
         }
-        parts.extend(trend.changes.iter().map(|change| self.describe_change(change)));
+        parts.extend(trend.changes.iter().map(|change| self.describe_change(change, trend)));
         parts.extend(trend.accepted.iter().map(|reason| format!("accepted: {reason}")));
         parts.join("; ")
-    }
-
-    /// The bisection of the worst slowdown that still stands.
-    pub(super) fn next_command(&self) -> Option<NextCommand> {
-        for trend in self.trends.iter().filter(|trend| trend.open_trouble().is_some()) {
-            for change in trend.changes.iter().rev() {
-                if let Some(line) = self.bisect_command(change, trend) {
-                    return Some(NextCommand::new(
-                        "To find the commit behind the worst step",
-                        line,
-                    ));
-                }
-            }
-        }
-        None
     }
 }

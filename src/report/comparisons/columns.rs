@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use serde_json::json;
 
+use crate::clients::solution_name;
 use crate::compare::{Comparison, Comparisons, Method, Times};
 use crate::machine::roofline::{self, Efficiency};
 use crate::outcome::Outcome;
@@ -67,8 +68,7 @@ impl ComparisonRow {
         let row = self.comparison();
         let mut remarks =
             Vec::from_iter(row.accepted.as_ref().map(|why| format!("accepted: {why}")));
-        remarks.extend(row.reason.as_deref().map(str::to_owned));
-        remarks.extend(row.differences.iter().cloned());
+        remarks.extend(row.remarks());
         remarks.join("; ")
     }
 
@@ -147,10 +147,7 @@ pub fn columns<'a>() -> Columns<'a, ComparisonRow> {
         ),
         ComparisonRow::interval_chart,
     );
-    columns.view(
-        Column::new("interval").if_room().help("Where the true change probably lies."),
-        ComparisonRow::interval,
-    );
+
     columns.data("launches", |row| row.launches().unwrap_or(0));
     columns.data("launches_needed", |row| row.comparison().judgement?.needed).json_only();
     columns.data("base_ns", move |row| median_ns(&row.comparison().base));
@@ -158,16 +155,22 @@ pub fn columns<'a>() -> Columns<'a, ComparisonRow> {
     columns.data("base_lookup_ns", |row| row.comparison().base.as_ref()?.lookup_ns).json_only();
     columns.data("new_lookup_ns", |row| row.comparison().new.as_ref()?.lookup_ns).json_only();
     columns.data("reason", |row| json!(row.comparison().reason)).json_only();
-    columns.data("differences", |row| json!(row.comparison().differences)).json_only();
+    columns.data("differences", |row| json!(row.comparison().differences())).json_only();
     columns.data("accepted", |row| json!(row.comparison().accepted)).json_only();
     columns.data("remarks", ComparisonRow::remarks).csv_only();
     columns.data("base_mean_ns", ComparisonRow::base_mean_ns).show_number(
-        Column::new("base").help("The baseline's time: the geometric mean of its launches."),
+        Column::new("base")
+            .if_room()
+            .help("The baseline's time: the geometric mean of its launches."),
         units::time,
     );
     columns
         .data("new_mean_ns", |row| row.mean_ns(&row.comparison().new))
-        .show_number(Column::new("new").help("The same for the new build."), units::time);
+        .show_number(Column::new("new").if_room().help("The same for the new build."), units::time);
+    columns.view(
+        Column::new("interval").if_room().help("Where the true change probably lies."),
+        ComparisonRow::interval,
+    );
     columns.view(Column::new("trend").if_room(), |row| {
         let trend = &row.comparison().trend;
         (!trend.is_empty()).then(|| Chart::Trend(trend.to_vec()))
@@ -177,6 +180,11 @@ pub fn columns<'a>() -> Columns<'a, ComparisonRow> {
         |row| row.launches().map(Cell::count),
     );
     subject::add_efficiency(&mut columns, false);
+    subject::add_kernel(&mut columns);
+    columns.data("base_kernel", |row| {
+        row.comparison().base_solution.as_deref().map(solution_name::short)
+    });
+    columns.data("kernel_change", |row| json!(row.comparison().kernel_change));
     columns.view(Column::new("each launch").on_click(), ComparisonRow::launches_chart);
     columns.view(Column::new("remarks"), |row| {
         // The verdict stands beside it.

@@ -11,10 +11,10 @@ use serde_json::{Value, json};
 
 use super::rerun::{self, Failure};
 use super::subject::Subject;
-use super::{Context, Highlights, List, NextCommand, Report, units};
+use super::{Context, Highlights, List, NextCommand, Report};
 use crate::compare::{Comparison, Comparisons, Method, Pattern};
 use crate::outcome::Outcome;
-use crate::stats::{Judgement, Verdict};
+use crate::stats::Verdict;
 use crate::text::{as_typed, counted};
 use columns::{ComparisonRow, columns};
 
@@ -22,13 +22,17 @@ use columns::{ComparisonRow, columns};
 pub fn report(all: Comparisons, command: Option<&[String]>) -> Report<'static> {
     let [base, new] = [&all.base, &all.new].map(|side| as_typed(&side.path).display());
     let rerun = command.and_then(|command| rerun_command(&all, command));
+    let accept_rule = all.rule_to_accept();
     let problems = all.rows.iter().map(|row| &row.subject.problem);
     let mut report = Report {
         conclusion: Some(all.conclusion()),
         context: Context::new(&all.new, Some(&all.base), problems),
-        stored: json!(all.whole),
-        values: values(&all, rerun.as_deref()),
+        stored: json!({"overall": all.whole.overall, "stalls": all.whole.stalls, "baseline_id": all.baseline_id}),
+        values: values(&all, rerun.as_deref(), accept_rule.as_deref()),
         title: match all.method {
+            Method::Interleaved if all.runs > 1 => {
+                format!("Interleaved comparison in {} runs (+ is slower)", all.runs)
+            }
             Method::Interleaved => format!("Interleaved comparison in {new} (+ is slower)"),
             Method::Stored => format!("{new} against {base} (+ is slower)"),
         },
@@ -39,6 +43,10 @@ pub fn report(all: Comparisons, command: Option<&[String]>) -> Report<'static> {
     if let Some(line) = rerun {
         let purpose = "To run only the slower and failed problems again";
         report.commands.push(NextCommand::new(purpose, line));
+    }
+    if let Some(rule) = accept_rule {
+        let purpose = "To accept this against this baseline only, add to the --policy file";
+        report.commands.push(NextCommand::new(purpose, rule));
     }
     let changes = all.changes.as_ref().map(|changes| changes::describe(&mut report, &all, changes));
     let highlights = highlights(&all);
@@ -58,7 +66,7 @@ pub fn report(all: Comparisons, command: Option<&[String]>) -> Report<'static> {
     }
 }
 
-fn values(all: &Comparisons, rerun: Option<&str>) -> Value {
+fn values(all: &Comparisons, rerun: Option<&str>, accept_rule: Option<&str>) -> Value {
     let overall = all.whole.overall.map(|overall| {
         let (low, high) = overall.bounds.unzip();
         json!({"change": overall.change, "low": low, "high": high, "verdict": overall.verdict})
@@ -77,8 +85,10 @@ fn values(all: &Comparisons, rerun: Option<&str>) -> Value {
         "unchecked": all.unchecked(),
         "patterns": all.patterns,
         "rules": all.rules,
-        "notes": all.notes,
+        "notes": notes_of_gate(all),
         "rerun": rerun,
+        "accept_rule": accept_rule,
+        "baseline_id": all.baseline_id,
     })
 }
 
@@ -93,18 +103,18 @@ fn findings(all: &Comparisons) -> Vec<String> {
     let is_slower = |row: &&Comparison| row.verdict == Verdict::Slower && row.accepted.is_none();
     let slower: HashSet<_> =
         all.rows.iter().filter(is_slower).map(|row| &row.subject.problem).collect();
-    let mut lines: Vec<_> =
-        all.patterns.iter().map(|pattern| pattern_line(pattern, slower.len())).collect();
-    if let Some(Judgement { change, bounds: Some((low, high)), verdict, .. }) = all.whole.overall
-        && all.rows.len() > 1
-    {
-        // The interval is less strict than the test that can fail a gate.
-        let is_unproven = verdict == Verdict::Inconclusive && (low > 0.0 || high < 0.0);
-        let word = if is_unproven { "which is not proven" } else { verdict.word() };
-        let [change, low, high] = [change, low, high].map(units::change);
-        lines.push(format!("As a whole: {change} ({low} to {high}), {word}."));
+    all.patterns.iter().map(|pattern| pattern_line(pattern, slower.len())).collect()
+}
+
+fn notes_of_gate(all: &Comparisons) -> Vec<String> {
+    let mut notes = Vec::new();
+    let unchanged = all.count(Verdict::Unchanged);
+    if unchanged > 0 {
+        let problems = counted(unchanged, "problem");
+        notes.push(format!("Both sides run the same code for {problems}, which were not timed."));
     }
-    lines
+    notes.extend(all.notes.iter().cloned());
+    notes
 }
 
 fn notes(all: &Comparisons) -> Vec<String> {
@@ -114,7 +124,7 @@ fn notes(all: &Comparisons) -> Vec<String> {
         let ruled = counted(ruled, "result");
         notes.push(format!("The policy leaves {ruled} out of the test of the whole suite."));
     }
-    notes.extend(all.notes.iter().cloned());
+    notes.extend(notes_of_gate(all));
     notes
 }
 
@@ -135,7 +145,7 @@ fn highlights(all: &Comparisons) -> Highlights {
         Vec::from_iter((0..all.rows.len()).filter(|place| wanted(&all.rows[*place])))
     };
     let mut worst = places(&|row| row.outcome(all.strict) != Outcome::Pass);
-    if worst.is_empty() && all.whole.overall.is_some_and(|whole| whole.verdict == Verdict::Slower) {
+    if worst.is_empty() && all.whole.slowdown().is_some() {
         worst = places(&|row| row.accepted.is_none() && row.change() > 0.0);
         worst.sort_by(|a, b| all.rows[*b].change().total_cmp(&all.rows[*a].change()));
     }
@@ -152,7 +162,8 @@ fn rerun_command(all: &Comparisons, command: &[String]) -> Option<String> {
         row.outcome(all.strict) != Outcome::Pass && row.outcome(false) != Outcome::Undecided
     };
     let bad: Vec<_> = all.rows.iter().filter(is_proven_bad).collect();
-    if bad.len() <= MOST_IDS {
+    // No one run has the results of several shards.
+    if bad.len() <= MOST_IDS || all.runs > 1 {
         let ids = rerun::id_filter(bad.iter().map(|row| &row.subject))?;
         return Some(rerun::command(command, &["--filter", &ids]));
     }

@@ -8,6 +8,7 @@ use anyhow::Result;
 
 use super::model::Report;
 use super::page::Page;
+use super::rerun::NextCommand;
 use super::table::{Cell, Medium, Table};
 use super::terminal;
 use crate::text::counted;
@@ -54,9 +55,7 @@ pub(super) fn write(report: &Report, out: &mut dyn Write) -> Result<()> {
     // The opening is filled in the order of importance, which is not that of the page.
     let bytes = (OPENING_BYTES - ROWS_BYTES).saturating_sub(heading.len());
     let mut room = Room { bytes, folded: Vec::new() };
-    let commands = report.commands.iter();
-    let commands = commands.map(|next| format!("{}: {}", plain(&next.purpose), code(&next.line)));
-    let commands = room.take(commands, 1200);
+    let commands = room.take(report.commands.iter().map(to_paste), 1200);
     let findings = room.take(report.findings.iter().map(|finding| plain(finding)), 700);
     let folded_before = room.folded.len();
     let warnings = page.warnings.iter().map(|text| format!("> **Warning:** {}", plain(text)));
@@ -67,11 +66,11 @@ pub(super) fn write(report: &Report, out: &mut dyn Write) -> Result<()> {
     let mut rows = String::new();
     let mut folded_tables = Vec::new();
     for table in &page.tables {
-        let (text, is_whole) = opening_rows(table, room.bytes);
+        let (text, count) = opening_rows(table, room.bytes);
         room.bytes -= text.len();
         rows += &text;
-        if !is_whole {
-            folded_tables.push(table);
+        if count < table.length {
+            folded_tables.push((table, count));
         }
     }
     let notes = room.take(report.notes.iter().map(|note| plain(note)), 700);
@@ -86,6 +85,14 @@ pub(super) fn write(report: &Report, out: &mut dyn Write) -> Result<()> {
     Ok(out.write_all((opening + &rest).as_bytes())?)
 }
 
+fn to_paste(next: &NextCommand) -> String {
+    if !next.has_several_lines() {
+        return format!("{}: {}", plain(&next.purpose), code(&next.line));
+    }
+    let lines = next.line.lines().map(|line| format!("\n    {}", terminal::printable(line)));
+    format!("{}:\n{}", plain(&next.purpose), String::from_iter(lines))
+}
+
 /// The title, if the verdict is the heading, and a list of the facts.
 fn context(page: &Page, title: Option<&String>) -> Option<String> {
     let mut lines = Vec::from_iter(title.map(|title| plain(title)));
@@ -95,26 +102,27 @@ fn context(page: &Page, title: Option<&String>) -> Option<String> {
     (!lines.is_empty()).then(|| lines.join("\n"))
 }
 
-/// The rows that stay in sight, and whether they are the whole table.
-fn opening_rows(table: &Table, room: usize) -> (String, bool) {
+/// The rows that stay in sight, and how many they are.
+fn opening_rows(table: &Table, room: usize) -> (String, usize) {
     const CAPTION_BYTES: usize = 150;
     let rows = match &table.highlights {
         Some(_) => table.highlighted_rows(MOST_HIGHLIGHTS),
         None => table.built_rows(),
     };
     let (text, count) = grid(table, &rows, room.saturating_sub(CAPTION_BYTES));
-    let is_whole = count == table.length;
+
     let caption = match &table.highlights {
-        _ if is_whole => table.title.clone(),
+        _ if count == table.length => table.title.clone(),
         Some(highlights) if count > 0 => Some(highlights.caption(count)),
         // Its first rows say no more than the others.
-        _ => return (String::new(), false),
+        _ => return (String::new(), 0),
     };
     let text = bold_line(caption.as_deref()) + &text;
-    if text.len() <= room { (text, is_whole) } else { (String::new(), false) }
+    if text.len() <= room { (text, count) } else { (String::new(), 0) }
 }
 
-fn fold(paragraphs: &[String], warnings: usize, tables: &[&Table]) -> String {
+/// Each table comes with the number of its rows that the opening has.
+fn fold(paragraphs: &[String], warnings: usize, tables: &[(&Table, usize)]) -> String {
     if paragraphs.is_empty() && tables.is_empty() {
         return String::new();
     }
@@ -123,7 +131,9 @@ fn fold(paragraphs: &[String], warnings: usize, tables: &[&Table]) -> String {
         contents.push(counted(warnings, "more warning"));
     }
     if !tables.is_empty() {
-        contents.push(counted(tables.iter().map(|table| table.length).sum(), "row"));
+        let noun = if tables.iter().any(|(_, shown)| *shown > 0) { "more row" } else { "row" };
+        contents
+            .push(counted(tables.iter().map(|(table, shown)| table.length - shown).sum(), noun));
     }
     let contents =
         if contents.is_empty() { String::new() } else { format!(": {}", contents.join(", ")) };
@@ -141,8 +151,8 @@ fn fold(paragraphs: &[String], warnings: usize, tables: &[&Table]) -> String {
             &format!("… and {}, which the HTML report has.\n\n", counted(left_out, "more note"));
     }
     let mut room = FOLDED_TABLES_BYTES;
-    for (index, table) in tables.iter().enumerate() {
-        let rows = table.built_rows();
+    for (index, (table, shown)) in tables.iter().enumerate() {
+        let rows = table.other_rows(*shown);
         let (rows, count) = grid(table, &rows, room / (tables.len() - index));
         if count == 0 && index > 0 {
             text += &format!(
@@ -152,8 +162,8 @@ fn fold(paragraphs: &[String], warnings: usize, tables: &[&Table]) -> String {
             break;
         }
         let mut own = bold_line(table.title.as_deref()) + &rows;
-        if count < table.length {
-            let more = table.length - count;
+        if shown + count < table.length {
+            let more = table.length - shown - count;
             own += &format!("… and {more} more rows, which the HTML and CSV reports have.\n\n");
         }
         room = room.saturating_sub(own.len());

@@ -60,7 +60,8 @@ pub fn columns<'a>(total_weight: f64) -> Columns<'a, Line> {
     );
     columns.data("recoverable_ns", Line::recoverable_ns);
     columns.view(Column::new("each launch").on_click(), launches);
-    columns.view("winner", |line| Cell::from(line.winner.as_deref()));
+    subject::add_kernel(&mut columns);
+
     columns
 }
 

@@ -17,14 +17,10 @@ pub struct Line {
     pub gflops: Option<f64>,
     pub lookup_ns: Option<f64>,
     efficiency: Option<Efficiency>,
-    /// Tensile's fastest solution, from its tile on.
-    pub winner: Option<Box<str>>,
 }
 
 impl Line {
     pub fn of(row: &Measured, origin: &Origin) -> Self {
-        let facts = if row.problem.kind() == "tensile" { row.facts() } else { None };
-        let winner = facts.and_then(|facts| facts.solution_name.as_deref());
         let trusted_ns = if row.is_measured() { row.median_ns() } else { None };
         Self {
             label: String::new(),
@@ -34,7 +30,6 @@ impl Line {
             lookup_ns: row.lookup_ns(),
             efficiency: trusted_ns
                 .and_then(|ns| roofline::efficiency(&row.problem, ns, origin.gpu.as_ref())),
-            winner: winner.map(|name| name.find("MT").map_or(name, |tile| &name[tile..]).into()),
             subject: row.clone().into_subject(),
         }
     }

@@ -21,7 +21,7 @@ use crate::clients::Status;
 use crate::outcome::{self, Conclusion, Outcome};
 use crate::problem::Spec;
 use crate::store::{Measured, Origin, Recorded, Results, Run, Side, Timing};
-use crate::text::counted;
+
 use columns::columns;
 use line::Line;
 pub use line::result_case;
@@ -152,12 +152,6 @@ pub fn conclusion_of(statuses: impl Iterator<Item = Status>, unfinished: usize) 
         counts.push("nothing was measured".to_owned());
         Outcome::Undecided
     };
-    let mut headline = counts.join(", ");
-    if unfinished > 0 {
-        headline += &format!(
-            "; incomplete: more launches are needed for {}",
-            counted(unfinished, "problem")
-        );
-    }
+    let headline = counts.join(", ") + &outcome::unfinished_clause(unfinished);
     Conclusion::new(outcome, unfinished == 0, headline)
 }

@@ -95,11 +95,17 @@ impl<'a> Layout<'a> {
         while let Some(column) = self.take_last(usual_label, is_long) {
             self.below.push(column);
         }
-        while let Some(column) = self.take_last(usual_label.min(USUAL_LABEL), is_minor) {
-            self.dropped.push(column);
-        }
+        // What must go below even without the minor columns goes first, and leaves them its room.
+        let minor = Vec::from_iter(self.beside.extract_if(1.., |placed| is_minor(placed)));
         while let Some(column) = self.take_last(NARROWEST_LABEL, |_| true) {
             self.below.push(column);
+        }
+        self.beside.extend(minor);
+        self.beside.sort_by_key(|placed| placed.column);
+        while let Some(column) =
+            self.take_last(usual_label.clamp(NARROWEST_LABEL, USUAL_LABEL), is_minor)
+        {
+            self.dropped.push(column);
         }
         // Only the first column and the label can be left now.
         if self.needed(NARROWEST_LABEL) > self.width && self.beside.len() > 1 {

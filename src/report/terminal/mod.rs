@@ -1,4 +1,5 @@
-//! Plain text, for a terminal or a log. What matters most comes last, and so stays on the screen.
+//! Plain text, for a terminal or a log. What matters most comes last, and so stays on the screen:
+//! the worst rows, what to do about them, and the verdict.
 
 mod layout;
 mod plot;
@@ -11,6 +12,7 @@ use anyhow::Result;
 use super::model::Report;
 use super::page::Page;
 use super::table::{Medium, Table};
+use crate::text::counted;
 use layout::Layout;
 pub(super) use plot::plot;
 pub(super) use wrap::printable;
@@ -32,50 +34,61 @@ pub(super) fn write(report: &Report, out: &mut dyn Write, width: Option<usize>) 
     for fact in &page.facts {
         head.push(printable(&format!("{}: {}", fact.heading, fact.value)));
     }
-    let mut body = Vec::new();
-    for table in &page.tables {
-        body.extend(whole_table(table, width));
-    }
+    let mut between = Vec::new();
     for own in &page.plots {
-        body.extend(plot(own).into_iter().chain([String::new()]));
+        between.extend(plot(own).into_iter().chain([String::new()]));
     }
-    let verdict = report.findings.iter().chain(&page.warnings).chain([&page.verdict]);
-    let mut closing = prose(verdict, width);
+    let mut closing = prose(&report.findings, width);
     let notes = prose(&report.notes, width);
     if screen_lines(&notes, width) <= MOST_CLOSING_NOTES {
         closing.extend(notes);
     } else {
-        body.extend(notes.into_iter().chain([String::new()]));
+        between.extend(notes.into_iter().chain([String::new()]));
     }
     for command in &report.commands {
-        closing.push(printable(&format!("{}: {}", command.purpose, command.line)));
+        if command.has_several_lines() {
+            closing.extend(prose([&format!("{}:", command.purpose)], width));
+            closing.extend(command.line.lines().map(|line| format!("    {}", printable(line))));
+        } else {
+            closing.push(printable(&format!("{}: {}", command.purpose, command.line)));
+        }
     }
+    closing.extend(prose(page.warnings.iter().chain([&page.verdict]), width));
 
     let room = SCREEN_LINES.saturating_sub(screen_lines(&closing, width));
-    let ranked = page.tables.iter().find(|table| table.highlights.is_some());
-    if let Some(table) = ranked
-        && screen_lines(&body, width) > room
+    let mut tables = Vec::from_iter(page.tables.iter().map(|table| table_lines(table, 0, width)));
+    // A short table reads better in one piece, even if its top leaves the screen.
+    let is_long =
+        screen_lines(&between, width) + tables.iter().map(Vec::len).sum::<usize>() > SCREEN_LINES;
+    if let Some(place) = page.tables.iter().position(|table| table.highlights.is_some())
+        && is_long
+        && let Some((lines, count)) = highlights(&page.tables[place], width, room)
     {
-        body.extend(highlights(table, width, room));
+        tables[place] = table_lines(&page.tables[place], count, width);
+        between.extend(lines);
     }
     if !head.is_empty() {
         head.push(String::new());
     }
-    for line in head.iter().chain(&body).chain(&closing) {
+    for line in head.iter().chain(tables.iter().flatten()).chain(&between).chain(&closing) {
         writeln!(out, "{line}")?;
     }
     Ok(())
 }
 
-fn whole_table(table: &Table, width: usize) -> Vec<String> {
-    let rows = table.built_rows();
+/// Without so many highlights.
+fn table_lines(table: &Table, highlights: usize, width: usize) -> Vec<String> {
+    let rows = table.other_rows(highlights);
     let layout = Layout::new(table, &rows, width);
     let mut lines = prose(&table.title, width);
+    if highlights > 0 {
+        lines.push(format!("All but the {} shown further down:", counted(highlights, "row")));
+    }
     lines.extend(layout.header());
     for row in &rows {
         lines.extend(layout.row(row));
     }
-    let more = table.length - rows.len();
+    let more = table.length - table.rows.len();
     if more > 0 {
         lines.push(format!("… and {more} more rows; --format csv has them all"));
     }
@@ -90,14 +103,11 @@ fn whole_table(table: &Table, width: usize) -> Vec<String> {
     lines
 }
 
-/// The rows that matter most once more, in about `room` lines.
-fn highlights(table: &Table, width: usize, room: usize) -> Vec<String> {
-    const FEWEST_ROWS: usize = 3;
+/// The rows that matter most, in about `room` lines, and how many they are. `None` for none or all.
+fn highlights(table: &Table, width: usize, room: usize) -> Option<(Vec<String>, usize)> {
+    const FEWEST_ROWS: usize = 5;
     let rows = table.highlighted_rows(MOST_HIGHLIGHTS);
-    let Some(highlights) = &table.highlights else { return Vec::new() };
-    if rows.is_empty() {
-        return Vec::new();
-    }
+    let highlights = table.highlights.as_ref().filter(|_| !rows.is_empty())?;
     let layout = Layout::new(table, &rows, width);
     let mut lines = layout.header();
     let mut count = 0;
@@ -111,11 +121,11 @@ fn highlights(table: &Table, width: usize, room: usize) -> Vec<String> {
         count += 1;
     }
     if count == table.length {
-        return Vec::new();
+        return None;
     }
     lines.insert(0, format!("{}:", highlights.caption(count)));
     lines.push(String::new());
-    lines
+    Some((lines, count))
 }
 
 /// A line with a bare command or an indented path stays whole, so that it can be pasted. The terminal folds it.
@@ -123,8 +133,8 @@ fn prose<'a>(texts: impl IntoIterator<Item = &'a String>, width: usize) -> Vec<S
     let mut lines = Vec::new();
     for text in texts.into_iter().filter(|text| !text.is_empty()) {
         let text = printable(text);
-        if text.starts_with(' ') || text.split('`').step_by(2).any(|part| part.contains("perfctl "))
-        {
+        let has_command = |part: &str| part.starts_with("perfctl ") || part.contains(": perfctl ");
+        if text.starts_with(' ') || text.split('`').step_by(2).any(has_command) {
             lines.push(text);
         } else {
             lines.extend(wrap::at_spaces(&text, width));

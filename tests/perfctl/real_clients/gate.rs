@@ -35,3 +35,19 @@ fn needs_nullgpu_to_tell_a_worse_choice_from_a_slower_kernel() {
     let slowed = format!("{gate} --env NULLGPU_SLOW_N=256 --env NULLGPU_SLOW_BY=3");
     gpu.perfctl(&slowed).exits(3).prints("a slower kernel");
 }
+
+#[test]
+#[ignore = "needs the null GPU"]
+fn needs_nullgpu_to_tell_other_code_from_the_same_code() {
+    let gpu = NullGpu::new("gfx1201");
+    let gate = "run matmul m=154 n=1280 k=768 precision=f16_r --build-dir new --format json \
+                --env NULLGPU_SLOW_N=1280 --env NULLGPU_SLOW_BY=4 --against-env NULLGPU_SLOW_N=0";
+    for client in ["builtin", "bench"] {
+        for (baseline, change) in [("old", "other_code"), ("new", "same_code")] {
+            let ran =
+                gpu.perfctl(&format!("{gate} --client {client} --against {baseline}")).exits(3);
+            assert_eq!(ran.column("comparisons", "kernel_change"), [change], "{client}");
+            assert!(ran.column("comparisons", "kernel")[0].starts_with("MT"), "{ran}");
+        }
+    }
+}

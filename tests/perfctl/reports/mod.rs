@@ -99,7 +99,7 @@ fn a_comment_opens_with_the_worst_and_folds_the_rest() {
     assert_eq!(opening.matches("| slower |").count(), 10);
     assert_eq!(opening.lines().filter(|line| line.starts_with('|')).count(), 12);
     let rows = folded.lines().filter(|line| line.starts_with('|')).count() - 2;
-    assert!(folded.contains(&format!("and {} more rows", 1000 - rows)) && markdown.len() < 35_000);
+    assert!(folded.contains(&format!("and {} more rows", 990 - rows)) && markdown.len() < 35_000);
 }
 
 #[test]
@@ -109,7 +109,20 @@ fn the_last_screen_has_the_verdict_and_the_worst_rows() {
     let lines: Vec<&str> = ran.stdout.lines().collect();
     assert!(lines.len() < 225 && lines.iter().all(|line| line.chars().count() <= 80), "{ran}");
     let screen = lines[lines.len() - 23..].join("\n");
-    assert!(screen.contains(" 77x8x8 ") && screen.contains("FAIL: 1 slower"), "{screen}");
+    assert!(
+        screen.contains(" 77x8x8 ") && lines[lines.len() - 1].starts_with("FAIL: 1 slower"),
+        "{screen}"
+    );
+    assert_eq!(lines.iter().filter(|line| line.contains("x8x8 ")).count(), 200);
+}
+
+#[test]
+fn a_files_ending_decides_its_format_and_format_is_then_for_the_screen() {
+    let machine = saved_outputs(2, |_| false);
+    let ran = machine.perfctl("show new.txt -o j.xml --format json").exits(0);
+    assert!(machine.read("j.xml").starts_with("<?xml") && ran.list("results").len() == 2);
+    machine.perfctl("show new.txt -o j.txt --format json").exits(0).prints("PASS: 2 ok");
+    assert!(machine.read("j.txt").starts_with('{'));
 }
 
 #[test]

@@ -16,7 +16,10 @@ fn check(machine: &Sandbox, file: &str) {
     let run = &machine.runs()[0];
     let shown = at_80_columns(machine, &format!("show latest --format {format}")).stdout;
     let name = run.file_name().unwrap().to_str().unwrap();
+    // It is a digest of the stand-in client, which every build of the tests makes anew.
+    let baseline = shown.split_once("baseline = \"").map_or("BASELINE", |(_, rest)| &rest[..10]);
     let shown = shown
+        .replace(baseline, "BASELINE")
         .replace(name, "RUN")
         .replace(&name.replace('_', "\\_"), "RUN")
         .replace(machine.path("").to_str().unwrap(), "");

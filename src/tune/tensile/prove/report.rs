@@ -46,7 +46,7 @@ impl<'a> ProofReport<'a> {
         };
         let unfinished =
             engine::unfinished(run, recorded, &mut ProofStrategy::new(proof, run))?.len();
-        let warnings = evidence.comparisons.warnings;
+        let warnings = evidence.comparisons.all_warnings();
         let mut has_wrong_answer = false;
         for record in recorded.records() {
             has_wrong_answer |= record?.status() == Status::Wrong;

@@ -130,6 +130,7 @@ impl TimedSize {
             Verdict::Faster => (Standing::Faster, None),
             Verdict::Slower => (Standing::Slower, Some("it is slower")),
             Verdict::Same => (Standing::Same, Some("it is no faster")),
+            Verdict::Inconclusive if row.base_failed => (Standing::Unknown, reason),
             Verdict::Inconclusive if is_harmless => {
                 (Standing::Same, Some("it is not proven faster"))
             }

@@ -11,16 +11,16 @@
             <property name="command" value="perfctl suite gate.yaml --build-dir new --against old --seed 1"/>
         </properties>
         <testcase name="matmul bf16 NN 4096x16x4096 beta=1 [6eb611b6]" classname="perfctl.matmul">
-            <failure message="slower +30.0%"/>
-            <system-out>slower +30.0%</system-out>
+            <failure message="slower +30.0% same solution, code not compared"/>
+            <system-out>slower +30.0% same solution, code not compared</system-out>
         </testcase>
         <testcase name="matmul bf16 NN 2048x16x4096 beta=1 [79f38728]" classname="perfctl.matmul">
-            <failure message="slower +20.0%"/>
-            <system-out>slower +20.0%</system-out>
+            <failure message="slower +20.0% same solution, code not compared"/>
+            <system-out>slower +20.0% same solution, code not compared</system-out>
         </testcase>
         <testcase name="matmul bf16 NN 1024x16x4096 beta=1 [43b749e7]" classname="perfctl.matmul">
-            <failure message="slower +10.0%"/>
-            <system-out>slower +10.0%</system-out>
+            <failure message="slower +10.0% same solution, code not compared"/>
+            <system-out>slower +10.0% same solution, code not compared</system-out>
         </testcase>
         <testcase name="matmul bf16 NN 1024x16x4096 [3cbbb716]" classname="perfctl.matmul">
             <system-out>same +0.0%</system-out>
