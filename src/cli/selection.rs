@@ -137,7 +137,6 @@ impl Selection {
     }
 
     /// Any workload as layers, without a problem for each token count. `--filter` is not applied.
-
     pub fn layers(&self, names: &[String], setup: &mut Setup) -> Result<Layers> {
         let mut loaded = self.load_here(names, setup)?;
         loaded.find_more(self.workloads.tokens.as_ref())?;

@@ -28,11 +28,10 @@ const LIBRARY_HELP: &str =
 
 /// Find hipBLASLt's fastest solution for each GEMM, and write an override file
 #[derive(clap::Args)]
-#[command( mut_arg("library", |arg| arg.help(LIBRARY_HELP).hide_possible_values(true)))]
+#[command(mut_arg("library", |arg| arg.help(LIBRARY_HELP).hide_possible_values(true)))]
 #[command(after_help = "\
 Examples:
   perfctl tune hipblaslt config.json --tp 8 --tokens 1..8192 -o tuning.txt
-
 
   HIPBLASLT_LOG_MASK=32 HIPBLASLT_LOG_FILE=app.log ./my-app
   perfctl tune hipblaslt app.log -o tuning.txt --devices all --time-budget 1h

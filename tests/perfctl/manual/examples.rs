@@ -34,7 +34,7 @@ const NARROWED: &[(&str, &str)] = &[
         "--filter 'm=2048 and n=2048 and k=1024 and d_type=f16_r and transA=T and transB=N'",
     ),
     ("suite config.json", "--filter 'k<=512 and m<=512'"),
-    ("tune hipblaslt config.json", "--tokens 1..4"),
+    ("tune hipblaslt config.json", "--tokens 2..4 --filter 'm=512 and (k=128 or k=1024)'"),
     ("tune search", "--budget 4"),
 ];
 
