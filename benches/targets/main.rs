@@ -2,6 +2,7 @@
 //!
 //! `cargo bench -- [NAME]... [--rrperf CHECKOUT] [--released PERFCTL]`
 
+mod changes;
 mod comparing;
 mod device_time;
 mod gating;
@@ -67,6 +68,7 @@ const BENCHMARKS: [(&str, Benchmark); 13] = [
     ("compare", comparing::run),
     ("search", search::run),
     ("gate", gating::run),
+    ("changes", changes::run),
     ("tuning", tuning::run),
     ("model-tuning", model_tuning::run),
 ];

@@ -36,6 +36,8 @@ pub struct Report<'a> {
     pub notes: Vec<String>,
     /// What to do next.
     pub commands: Vec<NextCommand>,
+    /// Too many for a terminal. A comment folds them away, and the web page has them in its rows.
+    pub row_commands: Vec<NextCommand>,
     /// Writes what a terminal gets in place of all else, such as commands to paste.
     pub script: Option<WriteText<'a>>,
 }

@@ -26,8 +26,10 @@ def leaves(node):
 
 
 def plant_band(table, grid, chance):
-    least_m = chance.choice([1, 256, 1024, 2048])
-    low = chance.choice(sorted({entry["key"][1] for entry in grid if 16 <= entry["key"][1] <= 4096}))
+        least_m = min(chance.choice([1, 256, 1024, 2048]), max(entry["key"][0] for entry in grid))
+    counts = sorted({entry["key"][1] for entry in grid if entry["key"][0] >= least_m})
+    low = chance.choice([count for count in counts if 16 <= count <= 4096] or counts)
+
     index = chance.choice(table["solutions"])["index"]
     band = [entry for entry in grid if entry["key"][0] >= least_m and low <= entry["key"][1] <= low * 1.4]
     for entry in band:

@@ -11,7 +11,9 @@ fn field(plan: &[Value], name: &str) -> Value {
 #[test]
 fn every_listed_suite_expands() {
     let machine = Sandbox::bare();
-    let names = machine.perfctl("suite --list --format json").exits(0).column("suites", "name");
+    let mut names = machine.perfctl("suite --list --format json").exits(0).column("suites", "name");
+    // It has no problems of its own.
+    assert_eq!(names.extract_if(.., |name| name == "changes").count(), 1);
     assert_eq!(names.iter().filter(|name| name.starts_with("rocroller/")).count(), 96);
     let listing = machine.perfctl(&format!("suite {} --list --arch gfx950", names.join(" ")));
     listing.exits(0).prints("problems for gfx950");

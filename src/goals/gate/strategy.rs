@@ -9,8 +9,12 @@ use super::{Gate, explain, follow_ups};
 use crate::compare::{BuildComparison, FIRST_PAIR, ProblemVerdict};
 use crate::engine::{BatchLimit, Next, Pending, Replay, Step, Strategy, Sustain};
 use crate::goals::changes;
+use crate::problem::Problem;
 use crate::stats::Verdict;
 use crate::store::{Purpose, Record, Recorded, Run};
+
+/// Turns of a whole second cost a GEMM about 7 s. A larger gate first looks whether they would show more.
+const MOST_ALWAYS_SUSTAINED: usize = 3;
 
 /// What the change is known to reach goes before the rest.
 const FIRST_PAIR_OF_REACHED: f64 = FIRST_PAIR + 100.0;
@@ -50,15 +54,18 @@ impl<'a> GateStrategy<'a> {
 
         // An older release also timed a sample of these, and what was begun is finished.
         let has_begun = records.iter().any(|record| record.purpose == Purpose::Time);
-        // All that `changes` times is meant to differ, but for the GEMM that stands for the host's work.
-        let is_control = self.gate.changes.is_some() && changes::is_control(run.problem(job));
+        let is_control = self.gate.is_control(run.problem(job));
         if (self.gate.changed_only || is_control) && reach == Some(Reach::Nothing) && !has_begun {
             return Ok(None);
         }
         let priority =
             if reach == Some(Reach::Kernel) { FIRST_PAIR_OF_REACHED } else { FIRST_PAIR };
         let draws_same_power = matches!(reach, Some(Reach::Nothing | Reach::OnlyHost));
-        let sustain = if draws_same_power { Sustain::Never } else { Sustain::IfItDiffers };
+        let sustain = match run.manifest.plan.jobs.len() {
+            _ if draws_same_power => Sustain::Never,
+            ..=MOST_ALWAYS_SUSTAINED => Sustain::Always,
+            _ => Sustain::IfItDiffers,
+        };
         let paired =
             self.builds.finish(job, replay, Step { priority, sustain, ..Step::default() })?;
         let parts = paired.parts();
@@ -101,5 +108,12 @@ impl Strategy for GateStrategy<'_> {
 
     fn kept_on_another_gpu(&self, records: &[Record]) -> usize {
         BuildComparison::whole_pairs(records)
+    }
+}
+
+impl Gate {
+    /// All that `changes` times is meant to differ, but for the GEMM that stands for the host's work.
+    pub(super) fn is_control(&self, problem: &Problem) -> bool {
+        self.changes.is_some() && changes::is_control(problem)
     }
 }

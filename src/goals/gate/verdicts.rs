@@ -41,6 +41,10 @@ impl Gate {
         let mut all = strategy.builds.verdicts(recorded, is_unchanged)?;
         let waiting: HashSet<_> = strategy.waiting.iter().map(|job| run.problem(*job)).collect();
         all.rows.retain(|row| !waiting.contains(&row.subject.problem));
+        for row in all.rows.iter_mut().filter(|row| row.verdict == Verdict::Unchanged) {
+            // Nobody asked about its answer.
+            row.is_unchecked &= !self.is_control(&row.subject.problem);
+        }
         all.changes = self.changes.clone();
         all.gaps.extend(self.changes.iter().flat_map(|changes| changes.gaps.iter().cloned()));
         all.warnings.extend(self.outside.clone());

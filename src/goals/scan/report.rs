@@ -17,9 +17,6 @@ use crate::report::{Case, CaseResult, Column, Columns, List, NextCommand, Report
 use crate::store::Run;
 use crate::text::counted;
 
-/// The findings whose commands are written out for people. JSON has them all.
-const MOST_COMMANDS: usize = 5;
-
 impl Kind {
     fn noun(self) -> &'static str {
         match self {
@@ -51,12 +48,11 @@ pub fn of(scan: &Scan, run: &Run, scanner: &Scanner) -> Report<'static> {
     report.notes.push(format!("Saved in {}", run.shown().display()));
     let rows =
         Vec::from_iter(findings.iter().map(|finding| (finding.clone(), command(run, finding))));
-    for (number, (finding, command)) in (1..).zip(&rows).take(MOST_COMMANDS) {
-        report.commands.push(NextCommand::new(
-            &format!("To show {} {number}", finding.kind.noun()),
-            command.clone(),
-        ));
+    for (number, (_, command)) in (1..).zip(&rows) {
+        let commands = if number == 1 { &mut report.commands } else { &mut report.row_commands };
+        commands.push(NextCommand::new(&format!("To show finding {number}"), command.clone()));
     }
+
     let is_tunable = run.manifest.build.opening(Family::HipBlasLt).is_some();
     if is_tunable && findings.iter().any(|finding| finding.kind == Kind::Cliff) {
         let dir = run.shown().to_string_lossy();
@@ -84,15 +80,16 @@ fn conclusion(scan: &Scan, scanner: &Scanner, findings: &[Finding], timed: usize
     let mut found =
         Vec::from_iter(counts.into_iter().map(|(noun, count)| counted(count, noun))).join(", ");
     if found.is_empty() {
-        found = "nothing weak was found".to_owned();
+        found = "nothing weak".to_owned();
     }
     let is_wrong = findings.iter().any(|finding| finding.kind == Kind::Wrong);
     let outcome = if is_wrong { Outcome::Failed } else { Outcome::Pass };
+    let wrong = if is_wrong { "" } else { "no wrong answer, " };
     let headline =
-        format!("{found}; asked about {}, and timed {timed}", counted(scan.asked, "size"));
+        format!("{wrong}{found}; asked about {}, and timed {timed}", counted(scan.asked, "size"));
     let mut conclusion = Conclusion::new(outcome, scanner.is_finished, headline);
     if !scanner.is_finished {
-        conclusion.headline += "; it stopped before it had confirmed all that it saw";
+        conclusion.mark_incomplete("The scan stopped before it had confirmed all that it saw.");
     }
     if timed == 0 && findings.is_empty() {
         conclusion.worsen(Outcome::Undecided, "No size was timed.");

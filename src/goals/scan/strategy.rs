@@ -13,10 +13,10 @@ use crate::problem::Spec;
 use crate::stats;
 use crate::store::{Record, Recorded, Run};
 
-/// Of the planned time. The rest goes to asking and to starting processes.
+/// Of the planned time. The rest goes to starting and ending processes, and to the last step's excess.
 const SCREEN_SHARE: f64 = 0.3;
-const SURVEY_SHARE: f64 = 0.3;
-const CONFIRM_SHARE: f64 = 0.2;
+const SURVEY_SHARE: f64 = 0.2;
+const CONFIRM_SHARE: f64 = 0.3;
 const MOST_SURVEYED: usize = 200;
 /// A default under this share of the roofline is suspect, however its neighbours do.
 const FAIR_SHARE: f64 = 0.5;
@@ -62,11 +62,12 @@ impl<'a> Scanner<'a> {
     ) -> Result<bool> {
         let allowed = share * self.scan.seconds * self.run.manifest.gpus.len().max(1) as f64;
         let (mut done, mut spent) = (0, 0.0);
-        while done < order.len() && spent < 0.9 * allowed {
+        while done < order.len() && spent < 0.8 * allowed {
+            // Later sizes may cost more than those so far, so a step leaves some time over.
             let affordable = if done == 0 {
                 first_step
             } else {
-                ((allowed - spent) / spent * done as f64) as usize
+                (0.7 * (allowed - spent) / spent * done as f64) as usize
             };
             let step = affordable.clamp(1, 4 * done.max(first_step)).min(order.len() - done);
             let mut is_waiting = false;
@@ -164,7 +165,7 @@ impl Strategy for Scanner<'_> {
             self.is_finished = self.advance(
                 2,
                 &order,
-                (self.scan.seconds / 12.0).ceil() as usize,
+                (self.scan.seconds / 30.0).ceil() as usize,
                 CONFIRM_SHARE,
                 recorded,
             )?;
@@ -200,6 +201,7 @@ impl Strategy for Scanner<'_> {
     }
 
     fn batch_limit(&self) -> BatchLimit {
-        BatchLimit::TURNS
+        // Each step is sized by what earlier ones took, which says more than an estimate.
+        BatchLimit { seconds: self.scan.seconds, ..BatchLimit::TURNS }
     }
 }

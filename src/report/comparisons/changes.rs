@@ -45,6 +45,10 @@ impl Timed {
     }
 
     fn place(&self) -> String {
+        // A kernel is named by itself. Its region is only where it was met.
+        if self.change.kind == ChangeKind::Kernel {
+            return self.change.class.clone();
+        }
         format!("{}, {}", self.change.class, self.change.region)
     }
 

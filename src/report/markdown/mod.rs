@@ -74,6 +74,7 @@ pub(super) fn write(report: &Report, out: &mut dyn Write) -> Result<()> {
         }
     }
     let notes = room.take(report.notes.iter().map(|note| plain(note)), 700);
+    room.take(report.row_commands.iter().map(to_paste), 0);
     for plot in &page.plots {
         // Indented, so that no name in a plot can close a code fence.
         let lines = terminal::plot(plot).into_iter().map(|line| format!("    {line}\n"));

@@ -2,12 +2,14 @@
 
 mod batching;
 mod builtin;
+mod changes;
 mod gate;
 mod grouped_gemms;
 mod limits;
 mod null_gpu;
 mod replay;
 mod rocblas;
+mod scan;
 mod sides;
 mod suites;
 mod tuning;

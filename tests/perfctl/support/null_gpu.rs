@@ -89,6 +89,16 @@ impl NullGpu {
         Image(name)
     }
 
+    /// Makes `folder` a copy of the new release's kernels with one fault. `fault` is what follows the
+    /// folders in a command of `tests/nullgpu/plant.py`, and the result is what that prints.
+    pub fn plant(&self, folder: &str, fault: &str) -> serde_json::Value {
+        let script = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/nullgpu/plant.py");
+        let kernels = cache().join("packages/new/usr/lib/x86_64-linux-gnu/hipblaslt/library");
+        let mut python = Command::new(cache().join("python/bin/python3"));
+        python.arg(script).arg(kernels).arg(self.path(folder)).args(fault.split(' '));
+        serde_json::from_str(&Ran::from(&mut python).exits(0).stdout).unwrap_or_default()
+    }
+
     /// Sets a variable for every later command.
     pub fn with(mut self, variable: &str, value: &str) -> Self {
         self.settings.push((variable.to_owned(), value.to_owned()));
