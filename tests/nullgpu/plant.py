@@ -26,10 +26,9 @@ def leaves(node):
 
 
 def plant_band(table, grid, chance):
-        least_m = min(chance.choice([1, 256, 1024, 2048]), max(entry["key"][0] for entry in grid))
+    least_m = min(chance.choice([1, 256, 1024, 2048]), max(entry["key"][0] for entry in grid))
     counts = sorted({entry["key"][1] for entry in grid if entry["key"][0] >= least_m})
     low = chance.choice([count for count in counts if 16 <= count <= 4096] or counts)
-
     index = chance.choice(table["solutions"])["index"]
     band = [entry for entry in grid if entry["key"][0] >= least_m and low <= entry["key"][1] <= low * 1.4]
     for entry in band:

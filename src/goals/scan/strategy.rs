@@ -13,10 +13,11 @@ use crate::problem::Spec;
 use crate::stats;
 use crate::store::{Record, Recorded, Run};
 
-/// Of the planned time. The rest goes to starting and ending processes, and to the last step's excess.
-const SCREEN_SHARE: f64 = 0.3;
-const SURVEY_SHARE: f64 = 0.2;
-const CONFIRM_SHARE: f64 = 0.3;
+/// The share of the planned time by which each stage ends. The rest is for the last step's excess.
+const ENDS: [f64; 3] = [0.3, 0.55, 0.85];
+/// What a size may cost in each stage, however cheap those before it were. A confirmation in sustained
+/// turns takes about twice this, and a third of them need those.
+const LEAST_SECONDS: [f64; 3] = [0.0, 0.0, 5.0];
 const MOST_SURVEYED: usize = 200;
 /// A default under this share of the roofline is suspect, however its neighbours do.
 const FAIR_SHARE: f64 = 0.5;
@@ -57,19 +58,17 @@ impl<'a> Scanner<'a> {
         stage: usize,
         order: &[usize],
         first_step: usize,
-        share: f64,
         recorded: &Recorded,
     ) -> Result<bool> {
-        let allowed = share * self.scan.seconds * self.run.manifest.gpus.len().max(1) as f64;
+        let earlier: f64 = self.evidence.iter().flat_map(|own| &own.seconds[..stage]).sum();
+        let seconds = self.scan.seconds * self.run.manifest.gpus.len().max(1) as f64;
+        let allowed = (ENDS[stage] * seconds - earlier).max(0.1 * seconds);
         let (mut done, mut spent) = (0, 0.0);
         while done < order.len() && spent < 0.8 * allowed {
+            let each = (spent / done.max(1) as f64).max(LEAST_SECONDS[stage]);
             // Later sizes may cost more than those so far, so a step leaves some time over.
-            let affordable = if done == 0 {
-                first_step
-            } else {
-                (0.7 * (allowed - spent) / spent * done as f64) as usize
-            };
-            let step = affordable.clamp(1, 4 * done.max(first_step)).min(order.len() - done);
+            let affordable = (0.7 * (allowed - spent) / each) as usize;
+            let step = affordable.clamp(1, first_step.max(4 * done)).min(order.len() - done);
             let mut is_waiting = false;
             for &job in &order[done..done + step] {
                 let Stages { screen, survey, confirm } = &mut self.stages[job];
@@ -144,17 +143,12 @@ impl Strategy for Scanner<'_> {
         self.stages.fill(Stages::default());
         let all = Vec::from_iter(0..self.stages.len());
         let first_screened = (self.scan.seconds as usize).max(self.scan.slow_lookups.len() + 1);
-        if !self.advance(0, &all, first_screened, SCREEN_SHARE, recorded)? {
+        if !self.advance(0, &all, first_screened, recorded)? {
             return Ok(());
         }
         let order = self.survey_order.take().unwrap_or_else(|| self.rank_for_survey());
-        let is_surveyed = self.advance(
-            1,
-            &order,
-            (self.scan.seconds / 100.0).ceil() as usize,
-            SURVEY_SHARE,
-            recorded,
-        )?;
+        let is_surveyed =
+            self.advance(1, &order, (self.scan.seconds / 100.0).ceil() as usize, recorded)?;
         self.survey_order = Some(order);
         if is_surveyed {
             let losses = self.evidence.iter().map(Evidence::seeming_loss).enumerate();
@@ -162,13 +156,7 @@ impl Strategy for Scanner<'_> {
                 .filter(|(_, loss)| *loss >= LEAST_LOSS)
                 .map(|(job, loss)| (job, loss.ln_1p()));
             let order = self.varied(seeming.collect(), MOST_CONFIRMED);
-            self.is_finished = self.advance(
-                2,
-                &order,
-                (self.scan.seconds / 30.0).ceil() as usize,
-                CONFIRM_SHARE,
-                recorded,
-            )?;
+            self.is_finished = self.advance(2, &order, MOST_CONFIRMED, recorded)?;
         }
         Ok(())
     }

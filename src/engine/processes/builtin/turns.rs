@@ -21,6 +21,9 @@ const DISAGREEMENT: f64 = 0.04;
 const DISAGREEMENT_OF_CHANGE: f64 = 0.25;
 /// A call this long is no faster for having another just before it.
 const NEEDS_NO_WARM_UP_SECONDS: f64 = 2e-3;
+const MOST_SETTLING_TURNS: usize = 5;
+/// The log of the ratio of two successive turns.
+const SETTLED: f64 = 0.3;
 const MOST_CALLS: f64 = 1e6;
 
 pub struct Turns {
@@ -52,13 +55,16 @@ pub fn take(clients: &mut Clients, seats: [Seat; 2], first: &Launch) -> Result<T
     let is_short = pair.call_seconds < SCREENING_SECONDS;
     let sustain =
         if is_limited_by_compute && is_short { first.step.sustain } else { Sustain::Never };
-    if sustain != Sustain::Always {
-        let short = pair.short()?;
-        if sustain == Sustain::Never || pair.agrees_when_longer(short.log_ratio())? {
-            return Ok(short);
-        }
+    if sustain == Sustain::Always {
+        return pair.long(WARM_UP_SECONDS, SUSTAINED_SECONDS);
     }
-    pair.long(WARM_UP_SECONDS, SUSTAINED_SECONDS)
+    let short = pair.short()?;
+    if sustain == Sustain::Never || pair.agrees_when_longer(short.log_ratio())? {
+        return Ok(short);
+    }
+    let long = pair.long(WARM_UP_SECONDS, SUSTAINED_SECONDS)?;
+    let was_only_a_dip = (long.log_ratio() - short.log_ratio()).abs() < DISAGREEMENT / 2.0;
+    Ok(if was_only_a_dip { short } else { long })
 }
 
 impl Turns {
@@ -81,12 +87,26 @@ impl Pair<'_, '_> {
         (seconds / self.call_seconds).round().clamp(1.0, MOST_CALLS) as u32
     }
 
-    fn short(&mut self) -> Result<Turns, Trouble> {
-        let warm_up = u32::from(self.call_seconds < NEEDS_NO_WARM_UP_SECONDS);
-        if self.calls_in(TURN_SECONDS) > 1 {
-            // One small call is mostly its launch, and the first turn of a new GEMM is slow.
+    /// One small call is mostly its launch, and a new GEMM's first turns can stall. A turn that is
+    /// sized by those is far too short, and times the GPU's switch between the processes.
+    fn settle_call_time(&mut self) -> Result<(), Trouble> {
+        for _ in 0..MOST_SETTLING_TURNS {
+            let before = self.call_seconds;
+            if before >= NEEDS_NO_WARM_UP_SECONDS {
+                break;
+            }
             self.learn_call_time(0, self.calls_in(TURN_SECONDS))?;
+            if (self.call_seconds / before).ln().abs() < SETTLED {
+                break;
+            }
         }
+        Ok(())
+    }
+
+    fn short(&mut self) -> Result<Turns, Trouble> {
+        self.settle_call_time()?;
+        let warm_up = u32::from(self.call_seconds < NEEDS_NO_WARM_UP_SECONDS);
+
         let calls = self.calls_in(TURN_SECONDS);
         let mut ns = [Vec::new(), Vec::new()];
         loop {
