@@ -84,9 +84,9 @@ fn conclusion(scan: &Scan, scanner: &Scanner, findings: &[Finding], timed: usize
     }
     let is_wrong = findings.iter().any(|finding| finding.kind == Kind::Wrong);
     let outcome = if is_wrong { Outcome::Failed } else { Outcome::Pass };
-    let wrong = if is_wrong { "" } else { "no wrong answer, " };
+    let wrong = if is_wrong { "" } else { ", no wrong answer" };
     let headline =
-        format!("{wrong}{found}; asked about {}, and timed {timed}", counted(scan.asked, "size"));
+        format!("{found}{wrong}; asked about {}, and timed {timed}", counted(scan.asked, "size"));
     let mut conclusion = Conclusion::new(outcome, scanner.is_finished, headline);
     if !scanner.is_finished {
         conclusion.mark_incomplete("The scan stopped before it had confirmed all that it saw.");
