@@ -51,7 +51,8 @@ pub fn sweeps(
     let has_other_host = !new.has_same_host_code(base, family) || new.settings() != base.settings();
     let entries = override_entries([base, new], &gpu)?;
     let askers = (Asker::new(family, base, &gpu)?, Asker::new(family, new, &gpu)?);
-    let discovery = changes::discover(askers.0, askers.1, has_other_host, &entries)?;
+    let deadline = setup.budget.whole_time().map(|time| std::time::Instant::now() + time / 2);
+    let discovery = changes::discover(askers.0, askers.1, has_other_host, &entries, deadline)?;
 
     let filter = selection.result_filter()?;
     let share = SHARES[usize::from(names.len() > 1 || is_in_all)];

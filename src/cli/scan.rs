@@ -62,10 +62,8 @@ pub fn run(mut args: Args) -> Result<Exit> {
     let gpu = setup.survey().choose(setup.options.devices.as_ref(), setup.arch.as_ref())?.remove(0);
     let filter = Some(args.selection.filter()?).filter(|_| !args.selection.filter.is_empty());
 
-    let began;
-    let (mut scan, plan) = {
+    let (scan, plan) = {
         let _lock = asking::wait_for(&gpu)?;
-        began = std::time::Instant::now();
         let mut asker = Asker::new(family, &setup.build, &gpu).context("cannot scan this build")?;
         let lines = match layers {
             Some(layers) => scan::of_layers(layers, args.selection.workloads.tokens.is_some()),
@@ -81,8 +79,6 @@ pub fn run(mut args: Args) -> Result<Exit> {
         };
         scan::plan(scan, lines, &mut asker, &gpu.arch, filter.as_ref())?
     };
-    // Asking has used some of the time.
-    scan.seconds = (scan.seconds - began.elapsed().as_secs_f64()).max(scan.seconds / 4.0);
     launch::start(setup, plan, scan, &args.output)
 }
 

@@ -6,6 +6,7 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
+use serde::de::DeserializeOwned;
 use tempfile::TempDir;
 
 use super::lt_process::{Fault, LtProcess};
@@ -20,6 +21,9 @@ use crate::process::{Process, signals};
 
 /// An order must fit in a pipe, and its reply in a line.
 const SIZES_IN_ORDER: usize = 1000;
+/// Far more than a table takes, or than a busy host usually explains.
+pub const SLOW_LOOKUP_NS: f64 = 2e5;
+const MOST_ASKED_AGAIN: usize = 100;
 const TIME_FOR_ORDER: Duration = Duration::from_secs(1800);
 
 #[derive(Clone)]
@@ -94,14 +98,47 @@ impl Asker {
 
     /// An answer for each size.
     pub fn ask(&mut self, gemm: &Matmul, sizes: &[Sizes]) -> Result<Vec<Answer>> {
+        let mut all = self.ask_once(gemm, sizes)?;
+        // A busy moment of the host makes a few look-ups slow, and not the same ones twice.
+        let slow = Vec::from_iter((0..all.len()).filter(|at| all[*at].lookup_ns > SLOW_LOOKUP_NS));
+        if slow.len() <= MOST_ASKED_AGAIN {
+            let sizes = Vec::from_iter(slow.iter().map(|at| sizes[*at]));
+            for (at, again) in slow.into_iter().zip(self.ask_once(gemm, &sizes)?) {
+                all[at].lookup_ns = all[at].lookup_ns.min(again.lookup_ns);
+            }
+        }
+        Ok(all)
+    }
+
+    /// Where its tables give nothing, hipBLASLt takes the first solution that fits, in the order of their
+    /// addresses in memory. It lists them in that order too.
+    pub fn may_pick_by_chance(&mut self, gemm: &Matmul, sizes: Sizes) -> Result<bool> {
+        if self.kernels.is_none() {
+            return Ok(false);
+        }
+        let pick: Pick =
+            self.order(&Order::Open { slot: 0, gemm: gemm.at(sizes)?.spec.clone() })?;
+        let listed: Vec<SolutionIndex> = self.order(&Order::List { slot: 0, best: None })?;
+        Ok(pick.index.is_some() && listed.first() == pick.index.as_ref())
+    }
+
+    fn order<T: DeserializeOwned>(&mut self, order: &Order) -> Result<T, Fault> {
+        let mut client = match self.client.take() {
+            Some(client) => client,
+            None => LtProcess::start(&self.command, None)?,
+        };
+        client.allow(TIME_FOR_ORDER);
+        let reply = client.order(order);
+        if matches!(reply, Ok(_) | Err(Fault::Refused(Refusal::Unsupported(_)))) {
+            self.client = Some(client);
+        }
+        reply
+    }
+
+    fn ask_once(&mut self, gemm: &Matmul, sizes: &[Sizes]) -> Result<Vec<Answer>> {
         let mut all = Vec::new();
         for sizes in sizes.chunks(SIZES_IN_ORDER) {
-            let mut client = match self.client.take() {
-                Some(client) => client,
-                None => LtProcess::start(&self.command, None)?,
-            };
-            client.allow(TIME_FOR_ORDER);
-            let answers = match client
+            let answers = match self
                 .order(&Order::Ask { gemm: gemm.clone().into(), sizes: sizes.to_vec() })
             {
                 Err(Fault::Refused(Refusal::Unsupported(_))) => {
@@ -109,7 +146,6 @@ impl Asker {
                 }
                 answers => answers?,
             };
-            self.client = Some(client);
             let picks =
                 Vec::from_iter(answers.picks.into_iter().map(|pick| self.solution_of(pick)));
             for (place, lookup_ns) in answers.sizes {

@@ -93,7 +93,11 @@ def main(source, target, arch, kind, seed, part="(HH_HH|BB_BB|SS_SS)_(?!.*(GG|Au
     fields |= {name: "T" if problem[name] else "N" for name in ["transA", "transB"]}
     keys = [key for key in keys if key[0] * key[1] * key[-1] < 1 << 38] or [[1, 1, 1, 1]]
     sizes = [[key[0], key[1], key[-1]] for key in chance.sample(keys, min(len(keys), 40))]
-    print(json.dumps({"slow": slow, "suite": {"problems": [{"kind": "matmul", "fields": fields, "sweep": {"m, n, k": sizes}}]}}))
+    print(
+        json.dumps(
+            {"slow": slow, "suite": {"problems": [{"kind": "matmul", "fields": fields, "sweep": {"m, n, k": sizes}}]}}
+        )
+    )
 
 
 if __name__ == "__main__":

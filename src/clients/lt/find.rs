@@ -23,6 +23,7 @@ const IN_FOLDER: &[&str] = &[
     "lib/*-linux-gnu",
     "usr/lib/*-linux-gnu",
     "library",
+    "library/src",
     "release/library",
     "build/library",
     "build/release/library",

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeSet, HashSet};
 use std::rc::Rc;
+use std::time::Instant;
 
 use anyhow::Result;
 use indexmap::{IndexMap, IndexSet};
@@ -9,16 +10,20 @@ use indexmap::{IndexMap, IndexSet};
 use super::files::Files;
 use crate::clients::solution_name;
 use crate::compare::changes::{ChangeKind, Changes, Tally};
-use crate::engine::asking::{Answer, Asker, Solution};
+use crate::engine::asking::{Answer, Asker, SLOW_LOOKUP_NS, Solution};
 use crate::problem::matmul::Matmul;
 use crate::problem::region::{Sizes, random_size};
 use crate::process::signals;
 use crate::text::counted;
 
-const RANDOM_SIZES: usize = 2000;
+/// Where no table helps, a look-up takes milliseconds. A class gets as many as fit in its time.
+const RANDOM_SIZES: std::ops::RangeInclusive<usize> = 100..=2000;
+const NS_FOR_RANDOM_SIZES: f64 = 2e8;
+const PILOT_SIZES: usize = 30;
 const MOST_GRID_ENTRIES: usize = 2000;
-/// Far more than a busy host explains, so that every shard finds the same.
-const SLOW_LOOKUP_NS: f64 = 2e5;
+/// Of each class, the widest changes are looked at for picks by chance, which cover all that no table has.
+const MOST_CHANCE_CHECKS: usize = 3;
+
 const SLOW_LOOKUP_FACTOR: f64 = 5.0;
 
 /// What the sizes of one change have in common. The solution is the new one's identity.
@@ -59,8 +64,10 @@ pub fn discover(
     new: Asker,
     has_other_host: bool,
     entries: &[Matmul],
+    deadline: Option<Instant>,
 ) -> Result<Discovery> {
-    let files = Files::compare(base.kernels.as_ref(), new.kernels.as_ref())?;
+    let is_late = || deadline.is_some_and(|deadline| Instant::now() > deadline);
+    let files = Files::compare(base.kernels.as_ref(), new.kernels.as_ref(), &is_late)?;
     let changed_kernels =
         files.tables.iter().flat_map(|table| table.kernels.keys().cloned()).collect();
     let mut classes = IndexMap::new();
@@ -77,18 +84,27 @@ pub fn discover(
     }
     let libraries = Libraries { base, new, changed_kernels };
     let mut discovery = Discovery { libraries, found: Vec::new(), changes: Changes::default() };
-    let mut questions =
-        Vec::from_iter(classes.into_values().map(|gemm| (sizes_to_ask(&gemm, &files), gemm)));
-    questions.extend(entries.iter().map(|gemm| ((vec![gemm.sizes()], Vec::new()), gemm.clone())));
+    let mut questions = Vec::from_iter(classes.into_values().map(|gemm| (gemm, Some(&files))));
+    questions.extend(entries.iter().map(|gemm| (gemm.clone(), None)));
     let mut seen = HashSet::new();
-    for ((exact, others), gemm) in questions {
-        if let Err(error) = discovery.add(Rc::new(gemm.clone()), &exact, &others, &mut seen) {
+    let mut unasked = 0;
+    for (gemm, files) in questions {
+        if is_late() {
+            unasked += 1;
+        } else if let Err(error) = discovery.add(Rc::new(gemm.clone()), files, &mut seen) {
             anyhow::ensure!(signals::received().is_none(), "interrupted");
             discovery
                 .changes
                 .gaps
                 .push(format!("Nothing is known of {}: {error:#}.", gemm.class()));
         }
+    }
+    if unasked + files.unread > 0 {
+        discovery.changes.gaps.push(format!(
+            "The search for changes used its half of the time budget, and left out {} and {} of GEMM. Give it more time.",
+            counted(files.unread, "table"),
+            counted(unasked, "kind")
+        ));
     }
     discovery.count(&files);
     Ok(discovery)
@@ -99,22 +115,33 @@ fn is_for(of_table: Option<&Matmul>, gemm: &Matmul) -> bool {
     of_table.is_some_and(|own| own.types_and_layout() == gemm.types_and_layout())
 }
 
-/// The exact entries that differ, and then sizes from all over. They are the same on every machine.
+/// The exact entries that differ, and the other sizes that the tables point to.
 fn sizes_to_ask(gemm: &Matmul, files: &Files) -> (Vec<Sizes>, Vec<Sizes>) {
     let mut random = fastrand::Rng::with_seed(0);
     let mut exact = BTreeSet::new();
     let mut others = IndexSet::new();
-    for _ in 0..RANDOM_SIZES {
-        let [m, n, k] = [4, 1, 8].map(|least| random_size(&mut random, least, 1 << 15));
-        others.insert([m, n, k, if random.u8(..8) == 0 { random.u64(2..=64) } else { 1 }]);
-    }
+
     for table in files.tables.iter().filter(|table| is_for(table.gemm.as_ref(), gemm)) {
         exact.extend(&table.exact);
         others.extend(random.choose_multiple(table.grid.iter().copied(), MOST_GRID_ENTRIES));
         others.extend(table.kernels.values().flatten());
     }
-    others.retain(|sizes| !exact.contains(sizes));
     (exact.into_iter().collect(), others.into_iter().collect())
+}
+
+/// From all over, in the same order on every machine.
+fn random_sizes(gemm: &Matmul, base: &mut Asker) -> Result<Vec<Sizes>> {
+    let mut random = fastrand::Rng::with_seed(0);
+    let mut sizes = Vec::new();
+    for _ in 0..*RANDOM_SIZES.end() {
+        let [m, n, k] = [4, 1, 8].map(|least| random_size(&mut random, least, 1 << 15));
+        sizes.push([m, n, k, if random.u8(..8) == 0 { random.u64(2..=64) } else { 1 }]);
+    }
+    let pilot_ns: f64 =
+        base.ask(gemm, &sizes[..PILOT_SIZES])?.iter().map(|own| own.lookup_ns).sum();
+    let affordable = NS_FOR_RANDOM_SIZES / pilot_ns * PILOT_SIZES as f64;
+    sizes.truncate((affordable as usize).max(*RANDOM_SIZES.start()));
+    Ok(sizes)
 }
 
 impl Libraries {
@@ -146,15 +173,26 @@ impl Libraries {
 }
 
 impl Discovery {
+    /// Without `files`, it asks only about the GEMM's own size.
     /// `seen` has the changes of earlier classes. One with an epilogue often runs the plain one's kernels.
     fn add(
         &mut self,
         gemm: Rc<Matmul>,
-        exact: &[Sizes],
-        others: &[Sizes],
+        files: Option<&Files>,
+
         seen: &mut HashSet<(String, Key)>,
     ) -> Result<()> {
-        let sizes = [exact, others].concat();
+        let (exact, others) = match files {
+            Some(files) => {
+                let (exact, named) = sizes_to_ask(&gemm, files);
+                (exact, [random_sizes(&gemm, &mut self.libraries.base)?, named].concat())
+            }
+            None => (vec![gemm.sizes()], Vec::new()),
+        };
+        let sizes = Vec::from_iter(
+            IndexSet::<&Sizes>::from_iter(exact.iter().chain(&others)).into_iter().copied(),
+        );
+
         let mut groups: IndexMap<Key, Found> = IndexMap::new();
         for (place, (key, [old, own])) in
             self.libraries.compare(&gemm, &sizes)?.into_iter().enumerate()
@@ -176,12 +214,36 @@ impl Discovery {
                 .entry(old.solution.map_or_else(String::new, |it| it.name.clone()))
                 .or_default() += 1;
         }
+        self.leave_out_chance(&gemm, &mut groups)?;
         for (key, group) in groups {
             let is_about_kernels = key.kind >= ChangeKind::Pick;
             let scope = if is_about_kernels { gemm.types_and_layout() } else { gemm.class() };
             if seen.insert((scope, key)) {
                 self.found.push(group);
             }
+        }
+        Ok(())
+    }
+
+    /// Two processes of one library could differ as much there, so no timing of it would be evidence.
+    fn leave_out_chance(&mut self, gemm: &Matmul, groups: &mut IndexMap<Key, Found>) -> Result<()> {
+        let mut picks =
+            Vec::from_iter(groups.values().filter(|own| own.key.kind == ChangeKind::Pick));
+        picks.sort_by_key(|own| std::cmp::Reverse(own.points.len()));
+        let mut by_chance = Vec::new();
+        for found in picks.into_iter().take(MOST_CHANCE_CHECKS) {
+            let Libraries { base, new, .. } = &mut self.libraries;
+            let sizes = found.points[0];
+            if new.may_pick_by_chance(gemm, sizes)? && base.may_pick_by_chance(gemm, sizes)? {
+                by_chance.push(found.key.clone());
+            }
+        }
+        if !by_chance.is_empty() {
+            groups.retain(|key, _| !by_chance.contains(key));
+            self.changes.notes.push(format!(
+                "Some sizes of {} are in neither library's tables, so each process picks by chance there. They were not timed.",
+                gemm.class()
+            ));
         }
         Ok(())
     }

@@ -16,12 +16,18 @@ pub struct Files {
     pub tables: Vec<TableDifference>,
     /// A table differs that leads to the others, or none could be read.
     pub may_differ_anywhere: bool,
+    /// The tables that differ, and that there was no time for.
+    pub unread: usize,
 }
 
 impl Files {
-    pub fn compare(base: Option<&KernelFolder>, new: Option<&KernelFolder>) -> Result<Self> {
+    pub fn compare(
+        base: Option<&KernelFolder>,
+        new: Option<&KernelFolder>,
+        is_late: &(dyn Fn() -> bool + Sync),
+    ) -> Result<Self> {
         let (Some(base), Some(new)) = (base, new) else {
-            return Ok(Self { tables: Vec::new(), may_differ_anywhere: true });
+            return Ok(Self { may_differ_anywhere: true, ..Self::default() });
         };
         let names = differing_tables(base, new);
         let is_root =
@@ -34,7 +40,9 @@ impl Files {
         let next = AtomicUsize::new(0);
         let read_some = || {
             let mut read = Vec::new();
-            while let Some(name) = names.get(next.fetch_add(1, Ordering::Relaxed)) {
+            while let Some(name) = names.get(next.fetch_add(1, Ordering::Relaxed))
+                && !is_late()
+            {
                 anyhow::ensure!(signals::received().is_none(), "interrupted");
                 read.push((name, of_table(base, new, name, has_other_helpers)?));
             }
@@ -51,8 +59,9 @@ impl Files {
             anyhow::Ok(tables)
         })?;
         tables.sort_by_key(|(name, _)| *name);
+        let unread = names.len() - tables.len();
         let tables = tables.into_iter().map(|(_, table)| table).collect();
-        Ok(Self { tables, may_differ_anywhere: !roots.is_empty() })
+        Ok(Self { tables, unread, may_differ_anywhere: !roots.is_empty() })
     }
 }
 

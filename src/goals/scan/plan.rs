@@ -6,7 +6,7 @@ use indexmap::{IndexMap, IndexSet};
 use super::settings::{Area, Line, Scan, Span, Suspect};
 use super::space::Mapped;
 use crate::clients::solution_name;
-use crate::engine::asking::{Answer, Asker};
+use crate::engine::asking::{Answer, Asker, SLOW_LOOKUP_NS};
 use crate::engine::estimate;
 use crate::problem::matmul::{Matmul, SolutionIndex};
 use crate::problem::region::{Region, Sizes};
@@ -23,7 +23,6 @@ const RIVALS: usize = 2;
 const PLAIN_SUSPECTS: usize = 24;
 /// By the estimate of one call, where the user named no GEMMs. A bad pick can take fifty times as long.
 const CALL_SECONDS: std::ops::Range<f64> = 1.3e-5..1e-3;
-const SLOW_LOOKUP_NS: f64 = 2e5;
 
 /// A line's counts that the filter keeps, with the library's answers.
 struct Asked {
@@ -55,7 +54,14 @@ pub fn plan(
     tracing::info!("asking the library along {}", counted(lines.len(), "line"));
     let (layers, picks, totals, unsolved, slow) = Default::default();
     let mut planner = Planner { scan, arch, layers, picks, totals, unsolved, slow };
-    for (layer, map) in lines {
+    let began = std::time::Instant::now();
+    for (left, (layer, map)) in (1..=lines.len()).rev().zip(lines) {
+        if began.elapsed().as_secs_f64() > planner.scan.seconds / 2.0 {
+            let lines = counted(left, "line");
+            planner.scan.gaps.push(format!("Asking used half of the time budget, and left out {lines} of sizes. Give it more time."));
+            break;
+        }
+
         let Spec::Matmul(gemm) = &layer.template.spec else { continue };
         match ask(&layer, gemm, asker, filter) {
             Ok(asked) if asked.counts.is_empty() => {}
@@ -70,6 +76,8 @@ pub fn plan(
             }
         }
     }
+    // The stages share what is left.
+    planner.scan.seconds = (planner.scan.seconds - began.elapsed().as_secs_f64()).max(1.0);
     planner.finish()
 }
 
@@ -202,7 +210,7 @@ impl Planner<'_> {
         }
         ensure!(
             !jobs.is_empty(),
-            "there is no size to time; widen --filter, or give the GEMMs as a workload"
+            "no size that a scan takes, with a call of about 13 µs to 1 ms, is left; widen --filter, or give the GEMMs as a workload"
         );
         let plan = Plan {
             jobs: jobs

@@ -152,7 +152,7 @@ impl Plotter<'_> {
         }
         let own = &self.scan.lines[line];
         let place = if self.scan.is_of_workload {
-            self.scan.scope_of(line)
+            own.name.clone()
         } else {
             format!("{}, {}", own.map, own.name)
         };

@@ -13,7 +13,9 @@ use crate::outcome::{Conclusion, Outcome};
 use crate::problem::matmul::SolutionIndex;
 use crate::problem::{Problem, Role, Spec};
 use crate::report::perfctl_command;
-use crate::report::{Case, CaseResult, Column, Columns, List, NextCommand, Report, units};
+use crate::report::{
+    Case, CaseResult, Column, Columns, Highlights, List, NextCommand, Report, units,
+};
 use crate::store::Run;
 use crate::text::counted;
 
@@ -63,13 +65,19 @@ pub fn of(scan: &Scan, run: &Run, scanner: &Scanner) -> Report<'static> {
         words.extend(places.iter().flat_map(|place| ["--build-dir", place]));
         report.commands.push(NextCommand::new("To mend the cliffs", perfctl_command(words)));
     }
+    let worst = Highlights::new("The worst", 0..findings.len());
     let plots = plots::of(scan, scanner, &findings);
     let list = List::new(
         (1..).zip(rows).map(|(number, (finding, command))| Row { number, finding, command }),
         columns(),
     );
-    report
-        .with(list.in_json("findings").in_csv().in_junit(Row::case).plotted(move |_| plots.clone()))
+    report.with(
+        list.highlighted(worst)
+            .in_json("findings")
+            .in_csv()
+            .in_junit(Row::case)
+            .plotted(move |_| plots.clone()),
+    )
 }
 
 fn conclusion(scan: &Scan, scanner: &Scanner, findings: &[Finding], timed: usize) -> Conclusion {

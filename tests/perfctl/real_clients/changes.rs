@@ -110,3 +110,14 @@ fn slow_two_releases_differ_in_few_kinds_of_gemm_though_every_name_does() {
     let has = |class: &str| picks.iter().any(|tally| tally["class"] == class);
     assert!(has("bf16 NT") && has("f16 NT") && !has("bf16 TN"), "{picks:?}");
 }
+
+/// gfx1100's tables of f64 give no pick, so the library takes the solution that is first in memory.
+#[test]
+#[ignore = "needs the null GPU"]
+fn needs_nullgpu_to_pass_one_release_that_is_installed_in_two_ways() {
+    let gpu = NullGpu::new("gfx1100").without_clients();
+    let gate = "suite changes --build-dir installs/new/venv --against installs/new/rocm";
+    let report = gpu.perfctl(&format!("{gate} --format json")).exits(0).json();
+    assert_eq!(report["changes_found"], Value::Array(Vec::new()));
+    gpu.perfctl(&format!("{gate} --time-budget 1s")).exits(2).prints("time budget");
+}

@@ -4,13 +4,11 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 
+use crate::clients::lt::find;
 use crate::clients::tensile::checkout::Checkout;
 use crate::clients::tensile::{Dialect, Target};
 use crate::clients::{Build, Family};
 use crate::engine::builds;
-
-/// Where a build tree or an installation has its libraries.
-const LIBRARY_DIRS: [&str; 4] = ["", "lib", "library", "library/src"];
 
 /// `None` if no folder is named. Of a build with both libraries, hipBLASLt counts.
 pub fn dialect_of_build(dirs: &[PathBuf], target: &Target) -> Result<Option<Dialect>> {
@@ -51,14 +49,12 @@ fn library_names(family: Family, build: &Build) -> Result<Vec<String>> {
         let installed = builds::inspect(about.programs[0], client, build)?;
         files.extend(installed.loads.into_iter().map(|loaded| loaded.path));
     }
+    let Some(library) = &about.shared_library else { return Ok(Vec::new()) };
     for dir in &build.dirs {
-        files.push(dir.clone());
-        for inner in LIBRARY_DIRS {
-            let entries = dir.join(inner).read_dir().into_iter().flatten().flatten();
-            files.extend(entries.map(|entry| entry.path()));
-        }
+        // Its plain name is a link to the one with the version.
+        files.extend(find::within(dir, library)?.and_then(|file| file.canonicalize().ok()));
     }
-    files.retain(|file| about.shared_library.as_ref().is_some_and(|own| own.is_file(file)));
+    files.retain(|file| library.is_file(file));
     Ok(files
         .iter()
         .map(|file| file.file_name().unwrap_or_default().display().to_string())
