@@ -4,8 +4,8 @@ use serde_json::Value;
 
 use crate::support::{NullGpu, Ran};
 
-/// The tables of plain bf16 TN GEMMs.
-const TABLE: &str = "BB_BB_(?!.*(GG|Aux|Grad)).*Alik_Bljk";
+/// The table of bf16 TN that this GPU uses.
+const TABLE: &str = "BB_BB_HA_Bias_SAV_Type.*Alik_Bljk.*CU104";
 
 fn sides(folder: &str) -> String {
     let variable = "HIPBLASLT_TENSILE_LIBPATH";
