@@ -23,7 +23,7 @@ use crate::process::{Process, signals};
 const SIZES_IN_ORDER: usize = 1000;
 /// Far more than a table takes, or than a busy host usually explains.
 pub const SLOW_LOOKUP_NS: f64 = 2e5;
-const MOST_ASKED_AGAIN: usize = 100;
+const MOST_ASKED_AGAIN: usize = 20;
 const TIME_FOR_ORDER: Duration = Duration::from_secs(1800);
 
 #[derive(Clone)]
@@ -100,12 +100,13 @@ impl Asker {
     pub fn ask(&mut self, gemm: &Matmul, sizes: &[Sizes]) -> Result<Vec<Answer>> {
         let mut all = self.ask_once(gemm, sizes)?;
         // A busy moment of the host makes a few look-ups slow, and not the same ones twice.
-        let slow = Vec::from_iter((0..all.len()).filter(|at| all[*at].lookup_ns > SLOW_LOOKUP_NS));
-        if slow.len() <= MOST_ASKED_AGAIN {
-            let sizes = Vec::from_iter(slow.iter().map(|at| sizes[*at]));
-            for (at, again) in slow.into_iter().zip(self.ask_once(gemm, &sizes)?) {
-                all[at].lookup_ns = all[at].lookup_ns.min(again.lookup_ns);
-            }
+        let mut slow =
+            Vec::from_iter((0..all.len()).filter(|at| all[*at].lookup_ns > SLOW_LOOKUP_NS));
+        slow.sort_by(|a, b| all[*b].lookup_ns.total_cmp(&all[*a].lookup_ns));
+        slow.truncate(MOST_ASKED_AGAIN);
+        let sizes = Vec::from_iter(slow.iter().map(|at| sizes[*at]));
+        for (at, again) in slow.into_iter().zip(self.ask_once(gemm, &sizes)?) {
+            all[at].lookup_ns = all[at].lookup_ns.min(again.lookup_ns);
         }
         Ok(all)
     }

@@ -24,6 +24,7 @@ const MOST_GRID_ENTRIES: usize = 2000;
 /// Of each class, the widest changes are looked at for picks by chance, which cover all that no table has.
 const MOST_CHANCE_CHECKS: usize = 3;
 
+const FEWEST_SLOW_SIZES: usize = 3;
 const SLOW_LOOKUP_FACTOR: f64 = 5.0;
 
 /// What the sizes of one change have in common. The solution is the new one's identity.
@@ -214,6 +215,11 @@ impl Discovery {
                 .entry(old.solution.map_or_else(String::new, |it| it.name.clone()))
                 .or_default() += 1;
         }
+        // A look-up that really became slow is so at more than a stray size or two.
+        groups.retain(|key, found| {
+            key.kind != ChangeKind::SlowLookup
+                || found.points.len() >= FEWEST_SLOW_SIZES.min(sizes.len())
+        });
         self.leave_out_chance(&gemm, &mut groups)?;
         for (key, group) in groups {
             let is_about_kernels = key.kind >= ChangeKind::Pick;

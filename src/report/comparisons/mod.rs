@@ -111,7 +111,7 @@ fn notes_of_gate(all: &Comparisons) -> Vec<String> {
     let unchanged = all.count(Verdict::Unchanged);
     if unchanged > 0 {
         let problems = counted(unchanged, "problem");
-        notes.push(format!("Both sides run the same code for {problems}, which were not timed."));
+        notes.push(format!("The gate left out {problems} for which both sides run the same code."));
     }
     notes.extend(all.notes.iter().cloned());
     notes

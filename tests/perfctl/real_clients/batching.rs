@@ -43,7 +43,8 @@ fn run(gpu: &NullGpu, workload: &str, batch_size: usize) -> Seen {
     ));
     let mut calls = BTreeMap::new();
     for path in entries(&logs, ".log") {
-        for line in gpu.read(path).lines() {
+        // The built-in client logs too, and its candidates after the first are picked by chance.
+        for line in gpu.read(path).lines().filter(|line| !line.contains("-m 223 ")) {
             *calls.entry(line.to_owned()).or_default() += 1;
         }
     }
@@ -71,7 +72,9 @@ fn assert_same_in_both_forms(gpu: &NullGpu, workload: &str) -> usize {
         assert_eq!([&alone["status"], &shared["status"]], ["ok"; 2], "{alone}\n{shared}");
         let [first, second] = [alone, shared].map(|result| result["median_ns"].as_f64().unwrap());
         assert!((second / first - 1.0).abs() < 0.01, "{alone}\n{shared}");
-        assert_eq!(alone["facts"]["checked"], shared["facts"]["checked"], "{alone}\n{shared}");
+        if alone["fields"]["requested_solution"] == 1 {
+            assert_eq!(alone["facts"]["checked"], shared["facts"]["checked"], "{alone}\n{shared}");
+        }
     }
     assert!(alone.echoes.len() >= alone.results.len());
     assert_eq!(alone.echoes, shared.echoes);

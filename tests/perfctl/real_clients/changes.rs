@@ -4,8 +4,8 @@ use serde_json::Value;
 
 use crate::support::{NullGpu, Ran};
 
-/// The table of bf16 TN that this GPU uses.
-const TABLE: &str = "BB_BB_HA_Bias_SAV_Type.*Alik_Bljk.*CU104";
+/// The table of bf16 TN.
+const TABLE: &str = "_BB_BB_HA_Bias_SAV_UA.*Alik_Bljk";
 
 fn sides(folder: &str) -> String {
     let variable = "HIPBLASLT_TENSILE_LIBPATH";
@@ -14,9 +14,9 @@ fn sides(folder: &str) -> String {
 
 /// A machine with the folders `shipped` and `planted`, and what `plant.py` says of the fault.
 fn with_fault(kind: &str, seed: u32) -> (NullGpu, Value) {
-    let gpu = NullGpu::new("gfx90a");
-    gpu.plant("shipped", "gfx90a none 0");
-    let fault = gpu.plant("planted", &format!("gfx90a {kind} {seed} {TABLE}"));
+    let gpu = NullGpu::new("gfx1201");
+    gpu.plant("shipped", "gfx1201 none 0");
+    let fault = gpu.plant("planted", &format!("gfx1201 {kind} {seed} {TABLE}"));
     (gpu, fault)
 }
 
@@ -49,10 +49,11 @@ fn needs_nullgpu_to_find_a_band_and_its_edges_also_in_shards_and_after_a_stop() 
     let changes = gate(&gpu, "").exits(3).list("changes");
     assert_eq!((&changes[0]["kind"], &changes[0]["verdict"]), (&"pick".into(), &"slower".into()));
     let sizes = planted_sizes(&fault);
-    let inside = sizes.iter().filter(|sizes| holds(&changes[0]["region"], **sizes)).count();
-    assert!(2 * inside > sizes.len(), "{} has {inside} of {sizes:?}", changes[0]);
+    let is_found = |sizes| changes.iter().any(|change| holds(&change["region"], sizes));
+    let inside = sizes.iter().filter(|sizes| is_found(**sizes)).count();
+    assert!(2 * inside > sizes.len(), "{changes:?} have {inside} of {sizes:?}");
     let [m, n, k] = sizes[0];
-    assert!(!holds(&changes[0]["region"], [m, 4 * n, k]), "{}", changes[0]);
+    assert!(!is_found([m, 4 * n, k]), "{changes:?}");
 
     gate(&gpu, "--launch-budget 4").exits(2);
     let resumed = gpu.perfctl("resume latest --launch-budget 10000 --format json").exits(3);
@@ -96,7 +97,7 @@ fn needs_nullgpu_to_time_a_kernel_whose_code_changed_by_one_bit() {
 #[ignore = "needs the null GPU"]
 fn needs_nullgpu_to_fail_a_build_that_lost_solutions() {
     let (gpu, _) = with_fault("lost", 1);
-    let changes = gate(&gpu, "--time-budget 20s").exits(1).list("changes");
+    let changes = gate(&gpu, "--launch-budget 40").exits(1).list("changes");
     assert_eq!(changes[0]["kind"], "lost_solution");
 }
 

@@ -1,6 +1,6 @@
 //! What differs between the tables and the kernels of two builds.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::path::Path;
 
 use anyhow::{Context, Result};
@@ -55,22 +55,32 @@ pub fn differing_tables(base: &KernelFolder, new: &KernelFolder) -> Vec<String> 
     differing
 }
 
+/// A solution's identity, and how many before it in its table have the same. Such twins can differ
+/// in their settings.
+type Twin = (Digest, usize);
+
 /// One side's table, whole.
 #[derive(Default)]
 struct Table {
     contents: Contents,
-    /// The identity of each entry's solution.
-    entries: HashMap<Entry, Digest>,
+    /// For each of its solutions.
+    twins: Vec<Twin>,
+    entries: HashMap<Entry, Twin>,
 }
 
 impl Table {
     fn read(folder: &KernelFolder, name: &str, reads_code: bool) -> Result<Self> {
         let Some(path) = folder.tables.get(name) else { return Ok(Self::default()) };
         let contents = folder.contents(name, reads_code)?;
-        let mut identities = HashMap::new();
+        let mut counts: HashMap<Digest, usize> = HashMap::new();
+        let mut twins = Vec::new();
         for solution in &contents.solutions {
-            identities.insert(solution.index, identity_of(solution));
+            let count = counts.entry(identity_of(solution)).or_default();
+            twins.push((identity_of(solution), *count));
+            *count += 1;
         }
+        let identities: HashMap<_, _> =
+            contents.solutions.iter().map(|solution| solution.index).zip(twins.clone()).collect();
         let listed = table::bytes_of(path).and_then(|bytes| table::entries(&bytes));
         let mut entries = HashMap::new();
         for (entry, index) in listed.with_context(|| format!("cannot read {}", path.display()))? {
@@ -79,7 +89,7 @@ impl Table {
                 entries.entry(entry).or_insert(*identity);
             }
         }
-        Ok(Self { contents, entries })
+        Ok(Self { contents, twins, entries })
     }
 }
 
@@ -108,11 +118,18 @@ pub fn of_table(
         holder.problem_type(name).and_then(|problem| problem.gemms()).map(|[plain, _]| plain);
     let mut difference = TableDifference { gemm, ..TableDifference::default() };
 
-    let earlier: HashMap<_, _> =
-        old.contents.solutions.iter().map(|it| (identity_of(it), it)).collect();
+    let earlier: HashMap<_, _> = old.twins.iter().zip(&old.contents.solutions).collect();
+    let mut swapped = HashSet::new();
+    for (entry, now) in &own.entries {
+        if old.entries.get(entry).is_some_and(|before| before.0 == now.0 && before.1 != now.1) {
+            swapped.insert(now);
+        }
+    }
     let mut changed = HashMap::new();
-    for solution in &own.contents.solutions {
-        let is_same = match earlier.get(&identity_of(solution)) {
+    for (twin, solution) in own.twins.iter().zip(&own.contents.solutions) {
+        let is_same = match earlier.get(twin) {
+            // Asking cannot tell twins apart.
+            _ if swapped.contains(twin) => false,
             // One that is new shows as another pick, unless the whole table is.
             None => is_on_both,
             Some(before) => {
@@ -137,7 +154,7 @@ pub fn of_table(
         if old.entries.get(entry) != now {
             let list = if entry.is_exact { &mut difference.exact } else { &mut difference.grid };
             list.push(entry.sizes);
-        } else if let Some((_, sizes)) = now.and_then(|identity| changed.get_mut(identity)) {
+        } else if let Some((_, sizes)) = now.and_then(|(identity, _)| changed.get_mut(identity)) {
             sizes.push(entry.sizes);
         }
     }
