@@ -56,7 +56,7 @@ impl Options {
 
 type Benchmark = fn(&Options, &mut Scoreboard);
 
-const BENCHMARKS: [(&str, Benchmark); 13] = [
+const BENCHMARKS: [(&str, Benchmark); 14] = [
     ("startup", startup::run),
     ("logs", logs::run),
     ("limits", limits::run),
