@@ -77,8 +77,9 @@ fn needs_chromium_to_open_a_problem_from_a_gates_chart_at_any_width() {
         const [x, y] = dots.getAttribute('d').match(/[\\d.]+/g).map(Number);
         dots.dispatchEvent(new MouseEvent('click', {bubbles: true, clientX: box.left + x, clientY: box.top + y}));
         return [texts('[aria-expanded=true] .label'), texts('.opened .key'), dotsIn('.opened'), overflows()];";
-    let expected =
-        json!([["matmul bf16 NN 4096x16x4096 beta=1"], ["new", "baseline"], [3, 3], false]);
+    let label_and_remark =
+        concat!("matmul bf16 NN 4096x16x4096 beta=1", "same solution, code not compared");
+    let expected = json!([[label_and_remark], ["new", "baseline"], [3, 3], false]);
     for width in [1440, 800, 500] {
         assert_eq!(read_page(&machine, width, steps), expected, "at {width} pixels");
     }
