@@ -1,16 +1,17 @@
 //! Says when a GEMM is about to run on another library than the one that logged it.
 
 use anyhow::{Context, Result};
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 
 use crate::clients::{Build, Library};
-use crate::problem::Spec;
+use crate::problem::{Problem, Spec};
 use crate::suite::Plan;
 use crate::text::counted;
 
 pub fn check(plan: &Plan, build: &Build, baseline: Option<&Build>) -> Result<()> {
     let mut moved: IndexMap<_, usize> = IndexMap::new();
-    for problem in plan.problems() {
+    // A tuner's plan ends with one of its problems again, for the replay of its file.
+    for problem in IndexSet::<&Problem>::from_iter(plan.problems()) {
         let Spec::Matmul(matmul) = &problem.spec else { continue };
         let Some(name) = &matmul.logged_by else { continue };
         let logged = Library::family_named(name).context("logged_by")?;

@@ -244,7 +244,10 @@ fn groups_and_other_libraries_are_left_out_with_a_warning() {
     let machine = machine_with(library(), "7.1", &format!("{group}\nrocblas-bench -f gemm -m 100"));
     let ran = machine.perfctl(&format!("{TUNE} --library rocblas")).exits(0);
     let ran = ran.logs("leaving out 1 grouped GEMM").logs("--library is ignored");
-    assert_eq!(ran.logs("will run on hipBLASLt").column("best", "outcome"), ["override"]);
+    assert_eq!(
+        ran.logs("1 GEMM written for rocBLAS will run on hipBLASLt").column("best", "outcome"),
+        ["override"]
+    );
     for call in machine.calls() {
         assert_eq!((call.program.as_str(), call.option("-m")), ("hipblaslt-bench", Some("100")));
     }
