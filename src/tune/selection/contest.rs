@@ -29,6 +29,8 @@ pub(super) struct Contest<'a> {
     settings: &'a TunerSettings,
     gemms: &'a [Gemm],
     seed: u64,
+    /// Two kernels can differ in the power that they draw, which short turns hide.
+    sustain: Sustain,
     /// The default's index, if it is the same for all. GEMMs with different defaults can still
     /// gain from the one that some of them already have.
     default: Option<SolutionIndex>,
@@ -49,7 +51,8 @@ impl<'a> Contest<'a> {
     ) -> Self {
         let first = gemms[0].default.solution_index;
         let is_common = gemms.iter().all(|gemm| gemm.default.solution_index == first);
-        Self { library, settings, gemms, seed, default: if is_common { first } else { None } }
+        let default = if is_common { first } else { None };
+        Self { library, settings, gemms, seed, sustain: Sustain::Always, default }
     }
 
     pub fn decide(&self, replay: &mut Replay, survey: Survey) -> Pending<Choice> {
@@ -74,7 +77,9 @@ impl<'a> Contest<'a> {
         if self.default != Some(index) {
             let Ok(checked) = self.check_answer(replay, index)? else { return Ok(None) };
             let workspace = self.settings.conditions.workspace.or(checked.workspace);
-            choice = self.confirm(replay, Candidate { index, workspace }, checked, choice)?;
+            // It has won in sustained turns before, so they are taken only if longer turns raise a doubt.
+            let again = Self { sustain: Sustain::IfItDiffers, ..*self };
+            choice = again.confirm(replay, Candidate { index, workspace }, checked, choice)?;
             if choice.winner().is_none() {
                 return Ok(None);
             }
@@ -252,9 +257,8 @@ impl<'a> Contest<'a> {
                 Arm::Base => (base, Side::Base),
                 Arm::New => (Some(new), Side::New),
             };
-            // Two kernels can differ in the power that they draw, which short turns hide.
             let step = self.gemms[gemm].step(purpose.clone(), index, Length::FULL);
-            Step { side, sustain: Sustain::Always, ..step }
+            Step { side, sustain: self.sustain, ..step }
         };
         let rule = Rule {
             max_launches: self.settings.rule.max_launches.min(most_pairs),
