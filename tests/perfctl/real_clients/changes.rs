@@ -79,7 +79,7 @@ fn needs_nullgpu_to_find_an_exact_entry_and_to_mention_it_in_a_gate_on_other_siz
     );
 
     let other = format!("run matmul m=256 n=256 k=256 {}", sides("planted"));
-    gpu.perfctl(&other).exits(0).prints("suite changes");
+    gpu.perfctl(&other).exits(0).prints("The suite `changes` gates those");
 }
 
 #[test]
