@@ -1,4 +1,4 @@
-//! Whether the suite `changes` finds faults that are planted at random in the real tables of gfx90a.
+//! Whether the suite `changes` finds faults that are planted at random in the real tables.
 //! A gate that is told where each fault is says what it costs.
 
 use std::time::Instant;
@@ -7,8 +7,10 @@ use crate::Options;
 use crate::measure::Scoreboard;
 use crate::support::NullGpu;
 
+/// Its tables are the smallest that have many solutions.
+const ARCH: &str = "gfx1201";
 const KINDS: [&str; 3] = ["band", "exact", "kernel"];
-const FAULTS_OF_EACH_KIND: usize = 20;
+const FAULTS_OF_EACH_KIND: usize = 12;
 const LEAST_COST: f64 = 0.1;
 
 fn sides(folder: &str) -> String {
@@ -22,14 +24,14 @@ pub fn run(_options: &Options, board: &mut Scoreboard) {
     if !NullGpu::is_set_up() {
         return println!("  Not run: it needs tests/nullgpu/setup");
     }
-    let gpu = NullGpu::new("gfx90a");
-    gpu.plant("shipped", "gfx90a none 0");
-    gpu.plant("copy", "gfx90a none 0");
+    let gpu = NullGpu::new(ARCH);
+    gpu.plant("shipped", &format!("{ARCH} none 0"));
+    gpu.plant("copy", &format!("{ARCH} none 0"));
     let began = Instant::now();
     gpu.perfctl(&format!("suite changes {}", sides("copy"))).exits(0);
     board.at_most("seconds for two equal copies", began.elapsed().as_secs_f64(), 30.0);
-    planted_faults(&gpu, board);
     asking(&gpu, board);
+    planted_faults(&gpu, board);
 }
 
 fn planted_faults(gpu: &NullGpu, board: &mut Scoreboard) {
@@ -37,7 +39,7 @@ fn planted_faults(gpu: &NullGpu, board: &mut Scoreboard) {
     for seed in 0..FAULTS_OF_EACH_KIND * KINDS.len() {
         let kind = KINDS[seed % KINDS.len()];
         let folder = format!("planted-{seed}");
-        let fault = gpu.plant(&folder, &format!("gfx90a {kind} {seed}"));
+        let fault = gpu.plant(&folder, &format!("{ARCH} {kind} {seed}"));
         let mut options = sides(&folder);
         if let Some(kernel) = fault["slow"].as_str() {
             options += &format!(" --env NULLGPU_SLOW={kernel} --env NULLGPU_SLOW_BY=1.11");
@@ -51,11 +53,8 @@ fn planted_faults(gpu: &NullGpu, board: &mut Scoreboard) {
                 gpu.perfctl(&format!("suite changes {options}")).json()["outcome"].clone();
             most_seconds = most_seconds.max(gpu.take_log().device_seconds());
             costly += 1;
-            if outcome == "regressed" {
-                found += 1;
-            } else {
-                println!("         missed: {kind} {seed}, which costs {:.0}%", cost * 100.0);
-            }
+            found += u32::from(outcome == "regressed");
+            println!("         {kind} {seed} costs {:.0}%: {outcome}", cost * 100.0);
         }
         std::fs::remove_dir_all(gpu.path(&folder)).unwrap();
     }

@@ -34,7 +34,7 @@ pub fn sweeps(
         names.iter().any(|name| name.eq_ignore_ascii_case("all")) && setup.baseline.is_some();
     let control = changes::control_gemm(setup.shard)?;
     let family = setup.build.bench_client(&control.spec).program().family;
-    if !is_asked && !(is_in_all && family == Family::HipBlasLt) {
+    if !(is_asked || is_in_all && family == Family::HipBlasLt) {
         return Ok(None);
     }
     let gpu = match gpu_to_ask_on(setup, &control, family, is_asked) {

@@ -52,7 +52,7 @@ pub fn of(scan: &Scan, run: &Run, scanner: &Scanner) -> Report<'static> {
         Vec::from_iter(findings.iter().map(|finding| (finding.clone(), command(run, finding))));
     for (number, (_, command)) in (1..).zip(&rows) {
         let commands = if number == 1 { &mut report.commands } else { &mut report.row_commands };
-        commands.push(NextCommand::new(&format!("To show finding {number}"), command.clone()));
+        commands.push(NextCommand::new(format!("To show finding {number}"), command.clone()));
     }
 
     let is_tunable = run.manifest.build.opening(Family::HipBlasLt).is_some();

@@ -177,7 +177,7 @@ impl Strategy for Scanner<'_> {
     }
 
     fn job_seconds(&self, job: usize) -> Option<f64> {
-        Some(self.stages[job].screen.then_some(0.02)?)
+        self.stages[job].screen.then_some(0.02)
     }
 
     fn doing(&self) -> Option<&'static str> {

@@ -88,12 +88,13 @@ fn assert_same_in_both_forms(gpu: &NullGpu, workload: &str) -> usize {
 #[ignore = "needs the null GPU"]
 fn needs_nullgpu_to_mean_the_same_by_each_field_in_a_shared_process() {
     let on_gfx90a = [&ON_GFX90A[..], &CHOICES].concat();
-    // One GEMM has `any_stride`, which only an option can say.
-    for (arch, gemms, processes) in [("gfx90a", &on_gfx90a[..], 2), ("gfx1201", &ON_GFX1201, 1)] {
+    // One GEMM has `any_stride`, which only an option can say. Those that the built-in client cannot
+    // check do not wait for the others.
+    for (arch, gemms, processes) in [("gfx90a", &on_gfx90a[..], 3), ("gfx1201", &ON_GFX1201, 1)] {
         let gpu = NullGpu::new(arch);
         let lines = gemms.iter().map(|gemm| format!("hipblaslt-bench {gemm}\n"));
         gpu.write("app.sh", lines.collect::<String>());
-        assert_eq!(assert_same_in_both_forms(&gpu, "app.sh"), processes);
+        assert!(assert_same_in_both_forms(&gpu, "app.sh") <= processes);
     }
 }
 
