@@ -147,6 +147,25 @@ fn top_keeps_the_gemms_that_take_longest_by_the_roofline_or_by_a_run() {
 }
 
 #[test]
+fn a_gemm_that_cannot_be_tuned_takes_no_place_among_the_top() {
+    let machine = Sandbox::bare();
+    machine.write("base.yaml", BASE);
+    machine.write(
+        "app.csv",
+        "m,n,k,dtype,layout\n8192,8192,8192,f64,NT\n4097,4096,4096,f32,NT\n2048,2048,2048,f32,NT\n",
+    );
+    for (args, kept) in [
+        ("--arch gfx908", "[4097, "),
+        ("--arch gfx908 --aligned-only", "[2048, "),
+        ("--arch gfx942 --base base.yaml", "[4097, "),
+    ] {
+        machine.perfctl(&format!("tune config app.csv --top 1 {args} -o top.yaml")).exits(0);
+        let config = machine.read("top.yaml");
+        assert!(config.contains(kept) && !config.contains("[8192, "), "{args}: {config}");
+    }
+}
+
+#[test]
 fn a_tuners_run_is_a_workload_of_its_gemms_with_their_calls() {
     // The first two share an entry of the override file, and so a job of the run.
     let script = "7 hipblaslt-bench -m 200\n5 hipblaslt-bench -m 200 --bias_vector\n900 hipblaslt-bench -m 100";
@@ -344,6 +363,9 @@ fn what_tensile_would_refuse_is_not_written() {
         ("", "no size to tune"),
         ("--size 100x200x300 --aligned-only", "not aligned"),
         ("--size 8x8x8 --fork DepthV=8 --dialect lite4", "`DepthU`"),
+        ("--size 8x8x8 --fork DepthV=8 --dialect lite5", "did you mean `DepthU`"),
+        ("--size 8x8x8 --global KernelTme=true", "did you mean `KernelTime`"),
+        ("--size 8x8x8 --problem-type TransposA=true", "did you mean `TransposeA`"),
         ("--exact 8,8,8", "lacks the batch"),
         ("--size 8x8x8 --type f64 --arch gfx908", "gfx908 has no"),
     ];
@@ -359,6 +381,12 @@ fn what_tensile_would_refuse_is_not_written() {
         .perfctl("tune config -o out.yaml --size 8x8x8 --type f32 --transpose NT --dialect classic --tile-aware")
         .exits(0)
         .logs("runs none");
+    machine
+        .perfctl(
+            "tune config -o out.yaml --size 8x8x8 --type f32 --transpose NT --fork NewThisMonth=1",
+        )
+        .exits(0)
+        .logs("lite5 may not know");
 }
 
 #[test]

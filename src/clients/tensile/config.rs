@@ -10,6 +10,9 @@ use super::{ProblemType, Target, size};
 use crate::text::files_under;
 use crate::yaml::{self, Reading};
 
+/// The keys of a group that list solution parameters.
+pub const PARAMETER_LISTS: [&str; 2] = ["BenchmarkCommonParameters", "ForkParameters"];
+
 pub struct Config {
     pub text: String,
     pub value: Value,
@@ -59,6 +62,14 @@ pub fn target_of(config: &Value) -> Option<Target> {
     named.as_str().or(named["Architecture"].as_str())?.parse().ok()
 }
 
+/// Whether it has something that only lite5 takes.
+pub fn is_for_lite5(config: &Value) -> bool {
+    let globals = &config["GlobalParameters"];
+    globals["MinimumRequiredVersion"].as_str().is_some_and(|version| version.starts_with("5."))
+        || !globals["UseEffLike"].is_null()
+        || !config["Backend"].is_null()
+}
+
 /// Candidates, each of which runs on each size.
 pub struct Group<'a> {
     pub problem_type: ProblemType,
@@ -92,7 +103,7 @@ pub fn groups(config: &Value) -> Vec<Group<'_>> {
 
 fn choices(group: &Value) -> IndexMap<String, u64> {
     let mut choices = IndexMap::new();
-    for list in ["BenchmarkCommonParameters", "ForkParameters"] {
+    for list in PARAMETER_LISTS {
         for (name, values) in items(&group[list]).iter().filter_map(Value::as_object).flatten() {
             if name != "Groups" {
                 choices.insert(name.clone(), items(values).len().max(1) as u64);

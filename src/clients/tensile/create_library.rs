@@ -68,12 +68,8 @@ impl Client for LibraryBuild {
                 format!("--mount={logic}={}", self.logic),
             ]);
             watcher.extend(self.memory_limit.map(|bytes| format!("--memory={bytes}")));
-            watcher.extend(
-                [(self.with_gpu, "--with-gpu"), (self.unconfined, "--unconfined")]
-                    .iter()
-                    .filter(|(on, _)| *on)
-                    .map(|(_, option)| (*option).to_owned()),
-            );
+            watcher.extend(self.with_gpu.then(|| "--with-gpu".to_owned()));
+            watcher.extend(self.unconfined.then(|| "--unconfined".to_owned()));
         }
         watcher
             .extend(["--env=TENSILE_PROFILE=ON".to_owned(), format!("--env=PYTHONPATH={tensile}")]);
@@ -99,9 +95,11 @@ impl Client for LibraryBuild {
             finished.stdout.lines().rev().find_map(|line| {
                 serde_json::from_str::<Usage>(line.strip_prefix(USAGE_LABEL)?).ok()
             });
-        let (None, Some(mut usage)) = (Measurement::of_bad_end(finished), reported) else {
-            return Measurement::of_bad_end(finished)
-                .unwrap_or_else(|| Measurement::failed("the build was not measured"));
+        if let Some(failure) = Measurement::of_bad_end(finished) {
+            return failure;
+        }
+        let Some(mut usage) = reported else {
+            return Measurement::failed("the build was not measured");
         };
         finished.stdout.split(['\n', '\r']).for_each(|line| usage.note(line.trim()));
         let is_empty = usage.logic_files == Some(0) || usage.library_bytes == 0;

@@ -100,11 +100,10 @@ impl Effort {
     }
 }
 
-/// lite5 builds only for the GPU that it runs on, and only it has `UseEffLike` or a `Backend`.
+/// lite5 builds only for the GPU that it runs on.
 fn builds_for_all(config: &Value) -> bool {
-    let globals = &config["GlobalParameters"];
-    let is_lite5 = globals.get("UseEffLike").is_some() || config.get("Backend").is_some();
-    !is_lite5 && globals.get("Architecture").is_none_or(|archs| archs == "all")
+    let archs = config["GlobalParameters"].get("Architecture");
+    !config::is_for_lite5(config) && archs.is_none_or(|archs| archs == "all")
 }
 
 /// One call on each size of the group.

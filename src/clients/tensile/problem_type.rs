@@ -1,10 +1,9 @@
 //! Tensile's `ProblemType` for a GEMM, epilogue included.
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use serde_json::{Map, Value, json};
 
 use super::kernel::{Generator, Limits};
-use super::vocabulary::VOCABULARY;
 use super::{Dialect, Target};
 use crate::problem::matmul::{
     Activation, BiasSource, ComputeType, DataType, Matmul, Scale, Transpose,
@@ -73,20 +72,10 @@ fn letter(data: DataType, dialect: Dialect, target: &Target) -> &'static str {
         DataType::Bf16 => "b",
         DataType::I32 => "i",
         DataType::I8 => "I8",
-        DataType::F8 | DataType::F8Fnuz => {
-            if fnuz {
-                "F8N"
-            } else {
-                "F8"
-            }
-        }
-        DataType::Bf8 | DataType::Bf8Fnuz => {
-            if fnuz {
-                "B8N"
-            } else {
-                "B8"
-            }
-        }
+        DataType::F8 | DataType::F8Fnuz if fnuz => "F8N",
+        DataType::F8 | DataType::F8Fnuz => "F8",
+        DataType::Bf8 | DataType::Bf8Fnuz if fnuz => "B8N",
+        DataType::Bf8 | DataType::Bf8Fnuz => "B8",
         DataType::F6 => "F6",
         DataType::Bf6 => "B6",
         DataType::F4 => "F4",
@@ -104,19 +93,12 @@ fn epilogue(
 ) -> Vec<(&'static str, Value)> {
     let scale = matmul.scale_a.max(matmul.scale_b);
     let activation = matmul.activation != Activation::None;
+    let is_narrow = matmul.d_type.precision() < Precision::Bits16;
+    let bias_type =
+        matmul.bias_type.unwrap_or(if is_narrow { DataType::F32 } else { matmul.d_type });
     let keys = [
         (matmul.bias, "UseBias", json!(1)),
-        (
-            matmul.bias,
-            "BiasDataTypeList",
-            json!([letter(matmul.bias_type.unwrap_or(
-                if matmul.d_type.precision() < Precision::Bits16 {
-                    DataType::F32
-                } else {
-                    matmul.d_type
-                }
-            ))]),
-        ),
+        (matmul.bias, "BiasDataTypeList", json!([letter(bias_type)])),
         (
             matmul.bias_source != BiasSource::D,
             "BiasSrc",
@@ -146,11 +128,8 @@ impl ProblemType {
             "conjugate transposes are not supported"
         );
         ensure!(!matmul.swizzle_a && !matmul.swizzle_b, "swizzled operands are not supported");
-        ensure!(
-            dialect == Dialect::Lite5 || matmul.scale_a.max(matmul.scale_b) != Scale::Block,
-            "block scaling needs lite5"
-        );
         let scale = matmul.scale_a.max(matmul.scale_b);
+        ensure!(dialect == Dialect::Lite5 || scale != Scale::Block, "block scaling needs lite5");
         ensure!(scale <= Scale::Block, "{scale} scales are not supported");
         let a = letter(matmul.a_type);
         let b = letter(matmul.b_type);
@@ -169,10 +148,8 @@ impl ProblemType {
             _ => "s",
         };
         let types = format!("{input}/{output}/{compute}").to_uppercase();
-        if dialect != Dialect::Lite5 && !VOCABULARY.gemm_types.of(dialect).contains(&types.as_str())
-        {
-            bail!("{} has no GEMM of input/output/compute {types}", dialect.name());
-        }
+        let name = dialect.name();
+        ensure!(dialect.has_gemm(&types), "{name} has no GEMM of input/output/compute {types}");
         let mut keys = vec![("OperationType", json!("GEMM")), ("DataType", json!(input))];
         if input.len() <= 3 && (a != input || b != input) {
             ensure!(dialect.is_lite(), "classic needs A and B in one type");
@@ -207,6 +184,20 @@ impl ProblemType {
         })
     }
 
+    /// Whether TensileLite wrote it into a logic file. Classic has no epilogues.
+    pub fn is_lite(&self) -> bool {
+        self.0.contains_key("UseBias") || self.0.contains_key("Activation")
+    }
+
+    /// Of A and B, unless they have block scales.
+    pub fn scale(&self) -> Scale {
+        match self.0.get("UseScaleAB") {
+            Some(mode) if mode == "Vector" => Scale::Vector,
+            _ if self.is_on("UseScaleAB") => Scale::Scalar,
+            _ => Scale::None,
+        }
+    }
+
     /// The letter of the type under a key. Configs give a letter or a name, and logic files a number.
     fn letter(&self, key: &str) -> Option<String> {
         self.letter_of(self.0.get(key)?)
@@ -214,9 +205,8 @@ impl ProblemType {
 
     fn letter_of(&self, value: &Value) -> Option<String> {
         if let Some(number) = value.as_u64() {
-            // Only TensileLite writes these keys, and it numbers a 64-bit integer too.
-            let is_lite = self.0.contains_key("UseBias") || self.0.contains_key("Activation");
-            let skipped = usize::from(!is_lite && number >= 9);
+            // Only TensileLite numbers a 64-bit integer too.
+            let skipped = usize::from(!self.is_lite() && number >= 9);
             return Some((*NUMBERED.get(skipped.checked_add(number as usize)?)?).to_owned());
         }
         let word = value.as_str()?.to_uppercase();
@@ -338,12 +328,7 @@ impl ProblemType {
             _ => ComputeType::F32,
         };
         let transpose = |key| if self.is_on(key) { Transpose::T } else { Transpose::N };
-        let scale = |block| match self.0.get("UseScaleAB") {
-            _ if self.is_on(block) => Scale::Block,
-            Some(mode) if mode == "Vector" => Scale::Vector,
-            _ if self.is_on("UseScaleAB") => Scale::Scalar,
-            _ => Scale::None,
-        };
+        let scale = |block| if self.is_on(block) { Scale::Block } else { self.scale() };
         let bias_types = self.0.get("BiasDataTypeList").and_then(Value::as_array);
         let bias_types: Vec<DataType> = bias_types
             .into_iter()

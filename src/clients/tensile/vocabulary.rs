@@ -21,11 +21,11 @@ pub struct ByDialect<T> {
 #[derive(Deserialize)]
 pub struct Vocabulary {
     globals: ByDialect<Vec<String>>,
-    pub globals_gone_in_lite5: Vec<String>,
+    globals_gone_in_lite5: Vec<String>,
     pub problem_type: ByDialect<Vec<String>>,
     pub logic: ByDialect<Vec<String>>,
     /// Input, output and compute type, as `H/H/S`.
-    pub gemm_types: ByDialect<Vec<String>>,
+    gemm_types: ByDialect<Vec<String>>,
     pub parameters: ByDialect<BTreeMap<String, String>>,
     /// The parameters that lite5 wants as `true` or `false`, where older ones take 1 and 0 too.
     pub switches: Vec<String>,
@@ -87,6 +87,11 @@ impl ByDialect<BTreeMap<String, String>> {
 impl Dialect {
     pub fn has_parameter(self, name: &str) -> bool {
         VOCABULARY.parameters.of(self).contains(&name)
+    }
+
+    /// `types` is like `H/H/S`. Those of lite5 are not listed.
+    pub fn has_gemm(self, types: &str) -> bool {
+        self == Self::Lite5 || VOCABULARY.gemm_types.of(self).contains(&types)
     }
 
     pub fn has_global(self, name: &str) -> bool {

@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use serde::{Deserialize, Serialize};
 
-use super::{FOLDERS, Logic, Merged, Replace, files_in};
+use super::merge::Merged;
+use super::{FOLDERS, Logic, Replace, files_in};
 use crate::files::{self, Old};
 use crate::text::{counted, files_under};
 
@@ -15,18 +15,6 @@ use crate::text::{counted, files_under};
 pub struct Named {
     pub name: String,
     pub logic: Logic,
-}
-
-/// Where a new file's entries went.
-#[derive(Clone, Serialize, Deserialize)]
-pub struct Placed {
-    pub name: String,
-    /// Within the library.
-    pub path: PathBuf,
-    /// Whether a shipped file was there to merge into.
-    pub has_partner: bool,
-    #[serde(flatten)]
-    pub merged: Merged,
 }
 
 impl Named {
@@ -187,32 +175,23 @@ pub fn ensure_outside(output: &Path, library: &Path) -> Result<()> {
 }
 
 /// Writes a copy of `library` to `dir`, with the new files merged in or, lacking a partner, added.
-pub fn merge_into(
-    library: &Path,
-    files: &[Named],
-    replace: Replace,
-    dir: &Path,
-) -> Result<Vec<Placed>> {
+pub fn merge_into(library: &Path, files: &[Named], replace: Replace, dir: &Path) -> Result<()> {
     ensure_outside(dir, library)?;
     let mut changed: BTreeMap<PathBuf, Logic> = BTreeMap::new();
-    let mut placed = Vec::new();
     for new in files {
-        let partner = partner(library, new)?;
-        let has_partner = partner.is_some();
-        let (path, merged) = match partner {
-            Some((path, shipped)) => {
-                let merged =
-                    changed.entry(path.clone()).or_insert(shipped).merge(&new.logic, replace);
-                let failure = || format!("cannot merge {} into {}", new.name, path.display());
-                (path.clone(), merged.with_context(failure)?)
-            }
-            None => {
-                let path = free_place(library, new);
-                changed.insert(path.clone(), new.logic.clone());
-                (path, Merged { added: new.logic.entries.len(), ..Merged::default() })
-            }
-        };
-        placed.push(Placed { name: new.name.clone(), path, has_partner, merged });
+        if let Some((path, shipped)) = partner(library, new)? {
+            let merged = changed.entry(path.clone()).or_insert(shipped).merge(&new.logic, replace);
+            let failure = || format!("cannot merge {} into {}", new.name, path.display());
+            announce(&path, &merged.with_context(failure)?);
+        } else {
+            let path = free_place(library, new);
+            tracing::warn!(
+                "{}: the library has no file for its GPU, problem type and library type, so it was added as {}",
+                new.name,
+                path.display()
+            );
+            changed.insert(path, new.logic.clone());
+        }
     }
     for original in files_under(library) {
         let within = original.strip_prefix(library)?;
@@ -240,7 +219,7 @@ pub fn merge_into(
             tracing::warn!("{path} is not from this merge; remove it before you use the folder");
         }
     }
-    Ok(placed)
+    Ok(())
 }
 
 /// In the folder of its library type, and never over a shipped file of another problem type.
@@ -250,30 +229,12 @@ pub fn free_place(library: &Path, new: &Named) -> PathBuf {
     folder.join(unused_name(&new.name, |name| library.join(folder).join(name).exists()))
 }
 
-impl Placed {
-    pub fn announce(&self) {
-        if self.has_partner && self.merged.left_out == 0 {
-            tracing::info!("{self}");
-        } else {
-            tracing::warn!("{self}");
-        }
-    }
-}
-
-impl std::fmt::Display for Placed {
-    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        let (path, Merged { added, replaced, left_out }) = (self.path.display(), self.merged);
-        if !self.has_partner {
-            return write!(
-                f,
-                "{}: the library has no file for its GPU, problem type and library type, so it was added as {path}",
-                self.name
-            );
-        }
-        write!(f, "{path}: {} added, {replaced} replaced", counted(added, "size"))?;
-        if left_out > 0 {
-            write!(f, ", {left_out} left out, for which the shipped entry stays")?;
-        }
-        Ok(())
+fn announce(path: &Path, Merged { added, replaced, left_out }: &Merged) {
+    let done =
+        format!("{}: {} added, {replaced} replaced", path.display(), counted(*added, "size"));
+    if *left_out == 0 {
+        tracing::info!("{done}");
+    } else {
+        tracing::warn!("{done}, {left_out} left out, for which the shipped entry stays");
     }
 }

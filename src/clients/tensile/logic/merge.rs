@@ -3,7 +3,6 @@
 use std::collections::HashMap;
 
 use anyhow::{Result, ensure};
-use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::solution::plain;
@@ -31,7 +30,7 @@ impl Replace {
 }
 
 /// Counts of the new entries.
-#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+#[derive(Default)]
 pub struct Merged {
     pub added: usize,
     pub replaced: usize,
@@ -84,11 +83,7 @@ impl Logic {
         if own.core_name() != other.core_name() {
             return Some("types or transposes");
         }
-        let scaling = [&own, &other].map(|kind| match kind.0.get("UseScaleAB") {
-            Some(mode) if mode == "Vector" => 2,
-            _ => u8::from(kind.is_on("UseScaleAB")),
-        });
-        if scaling[0] != scaling[1] {
+        if own.scale() != other.scale() {
             return Some("UseScaleAB");
         }
         let differs = |key: &&str| match (own.0.get(*key), other.0.get(*key)) {

@@ -17,7 +17,7 @@ use anyhow::{Context, Result, bail, ensure};
 use serde_json::{Map, Value, json};
 
 pub use find::{files_in, is_logic};
-pub use merge::{Merged, Replace};
+pub use merge::Replace;
 pub use solution::Solution;
 
 use super::config::items;
@@ -193,9 +193,8 @@ impl Logic {
         ProblemType(PROBLEM_TYPE.of(&self.header).as_object().cloned().unwrap_or_default())
     }
 
-    /// Whether TensileLite wrote it. Classic has no epilogues.
     pub fn is_lite(&self) -> bool {
-        ["UseBias", "Activation"].iter().any(|key| PROBLEM_TYPE.of(&self.header).get(key).is_some())
+        self.problem_type().is_lite()
     }
 
     /// How a size finds its entry: `Equality`, `GridBased` and so on.

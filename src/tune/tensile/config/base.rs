@@ -158,7 +158,7 @@ impl Base {
 /// Replaces the parameter where it stands, or adds it to the forks.
 fn set_fork(group: &mut Value, name: &str, values: &[Value]) -> Result<()> {
     let mut found = false;
-    for key in ["BenchmarkCommonParameters", "ForkParameters"] {
+    for key in config::PARAMETER_LISTS {
         let entries = group.get_mut(key).and_then(Value::as_array_mut).into_iter().flatten();
         for old in entries.filter_map(|entry| entry.get_mut(name)) {
             (*old, found) = (values.into(), true);

@@ -1,6 +1,6 @@
 //! From a workload's sizes to a config for each problem type, or to a changed base.
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use indexmap::{IndexMap, IndexSet};
 use serde_json::Value;
 
@@ -8,27 +8,26 @@ use super::base::Base;
 use super::gemms::{LeftOut, Wanted};
 use super::output::{self, Draft, Written};
 use super::request::{Backend, Scheme, TuneConfig};
+use super::score::Space;
 use crate::clients::tensile::{ProblemType, Size, check, has_epilogue};
 use crate::problem::Kind;
+use crate::problem::matmul::Matmul;
 use crate::yaml;
 
 /// The sizes of one problem type.
 struct OfType {
     kind: ProblemType,
     sizes: Vec<Size>,
-    /// For messages.
-    names: Vec<String>,
 }
 
 impl TuneConfig {
     pub fn write(&self, base: Option<Base>) -> Result<Written> {
         let mut left_out = LeftOut::default();
-        let wanted = self.sizes.gather(&mut left_out)?;
         let findings = |config: &Value| check::check(config, Some(self.dialect), None).1;
         let known = base.as_ref().map_or_else(Vec::new, |base| findings(&base.config));
         let drafts = match base {
-            Some(base) => self.edited(base, wanted, &mut left_out).map(|draft| vec![draft]),
-            None => self.designed(wanted, &mut left_out),
+            Some(base) => self.edited(base, &mut left_out).map(|draft| vec![draft]),
+            None => self.designed(&mut left_out),
         };
         for line in left_out.lines() {
             tracing::warn!("{line}");
@@ -38,6 +37,7 @@ impl TuneConfig {
         for finding in drafts.iter().flat_map(|draft| findings(&draft.config)) {
             if known.iter().all(|old| old.message != finding.message) {
                 ensure!(!finding.is_error, "Tensile would refuse the config: {}", finding.message);
+                ensure!(!finding.is_misspelt, "{}", finding.message);
                 warnings.insert(finding.message);
             }
         }
@@ -47,70 +47,71 @@ impl TuneConfig {
         self.save(drafts, left_out)
     }
 
-    fn designed(&self, wanted: Vec<Wanted>, left_out: &mut LeftOut) -> Result<Vec<Draft>> {
-        if !self.dialect.is_lite() && wanted.iter().flat_map(|one| &one.matmul).any(has_epilogue) {
-            tracing::warn!(
-                "classic has no bias, activation or scales, so those GEMMs are tuned without them"
-            );
-        }
+    fn designed(&self, left_out: &mut LeftOut) -> Result<Vec<Draft>> {
         if self.scheme == Scheme::Basic {
             ensure!(self.backend == Backend::Tensile, "the basic scheme is too small for Ductile");
             tracing::warn!(
                 "the basic scheme fills the matrices with zeros and does not check answers; --global DataInitTypeAB=3 --global NumElementsToValidate=256 changes that"
             );
         }
-        let mut drafts = Vec::new();
-        for (name, of_type) in self.by_type(wanted, left_out)? {
-            match self.drafts_of(&name, &of_type.kind, of_type.sizes) {
-                Ok(own) => drafts.extend(own),
-                Err(reason) => {
-                    for size in of_type.names {
-                        left_out.add(format!("{name}: {reason}"), size);
-                    }
-                }
-            }
-        }
+        let mut types = IndexMap::new();
+        let mut has_epilogues = false;
+        let taken = self.sizes.offer(left_out, |wanted| {
+            has_epilogues |= wanted.matmul.as_ref().is_some_and(has_epilogue);
+            self.add_to_its_type(wanted, &mut types)
+        })?;
         ensure!(
-            !drafts.is_empty(),
+            taken > 0,
             "there is no size to tune, so no config was written; give a workload, --size or --exact"
         );
+        if has_epilogues && !self.dialect.is_lite() {
+            tracing::warn!(
+                "classic has no bias, activation or scales, so those GEMMs are tuned without them"
+            );
+        }
+        let mut drafts = Vec::new();
+        for (name, OfType { kind, sizes }) in types {
+            drafts.extend(self.drafts_of(&name, &kind, sizes)?);
+        }
         Ok(drafts)
     }
 
-    fn by_type(
+    /// Says why, if the size cannot be tuned.
+    fn add_to_its_type(
         &self,
-        wanted: Vec<Wanted>,
-        left_out: &mut LeftOut,
-    ) -> Result<IndexMap<String, OfType>> {
-        let mut types = IndexMap::new();
-        for wanted in wanted {
-            let matmul = wanted.matmul.as_ref().unwrap_or(&self.typed_kind);
-            let arch = self.target.arch.parse().ok();
-            let kind = match arch.and_then(|arch| matmul.unsupported_on(&arch)) {
-                Some(reason) => Err(anyhow::anyhow!(reason)),
-                None => ProblemType::of(matmul, self.dialect, &self.target),
-            };
-            let mut kind = match kind {
-                Ok(kind) => kind,
-                Err(reason) => {
-                    left_out.add(reason.to_string(), wanted.name());
-                    continue;
-                }
-            };
-            kind.0.extend(self.edits.problem_type.iter().cloned());
-            let size = wanted.size.clone().shaped(kind.is_on("Batched"))?;
-            let of_type = types.entry(kind.name());
-            let of_type = of_type.or_insert(OfType { kind, sizes: Vec::new(), names: Vec::new() });
-            // A size that is typed twice is meant twice.
-            if wanted.matmul.is_none() || !of_type.sizes.contains(&size) {
-                of_type.sizes.push(size);
-                of_type.names.push(match &wanted.matmul {
-                    Some(matmul) => matmul.title(),
-                    None => format!("{} {}", matmul.a_type, wanted.size),
-                });
-            }
+        wanted: &Wanted,
+        types: &mut IndexMap<String, OfType>,
+    ) -> Result<Option<String>> {
+        let kind = match self.problem_type(wanted.matmul.as_ref().unwrap_or(&self.typed_kind)) {
+            Ok(kind) => kind,
+            Err(reason) => return Ok(Some(reason.to_string())),
+        };
+        let size = wanted.size.clone().shaped(kind.is_on("Batched"))?;
+        let name = kind.name();
+        let needs_kernels = self.scheme == Scheme::Designed || self.dialect.is_lite();
+        if needs_kernels
+            && !types.contains_key(&name)
+            && let Err(reason) = Space::new(&kind, self.dialect, &self.target)
+        {
+            return Ok(Some(format!("{name}: {reason}")));
         }
-        Ok(types)
+        let sizes = &mut types.entry(name).or_insert(OfType { kind, sizes: Vec::new() }).sizes;
+        // A size that is typed twice is meant twice.
+        if wanted.matmul.is_none() || !sizes.contains(&size) {
+            sizes.push(size);
+        }
+        Ok(None)
+    }
+
+    /// An error says why this GPU or this Tensile has none for the GEMM.
+    fn problem_type(&self, matmul: &Matmul) -> Result<ProblemType> {
+        let arch = self.target.arch.parse().ok();
+        if let Some(reason) = arch.and_then(|arch| matmul.unsupported_on(&arch)) {
+            bail!(reason);
+        }
+        let mut kind = ProblemType::of(matmul, self.dialect, &self.target)?;
+        kind.0.extend(self.edits.problem_type.iter().cloned());
+        Ok(kind)
     }
 
     fn drafts_of(&self, name: &str, kind: &ProblemType, sizes: Vec<Size>) -> Result<Vec<Draft>> {
@@ -132,7 +133,7 @@ impl TuneConfig {
         Ok(drafts)
     }
 
-    fn edited(&self, mut base: Base, wanted: Vec<Wanted>, left_out: &mut LeftOut) -> Result<Draft> {
+    fn edited(&self, mut base: Base, left_out: &mut LeftOut) -> Result<Draft> {
         let mut edits = self.edits.clone();
         edits.problem_type.splice(..0, self.named_type_keys()?);
         let target = self.names_target.then_some(&self.target);
@@ -140,17 +141,15 @@ impl TuneConfig {
         if self.replace_sizes {
             base.clear_sizes();
         }
-        let mut has_sizes = wanted.is_empty() && left_out.0.is_empty() && !self.replace_sizes;
-        for wanted in wanted {
+        let taken = self.sizes.offer(left_out, |wanted| {
             let kind_of = |matmul| ProblemType::of(matmul, self.dialect, &self.target);
-            match wanted.matmul.as_ref().map(kind_of).transpose() {
-                Ok(kind) if base.add_size(kind.as_ref(), &wanted.size, edits.guard_ranges)? => {
-                    has_sizes = true;
-                }
-                Ok(_) => left_out.add("the base has no group of its type", wanted.name()),
-                Err(reason) => left_out.add(reason.to_string(), wanted.name()),
-            }
-        }
+            Ok(match wanted.matmul.as_ref().map(kind_of).transpose() {
+                Ok(kind) if base.add_size(kind.as_ref(), &wanted.size, edits.guard_ranges)? => None,
+                Ok(_) => Some("the base has no group of its type".to_owned()),
+                Err(reason) => Some(reason.to_string()),
+            })
+        })?;
+        let has_sizes = taken > 0 || left_out.0.is_empty() && !self.replace_sizes;
         ensure!(has_sizes, "no size fits {}, so nothing was written", base.path.display());
         let name = base.path.file_name().unwrap_or_default().display().to_string();
         Ok(Draft { name, text: base.to_yaml(), config: base.config })

@@ -39,7 +39,7 @@ pub struct Wanted {
 pub struct LeftOut(pub IndexMap<String, Vec<String>>);
 
 impl LeftOut {
-    pub fn add(&mut self, reason: impl Into<String>, name: String) {
+    fn add(&mut self, reason: impl Into<String>, name: String) {
         self.0.entry(reason.into()).or_default().push(name);
     }
 
@@ -58,7 +58,7 @@ impl LeftOut {
 }
 
 impl Wanted {
-    pub fn name(&self) -> String {
+    fn name(&self) -> String {
         self.matmul.as_ref().map_or_else(|| self.size.to_string(), Kind::title)
     }
 }
@@ -72,7 +72,32 @@ impl Weighed {
 }
 
 impl Sizes {
-    pub fn gather(&self, left_out: &mut LeftOut) -> Result<Vec<Wanted>> {
+    /// Offers the sizes to `take`, which says why if it cannot take one. Only those that it takes count
+    /// toward `top`. Returns how many it took.
+    pub fn offer(
+        &self,
+        left_out: &mut LeftOut,
+        mut take: impl FnMut(&Wanted) -> Result<Option<String>>,
+    ) -> Result<usize> {
+        let mut taken = 0;
+        for wanted in self.wanted(left_out)? {
+            let refusal = if self.aligned_only && !wanted.size.is_aligned() {
+                Some("not aligned (M and K multiples of 64, N of 128, K at least 128)".to_owned())
+            } else if wanted.matmul.is_some() && self.top == Some(taken) {
+                Some(format!("not among the {taken} heaviest"))
+            } else {
+                take(&wanted)?
+            };
+            match refusal {
+                Some(reason) => left_out.add(reason, wanted.name()),
+                None => taken += 1,
+            }
+        }
+        Ok(taken)
+    }
+
+    /// The GEMMs of the problems, with the heaviest first under `top`, and then the typed sizes.
+    fn wanted(&self, left_out: &mut LeftOut) -> Result<Vec<Wanted>> {
         // A model's reader has named the layers that it leaves out.
         for unread in self.unread.iter().filter(|item| item.kind == LeftOutKind::Unread) {
             left_out.add("it could not be read", unread.to_string());
@@ -95,21 +120,14 @@ impl Sizes {
             gemms.entry(key).or_insert((matmul, 0.0)).1 += weight;
         }
         let mut gemms: Vec<_> = gemms.into_values().collect();
-        if let Some(top) = self.top {
+        if self.top.is_some() {
             gemms.sort_by(|a, b| b.1.total_cmp(&a.1));
-            for (matmul, _) in gemms.drain(top.min(gemms.len())..) {
-                left_out.add(format!("not among the {top} heaviest"), matmul.title());
-            }
         }
         let mut wanted = Vec::new();
         for (matmul, _) in gemms {
             wanted.push(Wanted { size: Size::of(&matmul), matmul: Some(matmul) });
         }
         wanted.extend(self.typed.iter().map(|size| Wanted { matmul: None, size: size.clone() }));
-        for unaligned in wanted.extract_if(.., |one| self.aligned_only && !one.size.is_aligned()) {
-            let reason = "not aligned (M and K multiples of 64, N of 128, K at least 128)";
-            left_out.add(reason, unaligned.name());
-        }
         Ok(wanted)
     }
 }

@@ -29,9 +29,7 @@ pub fn write(proof: &TuneProve, run: &Run, findings: &[Finding], table: &Report)
                 set_aside_earlier(&output.join(library::free_place(shipped, file)), file)?;
             }
             kept.retain(|file| !file.logic.entries.is_empty());
-            for placed in library::merge_into(shipped, &kept, Replace::Always, &output)? {
-                placed.announce();
-            }
+            library::merge_into(shipped, &kept, Replace::Always, &output)?;
         }
         _ => write_logic(&kept, &output)?,
     }

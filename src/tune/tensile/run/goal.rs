@@ -92,9 +92,7 @@ impl Goal for TuneRun {
             let merged = self.output.clone().unwrap_or(run.dir.join("merged"));
             let replace =
                 if self.replaces_unproven { Replace::UnlessSlower } else { Replace::Never };
-            for placed in library::merge_into(shipped, &collected, replace, &merged)? {
-                placed.announce();
-            }
+            library::merge_into(shipped, &collected, replace, &merged)?;
             tracing::info!("wrote the merged library to {}", as_typed(&merged).display());
         }
         Ok(())
