@@ -7,7 +7,7 @@ use anyhow::{Result, ensure};
 use super::{
     Recorded, Results, Run, client_output, hipblaslt_perf, logged_tokens, recorded_times, rrperf,
 };
-use crate::workload;
+use crate::workload::{self, Saved};
 
 /// Reads one source of results after another, or several at once.
 #[derive(Default)]
@@ -24,15 +24,12 @@ impl ResultsReader {
         } else if path.is_dir() {
             hipblaslt_perf::read_dir(path)
                 .unwrap_or_else(|| rrperf::read_dir(path, &self.tokens))?
-        } else if let Some(timed) = workload::timed(path)? {
-            recorded_times::results(path, timed)?
         } else {
-            let text = workload::read_whole(path)?;
-            match hipblaslt_perf::read_file(path, &text)
-                .or_else(|| client_output::read(path, &text))
-            {
-                Some(results) => results?,
-                None => rrperf::read_file(path, &text, &self.tokens)?,
+            match workload::saved(path)? {
+                Saved::Timed(timed) => recorded_times::results(path, timed)?,
+                Saved::Text(text) => hipblaslt_perf::read_file(path, &text)
+                    .or_else(|| client_output::read(path, &text))
+                    .unwrap_or_else(|| rrperf::read_file(path, &text, &self.tokens))?,
             }
         };
         ensure!(!results.rows.is_empty(), "{} holds no results", path.display());

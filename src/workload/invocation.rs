@@ -1,6 +1,7 @@
 //! How a line of a terminal session starts a client.
 
 use super::command::BenchClient;
+use super::log;
 
 pub struct Invocation<'a> {
     /// The client's path.
@@ -14,15 +15,9 @@ pub struct Invocation<'a> {
 impl<'a> Invocation<'a> {
     pub fn in_line(line: &'a str) -> Option<Self> {
         let mark = BenchClient::find(line)?;
-        let mut words = line[..mark.end].split_whitespace();
-        let program = words.next_back()?;
-        let is_variable = |(name, _): &(&str, &str)| {
-            !name.is_empty()
-                && name.chars().all(|c| c.is_ascii_uppercase() || c.is_ascii_digit() || c == '_')
-        };
         Some(Self {
-            program,
-            variables: words.filter_map(|word| word.split_once('=')).filter(is_variable).collect(),
+            program: line[..mark.end].split_whitespace().next_back()?,
+            variables: log::variables(&line[..mark.start]).collect(),
             looks_logged: line.contains(" --lda ") && line.contains(" --alpha "),
         })
     }

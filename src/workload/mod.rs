@@ -39,10 +39,10 @@ pub use layers::Layers;
 pub use left_out::{LeftOut, LeftOutKind};
 pub use loaded::{Loaded, Workload};
 pub use log::after_prompt;
-use open::open;
+pub use open::open;
 pub use options::{Format, InputOptions};
 use readers::{HEAD_BYTES, read_problems, start_of, whole, with_newlines};
-pub use timed::{Timed, timed};
+pub use timed::{Saved, Timed, saved};
 
 const EXPECTED: &str = "expected a suite, a script or a log of hipblaslt-bench or rocblas-bench commands, their YAML or output, a tuning or TunableOp file, a PyTorch trace, a model's config.json, Tensile's config or results, tokens, or a table with columns m, n and k. --input-format names the format";
 
@@ -105,11 +105,6 @@ fn load_and_warn(
         }
     }
     Ok(loaded)
-}
-
-/// A file's text, unpacked, and with every kind of line break as `\n`.
-pub fn read_whole(path: &Path) -> Result<String> {
-    whole(path, open(path)?)
 }
 
 /// The problems of the commands in a text, as they are written. Nothing is reported.

@@ -9,7 +9,7 @@ use super::format::guess_format;
 use super::found::Found;
 use super::open::open;
 use super::options::{Format, InputOptions};
-use super::readers::{read_problems, start_of, with_newlines};
+use super::readers::{read_problems, start_of, whole, with_newlines};
 use super::trace;
 use crate::clients::reading::{FoundProblem, Rules};
 use crate::clients::tensile::read_gemms;
@@ -23,11 +23,19 @@ pub struct Timed {
     pub device: Option<String>,
 }
 
-/// Of a trace, a TunableOp file or Tensile's results. `None` for a file of another kind.
-pub fn timed(path: &Path) -> Result<Option<Timed>> {
+pub enum Saved {
+    /// A trace, a TunableOp file or Tensile's results.
+    Timed(Timed),
+    /// Any other file, unpacked, and with every kind of line break as `\n`.
+    Text(String),
+}
+
+/// It reads the file once, since that may be a pipe.
+pub fn saved(path: &Path) -> Result<Saved> {
     let mut source = open(path)?;
     let start = start_of(path, &mut source)?;
     let head = with_newlines(&start);
+    let all = start.as_slice().chain(source);
     let format = guess_format(path, &head);
     let device = match format {
         Format::Trace => trace::device_name(&head),
@@ -35,15 +43,15 @@ pub fn timed(path: &Path) -> Result<Option<Timed>> {
         Format::Log if head.contains(tunable_op::MARK) && !head.contains("-Gflops") => {
             tunable_op::Contents::parse(&head).arch().map(str::to_owned)
         }
-        _ => return Ok(None),
+        _ => return whole(path, all).map(Saved::Text),
     };
     let options = InputOptions::default();
     let mut found = Found::new(path, &options);
     found.rules = Rules::for_results();
-    read_problems(format, start.as_slice().chain(source), &head, &mut found)?;
+    read_problems(format, all, &head, &mut found)?;
     let assumed = found.assumption();
     let mut warnings = Vec::new();
     let problems = found.finish(&mut Vec::new(), &mut warnings)?;
     warnings.iter().for_each(|warning| tracing::warn!("{warning}"));
-    Ok(Some(Timed { problems, assumed, device }))
+    Ok(Saved::Timed(Timed { problems, assumed, device }))
 }

@@ -1,6 +1,6 @@
 //! `show` and `compare` on what other programs saved.
 
-use crate::support::Sandbox;
+use crate::support::{Ran, Sandbox};
 
 const HEADER: &str =
     "[0]:transA,transB,m,n,k,a_type,b_type,c_type,d_type,compute_type,hipblaslt-Gflops,us";
@@ -29,6 +29,16 @@ fn shown(session: &str) -> Vec<String> {
 
 const BENCH: &str = "hipblaslt-bench -m 64 -n 64 -k 64";
 const GPU: &str = "MI300X gfx942";
+
+#[test]
+fn a_pipe_is_read_from_its_start() {
+    let machine = Sandbox::bare();
+    let filler = "some other text\n".repeat(20_000);
+    machine.write("saved.txt", run(BENCH, GPU, 10, &filler) + &run(BENCH, GPU, 30, ""));
+    let line = "cat saved.txt | \"$0\" show /dev/stdin";
+    let mut shell = machine.program("sh");
+    Ran::from(shell.args(["-c", line, env!("CARGO_BIN_EXE_perfctl")])).exits(0).prints("20.00 µs");
+}
 
 #[test]
 fn only_equal_experiments_are_merged() {

@@ -105,11 +105,12 @@ fn is_shell_like(text: &str) -> bool {
     text.contains([';', '|', '&']) || first.is_some_and(command::only_mentions)
 }
 
-/// The variables that are set in front of a command.
-pub fn variables(text: &str) -> impl Iterator<Item = &str> {
-    let is_name = |name: &&str| {
-        name.starts_with(|c: char| c.is_ascii_uppercase())
+/// The variables that are set in front of a command, with their values.
+pub fn variables(text: &str) -> impl Iterator<Item = (&str, &str)> {
+    let is_name = |name: &str| {
+        name.starts_with(|c: char| c.is_ascii_uppercase() || c == '_')
             && name.chars().all(|c| c.is_ascii_uppercase() || c.is_ascii_digit() || c == '_')
     };
-    text.split_whitespace().filter_map(|word| Some(word.split_once('=')?.0)).filter(is_name)
+    let settings = text.split_whitespace().filter_map(|word| word.split_once('='));
+    settings.filter(move |(name, _)| is_name(name))
 }

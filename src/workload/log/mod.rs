@@ -25,7 +25,7 @@ use crate::clients::tunable_op;
 use crate::problem::{Problem, token};
 use cut_short::WholeLines;
 use lead::Lead;
-pub use lead::{Number, after_prompt};
+pub use lead::{Number, after_prompt, variables};
 use lines::{Line, LineReader, Lines};
 
 /// Logs repeat themselves, so each distinct text is parsed once, until the texts fill this much.
@@ -148,7 +148,7 @@ impl Reader<'_, '_> {
             Lead::Plain | Lead::Shell => {}
         }
         if before.contains('=') {
-            self.found.environment.extend(lead::variables(before).map(str::to_owned));
+            self.found.environment.extend(variables(before).map(|(name, _)| name.to_owned()));
         }
         let command = &text[mark.start..mark.end + arguments.len()];
         if lead == Lead::Shell || memchr::memchr2(b'$', b'`', arguments.as_bytes()).is_some() {
