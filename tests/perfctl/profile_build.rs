@@ -103,6 +103,18 @@ fn a_branch_is_really_built_and_runs_can_be_compared() {
     machine.perfctl("profile build").exits(2).logs("other/Logic/asm_full").logs("--logic");
 }
 
+#[test]
+#[ignore = "needs the null GPU"]
+fn needs_nullgpu_for_a_compressed_code_object_whose_kernels_are_counted() {
+    let library = "packages/new/usr/lib/x86_64-linux-gnu/hipblaslt/library";
+    let objects = crate::support::entries(&crate::support::null_gpu::cache().join(library), ".co");
+    assert!(std::fs::read(&objects[0]).unwrap().starts_with(b"CCOB"));
+    let machine =
+        machine_with(&format!("mkdir -p $2/library; cp {} $2/library", quoted(&objects[0])));
+    let builds = machine.perfctl("profile build --jobs 2 --format json").exits(0).list("builds");
+    assert!(builds[0]["kernels"].as_u64() > Some(1), "{}", builds[0]);
+}
+
 /// Two tags of an image that holds busybox and the libraries of the stand-in.
 struct Images(String);
 

@@ -3,7 +3,6 @@
 //! The kernel reports only the largest single process's peak, and a container's own counter
 //! includes the page cache, so the tree's memory is sampled.
 
-use std::collections::HashSet;
 use std::fs::{self, File};
 use std::os::fd::AsFd;
 use std::path::{Path, PathBuf};
@@ -13,6 +12,7 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 
 use super::container::{Confinement, Container, Engine};
+use crate::clients::hipblaslt::built;
 use crate::clients::tensile::create_library::{BUILD_DIR, USAGE_LABEL, Usage};
 use crate::machine::tree_usage::TreeUsage;
 use crate::process::{End, Finished, Process, signals, watchdog};
@@ -135,14 +135,11 @@ fn sampled(
     })
 }
 
-/// A code object has a symbol `NAME.kd` for each of its kernels.
+/// 0 for a file that is no code object.
 fn kernels_in(file: &Path) -> u64 {
-    let bytes = if file.extension().is_some_and(|ending| ending == "co") {
-        fs::read(file).unwrap_or_default()
-    } else {
-        Vec::new()
-    };
-    let name =
-        |end: usize| &bytes[memchr::memrchr(0, &bytes[..end]).map_or(0, |before| before + 1)..end];
-    memchr::memmem::find_iter(&bytes, b".kd\0").map(name).collect::<HashSet<_>>().len() as u64
+    if file.extension().is_none_or(|ending| ending != "co") {
+        return 0;
+    }
+    let kernels = built::kernels_in(&fs::read(file).unwrap_or_default());
+    kernels.map_or(0, |kernels| kernels.len() as u64)
 }

@@ -1,8 +1,6 @@
 //! Reads the CSV files of rocprofv3 and rocprof-compute. Columns are found by name.
 
 use std::collections::HashSet;
-use std::fs::File;
-use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
@@ -11,7 +9,8 @@ use indexmap::IndexMap;
 use serde::Serialize;
 
 use super::counters::Counters;
-use crate::text::{self, files_under};
+use crate::text::files_under;
+use crate::workload;
 
 #[derive(Clone, Default, Serialize)]
 pub struct Kernel {
@@ -92,11 +91,7 @@ fn name_of(file: &Path) -> &str {
 }
 
 fn add_table(path: &Path, table: Table, kernels: &mut IndexMap<String, Kernel>) -> Result<()> {
-    let mut source: Box<dyn Read> = Box::new(File::open(path)?);
-    if path.extension().is_some_and(|ending| ending == "gz") {
-        source = Box::new(flate2::read::MultiGzDecoder::new(source));
-    }
-    let mut reader = csv::Reader::from_reader(text::decoded(source));
+    let mut reader = csv::Reader::from_reader(workload::open(path)?);
     let headings = reader.headers()?.clone();
     let mut dispatches = HashSet::new();
     for cells in reader.records() {

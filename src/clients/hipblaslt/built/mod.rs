@@ -6,5 +6,6 @@ mod folder;
 mod problem_type;
 mod table;
 
+pub use code::kernels_in;
 pub use difference::{TableDifference, differing_tables, of_table};
 pub use folder::KernelFolder;
