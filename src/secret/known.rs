@@ -34,13 +34,18 @@ pub(super) fn all() -> Vec<String> {
     known().iter().cloned().collect()
 }
 
+/// The order to replace them in, since one may hold another.
+pub(super) fn longest_first(mut secrets: Vec<String>) -> Vec<String> {
+    secrets.sort_by_key(|secret| std::cmp::Reverse(secret.len()));
+    secrets
+}
+
 /// Remembers the secrets in a command line.
 pub fn note(words: &[String]) {
     known().extend(distinctive(words));
 }
 
-/// The secrets in a command line, by their look or because they are known. The longest come first,
-/// since one may hold another.
+/// The secrets in a command line, by their look or because they are known. The longest come first.
 pub fn find(words: &[String]) -> Vec<String> {
     let mut found: Vec<String> = within::in_words(words).into_iter().map(str::to_owned).collect();
     for secret in known().iter() {
@@ -48,20 +53,18 @@ pub fn find(words: &[String]) -> Vec<String> {
             found.push(secret.clone());
         }
     }
-    found.sort_by_key(|secret| std::cmp::Reverse(secret.len()));
-    found
+    longest_first(found)
 }
 
 pub fn hidden(text: &str) -> String {
     let mut secrets = all();
     secrets.extend(within::in_text(text).into_iter().map(str::to_owned));
-    secrets.sort_by_key(|secret| std::cmp::Reverse(secret.len()));
-    without(text, &secrets)
+    without(text, &longest_first(secrets))
 }
 
 /// For a text in which a guess could do harm, such as JSON.
 pub fn without_known(text: &str) -> String {
-    without(text, &all())
+    without(text, &longest_first(all()))
 }
 
 pub fn hidden_words(words: &[String]) -> Vec<String> {
@@ -75,4 +78,15 @@ fn without(text: &str, secrets: &[String]) -> String {
         shown = shown.replace(secret, HIDDEN);
     }
     shown
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_secret_that_holds_an_earlier_one_is_hidden_whole() {
+        note(&["--password=made-up-1".to_owned(), "--password=made-up-1-and-more".to_owned()]);
+        assert_eq!(without_known("[made-up-1-and-more]"), "[<secret>]");
+    }
 }

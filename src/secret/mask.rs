@@ -27,7 +27,7 @@ pub fn masked(text: &str) -> String {
 
 /// For a stream, in which a secret may be split between two reads.
 pub struct Masker {
-    /// Longest first, since one may hold another.
+    /// Longest first.
     secrets: Vec<String>,
     /// The end of what has come, while it may be the start of a secret.
     held: Vec<u8>,
@@ -42,8 +42,7 @@ impl Masker {
 
     fn of(mut secrets: Vec<String>) -> Self {
         secrets.retain(|secret| secret.len() >= SHORTEST);
-        secrets.sort_by_key(|secret| std::cmp::Reverse(secret.len()));
-        Self { secrets, held: Vec::new() }
+        Self { secrets: known::longest_first(secrets), held: Vec::new() }
     }
 
     /// What can be written now.
