@@ -82,11 +82,12 @@ pub fn published(gpu: &Gpu, precision: Precision) -> Option<f64> {
 /// share, which it can pass while the others are idle.
 pub fn bandwidth(gpu: &Gpu) -> Option<f64> {
     let product = product_of(gpu)?;
-    let share = match gpu.arch.generation() {
-        Generation::Cdna3 | Generation::Cdna4 => share_of_units(gpu, product),
-        _ => 1.0,
-    };
+    let share = if has_partitions(&gpu.arch) { share_of_units(gpu, product) } else { 1.0 };
     Some(product.gb_per_s * 1e9 * share)
+}
+
+fn has_partitions(arch: &Arch) -> bool {
+    matches!(arch.generation(), Generation::Cdna3 | Generation::Cdna4)
 }
 
 fn share_of_units(gpu: &Gpu, product: &Product) -> f64 {
@@ -95,19 +96,24 @@ fn share_of_units(gpu: &Gpu, product: &Product) -> f64 {
 
 /// The FLOP/s that nothing on this GPU can pass. With no GPU, that of any of the architecture.
 pub fn limit(arch: &Arch, gpu: Option<&Gpu>, precision: Precision) -> Option<f64> {
-    let best = best_of(arch, precision)?;
-    // Only these can be partitioned. Other cards may be clocked above their published speed.
-    let whole_card = match arch.generation() {
-        Generation::Cdna3 => 304,
-        Generation::Cdna4 => 256,
-        _ => return Some(best),
-    };
-    let units = gpu.and_then(|gpu| gpu.compute_units).unwrap_or(whole_card);
-    Some(best * f64::from(units) / f64::from(whole_card))
+    let product = fastest_product(arch)?;
+    // Another card with fewer compute units may be clocked above its published speed.
+    let partition = gpu.filter(|_| has_partitions(arch));
+    let share = partition.map_or(1.0, |gpu| share_of_units(gpu, product));
+    Some(flops(product.speeds, precision)? * share)
 }
 
-/// The bytes a second of the usual product of this architecture.
+/// The FLOP/s of the fastest product of this architecture.
+pub fn best_of(arch: &Arch, precision: Precision) -> Option<f64> {
+    limit(arch, None, precision)
+}
+
+/// The bytes a second of the same product.
 pub fn usual_bandwidth(arch: &Arch) -> Option<f64> {
+    Some(fastest_product(arch)?.gb_per_s * 1e9)
+}
+
+fn fastest_product(arch: &Arch) -> Option<&'static Product> {
     let word = match arch.generation() {
         Generation::Cdna1 => "MI100",
         Generation::Cdna2 => "MI250",
@@ -117,21 +123,7 @@ pub fn usual_bandwidth(arch: &Arch) -> Option<f64> {
         Generation::Rdna4 => "9070 XT",
         Generation::Gfx1250 | Generation::Other => return None,
     };
-    PRODUCTS.iter().find(|product| product.word == word).map(|product| product.gb_per_s * 1e9)
-}
-
-/// The FLOP/s of the fastest product of this architecture.
-pub fn best_of(arch: &Arch, precision: Precision) -> Option<f64> {
-    let speeds = match arch.generation() {
-        Generation::Cdna1 => MI100,
-        Generation::Cdna2 => MI250X,
-        Generation::Cdna3 => MI300X,
-        Generation::Cdna4 => MI355X,
-        Generation::Rdna3 => RX7900XTX,
-        Generation::Rdna4 => RX9070XT,
-        Generation::Gfx1250 | Generation::Other => return None,
-    };
-    flops(speeds, precision)
+    PRODUCTS.iter().find(|product| product.word == word)
 }
 
 #[cfg(test)]

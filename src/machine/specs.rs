@@ -31,14 +31,9 @@ impl Specs {
         let driver = |file| gpu?.driver_fact(file);
         // Each line is a level, and a star marks the one in use: `1: 2100Mhz *`.
         let clock = |file| {
-            Some(
-                driver(file)?
-                    .lines()
-                    .find(|line| line.ends_with('*'))?
-                    .split_whitespace()
-                    .nth(1)?
-                    .to_owned(),
-            )
+            let levels = driver(file)?;
+            let in_use = levels.lines().find(|line| line.ends_with('*'))?;
+            Some(in_use.split_whitespace().nth(1)?.to_owned())
         };
         let gibibytes = |count: String, unit: f64| {
             let count: f64 = count.split_whitespace().next()?.parse().ok()?;

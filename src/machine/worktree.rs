@@ -86,7 +86,7 @@ impl Drop for Worktree {
 
 /// Makes a worktree a repository of its own, which knows its commit and borrows the objects.
 /// Deleting the folder then leaves no trace in the user's repository.
-pub fn unregister(dir: &Path) -> Result<()> {
+fn unregister(dir: &Path) -> Result<()> {
     let own = dir.join(".git");
     if !own.is_file() {
         return Ok(());

@@ -2,7 +2,7 @@
 //! each staircase is tested against a ramp.
 
 use super::sample::{logs, mean, median, t_above};
-use super::steps::{noise, smoothed, steps};
+use super::steps::{Change, noise, smoothed, steps};
 
 /// A quicker rise is left as steps, each of which has commits to blame.
 const SHORTEST_DRIFT: usize = 6;
@@ -11,27 +11,9 @@ const TRIED_ENDS: usize = 12;
 /// A value counts as at most this many standard deviations off, so that a spike decides nothing.
 const FARTHEST: f64 = 4.0;
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Change {
-    /// The last place at the old level, and the first at the new one.
-    pub before: usize,
-    pub after: usize,
-    /// 0.05 is 5% slower.
-    pub share: f64,
-}
-
-impl Change {
-    pub fn is_drift(&self) -> bool {
-        self.after > self.before + 1
-    }
-}
-
 /// Oldest first. `false_alarms` is the chance of any change in a series that has none.
 pub fn changes(times: &[f64], min_change: f64, false_alarms: f64) -> Vec<Change> {
-    let mut stairs = Vec::new();
-    for step in steps(times, 0.0, false_alarms) {
-        stairs.push(Change { before: step.at - 1, after: step.at, share: step.change });
-    }
+    let stairs = steps(times, false_alarms);
     if stairs.is_empty() {
         return stairs;
     }

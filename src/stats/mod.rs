@@ -16,11 +16,12 @@ mod suspects;
 mod turns;
 
 pub use balance::balanced;
-pub use changes::{Change, changes, last_jump};
+pub use changes::{changes, last_jump};
 pub use interleaved::{Arm, SUSPECTS_IN_PROCESS, USUAL_NOISE, suspicion};
 pub use overall::{PairedSamples, Sample, Stalls, chance_of_so_few, overall, stalls};
 pub use rule::{Judgement, Rule, Verdict};
 pub use sample::{launch_time, mean, median, spread, variance};
+pub use steps::Change;
 pub use stored::RunNoise;
 pub use suspects::excess;
 pub use turns::{TURN_SECONDS, has_enough_turns};

@@ -6,16 +6,23 @@ use super::sample::{logs, mean, median, t_above};
 const SHORTEST: usize = 2;
 const LEAST_NOISE: f64 = 0.001;
 
-#[derive(Clone, Copy, Debug)]
-pub struct Shift {
-    /// The first place at the new level.
-    pub at: usize,
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Change {
+    /// The last place at the old level, and the first at the new one.
+    pub before: usize,
+    pub after: usize,
     /// 0.05 is 5% slower.
-    pub change: f64,
+    pub share: f64,
+}
+
+impl Change {
+    pub fn is_drift(&self) -> bool {
+        self.after > self.before + 1
+    }
 }
 
 /// `false_alarms` is the chance of any step in a series that has none.
-pub fn steps(times: &[f64], min_change: f64, false_alarms: f64) -> Vec<Shift> {
+pub fn steps(times: &[f64], false_alarms: f64) -> Vec<Change> {
     let logs = logs(times);
     if logs.len() < 2 * SHORTEST {
         return Vec::new();
@@ -50,11 +57,12 @@ pub fn steps(times: &[f64], min_change: f64, false_alarms: f64) -> Vec<Shift> {
         }
     }
     cuts.sort_unstable();
-    let step = |cuts: &[usize]| Shift {
-        at: cuts[1],
-        change: (median(&logs[cuts[1]..cuts[2]]) - median(&logs[cuts[0]..cuts[1]])).exp_m1(),
+    let step = |cuts: &[usize]| Change {
+        before: cuts[1] - 1,
+        after: cuts[1],
+        share: (median(&logs[cuts[1]..cuts[2]]) - median(&logs[cuts[0]..cuts[1]])).exp_m1(),
     };
-    cuts.windows(3).map(step).filter(|step| step.change.abs() >= min_change).collect()
+    cuts.windows(3).map(step).collect()
 }
 
 /// Each value as the median of itself and its neighbours, which takes spikes out. It needs three.
@@ -63,14 +71,21 @@ pub(super) fn smoothed(logs: &[f64]) -> Vec<f64> {
     (0..logs.len()).map(around).collect()
 }
 
-/// One run's standard deviation and its degrees of freedom, from successive differences without
-/// those of steps and spikes.
+/// One run's standard deviation and its degrees of freedom.
 pub(super) fn noise(logs: &[f64]) -> (f64, f64) {
+    let (variance, freedom) = between_neighbours(logs, LEAST_NOISE);
+    ((variance / 2.0).sqrt().max(LEAST_NOISE), freedom.max(2.0))
+}
+
+/// The variance of successive differences and its degrees of freedom, without those of steps and
+/// spikes. These are far above both the median difference and `usual`.
+pub(super) fn between_neighbours(logs: &[f64], usual: f64) -> (f64, f64) {
     let differences: Vec<f64> = logs.windows(2).map(|pair| (pair[1] - pair[0]).abs()).collect();
-    let limit = 6.0 * median(&differences).max(LEAST_NOISE);
+    let limit = 6.0 * median(&differences).max(usual);
     let squares: Vec<f64> =
         differences.iter().filter(|size| **size <= limit).map(|size| size * size).collect();
-    ((mean(&squares) / 2.0).sqrt().max(LEAST_NOISE), (squares.len() as f64 * 2.0 / 3.0).max(2.0))
+    // Successive differences overlap, so each is worth two thirds of an observation.
+    (mean(&squares), squares.len() as f64 * 2.0 / 3.0)
 }
 
 #[cfg(test)]
@@ -93,17 +108,16 @@ mod tests {
             12..30 => 110.0,
             _ => 90.0,
         };
-        let found = steps(&noisy(level, &mut fastrand::Rng::with_seed(1)), 0.02, 0.001);
-        assert_eq!(found.iter().map(|step| step.at).collect::<Vec<_>>(), [12, 30]);
-        assert!((found[0].change - 0.1).abs() < 0.02);
+        let found = steps(&noisy(level, &mut fastrand::Rng::with_seed(1)), 0.001);
+        assert_eq!(found.iter().map(|step| step.after).collect::<Vec<_>>(), [12, 30]);
+        assert!((found[0].share - 0.1).abs() < 0.02);
     }
 
     #[test]
     fn noise_alone_rarely_gives_a_step() {
         let mut random = fastrand::Rng::with_seed(2);
-        let alarms = (0..1000)
-            .filter(|_| !steps(&noisy(|_| 1.0, &mut random), 0.0, 0.02).is_empty())
-            .count();
+        let alarms =
+            (0..1000).filter(|_| !steps(&noisy(|_| 1.0, &mut random), 0.02).is_empty()).count();
         assert!(alarms <= 20, "{alarms}");
     }
 }

@@ -1,7 +1,8 @@
 //! The test for two runs made at different times, between which the machine may have drifted.
 
 use super::rule::{Estimate, Judgement, Rule};
-use super::sample::{logs, mean, median, variance};
+use super::sample::{logs, mean, variance};
+use super::steps::between_neighbours;
 
 /// Launches minutes apart agree better than runs days apart, however quiet they look. Without a
 /// history, two runs are taken to differ by this standard deviation beyond what launches show.
@@ -23,19 +24,9 @@ impl RunNoise {
 
     /// From one time per run, oldest first. Real steps in the history are set aside.
     pub fn learn(times: &[f64]) -> Option<Self> {
-        const STEP: f64 = 6.0;
-        let changes: Vec<f64> =
-            logs(times).windows(2).map(|pair| (pair[1] - pair[0]).abs()).collect();
-        let limit = STEP * median(&changes).max(DRIFT);
-        let squares: Vec<f64> = changes
-            .iter()
-            .filter(|change| **change <= limit)
-            .map(|change| change * change)
-            .collect();
-        // Successive differences overlap, so each is worth two thirds of an observation.
-        let freedom = squares.len() as f64 * 2.0 / 3.0;
+        let (variance, freedom) = between_neighbours(&logs(times), DRIFT);
         (times.len() >= Self::MIN_RUNS)
-            .then(|| Self { variance: mean(&squares) + LEAST_NOISE.powi(2), freedom })
+            .then(|| Self { variance: variance + LEAST_NOISE.powi(2), freedom })
     }
 }
 

@@ -47,7 +47,6 @@ pub fn run(mut args: Args) -> Result<Exit> {
     let winner_paths: Vec<_> = args.output.output.extract_if(.., is_suite).collect();
     args.output.check()?;
     let mut setup = args.setup.setup()?;
-    setup.client.prefers_builtin = true;
     let mut spaces = Vec::new();
     for sweeps in space::by_problem(args.selection.sweeps(&args.names, &mut setup)?)? {
         // Any one candidate stands for the problem in the plan. A condition may rule a whole problem out.

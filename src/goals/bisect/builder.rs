@@ -85,8 +85,6 @@ impl Builder {
         let log = tree.with_extension("log");
         let _turn = self.wait_for_turn(&tree)?;
         if done.exists() && tree.is_dir() {
-            // Version 0.1.0 left its builds registered.
-            worktree::unregister(&tree)?;
             return Ok(Some(tree));
         }
         ensure!(!self.budget.is_spent(), BudgetSpent);

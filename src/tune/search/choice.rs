@@ -11,6 +11,7 @@ use indexmap::IndexSet;
 use super::model::{Kernel, Model};
 use super::space::{Point, Space};
 use crate::problem::Problem;
+use crate::tune::ranking::Ranking;
 
 const RANDOM_STARTS: usize = 12;
 const CLIMB_FROM: usize = 20;
@@ -32,11 +33,10 @@ pub struct Trial {
     pub ns: Option<f64>,
 }
 
-/// The trials that worked, fastest first.
-pub fn ranked(trials: &[Trial]) -> Vec<(&Trial, f64)> {
-    let mut ranked: Vec<_> = trials.iter().filter_map(|trial| Some((trial, trial.ns?))).collect();
-    ranked.sort_by(|a, b| a.1.total_cmp(&b.1));
-    ranked
+/// The places of the trials that worked, by their one launch.
+pub fn fastest_first(trials: &[Trial]) -> Vec<usize> {
+    let timed = trials.iter().enumerate().filter_map(|(place, trial)| Some((place, trial.ns?)));
+    Ranking::new(&timed.collect()).fastest_first()
 }
 
 fn kernel(space: &Space) -> Kernel {
@@ -45,9 +45,10 @@ fn kernel(space: &Space) -> Kernel {
 
 /// Of the logarithm of speed over the best so far, since settings tend to multiply each other's effects.
 pub fn speed_model(space: &Space, trials: &[Trial]) -> Option<Model> {
-    let ranked = ranked(trials);
-    let best = ranked.first()?.1;
-    let slowest_kept = ranked.get(MOST_MODELLED / 2).map_or(f64::INFINITY, |(_, ns)| *ns);
+    let order = fastest_first(trials);
+    let ns_at = |rank: usize| trials[*order.get(rank)?].ns;
+    let best = ns_at(0)?;
+    let slowest_kept = ns_at(MOST_MODELLED / 2).unwrap_or(f64::INFINITY);
     let timed =
         trials.iter().rev().filter_map(|trial| Some((trial.features.as_slice(), trial.ns?)));
     let (fast, slow): (Vec<_>, Vec<_>) = timed.partition(|(_, ns)| *ns < slowest_kept);
@@ -85,8 +86,8 @@ pub fn next(
     if uses_results(space, trials.len(), budget)
         && let Some(speed) = speed_model(space, trials)
     {
-        let leaders = ranked(trials);
-        let leader = |turn: usize| &leaders[turn % LEADERS.min(leaders.len())].0.point;
+        let leaders = fastest_first(trials);
+        let leader = |turn: usize| &trials[leaders[turn % LEADERS.min(leaders.len())]].point;
         pool.extend((0..NEAR).map(|turn| space.near(leader(turn), random)));
         pool.retain(|point| !tried.contains(point));
         // A smooth model misses the narrow peaks of real kernels, so every other turn climbs from the leader.

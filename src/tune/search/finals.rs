@@ -2,13 +2,13 @@
 
 use std::collections::HashMap;
 
-use super::choice::Trial;
+use super::choice::{Trial, fastest_first};
 use crate::compare::paired::{self, Judged, Paired, Pairing};
 use crate::engine::{Pending, Replay, Step, Turn};
 use crate::problem::Spec;
 use crate::stats::{Arm, Judgement, Rule};
 use crate::store::Purpose;
-use crate::tune::ranking::{self, Ranking};
+use crate::tune::ranking;
 
 /// The candidates that are timed again, the leader included.
 pub const FINALISTS: usize = 3;
@@ -53,12 +53,6 @@ pub fn hold(replay: &mut Replay, trials: &[Trial], rule: Rule, seed: u64) -> Pen
             Err(Arm::New) => finals.failed.push(leader),
         }
     }
-}
-
-/// The trials that worked, by their one launch.
-pub fn fastest_first(trials: &[Trial]) -> Vec<usize> {
-    let timed = trials.iter().enumerate().filter_map(|(place, trial)| Some((place, trial.ns?)));
-    Ranking::new(&timed.collect()).fastest_first()
 }
 
 pub fn compare<'r>(

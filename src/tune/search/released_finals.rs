@@ -3,8 +3,8 @@
 
 use std::collections::VecDeque;
 
-use super::choice::Trial;
-use super::finals::{FINALISTS, Finals, checked, compare, fastest_first};
+use super::choice::{Trial, fastest_first};
+use super::finals::{FINALISTS, Finals, checked, compare};
 use crate::engine::{Pending, Replay};
 use crate::stats::{Arm, Rule};
 use crate::store::{Purpose, Record};
