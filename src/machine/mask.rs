@@ -30,9 +30,10 @@ pub fn apply_runtime(gpus: Vec<Gpu>) -> Vec<Gpu> {
 }
 
 /// An invalid item ends the list and a repeated one is skipped. HIP reads an empty variable as a
-/// space, which is invalid, so that hides every GPU.
-pub fn apply_hip(gpus: Vec<Gpu>) -> Vec<Gpu> {
-    let Ok(mask) = std::env::var(HIP).or_else(|_| std::env::var(CUDA)) else {
+/// space, which is invalid, so that hides every GPU. CUDA does not read HIP's variable.
+pub fn apply_hip_or_cuda(gpus: Vec<Gpu>, is_nvidia: bool) -> Vec<Gpu> {
+    let of_hip = std::env::var(HIP).ok().filter(|_| !is_nvidia);
+    let Some(mask) = of_hip.or_else(|| std::env::var(CUDA).ok()) else {
         return gpus;
     };
     let chosen: indexmap::IndexSet<_> =

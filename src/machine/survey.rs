@@ -39,7 +39,7 @@ impl Survey {
         for (index, gpu) in (0..).zip(&mut gpus) {
             gpu.runtime_index = index;
         }
-        survey.gpus = mask::apply_hip(gpus);
+        survey.gpus = mask::apply_hip_or_cuda(gpus, is_nvidia);
         for (index, gpu) in (0..).zip(&mut survey.gpus) {
             gpu.index = index;
         }

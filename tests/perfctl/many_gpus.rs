@@ -59,3 +59,13 @@ fn an_empty_mask_hides_every_gpu() {
             .logs(&format!("visible by {mask}="));
     }
 }
+
+#[test]
+fn only_cudas_mask_chooses_among_nvidias_gpus() {
+    let machine = Sandbox::bare();
+    let listing = "GPU-aa, 0000:0A:00.0, 8.0, First\nGPU-bb, 0000:0B:00.0, 9.0, Second";
+    machine.script("bin/nvidia-smi", &format!("echo '{listing}'"));
+    let mut command = machine.command("run matmul --library cublaslt --dry-run --format json");
+    command.env("HIP_VISIBLE_DEVICES", "0").env("CUDA_VISIBLE_DEVICES", "1");
+    Ran::from(&mut command).exits(0).prints("sm90");
+}
