@@ -64,6 +64,10 @@ pub fn duration(length: std::time::Duration) -> String {
     }
 }
 
+pub fn is_yaml(path: &Path) -> bool {
+    path.extension().is_some_and(|ending| ending == "yaml" || ending == "yml")
+}
+
 /// Every file under a folder, sorted.
 pub fn files_under(dir: &Path) -> Vec<PathBuf> {
     let pattern = format!("{}/**/*", glob::Pattern::escape(&dir.to_string_lossy()));

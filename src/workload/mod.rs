@@ -32,6 +32,7 @@ use anyhow::{Context, Result, bail, ensure};
 
 use crate::clients::reading::Rules;
 use crate::problem::{Problem, Sweep};
+use crate::text::is_yaml;
 pub use format::guess_format;
 use found::Found;
 pub use invocation::Invocation;
@@ -162,8 +163,7 @@ pub fn load_file(
         return Ok(Loaded::Workload(workload));
     }
     // Most likely a suite with a misspelt key, which its own reader can point at.
-    let is_yaml = path.extension().is_some_and(|ending| ending == "yaml" || ending == "yml");
-    let may_be_suite = head.contains("kind:") || is_yaml && head.lines().count() < 20;
+    let may_be_suite = head.contains("kind:") || is_yaml(path) && head.lines().count() < 20;
     match format::other_log(&head) {
         None if may_be_suite && options.input_format.is_none() => {
             read_suite(path, head).map(Loaded::suite)

@@ -1,7 +1,5 @@
 //! `perfctl tune search`.
 
-use std::path::PathBuf;
-
 use anyhow::{Context, Result, ensure};
 
 use crate::cli::output::Output;
@@ -10,6 +8,7 @@ use crate::cli::{Exit, launch, setup};
 use crate::files::{self, Old};
 use crate::stats::Rule;
 use crate::suite::{Job, Plan};
+use crate::text::is_yaml;
 use crate::tune::search::TuneSearch;
 use crate::tune::search::space::{self, Space};
 
@@ -41,10 +40,7 @@ pub struct Args {
 }
 
 pub fn run(mut args: Args) -> Result<Exit> {
-    let is_suite = |path: &mut PathBuf| {
-        path.extension().is_some_and(|ending| ending == "yaml" || ending == "yml")
-    };
-    let winner_paths: Vec<_> = args.output.output.extract_if(.., is_suite).collect();
+    let winner_paths: Vec<_> = args.output.output.extract_if(.., |path| is_yaml(path)).collect();
     args.output.check()?;
     let mut setup = args.setup.setup()?;
     let mut spaces = Vec::new();

@@ -7,7 +7,7 @@ use indexmap::IndexMap;
 use serde_json::Value;
 
 use super::{ProblemType, Target, size};
-use crate::text::files_under;
+use crate::text::{files_under, is_yaml};
 use crate::yaml::{self, Reading};
 
 /// The keys of a group that list solution parameters.
@@ -31,10 +31,6 @@ impl Config {
         ensure!(value.is_object(), "{} holds no config", path.display());
         Ok(Self { text, value })
     }
-}
-
-pub fn is_yaml(path: &Path) -> bool {
-    path.extension().is_some_and(|ending| ending == "yaml" || ending == "yml")
 }
 
 /// The files, with each folder replaced by the configs under it.

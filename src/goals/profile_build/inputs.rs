@@ -22,18 +22,12 @@ pub fn tensile(given: Option<&Path>, runs: &Path) -> Result<PathBuf> {
             std::env::current_dir()?.ancestors().find(|dir| is_checkout(dir)).map(Path::to_owned);
         return around.map_or_else(|| only("Tensile checkout", "--tensile", runs, is_checkout), Ok);
     };
-    let found = ["", "tensilelite", ".."]
-        .iter()
-        .map(|inner| given.join(inner))
-        .find(|dir| is_checkout(dir));
-    Ok(found
-        .with_context(|| {
-            format!(
-                "{} has no {SCRIPT}; give --tensile a Tensile or TensileLite checkout",
-                given.display()
-            )
-        })?
-        .canonicalize()?)
+    let places = ["", "tensilelite", ".."].map(|inner| given.join(inner));
+    let Some(found) = places.iter().find(|dir| is_checkout(dir)) else {
+        let given = given.display();
+        bail!("{given} has no {SCRIPT}; give --tensile a Tensile or TensileLite checkout");
+    };
+    Ok(found.canonicalize()?)
 }
 
 pub fn logic(given: Option<&Path>, runs: &Path) -> Result<PathBuf> {
@@ -64,18 +58,12 @@ fn only(
         if is_wanted(&dir) {
             found.push(dir);
         } else if depth < MOST_DEPTH && dir != runs {
-            let is_folder = |entry: &std::fs::DirEntry| {
-                entry.file_type().is_ok_and(|kind| kind.is_dir())
-                    && !entry.file_name().to_string_lossy().starts_with('.')
-            };
-            open.extend(
-                dir.read_dir()
-                    .into_iter()
-                    .flatten()
-                    .flatten()
-                    .filter(is_folder)
-                    .map(|entry| (entry.path(), depth + 1)),
-            );
+            for entry in dir.read_dir().into_iter().flatten().flatten() {
+                let is_hidden = entry.file_name().to_string_lossy().starts_with('.');
+                if !is_hidden && entry.file_type().is_ok_and(|kind| kind.is_dir()) {
+                    open.push_back((entry.path(), depth + 1));
+                }
+            }
         }
     }
     found.sort();

@@ -7,7 +7,6 @@ use std::sync::LazyLock;
 
 use regex_lite::Regex;
 
-use crate::clients::tensile::config::is_yaml;
 use crate::text;
 
 /// Enough for a licence and the header.
@@ -51,7 +50,7 @@ pub fn files_in(path: &Path) -> Vec<Found> {
     let mut files = vec![path.to_owned()];
     if path.is_dir() {
         files = text::files_under(path);
-        files.retain(|file| is_yaml(file));
+        files.retain(|file| text::is_yaml(file));
     }
     files.into_iter().filter_map(|path| Some(Found { arch: arch_of(&path)?, path })).collect()
 }

@@ -48,7 +48,7 @@ struct ConfigEffort {
 
 impl TuneConfig {
     pub(super) fn save(&self, drafts: Vec<Draft>, left_out: LeftOut) -> Result<Written> {
-        let is_file = config::is_yaml(&self.output);
+        let is_file = text::is_yaml(&self.output);
         if is_file {
             let count = counted(drafts.len(), "config");
             ensure!(
@@ -78,7 +78,7 @@ impl TuneConfig {
         for entry in self.output.read_dir()? {
             let path = entry?.path();
             let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
-            if !config::is_yaml(&path) || drafts.iter().any(|draft| draft.name == name) {
+            if !text::is_yaml(&path) || drafts.iter().any(|draft| draft.name == name) {
                 continue;
             }
             if !files::is_input(&path)
