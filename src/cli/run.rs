@@ -8,8 +8,8 @@ use super::selection::Selection;
 use super::{Exit, measure};
 use crate::engine::Setup;
 use crate::problem::{MAX_PROBLEMS, Spec, Sweep, sweep, token};
-use crate::suite;
 use crate::workload::Layers;
+use crate::{suite, yaml};
 
 /// Run one problem, or each combination of some values
 #[derive(clap::Args)]
@@ -120,10 +120,16 @@ fn choices(defaults: &Spec, field: &str) -> Result<Vec<String>> {
     if sweep::range(value).is_none() && (is_whole || !list.contains(',') && bracketed.is_none()) {
         return Ok(vec![field.to_owned()]);
     }
-    Ok(match sweep::listed_numbers(list) {
-        Some(numbers) => numbers?.iter().map(|number| format!("{name}={number}")).collect(),
-        None => list.split(',').map(|item| format!("{name}={}", item.trim())).collect(),
-    })
+    let items = if is_own_list { list.split(',').collect() } else { vec![list] };
+    let mut values = Vec::new();
+    for item in items {
+        let is_text = is_own_list && sweep::range(item).is_none();
+        match sweep::listed_numbers(item).filter(|_| !is_text) {
+            Some(numbers) => values.extend(numbers?.iter().map(i64::to_string)),
+            None => values.extend(item.split(',').map(|word| word.trim().to_owned())),
+        }
+    }
+    Ok(values.iter().map(|value| format!("{name}={value}")).collect())
 }
 
 pub fn spec_of(kind: &str, fields: &[String]) -> Result<Spec> {
@@ -153,10 +159,8 @@ pub fn spec_of(kind: &str, fields: &[String]) -> Result<Spec> {
             "`{name}` is given twice; to try several values, list them, as in {name}=1,2"
         );
         // A command's own fields have no declared type, so a number is taken for one, as in a suite file.
-        let typed = serde_json::from_str::<serde_json::Number>(value)
-            .ok()
-            .filter(|number| number.to_string() == value);
-        given.push((name, typed.map_or_else(|| value.into(), serde_json::Value::Number)));
+        let number = Some(yaml::as_written(value)).filter(serde_json::Value::is_number);
+        given.push((name, number.unwrap_or_else(|| value.into())));
     }
     spec.set_together(given)?;
     Ok(spec)

@@ -33,7 +33,7 @@ record!(Command {
 });
 
 /// A list, or one text split as a shell would split it. All the points of a sweep share it.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Words(pub Arc<[String]>);
 
 impl FieldType for Words {
@@ -56,13 +56,9 @@ impl FieldType for Words {
     fn schema() -> Value {
         json!({"type": ["array", "string"]})
     }
-
-    fn same(&self, other: &Self) -> bool {
-        self.0 == other.0
-    }
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct OwnFields(pub Vec<(String, Value)>);
 
 impl FieldType for OwnFields {
@@ -83,10 +79,6 @@ impl FieldType for OwnFields {
 
     fn schema() -> Value {
         json!({"type": "object"})
-    }
-
-    fn same(&self, other: &Self) -> bool {
-        self.0 == other.0
     }
 }
 

@@ -3,7 +3,7 @@
 
 use std::str::FromStr;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use indexmap::IndexSet;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -210,6 +210,11 @@ impl Condition {
 }
 
 fn unknown_field(word: &str, specs: &[&Spec]) -> anyhow::Error {
+    if ["kernel", "verdict", "status", "change"].contains(&word.split('.').next().unwrap_or(word)) {
+        return anyhow!(
+            "`{word}` is a result, not a field; give its test as a --filter of its own"
+        );
+    }
     let mut names = IndexSet::new();
     let mut kinds = IndexSet::new();
     for spec in specs {
@@ -351,7 +356,7 @@ impl Node {
         match self.value(spec)? {
             Value::Null => Ok(f64::NAN),
             Value::Bool(on) => Ok(u8::from(on).into()),
-            other => other.as_f64().ok_or_else(|| field::expected("a number", &other)),
+            other => field::number_in(&other).ok_or_else(|| field::expected("a number", &other)),
         }
     }
 
@@ -378,6 +383,12 @@ fn equal(left: &Node, right: &Node, spec: &Spec) -> Result<bool> {
     let other = match (left, right) {
         (Node::Word(name), Node::Word(word) | Node::Quoted(word)) if name == "kind" => {
             Spec::of_kind(word)?.kind().into()
+        }
+        // Version 6.10 of a user's program is not 6.1.
+        (Node::Word(_), Node::Word(word) | Node::Quoted(word))
+            if matches!(spec, Spec::Command(_)) && own.is_f64() && word.contains('.') =>
+        {
+            return Ok(own.to_string().as_str() == word);
         }
         // The field reads the word, so its other spellings match and a misspelling is an error.
         (Node::Word(name), Node::Word(word) | Node::Quoted(word))

@@ -38,12 +38,16 @@ impl Field {
 }
 
 /// A type that a field can have.
-pub trait FieldType {
+pub trait FieldType: PartialEq {
     /// Takes a value from YAML or JSON, or text from a command line. Records keep unnamed members.
     fn assign(&mut self, value: &Value) -> Result<()>;
     fn value(&self) -> Value;
     fn schema() -> Value;
-    fn same(&self, other: &Self) -> bool;
+
+    fn same(&self, other: &Self) -> bool {
+        self == other
+    }
+
     /// The members, if this is a record.
     fn members(&self) -> Option<&dyn Record> {
         None
@@ -122,13 +126,9 @@ pub fn to_map(values: Vec<(&'static Field, Value)>) -> Map<String, Value> {
 }
 
 pub fn record_schema(fields: &[Field]) -> Value {
-    let properties = to_properties(fields);
-    json!({"type": "object", "properties": properties, "additionalProperties": false})
-}
-
-fn to_properties(fields: &[Field]) -> Map<String, Value> {
     let property = |field: &Field| (field.name.to_owned(), (field.schema)());
-    fields.iter().map(property).collect()
+    let properties = Map::from_iter(fields.iter().map(property));
+    json!({"type": "object", "properties": properties, "additionalProperties": false})
 }
 
 /// Declares a struct and its fields: `Role rust_name "clientName" ["option"]: Type = default`.
@@ -142,7 +142,7 @@ macro_rules! record {
         }
     ) => {
         $(#[$about])*
-        #[derive(Clone, Debug)]
+        #[derive(Clone, Debug, PartialEq)]
         pub struct $name {
             $($(#[$doc])* pub $field: $type,)*
         }
@@ -289,14 +289,11 @@ macro_rules! choice {
             fn schema() -> serde_json::Value {
                 serde_json::json!({"enum": [$($word, $($alias,)*)*]})
             }
-
-            fn same(&self, other: &Self) -> bool {
-                self == other
-            }
         }
 
-        impl $crate::problem::field::Blank for $name {
-            fn blank() -> Self {
+        /// Only for `assign` to overwrite, when an optional field gains a value.
+        impl Default for $name {
+            fn default() -> Self {
                 [$(Self::$variant),*][0]
             }
         }
@@ -312,11 +309,6 @@ pub fn same_type(text: &str, words: &[&str]) -> Result<usize> {
     // A type that is spelt alike is another type, so none is suggested.
     let found = words.iter().position(|word| type_name::standard(word) == Some(meant));
     found.with_context(|| format!("it cannot be `{text}`; the choices are {}", words.join(", ")))
-}
-
-/// A value for `assign` to overwrite, when an optional or listed field gains one.
-pub trait Blank {
-    fn blank() -> Self;
 }
 
 pub fn expected(what: &str, found: &Value) -> anyhow::Error {
@@ -352,20 +344,25 @@ macro_rules! scalar {
 
             /// By text as well, because `-0.0` and `0.0` have different ids.
             fn same(&self, other: &Self) -> bool {
-                self == other && (*self != Self::blank() || self.to_string() == other.to_string())
-            }
-        }
-
-        impl Blank for $type {
-            fn blank() -> Self {
-                Self::default()
+                self == other && (*self != Self::default() || self.to_string() == other.to_string())
             }
         }
     };
 }
 
 fn whole<T: std::str::FromStr + TryFrom<u64>>(text: &str) -> Option<T> {
-    text.parse().ok().or_else(|| quantity::count(text)?.try_into().ok())
+    let radix = match text.get(..2) {
+        Some("0x") => 16,
+        Some("0o") => 8,
+        Some("0b") => 2,
+        _ => return text.parse().ok().or_else(|| quantity::count(text)?.try_into().ok()),
+    };
+    u64::from_str_radix(&text[2..], radix).ok()?.try_into().ok()
+}
+
+/// A field of the user's own keeps a number such as `1.50` as text.
+pub fn number_in(value: &Value) -> Option<f64> {
+    value.as_f64().or_else(|| value.as_str()?.parse().ok())
 }
 
 scalar!(i32, {"type": "integer"}, |text| whole(text).ok_or("a whole number of at most 32 bits"));
@@ -399,26 +396,16 @@ impl FieldType for String {
     fn schema() -> Value {
         json!({"type": "string"})
     }
-
-    fn same(&self, other: &Self) -> bool {
-        self == other
-    }
-}
-
-impl Blank for String {
-    fn blank() -> Self {
-        Self::new()
-    }
 }
 
 /// Null leaves the choice to the client.
-impl<T: FieldType + Blank> FieldType for Option<T> {
+impl<T: FieldType + Default> FieldType for Option<T> {
     fn assign(&mut self, value: &Value) -> Result<()> {
         if value.is_null() || value == "default" {
             *self = None;
             return Ok(());
         }
-        self.get_or_insert_with(T::blank).assign(value)
+        self.get_or_insert_default().assign(value)
     }
 
     fn value(&self) -> Value {
@@ -458,9 +445,5 @@ impl FieldType for [i32; 2] {
 
     fn schema() -> Value {
         json!({"type": "array", "items": {"type": "integer"}, "minItems": 2, "maxItems": 2})
-    }
-
-    fn same(&self, other: &Self) -> bool {
-        self == other
     }
 }

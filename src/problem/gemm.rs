@@ -211,10 +211,6 @@ impl FieldType for InitMode {
     fn schema() -> Value {
         serde_json::json!({"anyOf": [Pattern::schema(), {"type": "string", "pattern": "^NormalFromFloat\\("}]})
     }
-
-    fn same(&self, other: &Self) -> bool {
-        self == other
-    }
 }
 
 impl InputType {

@@ -5,7 +5,7 @@ use std::fmt;
 use anyhow::{Context, Result, bail, ensure};
 use serde_json::{Value, json};
 
-use super::field::{self, Blank, FieldType};
+use super::field::{self, FieldType};
 use crate::quantity;
 use crate::text::excerpt;
 
@@ -124,15 +124,5 @@ impl FieldType for Group {
 
     fn schema() -> Value {
         json!({"type": ["string", "array"]})
-    }
-
-    fn same(&self, other: &Self) -> bool {
-        self == other
-    }
-}
-
-impl Blank for Group {
-    fn blank() -> Self {
-        Self::default()
     }
 }

@@ -117,7 +117,7 @@ pub trait Kind: Record {
     }
 
     fn token(&self, kind: &str) -> Option<String> {
-        let changed = self.changed(&|_| true);
+        let changed = self.changed(&|role| role != Role::Place);
         let arguments = changed.iter().map(|(name, value)| (name.as_str(), value));
         Some(python::call(token_class::class_of(kind)?, arguments))
     }

@@ -7,7 +7,7 @@ use super::field::{self, Record, choice, record};
 use super::group::Group;
 use super::kind::share_calls;
 use super::length::Length;
-use super::{Arch, Kind, Precision, Role, Work, python, token_class, type_name};
+use super::{Arch, Kind, Precision, Work, type_name};
 
 /// AMD's indices have 32 bits. cuBLASLt has none, and its attributes packed into one need more.
 pub type SolutionIndex = i64;
@@ -428,12 +428,6 @@ impl Kind for Matmul {
     fn unsupported_on(&self, arch: &Arch) -> Option<String> {
         let missing = self.missing_on(arch.generation())?;
         Some(format!("{arch} has no {missing}"))
-    }
-
-    fn token(&self, kind: &str) -> Option<String> {
-        let changed = self.changed(&|role| role != Role::Place);
-        let arguments = changed.iter().map(|(name, value)| (name.as_str(), value));
-        Some(python::call(token_class::class_of(kind)?, arguments))
     }
 
     fn get(&self, name: &str) -> Option<Value> {

@@ -193,7 +193,7 @@ impl Spec {
 }
 
 /// How a `Spec` is stored: its kind, and the fields that differ from their defaults.
-#[derive(Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
 struct Stored {
     kind: String,
     fields: Map<String, Value>,
@@ -211,14 +211,7 @@ struct Stored {
 impl Stored {
     fn new(spec: &Spec, args: &[String]) -> Self {
         let fields = spec.changed(&|_| true);
-        Self {
-            kind: spec.kind().to_owned(),
-            fields,
-            args: args.to_vec(),
-            id: None,
-            key: None,
-            distinctions: None,
-        }
+        Self { kind: spec.kind().to_owned(), fields, args: args.to_vec(), ..Self::default() }
     }
 }
 

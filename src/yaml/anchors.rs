@@ -4,12 +4,12 @@ use std::borrow::Cow;
 use std::collections::HashMap;
 
 /// Numbers each later definition of an anchor, and the aliases that follow it. No line moves.
-pub fn made_unique(text: &str) -> Cow<'_, str> {
+pub fn made_unique(text: Cow<'_, str>) -> Cow<'_, str> {
     let mut definitions: HashMap<&str, usize> = HashMap::new();
     let mut renamed = String::new();
     let mut copied = 0;
     for sign in memchr::memchr2_iter(b'&', b'*', text.as_bytes()) {
-        let Some(name) = name_after(text, sign) else { continue };
+        let Some(name) = name_after(&text, sign) else { continue };
         let count = definitions.entry(name).or_default();
         if text[sign..].starts_with('&') {
             *count += 1;
@@ -20,7 +20,7 @@ pub fn made_unique(text: &str) -> Cow<'_, str> {
             copied = end;
         }
     }
-    if copied == 0 { text.into() } else { (renamed + &text[copied..]).into() }
+    if copied == 0 { text } else { (renamed + &text[copied..]).into() }
 }
 
 /// The name after a `&` or `*`, if that stands where a value starts and not in a comment.

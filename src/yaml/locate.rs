@@ -32,8 +32,7 @@ impl From<usize> for Step {
 /// The line, from 1, of the value at `path`, or of the deepest part of `path` that exists.
 /// The line of a mapping's value is that of its key.
 pub fn line_of(text: &str, path: &[Step]) -> usize {
-    let text = super::typed::cleaned(text);
-    let text = anchors::made_unique(&text);
+    let text = anchors::made_unique(super::typed::cleaned(text));
     let mut walk = Walk { path, last_key: None };
     let stop = walk.deserialize(serde_yaml::Deserializer::from_str(&text)).err();
     match walk.last_key {
@@ -45,8 +44,7 @@ pub fn line_of(text: &str, path: &[Step]) -> usize {
 /// The line of each item of the list under a key, in every document of the text, as far as the
 /// first item that is not a mapping.
 pub fn lines_of_items(text: &str, key: &str) -> Vec<usize> {
-    let text = super::typed::cleaned(text);
-    let text = anchors::made_unique(&text);
+    let text = anchors::made_unique(super::typed::cleaned(text));
     let mut items = Items { key, first_keys: Vec::new() };
     let stop = serde_yaml::Deserializer::from_str(&text)
         .find_map(|document| document.deserialize_map(&mut items).err());

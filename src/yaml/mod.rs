@@ -11,7 +11,8 @@ mod value;
 mod write;
 
 pub use locate::{Step, line_of, lines_of_items};
-pub use read::{Fault, document, document_without_items, documents, large_document};
+pub use read::{Fault, document, documents, large_document, suite_document};
+pub use scalar::as_written;
 pub use typed::cleaned;
 pub use value::Reading;
 pub use write::to_string;

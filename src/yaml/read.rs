@@ -1,5 +1,6 @@
 //! Reads YAML within limits, with aliases and merge keys applied.
 
+use std::borrow::Cow;
 use std::fmt;
 use std::io::Read;
 use std::path::Path;
@@ -8,6 +9,7 @@ use anyhow::{Context, Result, ensure};
 use serde::de::DeserializeSeed;
 use serde_json::Value;
 
+use super::scalar::may_be_respelt;
 use super::value::{Builder, LongList, Reading};
 use super::{anchors, typed};
 
@@ -59,7 +61,7 @@ impl std::error::Error for Fault {}
 
 /// Every document in `text` that is not empty.
 pub fn documents(text: &str, reading: Reading) -> Result<Vec<Value>> {
-    read(text, reading, MAX_VALUES, None)
+    read(text, reading, MAX_VALUES)
 }
 
 /// The one document in `text`, or null.
@@ -67,15 +69,21 @@ pub fn document(text: &str, reading: Reading) -> Result<Value> {
     only(documents(text, reading)?)
 }
 
-/// As `document`, but the items of the list under `key` go to `take` as they are made, so that the
-/// values of a long list are never in memory at once.
-pub fn document_without_items(
-    text: &str,
-    reading: Reading,
-    key: &str,
-    take: &mut dyn FnMut(Value),
-) -> Result<Value> {
-    only(read(text, reading, MAX_VALUES, Some(LongList { key, take }))?)
+/// A suite, in which a word such as `6.10` or `0x10` stays text. The items of the list under `key` go to
+/// `take` as they are made, so that the values of a long list are never in memory at once.
+pub fn suite_document(text: &str, key: &str, take: &mut dyn FnMut(Value)) -> Result<Value> {
+    let text = prepared(text, Reading::Strict, MAX_VALUES)?;
+    let mut builder =
+        Builder::new(&text, Reading::Strict, MAX_VALUES, Some(LongList { key, take }));
+    // `serde_yaml` gives a value's type or its text, so it takes a first reading to know which to ask for.
+    if text.split(|c: char| c.is_whitespace() || ",:[]{}".contains(c)).any(may_be_respelt) {
+        let dropped = LongList { key, take: &mut drop };
+        let mut first = Builder::new(&text, Reading::Strict, MAX_VALUES, Some(dropped));
+        first.typed_places = Some(Vec::new());
+        build(&text, &mut first)?;
+        builder.places_as_written = first.typed_places.unwrap_or_default();
+    }
+    only(build(&text, &mut builder)?)
 }
 
 /// The document in a file that a program wrote, which may be far past the usual limits.
@@ -88,7 +96,7 @@ pub fn large_document(path: &Path, reading: Reading) -> Result<Value> {
             "it is over the limit of {} MiB; split it",
             MAX_LARGE_BYTES >> 20
         );
-        only(read(&text, reading, MAX_VALUES.max(text.len()), None)?)
+        only(read(&text, reading, MAX_VALUES.max(text.len()))?)
     };
     read_file().with_context(|| format!("cannot read {}", path.display()))
 }
@@ -98,12 +106,13 @@ fn only(mut documents: Vec<Value>) -> Result<Value> {
     Ok(documents.pop().unwrap_or_default())
 }
 
-fn read(
-    text: &str,
-    reading: Reading,
-    most_values: usize,
-    long_list: Option<LongList>,
-) -> Result<Vec<Value>> {
+fn read(text: &str, reading: Reading, most_values: usize) -> Result<Vec<Value>> {
+    let text = prepared(text, reading, most_values)?;
+    build(&text, &mut Builder::new(&text, reading, most_values, None))
+}
+
+/// The text as the parser must get it, if it is within the limits.
+fn prepared(text: &str, reading: Reading, most_values: usize) -> Result<Cow<'_, str>> {
     refuse_too_large(text, most_values)?;
     refuse_open_brackets(text)?;
     let text = typed::cleaned(text);
@@ -115,11 +124,13 @@ fn read(
         );
         return Err(Fault { message, line }.into());
     }
-    let text = anchors::made_unique(&text);
-    let mut builder = Builder::new(&text, reading, most_values, long_list);
+    Ok(anchors::made_unique(text))
+}
+
+fn build<'a>(text: &'a str, builder: &mut Builder<'a, '_>) -> Result<Vec<Value>> {
     let mut found = Vec::new();
-    for document in serde_yaml::Deserializer::from_str(&text) {
-        match builder.deserialize(document).map_err(|error| Fault::new(&error, &text))? {
+    for document in serde_yaml::Deserializer::from_str(text) {
+        match builder.deserialize(document).map_err(|error| Fault::new(&error, text))? {
             Value::Null => {}
             value => found.push(value),
         }

@@ -59,7 +59,7 @@ fn empty_documents_are_passed_over() {
 fn a_long_list_is_handed_over_by_the_item() {
     let mut items = Vec::new();
     let text = "a: &a [[1], {a: [2]}]\nb: *a";
-    let rest = document_without_items(text, Reading::Strict, "a", &mut |item| items.push(item));
+    let rest = suite_document(text, "a", &mut |item| items.push(item));
     assert_eq!(rest.unwrap(), json!({"a": [], "b": items}));
     assert_eq!(items, [json!([1]), json!({"a": [2]})]);
 }

@@ -4,12 +4,12 @@
 use std::fmt;
 
 use serde::de::{
-    DeserializeSeed, Deserializer, EnumAccess, Error, IgnoredAny, MapAccess, SeqAccess,
-    VariantAccess, Visitor,
+    Deserialize, DeserializeSeed, Deserializer, EnumAccess, Error, IgnoredAny, MapAccess,
+    SeqAccess, VariantAccess, Visitor,
 };
 use serde_json::{Map, Value};
 
-use super::scalar::typed_by_pyyaml;
+use super::scalar::{as_written, typed_by_pyyaml};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Reading {
@@ -36,6 +36,10 @@ pub struct Builder<'a, 'list> {
     values: usize,
     depth: usize,
     is_under_long_key: bool,
+    /// The count of `values` at each number and truth value, if these are noted.
+    pub typed_places: Option<Vec<usize>>,
+    /// Those of an earlier reading, whose text this one asks for.
+    pub places_as_written: Vec<usize>,
 }
 
 impl<'a, 'list> Builder<'a, 'list> {
@@ -53,7 +57,16 @@ impl<'a, 'list> Builder<'a, 'list> {
             values: 0,
             depth: 0,
             is_under_long_key: false,
+            typed_places: None,
+            places_as_written: Vec::new(),
         }
+    }
+
+    fn typed<E>(&mut self, value: impl Into<Value>) -> Result<Value, E> {
+        if let Some(places) = &mut self.typed_places {
+            places.push(self.values);
+        }
+        Ok(value.into())
     }
 
     fn count<E: Error>(&mut self, values: usize) -> Result<(), E> {
@@ -79,6 +92,9 @@ impl<'de> DeserializeSeed<'de> for &mut Builder<'de, '_> {
 
     fn deserialize<D: Deserializer<'de>>(self, source: D) -> Result<Value, D::Error> {
         self.count(1)?;
+        if self.places_as_written.binary_search(&self.values).is_ok() {
+            return Ok(as_written(&String::deserialize(source)?));
+        }
         self.depth += 1;
         let value = source.deserialize_any(&mut *self);
         self.depth -= 1;
@@ -108,20 +124,20 @@ impl<'de> Visitor<'de> for &mut Builder<'de, '_> {
     }
 
     fn visit_bool<E>(self, value: bool) -> Result<Value, E> {
-        Ok(value.into())
+        self.typed(value)
     }
 
     fn visit_u64<E>(self, value: u64) -> Result<Value, E> {
-        Ok(value.into())
+        self.typed(value)
     }
 
     fn visit_i64<E>(self, value: i64) -> Result<Value, E> {
-        Ok(value.into())
+        self.typed(value)
     }
 
     /// JSON has no NaN or infinity, so they become text that `str::parse` reads back.
     fn visit_f64<E>(self, value: f64) -> Result<Value, E> {
-        Ok(if value.is_finite() { value.into() } else { value.to_string().into() })
+        if value.is_finite() { self.typed(value) } else { self.typed(value.to_string()) }
     }
 
     fn visit_str<E: Error>(self, text: &str) -> Result<Value, E> {

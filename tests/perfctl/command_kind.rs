@@ -69,3 +69,43 @@ fn nested_json_keeps_its_braces() {
     let argv = &machine.plan("suite s.yaml")[0]["argv"];
     assert_eq!([&argv[1], &argv[2]], [r#"{"a":{"b":1}}"#, "{n}"]);
 }
+
+#[test]
+fn a_word_reaches_the_program_as_it_was_written() {
+    let words = "6.10 6.1 007 1e3 0x10 1.50 +5 .5 1. yes no True true -0 1234e56 .inf 8k 1.0 16";
+    let words = Vec::from_iter(words.split(' '));
+    let machine = machine_with("true");
+    let received = |command: &str| {
+        Vec::from_iter(machine.plan(command).iter().map(|problem| problem["argv"][1].clone()))
+    };
+    let list = words.join(", ");
+    machine.write(
+        "s.yaml",
+        &format!(
+            "presets: {{p: {{v: &v 2.50}}}}\n\
+             problems: [{{kind: command, command: 'echo {{v}}', sweep: {{v: [{list}]}}}}, \
+             {{kind: command, command: [echo, *v]}}]"
+        ),
+    );
+    assert_eq!(received("suite s.yaml"), [&words[..], &["2.50"]].concat());
+    assert_eq!(received(&format!("run command command='echo {{v}}' 'v=[{list}]'")), words);
+    assert_eq!(
+        received("run command command='echo {v}' v=[007,010,1..2]"),
+        ["007", "010", "1", "2"]
+    );
+    assert_eq!(received("run command command='echo {v}' v=6.10"), ["6.10"]);
+    for word in ["6.10", "6.1"] {
+        assert_eq!(received(&format!("suite s.yaml --filter v={word}")), [word]);
+    }
+    assert_eq!(received("suite s.yaml --filter 'v>1.2 and v<2'"), ["1.50"]);
+}
+
+#[test]
+fn a_number_of_a_known_field_is_one_problem_in_any_spelling() {
+    let machine = Sandbox::bare();
+    let entry =
+        "{kind: matmul, fields: {m: 0x100, n: +8, k: 0o10, alpha: 1.50, bias_vector: True}}";
+    machine.write("s.yaml", &format!("problems: [{entry}]"));
+    let plain = machine.plan("run matmul 256x8x8 alpha=1.5 bias_vector=true --arch gfx942");
+    assert_eq!(machine.plan("suite s.yaml --arch gfx942")[0]["id"], plain[0]["id"]);
+}

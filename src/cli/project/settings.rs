@@ -3,6 +3,7 @@
 use anyhow::{Context, Result, bail};
 use clap::{Arg, Command};
 use indexmap::{IndexMap, IndexSet};
+use toml::de::{DeTable, DeValue};
 
 use crate::spelling;
 
@@ -27,16 +28,19 @@ pub enum Setting {
 
 impl ProjectSettings {
     pub fn parse(text: &str, command: &Command) -> Result<Self> {
-        Self::of_table(toml::from_str(text)?, command)
+        Self::of_table(DeTable::parse(text)?.into_inner(), command)
     }
 
-    fn of_table(table: toml::Table, command: &Command) -> Result<Self> {
+    fn of_table(table: DeTable, command: &Command) -> Result<Self> {
         let mut settings = Self::default();
         let known = option_names(command);
         for (key, value) in table {
-            if let toml::Value::Table(inner) = value {
+            let (key, value) = (key.into_inner(), value.into_inner());
+            if let DeValue::Table(inner) = value {
                 let inner = Self::of_table(inner, subcommand(command, &key)?);
-                settings.tables.insert(key.clone(), inner.with_context(|| format!("in [{key}]"))?);
+                settings
+                    .tables
+                    .insert(key.to_string(), inner.with_context(|| format!("in [{key}]"))?);
                 continue;
             }
             let name = key.replace('_', "-");
@@ -56,22 +60,25 @@ impl ProjectSettings {
 }
 
 impl Setting {
-    fn of(value: toml::Value) -> Result<Self> {
+    fn of(value: DeValue) -> Result<Self> {
         Ok(match value {
-            toml::Value::Boolean(on) => Self::Switch(on),
-            toml::Value::Array(items) => {
-                Self::List(items.into_iter().map(word).collect::<Result<_>>()?)
-            }
+            DeValue::Boolean(on) => Self::Switch(on),
+            DeValue::Array(items) => Self::List(
+                items.into_iter().map(|item| word(item.into_inner())).collect::<Result<_>>()?,
+            ),
             other => Self::One(word(other)?),
         })
     }
 }
 
-fn word(value: toml::Value) -> Result<String> {
+fn word(value: DeValue) -> Result<String> {
     match value {
-        toml::Value::String(text) => Ok(text),
-        toml::Value::Integer(number) => Ok(number.to_string()),
-        toml::Value::Float(number) => Ok(number.to_string()),
+        DeValue::String(text) => Ok(text.into_owned()),
+        DeValue::Integer(number) => {
+            Ok(i64::from_str_radix(number.as_str(), number.radix())?.to_string())
+        }
+        // As it is written, since the tag 6.10 is not 6.1.
+        DeValue::Float(number) => Ok(number.as_str().to_owned()),
         _ => bail!("expected text, a number, true or false, or a list of texts or numbers"),
     }
 }

@@ -306,6 +306,10 @@ impl ProblemType {
     /// A GEMM of this type that uses all of its epilogue, so that no plainer kernel can serve it.
     /// An error says why hipblaslt-bench cannot run one.
     pub fn matmul(&self) -> Result<Matmul> {
+        for (key, value) in &self.0 {
+            let looks_off = ["0", "false", "False"].iter().any(|word| value == word);
+            ensure!(!looks_off, "{key} is {value}, which Python takes for true; remove the quotes");
+        }
         for key in ["GroupedGemm", "Sparse"] {
             ensure!(!self.is_on(key), "a matmul problem cannot express {key}");
         }

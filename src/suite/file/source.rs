@@ -8,7 +8,7 @@ use serde_json::Value;
 use crate::problem::field::{expected, scalar_text};
 use crate::spelling;
 use crate::suite::builtin::{self, Builtin};
-use crate::yaml::{self, Reading, Step};
+use crate::yaml::{self, Step};
 
 /// How deep includes, and presets within presets, may nest.
 pub const MAX_DEPTH: usize = 32;
@@ -76,7 +76,7 @@ impl Source {
     pub fn parse(origin: Origin, text: String) -> Result<Self> {
         let mut entries = Vec::new();
         let mut keep = |entry: Value| entries.push(entry.to_string());
-        let value = yaml::document_without_items(&text, Reading::Strict, "problems", &mut keep)
+        let value = yaml::suite_document(&text, "problems", &mut keep)
             .with_context(|| format!("{} is not valid YAML", origin.name()))?;
         Ok(Self { origin, text, value, entries })
     }

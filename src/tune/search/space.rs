@@ -5,6 +5,7 @@ use fastrand::Rng;
 use indexmap::IndexMap;
 use serde_json::Value;
 
+use crate::problem::field::number_in;
 use crate::problem::label::flat_fields;
 use crate::problem::{Axis, MAX_PROBLEMS, Problem, Role, Spec, Sweep};
 
@@ -150,8 +151,10 @@ impl<'a> Space<'a> {
         values.retain(|_, values| values.len() > 1);
         let feature = |(name, values): (&&str, &IndexMap<String, &Value>)| {
             let mut values: Vec<Value> = values.values().map(|value| (*value).clone()).collect();
-            let ordered = values.iter().all(Value::is_number);
-            values.sort_by(|a, b| a.as_f64().unwrap_or(0.0).total_cmp(&b.as_f64().unwrap_or(0.0)));
+            let ordered = values.iter().all(|value| number_in(value).is_some());
+            values.sort_by(|a, b| {
+                number_in(a).unwrap_or(0.0).total_cmp(&number_in(b).unwrap_or(0.0))
+            });
             Feature { name: (*name).to_owned(), ordered, values }
         };
         let features: Vec<Feature> = values.iter().map(feature).collect();
@@ -264,7 +267,7 @@ impl<'a> Space<'a> {
 impl Feature {
     fn rank(&self, value: &Value) -> Option<f64> {
         let place = match self.ordered {
-            true => self.values.partition_point(|other| other.as_f64() < value.as_f64()),
+            true => self.values.partition_point(|other| number_in(other) < number_in(value)),
             false => self.values.iter().position(|other| other == value)?,
         };
         Some(place as f64 / (self.values.len() - 1) as f64)

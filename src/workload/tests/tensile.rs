@@ -34,6 +34,12 @@ fn a_size_of_another_form_is_left_out_and_too_many_are_refused() {
 }
 
 #[test]
+fn a_switch_in_quotes_is_not_taken_for_on() {
+    let quoted = config("Exact: [8, 4, 1, 2]").replace("B: false", "B: '0'");
+    read(quoted).refused().says("remove the quotes");
+}
+
+#[test]
 fn results_have_the_types_in_their_kernels_names() {
     for (kernel, fields) in [
         ("Cijk_Ailk_Bjlk_SB", "N T f32_r f32_r f32_r false 80"),
