@@ -70,6 +70,9 @@ pub struct Facts {
     pub solution_name: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub kernel_name: Option<String>,
+    /// A digest of the solution's machine code and launch settings.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub code: Option<Digest>,
     /// Host time for the library to choose the solution.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub lookup_ns: Option<f64>,

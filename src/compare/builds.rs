@@ -241,18 +241,14 @@ impl BuildComparison<'_> {
             is_of_row &= KernelChange::by_names(own.as_deref(), probed.as_deref())
                 != KernelChange::OtherSolution;
         }
-        let codes = base.measurement.generated_code.zip(new.measurement.generated_code);
-        let Some((base_code, new_code)) = codes.filter(|_| is_of_row) else { return };
         // cuBLASLt has its kernels within itself, where no probe sees them.
         let manifest = &self.run.manifest;
         let hides_code = row.subject.family == Family::CuBlasLt
             && !manifest.build.has_same_host_code(manifest.build_of(Side::Base), Family::CuBlasLt);
-        row.kernel_change = match row.kernel_change {
-            KernelChange::OtherSolution => KernelChange::OtherSolution,
-            _ if base_code != new_code => KernelChange::OtherCode,
-            by_names if hides_code => by_names,
-            _ => KernelChange::SameCode,
-        };
+        let [base_code, new_code] = [base, new].map(|probe| probe.measurement.generated_code);
+        if is_of_row && !hides_code {
+            row.kernel_change = row.kernel_change.with_code(base_code, new_code);
+        }
     }
 
     fn add_untimed(&self, all: &mut Comparisons, job: usize, is_unchanged: bool) {

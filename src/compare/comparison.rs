@@ -99,28 +99,22 @@ impl Comparison {
         };
         differences.splice(..0, slower_lookup.map(|(_, why)| why));
         let [base_solution, new_solution] = sides.map(|side| side?.solution.clone());
+        let [base_code, new_code] = sides.map(|side| side?.code());
         let calls = sides.into_iter().rev().find_map(|side| side?.calls);
+        let by_names = KernelChange::by_names(base_solution.as_deref(), new_solution.as_deref());
+        let is_unchecked = new.as_ref().is_some_and(Measured::is_unchecked);
+        let subject = Measured { calls, ..new.or(base)?.into_subject() };
         Some(Self {
-            verdict,
             judgement,
             base: base_times,
             new: new_times,
             base_failed,
-            looks_slower: false,
-            is_unchecked: new.as_ref().is_some_and(Measured::is_unchecked),
-            crashes: Crashes::default(),
-            may_crash: false,
-            subject: Measured { calls, ..new.or(base)?.into_subject() },
+            is_unchecked,
             reason: reason.map(Into::into),
-            kernel_change: KernelChange::by_names(
-                base_solution.as_deref(),
-                new_solution.as_deref(),
-            ),
+            kernel_change: by_names.with_code(base_code, new_code),
             base_solution,
             differences: differences.into(),
-            trend: Box::default(),
-            is_under_rule: false,
-            accepted: None,
+            ..Self::untimed(subject, verdict, "")
         })
     }
 

@@ -3,6 +3,7 @@
 use serde::Serialize;
 
 use crate::clients::{Facts, solution_name};
+use crate::digest::Digest;
 
 /// Generation is timed once on a busy host, so only a large change means anything.
 const GENERATION_CHANGE: f64 = 0.2;
@@ -25,6 +26,16 @@ impl KernelChange {
             Some((base, new)) if solution_name::is_same(base, new) => Self::SameSolution,
             Some(_) => Self::OtherSolution,
             None => Self::Unknown,
+        }
+    }
+
+    /// What is known once the digests of the two sides' code are added.
+    pub fn with_code(self, base: Option<Digest>, new: Option<Digest>) -> Self {
+        match base.zip(new) {
+            Some(_) if self == Self::OtherSolution => self,
+            Some((base, new)) if base == new => Self::SameCode,
+            Some(_) => Self::OtherCode,
+            None => self,
         }
     }
 

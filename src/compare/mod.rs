@@ -36,14 +36,15 @@ use crate::store::{Measured, Origin};
 
 const TWO_CLIENTS: &str = "The built-in client measured one side, and AMD's the other, which can differ by a few percent. Measure both with one --client.";
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Method {
     Interleaved,
+    #[default]
     Stored,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Comparisons {
     pub method: Method,
     pub rule: Rule,
@@ -92,27 +93,7 @@ impl Whole {
 
 impl Comparisons {
     pub fn new(method: Method, rule: Rule, base: Origin, new: Origin) -> Self {
-        Self {
-            method,
-            rule,
-            strict: false,
-            base,
-            new,
-            baseline_id: None,
-            rows: Vec::new(),
-            skipped: 0,
-            unfinished: 0,
-            runs: 1,
-            shards: 1,
-            gaps: Vec::new(),
-            warnings: Vec::new(),
-            surroundings: surroundings::Surroundings::default(),
-            notes: Vec::new(),
-            changes: None,
-            whole: Whole::default(),
-            rules: Vec::new(),
-            patterns: Vec::new(),
-        }
+        Self { method, rule, base, new, runs: 1, shards: 1, ..Self::default() }
     }
 
     pub fn add(

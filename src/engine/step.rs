@@ -18,6 +18,8 @@ pub struct Step {
     pub profiler: Vec<OsString>,
     /// Has its answer checked: by the built-in client, or else by its own if that is cheap.
     pub checks_answer: bool,
+    /// The built-in client also gives a digest of the code that it runs.
+    pub identifies_code: bool,
     /// Of the solutions that the client tries, the one whose result is wanted.
     pub wanted_solution: Option<Arc<str>>,
     /// Solutions that the built-in client times too, as its candidates.

@@ -132,7 +132,8 @@ impl Strategy for Repeat {
         let is_sound =
             |record: &Record| record.status() == Status::Ok || record.purpose == Purpose::Inspect;
         if timed < self.0 && records.iter().all(is_sound) {
-            Step { checks_answer: timed == 0, ..Step::default() }.into()
+            Step { checks_answer: timed == 0, identifies_code: timed == 0, ..Step::default() }
+                .into()
         } else {
             Next::Finished
         }

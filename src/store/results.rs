@@ -9,6 +9,7 @@ use indexmap::IndexMap;
 
 use super::{Device, Purpose, Record, Recorded, Run, Side};
 use crate::clients::{self, ClientKind, Facts, Family, Measurement, Per, Status, solution_name};
+use crate::digest::Digest;
 use crate::machine::Gpu;
 use crate::problem::{Arch, LayerCall, Problem, Spec};
 use crate::stats;
@@ -206,6 +207,7 @@ impl Measured {
         if facts.solution_index.is_none_or(|index| found.solution_index == Some(index)) {
             facts.checked |= found.checked;
             facts.kernel_name = found.kernel_name.clone();
+            facts.code = facts.solution_index.and(found.code);
         }
     }
 
@@ -331,6 +333,10 @@ impl Measured {
     /// What the client said on the first launch, which is the one that checks the answer.
     pub fn facts(&self) -> Option<&Facts> {
         self.launches.first().map(|launch| &*launch.facts)
+    }
+
+    pub fn code(&self) -> Option<Digest> {
+        self.facts()?.code
     }
 
     /// The least of its launches', since only a delay can change it.

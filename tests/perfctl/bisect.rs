@@ -157,7 +157,7 @@ fn the_command_that_history_prints_finds_the_commit() {
     };
     (0..6).for_each(|number| night(number, 10_000, 64));
     (6..8).for_each(|number| night(number, 13_000, 32));
-    machine.perfctl("history").prints("with another solution: MT64x16x64 → MT32x16x64");
+    machine.perfctl("history").prints("(another solution: MT64x16x64 → MT32x16x64)");
     let kept = machine.perfctl("history --filter kernel=MT32x16 --format json").exits(0);
     assert_eq!(kept.list("trends")[0]["steps"][0]["kernel_before"], "MT64x16x64");
     follow(3).prints("(night-6)").prints("another solution");

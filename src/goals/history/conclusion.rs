@@ -82,7 +82,7 @@ impl Timeline {
     /// Each device's newest run, if it is incomplete.
     fn unfinished(&self) -> Vec<usize> {
         let mut places = Vec::new();
-        let first = if self.fail_on_new.is_some() { self.first_new_run() } else { 0 };
+        let first = self.fail_on_new.map_or(0, |_| self.first_new_run());
         for device in 0..self.devices.count() {
             let newest = self.runs.iter().rposition(|run| run.device == device);
             places.extend(newest.filter(|run| *run >= first && self.runs[*run].unfinished > 0));
@@ -107,7 +107,7 @@ impl Timeline {
     }
 
     fn add_short_trends(&mut self) {
-        let first = if self.fail_on_new.is_some() { self.first_new_run() } else { 0 };
+        let first = self.fail_on_new.map_or(0, |_| self.first_new_run());
         let mut short = 0;
         let mut long = 0;
         for trend in &self.trends {

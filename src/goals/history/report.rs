@@ -125,6 +125,7 @@ impl TrendRow {
                 "bisect": self.timeline.bisect_step(change, self.trend()),
                 "kernel_before": self.kernel_at(change.before),
                 "kernel": self.kernel_at(change.after),
+                "kernel_change": self.trend().kernel_change(change.before, change.after),
             }));
         }
         changes

@@ -4,7 +4,8 @@ use std::cmp::Ordering;
 use std::sync::Arc;
 
 use crate::compare::stored::differ_in_length;
-use crate::compare::{Ruled, Slowdown};
+use crate::compare::{KernelChange, Ruled, Slowdown};
+use crate::digest::Digest;
 use crate::outcome::Outcome;
 use crate::stats::{self, Change, LOOKS_SLOWER};
 use crate::store::Measured;
@@ -14,8 +15,8 @@ pub struct Trend {
     pub subject: Measured,
     pub device: usize,
     pub points: Vec<Point>,
-    /// Each run that had another solution than the one before it, with that solution.
-    solutions: Vec<(usize, Option<Arc<str>>)>,
+    /// One for each run that had another solution or other code than the one before it.
+    kernels: Vec<Kernel>,
     pub failed_runs: Vec<usize>,
     /// The runs that measured it for much longer or shorter than the run before.
     pub length_changes: Vec<usize>,
@@ -30,6 +31,12 @@ pub struct Trend {
 pub struct Point {
     pub run: usize,
     pub ns: f64,
+}
+
+struct Kernel {
+    since: usize,
+    solution: Option<Arc<str>>,
+    code: Option<Digest>,
 }
 
 /// A step or a drift.
@@ -101,7 +108,7 @@ impl Trend {
             subject: row.clone().into_subject(),
             device,
             points: Vec::new(),
-            solutions: Vec::new(),
+            kernels: Vec::new(),
             failed_runs: Vec::new(),
             length_changes: Vec::new(),
             last_calls: None,
@@ -139,14 +146,25 @@ impl Trend {
         }
         self.last_calls = calls;
         self.points.push(Point { run, ns });
-        if self.solution_at(run) != row.solution.as_deref() {
-            self.solutions.push((run, row.solution.clone()));
+        let (solution, code) = (row.solution.clone(), row.code());
+        if self.kernels.last().is_none_or(|last| last.solution != solution || last.code != code) {
+            self.kernels.push(Kernel { since: run, solution, code });
             self.subject.solution.clone_from(&row.solution);
         }
     }
 
+    fn kernel_at(&self, run: usize) -> Option<&Kernel> {
+        self.kernels.iter().rfind(|kernel| kernel.since <= run)
+    }
+
     pub fn solution_at(&self, run: usize) -> Option<&str> {
-        self.solutions.iter().rfind(|(since, _)| *since <= run)?.1.as_deref()
+        self.kernel_at(run)?.solution.as_deref()
+    }
+
+    pub fn kernel_change(&self, before: usize, after: usize) -> KernelChange {
+        let [old_code, new_code] = [before, after].map(|run| self.kernel_at(run)?.code);
+        KernelChange::by_names(self.solution_at(before), self.solution_at(after))
+            .with_code(old_code, new_code)
     }
 
     /// The last run that measured it before its trouble began.

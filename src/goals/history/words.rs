@@ -12,21 +12,20 @@ impl TimelineRun {
     }
 }
 
-impl Timeline {
-    /// Empty if the runs do not name their solutions.
-    fn change_of_kernel(trend: &Trend, before: usize, after: usize) -> String {
-        let [old, new] = [before, after].map(|run| trend.solution_at(run));
-        match KernelChange::by_names(old, new) {
-            KernelChange::Unknown => String::new(),
-            KernelChange::SameSolution => ", with the same solution".to_owned(),
-            other => format!(", with {}", other.describe(old, new)),
-        }
+/// As in a comparison, a slowdown says what became of its kernel even if that is not known.
+fn change_of_kernel(trend: &Trend, before: usize, after: usize, share: f64) -> String {
+    let change = trend.kernel_change(before, after);
+    if change == KernelChange::Unknown && share < 0.0 {
+        return String::new();
     }
+    format!(" ({})", change.describe(trend.solution_at(before), trend.solution_at(after)))
+}
 
+impl Timeline {
     fn describe_change(&self, change: &LevelChange, trend: &Trend) -> String {
         let share = units::change(change.share);
         let run = self.runs[change.after].name();
-        let kernel = Self::change_of_kernel(trend, change.before, change.after);
+        let kernel = change_of_kernel(trend, change.before, change.after, change.share);
         if change.is_drift {
             format!("drift of {share} from {} to {run}{kernel}", self.runs[change.before].name())
         } else {
@@ -54,7 +53,12 @@ impl Timeline {
                 TroubleKind::Suspect => parts.push(format!(
                     "{} in {since} alone, which may be a spike{}",
                     units::change(trouble.share),
-                    Self::change_of_kernel(trend, trouble.since.saturating_sub(1), trouble.since)
+                    change_of_kernel(
+                        trend,
+                        trouble.since.saturating_sub(1),
+                        trouble.since,
+                        trouble.share
+                    )
                 )),
                 TroubleKind::Slower | TroubleKind::Drifting => {}
             }

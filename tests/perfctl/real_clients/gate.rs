@@ -51,3 +51,27 @@ fn needs_nullgpu_to_tell_other_code_from_the_same_code() {
         }
     }
 }
+
+#[test]
+#[ignore = "needs the null GPU"]
+fn needs_nullgpu_to_tell_other_code_from_the_same_code_in_plain_runs() {
+    let gpu = NullGpu::new("gfx1201");
+    for client in ["builtin", "bench"] {
+        let run = |build: &str, scale: u32, label: &str| {
+            gpu.perfctl(&format!(
+                "run matmul m=154 n=1280 k=768 precision=f16_r --launches 2 --client {client} \
+                 --rundir {client} --build-dir {build} --env NULLGPU_SCALE={scale} --label {label}"
+            ))
+            .exits(0);
+        };
+        (0..5).for_each(|_| run("old", 1, "before"));
+        (0..2).for_each(|_| run("new", 2, "rebuilt"));
+        (0..2).for_each(|_| run("new", 4, "slowed"));
+        for (runs, change) in [("before rebuilt", "other_code"), ("rebuilt slowed", "same_code")] {
+            let ran = gpu.perfctl(&format!("compare {runs} --rundir {client} --format json"));
+            assert_eq!(ran.exits(3).column("comparisons", "kernel_change"), [change], "{client}");
+        }
+        let history = gpu.perfctl(&format!("history {client}")).exits(0);
+        history.prints("(same solution, other code)").prints("(same solution and code)");
+    }
+}

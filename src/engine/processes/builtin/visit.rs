@@ -4,7 +4,7 @@ use super::brief;
 use super::clients::{Clients, Seat, Trouble};
 use super::turns::{self, Turns};
 use crate::clients::lt::protocol::{Checked, Order, Pick, Refusal};
-use crate::clients::{Asked, Facts, Measurement, Part, Status, solution_name};
+use crate::clients::{Asked, Facts, Family, Measurement, Part, Status, solution_name};
 use crate::digest::Digest;
 use crate::engine::Launch;
 use crate::engine::lt_process::Fault;
@@ -157,6 +157,11 @@ impl<'a> Arm<'a> {
             }
         } else if self.has_candidates() {
             self.choose_fastest(clients)?;
+        }
+        // cuBLASLt has its kernels within itself, where no digest sees them.
+        let shows_code = self.launch.client().program().family != Family::CuBlasLt;
+        if self.launch.step.identifies_code && shows_code {
+            self.facts.code = clients.order(self.seat, &Order::Identify { slot })?;
         }
         if let Some(wrong) = self.check(clients)? {
             return Ok(Some(wrong));
