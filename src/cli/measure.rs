@@ -33,7 +33,7 @@ pub struct Args {
     #[arg(long, value_name = "I/N")]
     shard: Option<ShardNumber>,
     /// The run that a filter such as verdict=slower reads its results from [default: latest]
-    #[arg(long, value_name = "RUN", hide_short_help = true)]
+    #[arg(long, value_name = "RUN")]
     results_of: Option<PathBuf>,
     #[command(flatten)]
     pub setup: setup::Args,

@@ -17,29 +17,42 @@ use crate::suite::Plan;
 #[command(next_help_heading = "Flags of rrperf and hipblaslt-perf")]
 pub struct Args {
     /// Write rrperf's <suite>.csv into the run directory
-    #[arg(long = "dump_csv", hide_short_help = true)]
+    #[arg(long = "dump_csv")]
     dump_csv: bool,
     /// Write hipblaslt-perf's CSV files under DIR [default with its other flags: hipBLASLt_benchmark]
-    #[arg(short, long, value_name = "DIR", hide_short_help = true)]
+    #[arg(short, long, value_name = "DIR", value_parser = workspace_folder)]
     workspace: Option<PathBuf>,
     /// The subfolder for hipblaslt-perf's CSV files
-    #[arg(long, hide_short_help = true)]
+    #[arg(long)]
     tag: Option<String>,
     /// Write hipblaslt-perf's CSV files
-    #[arg(long, hide_short_help = true)]
+    #[arg(long)]
     csv: bool,
     /// Also write the commit and the machine's specs beside the CSV files
-    #[arg(long, hide_short_help = true)]
+    #[arg(long)]
     pts: bool,
     /// Run each client line of a script once, and write bench_output_csv/STEM.csv
-    #[arg(long = "run_sh", value_name = "FILE", hide_short_help = true)]
+    #[arg(long = "run_sh", value_name = "FILE")]
     pub run_sh: Option<String>,
     /// The name of the CSV file of --run_sh, without .csv [default: the script's name]
-    #[arg(long, value_name = "STEM", requires = "run_sh", hide_short_help = true)]
+    #[arg(long, value_name = "STEM", requires = "run_sh")]
     csvfile: Option<String>,
     /// Make `all` mean the problem files in DIR
-    #[arg(long = "problems_dir", value_name = "DIR", hide_short_help = true)]
+    #[arg(long = "problems_dir", value_name = "DIR")]
     problems_dir: Option<String>,
+}
+
+/// To the tuners and the clients, `--workspace` is a size. A folder may be named by a build's number or date.
+fn workspace_folder(text: &str) -> Result<PathBuf> {
+    let is_size = match text.parse::<u64>() {
+        Ok(number) => number.is_multiple_of(1 << 20),
+        Err(_) => crate::quantity::bytes(text).is_ok(),
+    };
+    ensure!(
+        !is_size || Path::new(text).is_dir(),
+        "here it is hipblaslt-perf's output folder, not a size; for the GEMM's workspace, set the field `workspace`, and for a folder write ./{text}"
+    );
+    Ok(text.into())
 }
 
 /// hipblaslt-perf has no subcommands, so a command line that starts with one of its flags is a `suite`.
@@ -80,13 +93,6 @@ impl Args {
     pub fn exports(&self, names: &[String], sweeps: &[Sweep], plan: &Plan) -> Result<Exports> {
         let stem =
             |name: &str| Path::new(name).file_stem().unwrap_or_default().display().to_string();
-        if let Some(dir) = self.workspace.as_ref().filter(|dir| !dir.is_dir()) {
-            let text = dir.to_string_lossy();
-            ensure!(
-                text.parse::<u64>().is_ok() || crate::quantity::bytes(&text).is_err(),
-                "here --workspace is hipblaslt-perf's output folder, not a size; for the GEMM's workspace, set the field `workspace`, and for a folder write ./{text}"
-            );
-        }
         let workspace = || {
             let dir = std::path::absolute(
                 self.workspace.as_deref().unwrap_or(Path::new("hipBLASLt_benchmark")),

@@ -11,10 +11,10 @@ use crate::compare::ResultFilter;
 use crate::engine::Setup;
 use crate::goals::run_workload::RunWorkload;
 use crate::problem::{Arch, Problem, Sweep};
-use crate::secret;
 use crate::store::{self, Run};
 use crate::suite::{Filter, Loader, Plan, builtin};
 use crate::workload::{self, Layers};
+use crate::{report, secret};
 
 #[derive(Clone, Default, clap::Args)]
 #[group(skip)]
@@ -24,7 +24,7 @@ pub struct Selection {
     #[arg(long, value_name = "FILTER")]
     pub filter: Vec<String>,
     /// Keep only problems with one of these id prefixes
-    #[arg(long, value_name = "PREFIX", num_args = 1.., hide_short_help = true)]
+    #[arg(long, value_name = "PREFIX", num_args = 1..)]
     id_filter: Vec<String>,
     #[command(flatten)]
     pub workloads: workload::InputOptions,
@@ -73,7 +73,12 @@ impl Selection {
                     others.extend(run.sweeps(name));
                     loader.unread.extend(run.unread);
                 }
-                None => others.extend(loader.load(name)?),
+                None => {
+                    let sweeps = loader.load(name);
+                    others.extend(
+                        sweeps.map_err(|error| report::blame_report(Path::new(name), error))?,
+                    );
+                }
             }
         }
         let Loader { consulted_arch, mut unread, layers, compute_units, assumed, .. } = loader;

@@ -23,14 +23,14 @@ Examples:
       --devices all
   perfctl suite app.log -o report.html
   perfctl suite all --build-dir new/build --against old/build
-    perfctl suite config.json --build-dir new-venv --against old-venv
+  perfctl suite config.json --build-dir new-venv --against old-venv
   perfctl suite --list")]
 pub struct Args {
     /// `all`, a built-in suite, a file, a folder of files, or - for standard input
     #[arg(value_name = "NAME|FILE|DIR", required_unless_present_any = ["list", "suite", "run_sh"])]
     names: Vec<String>,
     /// A suite, in hipblaslt-perf's form; implies --full
-    #[arg(long, value_name = "NAME", hide_short_help = true)]
+    #[arg(long, value_name = "NAME")]
     suite: Vec<String>,
     /// List the built-in suites, or the problems of the suites named
     #[arg(long)]
@@ -42,7 +42,7 @@ pub struct Args {
     #[arg(long, conflicts_with = "warm")]
     cold: bool,
     /// Have the library's own client compare each whole answer with a reference on the host, which can take very long
-    #[arg(long, hide_short_help = true)]
+    #[arg(long)]
     verify: bool,
     #[command(flatten)]
     selection: Selection,

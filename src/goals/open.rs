@@ -39,7 +39,7 @@ pub fn open(dir: &Path) -> Result<GoalRun> {
 /// The timings in a run of any tool. For perfctl's own, it also knows how much is left to do.
 pub fn read_results(reader: &ResultsReader, path: &Path) -> Result<Results> {
     if !Run::is_at(path) {
-        return reader.read(path);
+        return reader.read(path).map_err(|error| crate::report::blame_report(path, error));
     }
     let opened = open(path)?;
     let recorded = Recorded::load(&opened.run)?;

@@ -34,7 +34,7 @@ pub use context::Context;
 pub use list::{Case, CaseResult, List};
 pub use model::Report;
 pub use plot::{Axis, Mark, Plot, Point, Series, Style, Unit};
-pub use recognize::format_of_report;
+pub use recognize::{blame_report, format_of_report};
 pub use rerun::{NextCommand, perfctl_command, without_options};
 pub use table::{Cell, Chart, Column, Highlights};
 

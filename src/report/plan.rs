@@ -128,17 +128,12 @@ fn launch_keys(launches: &[Launch]) -> Value {
 }
 
 fn rrperf_tokens(spec: &Spec) -> Value {
-    let tokens = match spec {
-        Spec::Gemm(gemm) => gemm.report_tokens(),
-        Spec::Tensile(tensile) => tensile.gemm.report_tokens(),
-        Spec::Codegen(codegen) => codegen.report_tokens(),
-        _ => return Value::Null,
-    };
-    json!({
-        "run_invariant_token": tokens.run_invariant_token,
-        "problem_token": tokens.problem_token,
-        "solution_token": tokens.solution_token,
-    })
+    match spec {
+        Spec::Gemm(gemm) => json!(gemm.report_tokens()),
+        Spec::Tensile(tensile) => json!(tensile.gemm.report_tokens()),
+        Spec::Codegen(codegen) => json!(codegen.report_tokens()),
+        _ => Value::Null,
+    }
 }
 
 fn argv(launch: &Launch) -> Vec<String> {

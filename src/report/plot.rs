@@ -4,13 +4,14 @@ use serde::Serialize;
 
 use super::rerun::NextCommand;
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize)]
 pub struct Plot {
     pub title: String,
     /// How to read it, in a sentence.
     pub caption: String,
     pub x: Axis,
     pub y: Axis,
+    #[serde(skip)]
     pub series: Vec<Series>,
     pub marks: Vec<Mark>,
     /// Shades the values of y within this of zero.
@@ -76,7 +77,7 @@ pub struct Point {
 }
 
 /// A vertical line where something happened. Its label and command are listed under the chart.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize)]
 pub struct Mark {
     pub x: f64,
     pub label: String,

@@ -23,6 +23,17 @@ pub fn format_of_report(path: &Path) -> Option<Format> {
     format_of_text(&head, &tail)
 }
 
+/// The error for a file that could not be read as results or problems, which says so if it is a report.
+pub fn blame_report(path: &Path, error: anyhow::Error) -> anyhow::Error {
+    if format_of_report(path).is_none() {
+        return error;
+    }
+    anyhow::anyhow!(
+        "{} is a report, not a run; give the run's folder or label, `latest` or `previous`. `perfctl runs` lists them",
+        path.display()
+    )
+}
+
 fn text_at(file: &mut File, start: u64) -> Option<String> {
     let mut bytes = Vec::new();
     file.seek(SeekFrom::Start(start)).ok()?;

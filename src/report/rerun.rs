@@ -15,7 +15,7 @@ const NARROWING: [&str; 6] =
     ["--filter", "--results-of", "--shard", "--time-budget", "--launch-budget", "--label"];
 
 /// A command line, or some lines of a file, that every format leaves fit to paste.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize)]
 pub struct NextCommand {
     /// Such as "To find the commit".
     pub purpose: String,

@@ -81,9 +81,13 @@ pub fn identity_columns<'a, R: Subject + 'a>() -> Columns<'a, R> {
 }
 
 pub fn add_kernel<'a, R: Subject + 'a>(columns: &mut Columns<'a, R>) {
-    let help =
-        "Its solution's tile, and how it splits K. --filter takes it, as in kernel=MT128x128x32.";
-    columns.data("kernel", |row| row.subject().kernel()).show(Column::new("kernel").help(help));
+    columns.data("kernel", |row| row.subject().kernel()).show(kernel_column());
+}
+
+pub(super) fn kernel_column() -> Column {
+    Column::new("kernel").help(
+        "Its solution's tile, and how it splits K. --filter takes it, as in kernel=MT128x128x32.",
+    )
 }
 
 /// Only the GEMMs of a model, or of a workload under `--tokens`, have these.

@@ -35,7 +35,7 @@ pub struct Highlights {
     pub rows: Vec<usize>,
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, serde::Serialize)]
 pub struct Column {
     pub heading: String,
     pub shown: Shown,
@@ -53,6 +53,9 @@ pub enum Shown {
     Always,
     /// A narrow screen does without it. The last such column goes first.
     IfRoom,
+    /// The same, but it goes below each row that has other text there, and in a short table below all.
+    #[serde(rename = "if_room")]
+    IfRoomOrRemarks,
     /// Only in the web page, when its row is opened.
     OnClick,
 }

@@ -32,7 +32,11 @@ impl ResultsReader {
                     .unwrap_or_else(|| rrperf::read_file(path, &text, &self.tokens))?,
             }
         };
-        ensure!(!results.rows.is_empty(), "{} holds no results", path.display());
+        ensure!(
+            !results.rows.is_empty(),
+            "{} holds no results; if it is a folder of runs, give it with --rundir, and name a run such as `latest`",
+            path.display()
+        );
         Ok(results)
     }
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 
 use super::logged_tokens::LoggedTokens;
 use super::rrperf_headers::{COMMIT, NO_COMMIT, SPECS, started};
@@ -59,22 +59,31 @@ pub fn read_dir(dir: &Path, tokens: &LoggedTokens) -> Result<Results> {
     Ok(results)
 }
 
+/// The last two are ROCm 7.0's.
+fn names_result_type(line: &str) -> bool {
+    let starts = ["resultType:", "client: GEMMv00", "client: CodeGenv00"];
+    starts.iter().any(|start| line.trim_start().starts_with(start))
+}
+
 pub fn is_rocroller_result(path: &Path) -> bool {
     let is_small = path.metadata().is_ok_and(|file| file.is_file() && file.len() < 1 << 20);
-    let names_type =
-        |text: String| text.lines().take(3).any(|line| line.starts_with("resultType:"));
+    let names_type = |text: String| text.lines().take(3).any(names_result_type);
     is_small && text::read(path).is_ok_and(names_type)
 }
 
 pub fn read_file(path: &Path, text: &str, tokens: &LoggedTokens) -> Result<Results> {
+    ensure!(
+        text.lines().any(names_result_type),
+        "{} holds no results; give a run's folder, a client's output, a trace, or the results of TunableOp, Tensile or rocRoller",
+        path.display()
+    );
     let mut results = Results {
         origin: Origin { path: path.to_owned(), ..Origin::default() },
         ..Results::default()
     };
     let requested = tokens.requested(&[path.with_extension("log")]).pop().flatten();
-    add(&mut results, text, requested.as_ref()).with_context(|| {
-        format!("{} is neither a client's output, a trace, TunableOp's or Tensile's results, nor a whole rocRoller result", path.display())
-    })?;
+    add(&mut results, text, requested.as_ref())
+        .with_context(|| format!("{} is not a whole rocRoller result", path.display()))?;
     Ok(results)
 }
 

@@ -114,7 +114,10 @@ fn a_key_at_the_top_does_not_change_what_it_was_not_meant_for() {
     let machine = machine_with("workspace = '32M'\n[gate]\npolicy = 'absent.toml'");
     machine.perfctl("run matmul --launches 1").exits(0);
     assert!(!machine.path("32M").exists());
-    machine.perfctl("run matmul --workspace 32M").exits(2).logs("not a size");
+    for mistake in ["run matmul --workspace 32M", "suite cpu/all --list --workspace 33554432"] {
+        machine.perfctl(mistake).exits(2).logs("not a size");
+    }
+    machine.perfctl("tune hipblaslt x.log --workspace out").exits(2).logs("expected a size");
     machine.perfctl("run matmul --against-library rocblas --dry-run").exits(2).logs("absent.toml");
 
     machine.write("perfctl.toml", "timeout = '1ms'");
@@ -148,4 +151,11 @@ fn the_files_variables_reach_both_sides_unless_the_command_line_names_them() {
         };
         assert_eq!([variables("build"), variables("baseline")], [new, baseline], "{options}");
     }
+}
+
+#[test]
+fn a_number_keeps_its_spelling() {
+    let machine = machine_with("label = 6.10");
+    machine.perfctl("run cpu 8x8x8 --quick").exits(0);
+    assert_eq!(machine.perfctl("runs --format json").column("runs", "label"), ["6.10"]);
 }

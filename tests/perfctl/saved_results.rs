@@ -154,3 +154,23 @@ fn a_result_of_rocroller_is_a_workload_too() {
     machine.write("result.yaml", std::fs::read(result.unwrap()).unwrap());
     assert_eq!(machine.plan("suite result.yaml")[0]["fields"]["M"], 512);
 }
+
+#[test]
+fn a_report_in_place_of_a_run_is_called_one() {
+    let machine = Sandbox::bare();
+    machine.perfctl("run cpu 8x8x8 --quick -o r.json -o r.csv -o r.md -o r.html").exits(0);
+    for file in ["r.json", "r.csv", "r.md", "r.html"] {
+        for command in ["show", "compare latest", "suite"] {
+            let ran = machine.perfctl(&format!("{command} {file}")).exits(2);
+            ran.logs(&format!("{file} is a report, not a run; give the run's folder"));
+        }
+    }
+}
+
+#[test]
+fn a_test_of_results_within_a_condition_is_told_to_stand_alone() {
+    let machine = Sandbox::bare();
+    machine.perfctl("run cpu 8x8x8 --quick").exits(0);
+    machine.perfctl("show --filter 'not kernel=MT64x64'").exits(2).logs("--filter of its own");
+    machine.perfctl("show perfctl-runs").exits(2).logs("give it with --rundir");
+}

@@ -74,7 +74,7 @@ pub fn describe(report: &mut Report, all: &Comparisons, changes: &Changes) -> Li
     let size = |row: &Timed| row.worst.or(row.best.map(f64::abs)).unwrap_or(0.0);
     timed.sort_by(|a, b| rank(a).cmp(&rank(b)).then(size(b).total_cmp(&size(a))));
 
-    let mut lines = vec![account(changes, timed.len())];
+    let mut lines = Vec::from_iter(account(changes, timed.len()));
     let is_bad =
         |row: &&Timed| matches!(row.verdict, Verdict::Failed | Verdict::Missing | Verdict::Slower);
     lines.extend(timed.iter().filter(is_bad).take(MOST_BAD_LINES).map(Timed::sentence));
@@ -90,7 +90,7 @@ pub fn describe(report: &mut Report, all: &Comparisons, changes: &Changes) -> Li
 }
 
 /// How many changes there are of each kind, where most of them are, and how many were timed.
-fn account(changes: &Changes, timed: usize) -> String {
+fn account(changes: &Changes, timed: usize) -> Option<String> {
     let mut by_kind: BTreeMap<ChangeKind, Vec<_>> = BTreeMap::new();
     for tally in &changes.found {
         by_kind.entry(tally.kind).or_default().push(tally);
@@ -110,13 +110,15 @@ fn account(changes: &Changes, timed: usize) -> String {
         found += count;
     }
     if found == 0 {
-        return "No size was found at which the two libraries run other code.".to_owned();
+        // A search that was cut short says so itself, and has shown nothing.
+        let none = "No size was found at which the two libraries run other code.";
+        return changes.gaps.is_empty().then(|| none.to_owned());
     }
     let share = units::whole_percent(timed as f64 / found as f64);
-    format!(
+    Some(format!(
         "Between the libraries: {}. The gate timed {timed} of these, or {share}.",
         parts.join("; ")
-    )
+    ))
 }
 
 fn columns<'a>() -> Columns<'a, Timed> {

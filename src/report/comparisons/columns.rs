@@ -10,6 +10,7 @@ use crate::compare::{Comparison, Comparisons, Method, Times};
 use crate::machine::roofline::{self, Efficiency};
 use crate::outcome::Outcome;
 use crate::report::subject::{self, Subject, names_of};
+use crate::report::table::Shown;
 use crate::report::{Case, CaseResult, Cell, Chart, Column, Columns, units};
 use crate::stats::{self, Verdict};
 use crate::store::Measured;
@@ -159,14 +160,14 @@ pub fn columns<'a>() -> Columns<'a, ComparisonRow> {
     columns.data("accepted", |row| json!(row.comparison().accepted)).json_only();
     columns.data("remarks", ComparisonRow::remarks).csv_only();
     columns.data("base_mean_ns", ComparisonRow::base_mean_ns).show_number(
-        Column::new("base")
-            .if_room()
-            .help("The baseline's time: the geometric mean of its launches."),
+        Column::new("base").help("The baseline's time: the geometric mean of its launches."),
         units::time,
     );
     columns
         .data("new_mean_ns", |row| row.mean_ns(&row.comparison().new))
-        .show_number(Column::new("new").if_room().help("The same for the new build."), units::time);
+        .show_number(Column::new("new").help("The same for the new build."), units::time);
+    let kernel = Column { shown: Shown::IfRoomOrRemarks, ..subject::kernel_column() };
+    columns.data("kernel", |row| row.subject().kernel()).show(kernel);
     columns.view(
         Column::new("interval").if_room().help("Where the true change probably lies."),
         ComparisonRow::interval,
@@ -180,7 +181,6 @@ pub fn columns<'a>() -> Columns<'a, ComparisonRow> {
         |row| row.launches().map(Cell::count),
     );
     subject::add_efficiency(&mut columns, false);
-    subject::add_kernel(&mut columns);
     columns.data("base_kernel", |row| {
         row.comparison().base_solution.as_deref().map(solution_name::short)
     });

@@ -6,12 +6,11 @@ use std::io::{self, Write};
 use anyhow::Result;
 use indexmap::IndexSet;
 use serde::Serialize;
-use serde_json::{Value, json};
 
 use crate::report::json::Streamed;
 use crate::report::page::Page;
-use crate::report::plot::{Axis, Plot, Style};
-use crate::report::table::{Cell, Chart, Shown, Table};
+use crate::report::plot::{Plot, Style};
+use crate::report::table::{Cell, Chart, Column, Table};
 
 /// The points' labels. A history repeats each for every problem.
 type Labels<'a> = RefCell<IndexSet<&'a str>>;
@@ -33,10 +32,8 @@ struct TableData<'a, R> {
 
 #[derive(Serialize)]
 struct ColumnData<'a> {
-    heading: &'a str,
-    shown: Shown,
-    help: &'a str,
-    is_category: bool,
+    #[serde(flatten)]
+    column: &'a Column,
     is_numeric: bool,
 }
 
@@ -55,13 +52,9 @@ enum CellData<'a> {
 
 #[derive(Serialize)]
 struct PlotData<'a> {
-    title: &'a str,
-    caption: &'a str,
-    x: &'a Axis,
-    y: &'a Axis,
-    band: Option<f64>,
+    #[serde(flatten)]
+    plot: &'a Plot,
     series: Vec<SeriesData<'a>>,
-    marks: Vec<Value>,
 }
 
 #[derive(Serialize)]
@@ -97,13 +90,7 @@ impl serde_json::ser::Formatter for InScript {
 fn table_data<'a>(table: &'a Table, labels: &Labels<'a>) -> TableData<'a, impl Serialize> {
     let mut columns = Vec::new();
     for (index, column) in table.columns.iter().enumerate() {
-        columns.push(ColumnData {
-            heading: &column.heading,
-            shown: column.shown,
-            help: column.help,
-            is_category: column.is_category,
-            is_numeric: table.is_numeric(index),
-        });
+        columns.push(ColumnData { column, is_numeric: table.is_numeric(index) });
     }
     let cells = |row: &'a Vec<Cell>| Vec::from_iter(row.iter().map(|cell| cell_data(cell, labels)));
     let rows = Streamed::new(table.rows.iter().map(cells));
@@ -143,12 +130,5 @@ fn plot_data<'a>(plot: &'a Plot, labels: &Labels<'a>) -> PlotData<'a> {
         }
         series.push(SeriesData { name: &own.name, style: own.style, points });
     }
-    let mut marks = Vec::new();
-    for mark in &plot.marks {
-        let command = mark.command.as_ref();
-        let command = command.map(|next| json!({"purpose": next.purpose, "line": next.line}));
-        marks.push(json!({"x": mark.x, "label": mark.label, "command": command}));
-    }
-    let Plot { title, caption, x, y, band, .. } = plot;
-    PlotData { title, caption, x, y, band: *band, series, marks }
+    PlotData { plot, series }
 }

@@ -12,6 +12,8 @@ const WIDE: usize = 24;
 const NARROWEST_LABEL: usize = 24;
 /// Minor columns make way for a label of up to this width.
 const USUAL_LABEL: usize = 40;
+/// So short a table can afford a second line for every row.
+const FEW_ROWS: usize = 10;
 const INDENT: &str = "    ";
 
 pub struct Layout<'a> {
@@ -22,7 +24,7 @@ pub struct Layout<'a> {
     below: Vec<usize>,
     dropped: Vec<usize>,
     label: Option<usize>,
-    /// The word that every label begins with, and its space, where it moves to the heading.
+    /// The word that the labels begin with, and its space, where it moves to the heading.
     shared_word: String,
 }
 
@@ -59,20 +61,21 @@ impl<'a> Layout<'a> {
         layout
     }
 
-    /// Says a kind such as `matmul` once, if every row has it.
+    /// Says a kind such as `matmul` once, if nearly every row has it.
     fn shorten_labels(&mut self, rows: &[&[Cell]]) {
         let is_label = |placed: &&mut Placed| Some(placed.column) == self.label;
         let Some(placed) = self.beside.iter_mut().find(is_label) else { return };
-        let mut labels = rows.iter().map(|row| row[placed.column].shown());
-        let first = labels.next().unwrap_or_default();
-        let word = &first[..first.find(' ').map_or(0, |space| space + 1)];
+        let labels = Vec::from_iter(rows.iter().map(|row| row[placed.column].shown()));
+        let middle = labels.get(labels.len() / 2).copied().unwrap_or_default();
+        let word = &middle[..middle.find(' ').map_or(0, |space| space + 1)];
+        let others = labels.iter().filter(|label| !label.starts_with(word)).count();
         let heading = &self.table.columns[placed.column].heading;
         if heading == "problem"
             && Spec::KINDS.contains(&word.trim_end())
-            && labels.all(|label| label.starts_with(word))
+            && others * 10 <= labels.len()
         {
-            placed.width =
-                placed.width.saturating_sub(word.len()).max(heading.len() + word.len() + 2);
+            let widths = labels.iter().map(|label| width_of(without(label, word)));
+            placed.width = widths.fold(heading.len() + word.len() + 2, usize::max);
             word.clone_into(&mut self.shared_word);
         }
     }
@@ -90,7 +93,10 @@ impl<'a> Layout<'a> {
 
     fn fit(&mut self, usual_label: usize) {
         let columns = &self.table.columns;
-        let is_minor = |placed: &Placed| columns[placed.column].shown == Shown::IfRoom;
+        let is_minor = |placed: &Placed| match columns[placed.column].shown {
+            Shown::IfRoomOrRemarks => self.table.length > FEW_ROWS,
+            shown => shown == Shown::IfRoom,
+        };
         let is_long = |placed: &Placed| placed.width > WIDE && !is_minor(placed);
         while let Some(column) = self.take_last(usual_label, is_long) {
             self.below.push(column);
@@ -156,12 +162,18 @@ impl<'a> Layout<'a> {
 
     pub fn row(&self, row: &[Cell]) -> Vec<String> {
         let mut lines = self.side_by_side(|column| match Some(column) == self.label {
-            true => &row[column].shown()[self.shared_word.len()..],
+            true => without(row[column].shown(), &self.shared_word),
             false => row[column].shown(),
         });
         let room = self.width.saturating_sub(INDENT.len()).max(1);
         let mut below: Vec<String> = Vec::new();
-        for column in self.below.iter().filter(|column| !row[**column].shown().is_empty()) {
+        let has_text = |column: &&usize| !row[**column].shown().is_empty();
+        let mut columns = Vec::from_iter(self.below.iter().filter(has_text));
+        let joins = |column: &&usize| self.table.columns[**column].shown == Shown::IfRoomOrRemarks;
+        if !columns.is_empty() {
+            columns.splice(..0, self.dropped.iter().filter(joins).filter(has_text));
+        }
+        for column in columns {
             let heading = &self.table.columns[*column].heading;
             let item = printable(&match heading.as_str() {
                 "" | "remarks" => row[*column].shown().to_owned(),
@@ -206,6 +218,10 @@ impl<'a> Layout<'a> {
         }
         lines
     }
+}
+
+fn without<'a>(label: &'a str, word: &str) -> &'a str {
+    label.strip_prefix(word).unwrap_or(label)
 }
 
 /// The width that nine cells in ten have at most.

@@ -30,6 +30,7 @@ fn every_form_of_rocroller_result_is_read() {
         };
         let results = ran.list("results");
         assert_eq!(results.len(), expected.len(), "{case:?}");
+        assert_eq!(machine.plan("suite result.yaml")[0]["id"], results[0]["id"], "{case:?}");
         for (result, expected) in results.iter().zip(expected) {
             let suite =
                 json!({"problems": [{"kind": expected["kind"], "fields": expected["fields"]}]});
