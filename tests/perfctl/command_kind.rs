@@ -81,7 +81,7 @@ fn a_word_reaches_the_program_as_it_was_written() {
     let list = words.join(", ");
     machine.write(
         "s.yaml",
-        &format!(
+        format!(
             "presets: {{p: {{v: &v 2.50}}}}\n\
              problems: [{{kind: command, command: 'echo {{v}}', sweep: {{v: [{list}]}}}}, \
              {{kind: command, command: [echo, *v]}}]"
@@ -105,7 +105,7 @@ fn a_number_of_a_known_field_is_one_problem_in_any_spelling() {
     let machine = Sandbox::bare();
     let entry =
         "{kind: matmul, fields: {m: 0x100, n: +8, k: 0o10, alpha: 1.50, bias_vector: True}}";
-    machine.write("s.yaml", &format!("problems: [{entry}]"));
+    machine.write("s.yaml", format!("problems: [{entry}]"));
     let plain = machine.plan("run matmul 256x8x8 alpha=1.5 bias_vector=true --arch gfx942");
     assert_eq!(machine.plan("suite s.yaml --arch gfx942")[0]["id"], plain[0]["id"]);
 }
