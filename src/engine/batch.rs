@@ -1,7 +1,7 @@
 //! The launches that go into one process.
 
 use super::launch::{BatchKey, Launch};
-use super::{Step, Turn};
+use super::{Step, Turn, inspection};
 use crate::clients::Status;
 use crate::store::{Manifest, Purpose, Record};
 
@@ -21,12 +21,7 @@ impl<'a> JobLaunches<'a> {
         earlier: &[Record],
         may_share: bool,
     ) -> Option<Self> {
-        let mut inspections = Vec::new();
-        for step in steps.iter().filter(|step| step.checks_answer) {
-            inspections.extend(
-                Launch::new(manifest, job, step.clone(), earlier).missing_inspection(earlier),
-            );
-        }
+        let inspections = inspection::missing(manifest, job, &steps, earlier);
         // The strategy then asks for its own steps again.
         let mut steps = if inspections.is_empty() { steps } else { inspections }.into_iter();
         let first = Launch::new(manifest, job, steps.next()?, earlier);

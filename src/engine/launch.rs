@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use super::{BatchLimit, Retry, Step, Turn, counts, estimate};
+use super::{BatchLimit, Step, Turn, counts, estimate, inspection};
 use crate::clients::{
     Asked, Batching, Client, ClientKind, INPUT, Measurement, Request, Status, Unsupported, lt,
 };
@@ -95,32 +95,19 @@ impl<'a> Launch<'a> {
             builtin,
             shared_before,
         };
-        let is_inspected =
-            launch.inspection(earlier).is_some_and(|record| record.status() == Status::Ok);
+        let is_inspected = inspection::of(&launch.step, earlier)
+            .is_some_and(|record| record.status() == Status::Ok);
         if launch.step.checks_answer && launch.args.is_empty() && !is_inspected {
             launch.check_answer_if_cheap();
         }
         launch
     }
 
-    fn inspection<'r>(&self, earlier: &'r [Record]) -> Option<&'r Record> {
-        earlier.iter().find(|record| {
-            record.purpose == Purpose::Inspect
-                && record.side == self.step.side
-                && record.variant == self.step.variant
-        })
-    }
-
-    /// The step that must come first, for the built-in client to check an answer that another client times.
-    pub(super) fn missing_inspection(&self, earlier: &[Record]) -> Option<Step> {
-        let step = &self.step;
-        if !step.checks_answer || self.builtin.is_some() || self.inspection(earlier).is_some() {
-            return None;
-        }
-        self.manifest.build_of(step.side).builtin_client(&self.problem)?;
-        self.runnable().ok()?;
-        let turn = Turn::Queued;
-        Some(Step { purpose: Purpose::Inspect, turn, retry: Retry::IfShared, ..step.clone() })
+    /// Whether another client times it, and the built-in one could check its answer.
+    pub(super) fn can_be_inspected(&self) -> bool {
+        self.builtin.is_none()
+            && self.manifest.build_of(self.step.side).builtin_client(&self.problem).is_some()
+            && self.runnable().is_ok()
     }
 
     /// Otherwise the launch only goes unchecked, which the report says.

@@ -13,6 +13,7 @@ mod executor;
 pub mod fake;
 pub mod gemm_library;
 mod health;
+mod inspection;
 mod launch;
 mod libraries;
 mod loaded;

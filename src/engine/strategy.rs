@@ -2,8 +2,8 @@
 
 use anyhow::Result;
 
-use super::Launch;
 use super::step::{BatchLimit, Step};
+use super::{Launch, inspection};
 use crate::clients::Status;
 use crate::store::{Purpose, Record, Recorded, Run};
 
@@ -132,11 +132,10 @@ impl Strategy for Repeat {
         let is_sound =
             |record: &Record| record.status() == Status::Ok || record.purpose == Purpose::Inspect;
         if timed < self.0 && records.iter().all(is_sound) {
-            Step { checks_answer: timed == 0, identifies_code: timed == 0, ..Step::default() }
-                .into()
-        } else {
-            Next::Finished
+            let is_first = timed == 0;
+            return Step { checks_answer: is_first, identifies_code: is_first, ..Step::default() }.into();
         }
+        inspection::of_other_solutions(records).pop().map_or(Next::Finished, Next::from)
     }
 
     fn usual_launches(&self) -> usize {

@@ -12,31 +12,18 @@ pub struct TreeUsage {
 
 struct Stat {
     /// It has ended, and its parent has not waited for it yet.
-    zombie: bool,
     parent: u64,
     /// Its own user and system time, and that of the children that it has waited for.
     cpu_ticks: u64,
-    start_time: u64,
 }
 
 fn stat(pid: u32) -> Option<Stat> {
     let text = fs::read_to_string(format!("/proc/{pid}/stat")).ok()?;
     // The name before the bracket may hold anything.
     let mut words = text.rsplit_once(')')?.1.split_whitespace();
-    let state = words.next().filter(|state| *state != "X")?;
+    words.next().filter(|state| *state != "X")?;
     let numbers: Vec<u64> = words.map(|word| word.parse().unwrap_or(0)).collect();
-    Some(Stat {
-        zombie: state == "Z",
-        parent: *numbers.first()?,
-        cpu_ticks: numbers.get(10..14)?.iter().sum(),
-        start_time: *numbers.get(18)?,
-    })
-}
-
-/// Tells a running process from a later one with the same id. A zombie has none: where the first
-/// process reaps no orphans, as in many CI containers, a killed process stays one for good.
-pub fn start_time(pid: u32) -> Option<u64> {
-    stat(pid).filter(|stat| !stat.zombie).map(|stat| stat.start_time)
+    Some(Stat { parent: *numbers.first()?, cpu_ticks: numbers.get(10..14)?.iter().sum() })
 }
 
 fn bytes(pid: u32) -> u64 {
@@ -75,24 +62,5 @@ impl TreeUsage {
             }
         }
         usage
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use rustix::process::{Pid, WaitId, WaitIdOptions, waitid};
-
-    use super::start_time;
-
-    #[test]
-    fn a_killed_process_is_gone_before_it_is_reaped() {
-        let mut child = std::process::Command::new("sleep").arg("60").spawn().unwrap();
-        let running = start_time(child.id());
-        child.kill().unwrap();
-        waitid(WaitId::Pid(Pid::from_child(&child)), WaitIdOptions::EXITED | WaitIdOptions::NOWAIT)
-            .unwrap();
-        let killed = start_time(child.id());
-        child.wait().unwrap();
-        assert!(running.is_some() && killed.is_none(), "{running:?}, then {killed:?}");
     }
 }

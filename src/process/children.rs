@@ -42,12 +42,11 @@ impl Children {
     /// Takes the command so as to close perfctl's copies of the child's ends of its pipes.
     pub fn spawn(&mut self, mut command: Command, process: &Process) -> Result<Child, Error> {
         let mut mark = None;
+        if process.makes_container {
+            self.watchdog()?.add_engine(&process.program);
+        }
         if !process.detached {
-            let watchdog = match &mut self.watchdog {
-                Some(watchdog) => watchdog,
-                absent => absent.insert(Watchdog::start().map_err(Error::Supervise)?),
-            };
-            command.env(MARK, mark.insert(watchdog.new_mark()));
+            command.env(MARK, mark.insert(self.watchdog()?.new_mark()));
         }
         let child = command.spawn().map_err(|error| Error::of_start(&process.program, error))?;
         let pid = Pid::from_child(&child);
@@ -58,6 +57,13 @@ impl Children {
         }
         self.running.insert(pid, mark);
         Ok(child)
+    }
+
+    fn watchdog(&mut self) -> Result<&mut Watchdog, Error> {
+        Ok(match &mut self.watchdog {
+            Some(watchdog) => watchdog,
+            absent => absent.insert(Watchdog::start().map_err(Error::Supervise)?),
+        })
     }
 
     pub fn mark_of(&self, child: Pid) -> Option<String> {

@@ -19,6 +19,8 @@ pub struct Process {
     /// Runs on after an interruption, and may start things that outlive perfctl: for cleaning
     /// up, and for handing work to a scheduler.
     pub detached: bool,
+    /// It is the `run` or `create` of Docker or Podman, whose container must not outlive perfctl.
+    pub makes_container: bool,
     /// How much of the start of stdout is kept.
     pub kept_bytes: usize,
 }
@@ -34,6 +36,7 @@ impl Process {
             timeout: Duration::from_secs(60),
             deadline: None,
             detached: false,
+            makes_container: false,
             kept_bytes: capture::HEAD_BYTES,
         }
     }
@@ -65,6 +68,11 @@ impl Process {
 
     pub fn detached(mut self) -> Self {
         self.detached = true;
+        self
+    }
+
+    pub fn making_container(mut self) -> Self {
+        self.makes_container = true;
         self
     }
 

@@ -4,6 +4,7 @@
 mod capture;
 mod children;
 mod command;
+pub mod containers;
 mod finished;
 mod listener;
 mod live;

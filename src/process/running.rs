@@ -15,7 +15,7 @@ use super::capture::Capture;
 use super::finished::FLOOD_BYTES;
 use super::listener::{Lines, Listener, Reaction, Stream};
 use super::signals::TICK;
-use super::{End, Error, Finished, Process, children, signals, watchdog};
+use super::{End, Error, Finished, Process, children, containers, signals, watchdog};
 use crate::secret;
 
 /// How long a process has between SIGTERM and SIGKILL.
@@ -271,7 +271,11 @@ impl<'a, 'b> Running<'a, 'b> {
 
 fn command_for(process: &Process) -> Command {
     let mut command = Command::new(&process.program);
-    command.args(&process.args).process_group(0);
+    let mut args = process.args.clone();
+    if process.makes_container {
+        args.insert(1, containers::owner_option().into());
+    }
+    command.args(args).process_group(0);
     if let Some(dir) = &process.cwd {
         command.current_dir(dir);
     }

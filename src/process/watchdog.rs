@@ -1,14 +1,16 @@
 //! A second process that outlives perfctl just long enough to kill what it started, even after
 //! `kill -9`.
 //!
-//! The watchdog reads process groups from a pipe, and acts when the pipe closes. Each child also
-//! carries a mark in its environment, which finds one that was not yet announced and any
-//! descendant that left the group. A parent-death signal would reach neither, and would need
-//! `fork`, whose cost grows with the size of the plan.
+//! The watchdog reads process groups and container engines from a pipe, and acts when the pipe
+//! closes. Each child also carries a mark in its environment, which finds one that was not yet
+//! announced and any descendant that left the group. A parent-death signal would reach neither, and
+//! would need `fork`, whose cost grows with the size of the plan.
 
 use std::collections::HashSet;
+use std::fmt::Display;
 use std::io::{self, BufRead, Write};
 use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::time::Duration;
 
@@ -60,7 +62,14 @@ impl Watchdog {
         self.send(-group.as_raw_nonzero().get());
     }
 
-    fn send(&self, message: i32) {
+    pub fn add_engine(&self, engine: &Path) {
+        // The watchdog has another working directory.
+        if let Ok(engine) = which::which(engine) {
+            self.send(engine.display());
+        }
+    }
+
+    fn send(&self, message: impl Display) {
         if let Some(mut pipe) = self.process.stdin.as_ref() {
             let _ = pipe.write_all(format!("{message}\n").as_bytes());
         }
@@ -72,12 +81,13 @@ pub fn serve(prefix: &str) {
     // A scheduler signals every process of a job at once; the watchdog must be the last to go.
     super::signals::catch();
     let mut groups = HashSet::new();
-    for message in io::stdin().lock().lines().map_while(|line| line.ok()?.parse::<i32>().ok()) {
-        if message > 0 {
-            groups.insert(message);
-        } else {
-            groups.remove(&-message);
-        }
+    let mut engines = HashSet::new();
+    for message in io::stdin().lock().lines().map_while(Result::ok) {
+        match message.parse::<i32>() {
+            Ok(group) if group > 0 => groups.insert(group),
+            Ok(group) => groups.remove(&-group),
+            Err(_) => engines.insert(PathBuf::from(message)),
+        };
     }
     for group in groups.into_iter().filter_map(Pid::from_raw) {
         let _ = kill_process_group(group, Signal::KILL);
@@ -86,6 +96,13 @@ pub fn serve(prefix: &str) {
     for pause in [0, 20, 200] {
         std::thread::sleep(Duration::from_millis(pause));
         kill_marked(prefix);
+    }
+    for engine in engines {
+        // A daemon goes on creating a container after its client has been killed.
+        for pause in [0, 3] {
+            std::thread::sleep(Duration::from_secs(pause));
+            super::containers::remove_leftovers(&engine);
+        }
     }
 }
 

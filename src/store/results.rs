@@ -176,7 +176,7 @@ impl Measured {
             let family = client.program().family;
             let client = if client.is_builtin() { ClientKind::Builtin } else { ClientKind::Bench };
             for mut row in Self::of_launches(problem, launches) {
-                row.add_inspection(all.iter().find(|record| {
+                row.add_inspection(all.iter().rfind(|record| {
                     record.purpose == Purpose::Inspect
                         && record.side == side
                         && run.problem_of(record) == problem
@@ -204,7 +204,8 @@ impl Measured {
         };
         let facts = Arc::make_mut(&mut first.facts);
         facts.lookup_ns = found.lookup_ns;
-        if facts.solution_index.is_none_or(|index| found.solution_index == Some(index)) {
+        let is_twin = facts.solution_name.is_some() && facts.solution_name == found.solution_name;
+        if is_twin || facts.solution_index.is_none_or(|index| found.solution_index == Some(index)) {
             facts.checked |= found.checked;
             facts.kernel_name = found.kernel_name.clone();
             facts.code = facts.solution_index.and(found.code);

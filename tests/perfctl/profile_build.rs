@@ -191,7 +191,6 @@ fn needs_docker_to_run_a_grid_and_leave_no_container() {
         });
         running.signal(signal);
         eventually("the watcher has ended", || machine.survivors().is_empty());
-        assert_eq!(images.containers(), usize::from(signal == libc::SIGKILL));
+        assert_eq!(images.containers(), 0);
     }
-    run("--tags 7.0 --jobs 2").exits(0).logs("an earlier build left");
 }

@@ -1,5 +1,4 @@
-//! A container image as a build. perfctl's own binary is mounted in it, and ends when its pipe closes,
-//! so no container outlives perfctl, even after `kill -9`.
+//! A container image as a build. perfctl's own binary is mounted in it, and ends when its pipe closes.
 
 use std::path::{Path, PathBuf};
 
@@ -50,6 +49,7 @@ impl Image {
         shared: Option<&Path>,
     ) -> Process {
         let mut process = Process::new(&self.engine)
+            .making_container()
             .args(["run", "--rm", "--interactive", "--init", "--pull=never", "--network=none"])
             .args(["--security-opt=label=disable", "--log-driver=none"])
             .args(self.gpu_options(family))

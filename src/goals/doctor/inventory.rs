@@ -43,6 +43,7 @@ impl Inventory {
         clients.retain(|client| {
             client.path.is_some() || Some(client.name) != library_name(Family::CuBlasLt)
         });
+        clients.sort_by_key(|client| client.path.is_none());
         let is_found =
             |name| clients.iter().any(|client| Some(client.name) == name && client.path.is_some());
         let has_both = is_found(Some(hipblaslt::bench::PROGRAM.name))

@@ -5,12 +5,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 
 use crate::clients::lt::bind_mount;
-use crate::machine::specs::hostname;
-use crate::machine::tree_usage::start_time;
-use crate::process::Process;
+use crate::process::{Process, containers};
 
-/// Its value names the process that a container belongs to.
-const OWNER_LABEL: &str = "perfctl.owner";
 const OUTPUT_MOUNT: &str = "/perfctl/out";
 
 pub struct Engine(pub PathBuf);
@@ -35,19 +31,6 @@ pub struct Container<'a> {
     id: String,
 }
 
-fn owner(pid: u32) -> Option<String> {
-    Some(format!("{}{pid}:{}", place(), start_time(pid)?))
-}
-
-/// Process ids mean something only on one machine, and in one namespace of it.
-fn place() -> String {
-    format!(
-        "{}:{}:",
-        hostname(),
-        std::fs::read_link("/proc/self/ns/pid").unwrap_or_default().display()
-    )
-}
-
 impl Engine {
     /// Detached, because cleaning up goes on after an interruption.
     fn command(&self, args: &[&str]) -> Process {
@@ -70,23 +53,8 @@ impl Engine {
         Ok(())
     }
 
-    /// Removes the containers of a perfctl that no longer runs.
     pub fn remove_leftovers(&self) {
-        let listed = self
-            .command(&["ps", "--all", "--quiet", "--filter", &format!("label={OWNER_LABEL}")])
-            .stdout()
-            .unwrap_or_default();
-        for id in listed.lines() {
-            let label = self
-                .inspect(id, &format!("index .Config.Labels \"{OWNER_LABEL}\""))
-                .unwrap_or_default();
-            let pid =
-                label.strip_prefix(&place()).and_then(|rest| rest.split(':').next()?.parse().ok());
-            if pid.is_some_and(|pid| owner(pid) != Some(label)) {
-                tracing::warn!("removing the container {id}, which an earlier build left");
-                drop(Container { engine: self, id: id.to_owned() });
-            }
-        }
+        containers::remove_leftovers(&self.0);
     }
 
     fn inspect(&self, id: &str, field: &str) -> Option<String> {
@@ -104,7 +72,6 @@ impl Engine {
         let user = rustix::process::getuid().as_raw();
         let group = rustix::process::getgid().as_raw();
         let mut options = vec![
-            format!("--label={OWNER_LABEL}={}", owner(std::process::id()).unwrap_or_default()),
             format!("--user={user}:{group}"),
             "--pull=never".to_owned(),
             "--network=none".to_owned(),
@@ -146,6 +113,7 @@ impl Engine {
         );
         let id = self
             .command(&["create"])
+            .making_container()
             .args(options)
             .args(["--", image])
             .args(&argv[1..])

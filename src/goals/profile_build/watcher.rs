@@ -42,7 +42,6 @@ pub fn watch(args: Args) -> Result<()> {
     fs::create_dir_all(&args.dir)?;
     let dir = args.dir.canonicalize()?;
     let engine = args.engine.map(Engine);
-    engine.iter().for_each(Engine::remove_leftovers);
     let container = engine
         .as_ref()
         .zip(args.image)

@@ -72,8 +72,9 @@ fn assert_same_in_both_forms(gpu: &NullGpu, workload: &str) -> usize {
         assert_eq!([&alone["status"], &shared["status"]], ["ok"; 2], "{alone}\n{shared}");
         let [first, second] = [alone, shared].map(|result| result["median_ns"].as_f64().unwrap());
         assert!((second / first - 1.0).abs() < 0.01, "{alone}\n{shared}");
-        if alone["fields"]["requested_solution"] == 1 {
-            assert_eq!(alone["facts"]["checked"], shared["facts"]["checked"], "{alone}\n{shared}");
+        assert_eq!(alone["facts"]["checked"], shared["facts"]["checked"], "{alone}\n{shared}");
+        if alone["fields"]["requested_solution"] != 1 {
+            assert_eq!(alone["facts"]["checked"], true, "{alone}");
         }
     }
     assert!(alone.echoes.len() >= alone.results.len());

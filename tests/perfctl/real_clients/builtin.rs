@@ -227,12 +227,11 @@ fn needs_nullgpu_and_docker_to_compare_two_images_and_leave_no_container() {
     let gpu = NullGpu::new("gfx1100").with_docker();
     let names = ["old rocm", "new venv"].map(|kind| gpu.make_image(kind));
     let [old, new] = names.each_ref().map(|image| format!("image:{}", image.0));
-    let count = |which: &str| {
-        let format = ["ps", which, "--no-trunc", "--format", "{{.Command}}"];
+    let containers = || {
+        let format = ["ps", "--all", "--no-trunc", "--format", "{{.Command}}"];
         let listed = gpu.program("docker").args(format).output();
         String::from_utf8(listed.unwrap().stdout).unwrap().matches("lt-client").count()
     };
-    let containers = || count("--all");
     let gate =
         format!("run matmul m=1024 n=16 k=1024 --build-dir {new} --against {old} --launches 3");
     let ran = gpu.perfctl(&format!("{gate} --env NULLGPU_WRONG=Cijk --against-env A=1"));
@@ -248,7 +247,20 @@ fn needs_nullgpu_and_docker_to_compare_two_images_and_leave_no_container() {
     let hanging =
         format!("run matmul m=1024 n=128 k=128 --build-dir {new} --env NULLGPU_HANG=Cijk");
     let mut running = gpu.command(&hanging).stderr(std::process::Stdio::null()).spawn().unwrap();
-    eventually("the run began", || gpu.runs().len() == 2 && count("--filter=status=running") == 1);
+    eventually("the run began", || gpu.runs().len() == 2 && containers() == 1);
+    running.kill().unwrap();
+    running.wait().unwrap();
+    eventually("the container went", || containers() == 0);
+
+    // This engine stops between creating a container and starting it.
+    let docker = which::which("docker").unwrap();
+    let docker = docker.display();
+    let stalling =
+        format!("[ $1 = run ] || exec {docker} \"$@\"\nshift; {docker} create \"$@\"; sleep 60");
+    std::fs::remove_file(gpu.path("bin/docker")).unwrap();
+    gpu.script("bin/docker", &stalling);
+    let mut running = gpu.command(&hanging).stderr(std::process::Stdio::null()).spawn().unwrap();
+    eventually("a container was made", || containers() == 1);
     running.kill().unwrap();
     running.wait().unwrap();
     eventually("the container went", || containers() == 0);
