@@ -89,6 +89,7 @@ fn obey(order: Order, session: &mut Session, replies: &mut File) -> Result<()> {
         Order::Open { slot, gemm } => say(replies, &session.open(slot, matmul_of(gemm)?)),
         Order::Choose { slot, index } => say(replies, &session.choose(slot, index)),
         Order::List { slot, best } => say(replies, &session.list(slot, best)),
+        Order::IsByChance { slot } => say(replies, &session.is_by_chance(slot)),
         Order::Identify { slot } => say(replies, &session.identify(slot)),
         Order::Check { slot, is_brief } => say(replies, &session.check(slot, is_brief)),
         Order::Turn { slot, warm_up, calls } => say(replies, &session.turn(slot, warm_up, calls)),

@@ -100,6 +100,18 @@ impl Session {
         Ok(indices.into_iter().collect())
     }
 
+    /// Where its tables give nothing, hipBLASLt takes the first solution that fits, in the order of their
+    /// addresses in memory. It lists them in that order too.
+    pub fn is_by_chance(&mut self, slot: usize) -> Reply<bool> {
+        let open = slot_in(&mut self.slots, slot)?;
+        if self.library.loaded.family != Family::HipBlasLt || open.gemm.solution_index.is_some() {
+            return Ok(false);
+        }
+        let pick = self.library.index_of(&open.algo);
+        let listed = self.list(slot, None)?;
+        Ok(listed.len() > 1 && listed.first() == pick.as_ref())
+    }
+
     pub fn identify(&mut self, slot: usize) -> Reply<Option<Digest>> {
         let algo = slot_in(&mut self.slots, slot)?.algo.clone();
         let Pick { index: Some(index), solution: Some(name), .. } = self.pick_of(&algo) else {

@@ -85,6 +85,9 @@ pub struct Facts {
     /// Those turns were long enough for the GPU's clock to follow its power.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub sustained: bool,
+    /// No table gave the library its pick. Only a launch that asks has this.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub picked_by_chance: bool,
     /// The solution's `SolutionIndex` in the logic file that it was built from.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub logic_index: Option<u32>,

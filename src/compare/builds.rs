@@ -111,6 +111,7 @@ impl BuildComparison<'_> {
             if paired.pairs == 0 {
                 step.sustain = first.sustain;
             }
+            step.wanted_solution = first.wanted_solution.clone();
             step.is_optional = can_pass;
         }
         Err(paired.wanted)
@@ -210,8 +211,10 @@ impl BuildComparison<'_> {
         }
         for row in &mut all.rows[first..] {
             row.looks_slower = row.judgement.is_some_and(|own| self.looks_slower(job, &own));
-            if row.verdict == Verdict::Slower {
-                row.reason = verdict.explanation.as_deref().map(Into::into);
+            if let Some(explanation) = &verdict.explanation
+                && (row.verdict == Verdict::Slower || verdict.parts.len() == 1)
+            {
+                row.reason = Some(explanation.as_str().into());
             }
         }
         if let Some(row) = all.rows.get_mut(first) {

@@ -111,16 +111,9 @@ impl Asker {
         Ok(all)
     }
 
-    /// Where its tables give nothing, hipBLASLt takes the first solution that fits, in the order of their
-    /// addresses in memory. It lists them in that order too.
-    pub fn may_pick_by_chance(&mut self, gemm: &Matmul, sizes: Sizes) -> Result<bool> {
-        if self.kernels.is_none() {
-            return Ok(false);
-        }
-        let pick: Pick =
-            self.order(&Order::Open { slot: 0, gemm: gemm.at(sizes)?.spec.clone() })?;
-        let listed: Vec<SolutionIndex> = self.order(&Order::List { slot: 0, best: None })?;
-        Ok(pick.index.is_some() && listed.first() == pick.index.as_ref())
+    pub fn picks_by_chance(&mut self, gemm: &Matmul, sizes: Sizes) -> Result<bool> {
+        self.order::<Pick>(&Order::Open { slot: 0, gemm: gemm.at(sizes)?.spec.clone() })?;
+        Ok(self.order(&Order::IsByChance { slot: 0 })?)
     }
 
     fn order<T: DeserializeOwned>(&mut self, order: &Order) -> Result<T, Fault> {

@@ -15,6 +15,8 @@ pub enum Purpose {
     Calibrate,
     /// One call, to learn which kernel a build picks.
     Probe,
+    /// To learn whether a build picks its solution by chance.
+    CheckPick,
     /// To check the answer, apart from the timed launches.
     CheckAnswer,
     /// To have the built-in client check the answer and time the look-up, where another client times it.
@@ -57,6 +59,7 @@ impl Purpose {
             self,
             Self::Calibrate
                 | Self::Probe
+                | Self::CheckPick
                 | Self::CheckAnswer
                 | Self::Inspect
                 | Self::FindOldSolution

@@ -20,6 +20,8 @@ pub enum Order {
     Choose { slot: usize, index: SolutionIndex },
     /// Gives the indices of the solutions that fit: all, or the library's best few.
     List { slot: usize, best: Option<usize> },
+    /// Gives whether the library's pick seems to come from no table.
+    IsByChance { slot: usize },
     /// Gives a `Digest` of the solution's settings and machine code, or null if they cannot be read.
     Identify { slot: usize },
     /// Makes one call, and gives a `Checked`. A brief one reads only the end of D and a few elements.

@@ -240,7 +240,7 @@ impl Discovery {
         for found in picks.into_iter().take(MOST_CHANCE_CHECKS) {
             let Libraries { base, new, .. } = &mut self.libraries;
             let sizes = found.points[0];
-            if new.may_pick_by_chance(gemm, sizes)? && base.may_pick_by_chance(gemm, sizes)? {
+            if new.picks_by_chance(gemm, sizes)? && base.picks_by_chance(gemm, sizes)? {
                 by_chance.push(found.key.clone());
             }
         }

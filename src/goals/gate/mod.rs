@@ -1,5 +1,6 @@
 //! Launches two builds in turn, and judges the new one against the baseline.
 
+mod chance;
 mod explain;
 mod follow_ups;
 mod forecast;

@@ -11,7 +11,7 @@ use crate::problem::Problem;
 use crate::store::{Manifest, Purpose, Side};
 
 /// Before any pair, since the probes say which pairs matter.
-const PRIORITY: f64 = 400.0;
+pub const PRIORITY: f64 = 400.0;
 /// Probes that were timed, and differ by more than this, outweigh the name that their program gave.
 const MOST_MOVEMENT: f64 = 0.05;
 

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use anyhow::Result;
 
 use super::reach::{self, Reach};
-use super::{Gate, explain, follow_ups};
+use super::{Gate, chance, explain, follow_ups};
 use crate::compare::{BuildComparison, FIRST_PAIR, ProblemVerdict};
 use crate::engine::{BatchLimit, Next, Pending, Replay, Step, Strategy, Sustain};
 use crate::goals::changes;
@@ -66,17 +66,20 @@ impl<'a> GateStrategy<'a> {
             ..=MOST_ALWAYS_SUSTAINED => Sustain::Always,
             _ => Sustain::IfItDiffers,
         };
-        let paired =
-            self.builds.finish(job, replay, Step { priority, sustain, ..Step::default() })?;
+        let wanted_solution =
+            chance::common_solution(&run.manifest, run.problem(job), records, replay)?;
+        let mut explanation = wanted_solution.is_some().then(|| chance::REMARK.to_owned());
+        let first = Step { priority, sustain, wanted_solution, ..Step::default() };
+        let paired = self.builds.finish(job, replay, first)?;
         let parts = paired.parts();
-        let mut explanation = None;
         if self.gate.explains && parts.iter().any(|part| part.judgement.verdict == Verdict::Slower)
         {
             if reach.is_none() {
                 explain::probe_code(&run.manifest, run.problem(job), &paired, replay)?;
             }
             explanation =
-                explain::slowdown(&run.manifest.build, run.problem(job), &paired, replay)?;
+                explain::slowdown(&run.manifest.build, run.problem(job), &paired, replay)?
+                    .or(explanation);
         }
         Ok(Some(ProblemVerdict { parts, explanation }))
     }

@@ -110,4 +110,11 @@ fn needs_nullgpu_to_pass_one_release_that_is_installed_in_two_ways() {
     let report = gpu.perfctl(&format!("{gate} --format json")).exits(0).json();
     assert_eq!(report["changes_found"], Value::Array(Vec::new()));
     gpu.perfctl(&format!("{gate} --time-budget 1s")).exits(2).prints("time budget");
+
+    for [new, old] in [["rocm", "venv"], ["venv", "rocm"]] {
+        let sides = format!("--build-dir installs/new/{new} --against installs/new/{old}");
+        let gate = format!("run matmul precision=f64_r m=700,1024 n=64,256 k=512 {sides}");
+        let ran = gpu.perfctl(&format!("{gate} --format json")).exits(0);
+        assert_eq!(ran.column("comparisons", "verdict"), ["same"; 4]);
+    }
 }

@@ -101,7 +101,7 @@ impl<'a> Arm<'a> {
         self.facts.solution_name = pick.solution;
         // It is as long as the solution's, and says little more.
         self.facts.kernel_name = pick.kernel.filter(|_| self.checks_answer());
-        self.facts.lookup_ns = pick.lookup_ns;
+        self.facts.lookup_ns = pick.lookup_ns.or(self.facts.lookup_ns);
         self.facts.workspace = Some(pick.workspace);
     }
 
@@ -136,7 +136,7 @@ impl<'a> Arm<'a> {
             return Ok(Some(self.untimed()));
         }
         if self.launch.step.purpose == Purpose::NameSolutions {
-            for index in clients.order::<Vec<_>>(self.seat, &Order::List { slot, best: None })? {
+            for index in self.all_solutions(clients)? {
                 self.choose(clients, index)?;
                 let identity = self.facts.solution_name.as_deref().map(solution_name::identity);
                 self.facts
@@ -144,6 +144,12 @@ impl<'a> Arm<'a> {
                     .extend(identity.map(|identity| (Digest::of(identity), index)));
             }
             return Ok(Some(self.untimed()));
+        }
+        if self.launch.step.purpose == Purpose::CheckPick {
+            self.facts.picked_by_chance = clients.order(self.seat, &Order::IsByChance { slot })?;
+            if !self.facts.picked_by_chance {
+                return Ok(Some(self.untimed()));
+            }
         }
         if self.launch.step.brief_rounds > 0 {
             return self.take_brief_turns(clients).map(Some);
@@ -166,7 +172,8 @@ impl<'a> Arm<'a> {
         if let Some(wrong) = self.check(clients)? {
             return Ok(Some(wrong));
         }
-        Ok((self.launch.step.purpose == Purpose::Inspect).then(|| self.untimed()))
+        let is_untimed = matches!(self.launch.step.purpose, Purpose::Inspect | Purpose::CheckPick);
+        Ok(is_untimed.then(|| self.untimed()))
     }
 
     /// The measurement of a wrong answer.
@@ -213,17 +220,24 @@ impl<'a> Arm<'a> {
     }
 
     fn choose_by_name(&mut self, clients: &mut Clients, name: &str) -> Result<bool, Trouble> {
-        let mut others = if self.has_candidates() { self.listed(clients)? } else { Vec::new() };
-        while !self
-            .facts
-            .solution_name
-            .as_ref()
-            .is_some_and(|own| solution_name::is_same(own, name))
-        {
-            let Some(index) = others.pop() else { return Ok(false) };
-            self.choose(clients, index)?;
+        if self.has_solution(name) {
+            return Ok(true);
         }
-        Ok(true)
+        for index in self.all_solutions(clients)? {
+            self.choose(clients, index)?;
+            if self.has_solution(name) {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    fn has_solution(&self, name: &str) -> bool {
+        self.facts.solution_name.as_ref().is_some_and(|own| solution_name::is_same(own, name))
+    }
+
+    fn all_solutions(&self, clients: &mut Clients) -> Result<Vec<SolutionIndex>, Trouble> {
+        clients.order(self.seat, &Order::List { slot: self.seat.arm, best: None })
     }
 
     fn choose_fastest(&mut self, clients: &mut Clients) -> Result<(), Trouble> {
