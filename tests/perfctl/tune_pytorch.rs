@@ -74,13 +74,13 @@ fn a_log_gets_the_keys_of_the_users_version() {
 }
 
 #[test]
-fn a_tunableop_file_needs_no_override_file() {
+fn a_tunableop_file_needs_no_output_option_and_its_winners_are_remembered() {
     let machine = machine("hipblaslt-bench -m 100", VALIDATORS);
     let command = format!("{} {OPTIONS}", TUNE.replace("-o tuning.txt", ""));
     machine.perfctl(&command).exits(0);
     machine.perfctl("show latest").never_says("OVERRIDE_FILE").prints("PYTORCH_TUNABLEOP");
     assert_eq!(rows(&machine, "tuned0.csv").len(), 1);
-    assert!(!machine.path("tuning.txt").exists());
+    assert!(machine.read("tuned.memory.txt").contains("# Tuned: "));
 }
 
 #[test]

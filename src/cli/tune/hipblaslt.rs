@@ -9,13 +9,14 @@ use crate::cli::output::FormatOnly;
 use crate::cli::selection::Selection;
 use crate::cli::{Exit, launch, setup};
 use crate::clients::hipblaslt::OVERRIDE_VARIABLE;
-use crate::clients::{Family, Library};
-
 use crate::clients::hipblaslt::override_row::Form;
 use crate::clients::tunable_op::Contents;
-use crate::engine::Setup;
+use crate::clients::{Build, Family, Library, rocblas};
+use crate::engine::{Setup, builds};
 use crate::files::{self, Old};
+use crate::process::Process;
 use crate::quantity;
+use crate::suite::Plan;
 use crate::tune::hipblaslt::TuneHipblaslt;
 use crate::tune::hipblaslt::override_file::build_of;
 use crate::tune::hipblaslt::tunable_op::{ResultsFile, WORKSPACE_VARIABLE};
@@ -23,6 +24,8 @@ use crate::tune::selection;
 
 /// The GPUs of a node that cannot be seen from here.
 const USUAL_GPUS: usize = 8;
+/// The ending of the override file that remembers what a TunableOp file cannot.
+const MEMORY: &str = "memory.txt";
 const LIBRARY_HELP: &str =
     "With `cublaslt`, report what tuning would gain on an NVIDIA GPU, and write no file";
 
@@ -89,25 +92,57 @@ pub fn run(args: Args) -> Result<Exit> {
     ensure!(is_nvidia || wants_file, "give the file to write, with -o or --tunableop");
     let family = if is_nvidia { Family::CuBlasLt } else { Family::HipBlasLt };
     solutions::use_defaults_of(family, OVERRIDE_VARIABLE, &mut setup);
-    let plan = solutions::gemms(&args.selection, &args.names, &mut setup)?;
+    let mut plan = solutions::gemms(&args.selection, &args.names, &mut setup)?;
     let form = is_nvidia
         .then_some(Form::Headed)
         .or_else(|| Form::of_build(&setup.build))
         .context("this hipBLASLt reads no override file; use that of ROCm 6.4 or later")?;
-    let groups = selection::groups(plan, |matmul| form.key(matmul))?;
 
     let recorded = Contents::among(&args.names);
     let pytorch = args.results_file(&recorded, &setup)?;
     let of_pytorch = pytorch.as_ref().map(|file| &file.own).or(recorded.first());
     let workspace = args.workspace(of_pytorch, &setup)?;
-    let file = match &args.output {
-        Some(output) => files::destination(output, old_output)?,
-        None => PathBuf::new(),
+    if let Some(pytorch) = &pytorch {
+        match add_rocblas(pytorch, &mut setup.build) {
+            Ok(true) => choose_library_by_step(&mut plan, &mut setup.build)?,
+            Ok(false) => {}
+            Err(error) => tracing::warn!("rocBLAS is not tried: {error:#}"),
+        }
+    }
+    let file = match (&args.output, &args.tunableop) {
+        (Some(output), _) => files::destination(output, old_output)?,
+        (None, Some(results)) => files::destination(&results.with_extension(MEMORY), Old::Merged)?,
+        (None, None) => PathBuf::new(),
     };
-    let settings = args.options.settings(groups, file, workspace, &args.selection, &setup);
+    let groups = selection::groups(plan, |matmul| form.key(matmul))?;
+    let mut settings = args.options.settings(groups, file, workspace, &args.selection, &setup);
+    settings.file_only_remembers = args.output.is_none();
     let plan = settings.plan();
     let goal = TuneHipblaslt { settings, earlier, pytorch, retunes: args.retune };
     launch::start(setup, plan, goal, &args.format.into())
+}
+
+/// Returns whether the build has rocBLAS's clients.
+fn add_rocblas(pytorch: &ResultsFile, build: &mut Build) -> Result<bool> {
+    let program = &rocblas::bench::PROGRAM;
+    let Some(path) = builds::locate(program, build) else { return Ok(false) };
+    let printed = build.with_variables(Process::new(&path).args(["--version"])).stdout()?;
+    let release = rocblas::release_in(&printed).context("its client prints no version")?;
+    pytorch.check_rocblas(release)?;
+    let mut with_rocblas = build.clone();
+    with_rocblas.programs.insert(program.name.to_owned(), builds::inspect(program, path, build)?);
+    super::rocblas::add_tuner(&mut with_rocblas)?;
+    *build = with_rocblas;
+    Ok(true)
+}
+
+/// A GEMM then runs on hipBLASLt, whatever logged it, unless a step asks for rocBLAS.
+fn choose_library_by_step(plan: &mut Plan, build: &mut Build) -> Result<()> {
+    build.library = Some(Library::Logged);
+    for job in &mut plan.jobs {
+        job.problem = job.problem.edited(|spec| spec.set("logged_by", &serde_json::Value::Null))?;
+    }
+    Ok(())
 }
 
 impl Args {

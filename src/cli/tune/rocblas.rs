@@ -69,7 +69,7 @@ pub fn run(args: Args) -> Result<Exit> {
     launch::start(setup, plan, goal, &args.format.into())
 }
 
-fn add_tuner(build: &mut Build) -> Result<()> {
+pub fn add_tuner(build: &mut Build) -> Result<()> {
     let tuner = &gemm_tune::PROGRAM;
     let client = &bench::PROGRAM;
     let Some(path) = builds::locate(tuner, build) else {

@@ -48,6 +48,7 @@ impl SolutionOptions {
             groups,
             rule,
             file,
+            file_only_remembers: false,
             conditions,
             replays_each_entry: false,
             at_a_time: None,

@@ -43,3 +43,8 @@ pub const ABOUT: About = About {
     formats: formats::FORMATS,
     ..About::PLAIN
 };
+
+/// In what `rocblas-bench --version` prints.
+pub fn release_in(printed: &str) -> Option<&str> {
+    output::parse(printed).release
+}

@@ -1,6 +1,7 @@
 //! What differs between the TunableOp files of PyTorch's releases.
 
 use crate::clients::Family;
+use crate::problem::matmul::SolutionIndex;
 
 /// A major and a minor version.
 pub type Release = (u32, u32);
@@ -33,23 +34,23 @@ impl Dialect {
         self.has_long_keys = sizes.contains("_ld_");
         self.has_bias |= operation.starts_with("GemmAndBias");
         self.names_activation |= sizes.contains("_act_");
-        if let Some(rest) = solution.and_then(|name| name.strip_prefix(hipblaslt_prefix())) {
+        if let Some(rest) = solution.and_then(|name| name.strip_prefix(prefix(Family::HipBlasLt))) {
             // Version 0.1 of perfctl wrote names without transposes for releases that need them.
             self.names_transposes =
                 rest.contains(['N', 'T']) || self.names_transposes && !self.has_long_keys;
         }
     }
 
-    pub fn hipblaslt_solution(&self, operation: &str, index: impl std::fmt::Display) -> String {
+    pub fn solution(&self, library: Family, operation: &str, index: SolutionIndex) -> String {
         match operation.rsplit_once('_') {
-            Some((_, transposes)) if self.names_transposes => {
-                format!("{}_{transposes}_{index}", hipblaslt_prefix())
+            Some((_, transposes)) if self.names_transposes && library == Family::HipBlasLt => {
+                format!("{}_{transposes}_{index}", prefix(library))
             }
-            _ => format!("{}_{index}", hipblaslt_prefix()),
+            _ => format!("{}_{index}", prefix(library)),
         }
     }
 }
 
-fn hipblaslt_prefix() -> &'static str {
-    Family::HipBlasLt.about().formats.tunable_op_prefix.unwrap_or_default()
+fn prefix(library: Family) -> &'static str {
+    library.about().formats.tunable_op_prefix.unwrap_or_default()
 }

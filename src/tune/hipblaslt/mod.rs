@@ -3,6 +3,7 @@
 mod goal;
 mod notes;
 pub mod override_file;
+mod rocblas;
 mod solutions;
 pub mod tunable_op;
 

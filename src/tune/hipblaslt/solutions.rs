@@ -3,6 +3,7 @@
 use anyhow::Result;
 
 use super::override_file::{self, OverrideEntry};
+use super::rocblas;
 use super::tunable_op::ResultsFile;
 use crate::clients::hipblaslt::OVERRIDE_VARIABLE;
 use crate::clients::{Family, Library, Version};
@@ -83,6 +84,16 @@ impl TunedLibrary for Solutions<'_> {
 
     fn writes_finer_file(&self) -> bool {
         self.pytorch.is_some()
+    }
+
+    fn challenge(&self, replay: &mut Replay, gemm: &Gemm, choice: &mut Choice) -> Pending<()> {
+        let manifest = &self.run.manifest;
+        if manifest.build.library == Some(Library::Logged)
+            && self.pytorch.is_some_and(|pytorch| pytorch.can_name_rocblas_for(&gemm.problem))
+        {
+            rocblas::challenge(replay, gemm, choice, self.settings.rule, manifest.options.seed)?;
+        }
+        Ok(())
     }
 
     fn variable(&self) -> Option<&'static str> {

@@ -12,6 +12,7 @@ use crate::clients::reading::Rules;
 use crate::clients::tunable_op::{self, Contents, Dialect, Key, of_gpu};
 use crate::clients::{Family, Version};
 use crate::files::{self, Old};
+use crate::problem::matmul::SolutionIndex;
 use crate::problem::{Arch, Problem, Spec};
 use crate::text::counted;
 use crate::tune::selection::{Choice, Group};
@@ -90,6 +91,25 @@ impl ResultsFile {
         Ok(())
     }
 
+    /// Refuses a rocBLAS that is not PyTorch's, since its indices would mean other solutions there.
+    pub fn check_rocblas(&self, release: &str) -> Result<()> {
+        let named = self.own.validators.get("ROCBLAS_VERSION");
+        let named = named.context("the validators name no rocBLAS")?;
+        let parts = |text: &str| text.trim_end_matches(['.', '-']).replace('-', ".");
+        ensure!(
+            parts(named) == parts(release),
+            "PyTorch has {named}, and the client has {release}"
+        );
+        Ok(())
+    }
+
+    /// PyTorch tries rocBLAS only for a GEMM with no bias and no scales.
+    pub fn can_name_rocblas_for(&self, problem: &Problem) -> bool {
+        key_of(problem, self.own.dialect(&[])).is_some_and(|key| {
+            ["GemmTunableOp", "GemmStridedBatched"].iter().any(|own| key.operation.starts_with(own))
+        })
+    }
+
     pub fn warning(&self) -> Option<String> {
         (!self.own.validators.contains_key("HIPBLASLT_VERSION")).then(|| {
             "The validators name no hipBLASLt, so nothing shows that this PyTorch has these solutions."
@@ -144,18 +164,15 @@ impl ResultsFile {
         let mut without_key = 0;
         for (group, choices) in groups.iter().zip(choices) {
             for choice in choices {
-                let Some(winner) = choice.winner() else { continue };
                 for (place, member) in choice.members.iter().enumerate() {
                     let Some(composed) = key_of(&group[*member].problem, dialect) else {
-                        without_key += 1;
+                        without_key += usize::from(choice.winner().is_some());
                         continue;
                     };
-                    // PyTorch's keys are finer, so a GEMM that loses by its group's winner need not.
-                    if winner.ns[place] >= choice.default_ns[place] || shared.contains(&composed) {
-                        continue;
-                    }
-                    let solution = dialect.hipblaslt_solution(&composed.operation, winner.index);
-                    let milliseconds = format!("{:.6}", winner.ns[place] / 1e6);
+                    let row = best_of(choice, place).filter(|_| !shared.contains(&composed));
+                    let Some((library, index, ns)) = row else { continue };
+                    let solution = dialect.solution(library, &composed.operation, index);
+                    let milliseconds = format!("{:.6}", ns / 1e6);
                     for key in spellings.get(&composed).cloned().unwrap_or(vec![&composed]) {
                         rows.entry(key.clone())
                             .or_insert(vec![solution.clone(), milliseconds.clone()]);
@@ -178,7 +195,8 @@ impl ResultsFile {
         rows
     }
 
-    /// The user's rows and ours. A row that chose rocBLAS stays, since rocBLAS was not timed.
+    /// The user's rows and ours. One that chose rocBLAS gives way only to another such, since its
+    /// solution was not timed.
     fn merged(&self, path: &Path, ours: &IndexMap<Key, Vec<String>>) -> Result<Contents> {
         let mut there = if path.exists() { Contents::read(path)? } else { Contents::default() };
         if there.validators != self.own.validators && !there.rows.is_empty() {
@@ -194,12 +212,11 @@ impl ResultsFile {
                 rows.entry(key).or_insert(rest);
             }
         }
+        let is_on_rocblas =
+            |row: &Vec<String>| tunable_op::library_of(&row[0]) == Some(Family::RocBlas);
         let mut on_rocblas = 0;
         for (key, rest) in ours {
-            if rows
-                .get(key)
-                .is_some_and(|own| tunable_op::library_of(&own[0]) == Some(Family::RocBlas))
-            {
+            if rows.get(key).is_some_and(|own| is_on_rocblas(own)) && !is_on_rocblas(rest) {
                 on_rocblas += 1;
             } else {
                 rows.insert(key.clone(), rest.clone());
@@ -211,6 +228,16 @@ impl ResultsFile {
         }
         Ok(Contents { validators: self.own.validators.clone(), rows: rows.into_iter().collect() })
     }
+}
+
+/// The solution for one of a choice's GEMMs, with its time, unless that is the default.
+fn best_of(choice: &Choice, place: usize) -> Option<(Family, SolutionIndex, f64)> {
+    if let Some(own) = choice.on_rocblas.iter().find(|own| own.member == choice.members[place]) {
+        return Some((Family::RocBlas, own.index, own.ns));
+    }
+    // PyTorch's keys are finer, so a GEMM that loses by its group's winner need not.
+    let winner = choice.winner().filter(|winner| winner.ns[place] < choice.default_ns[place])?;
+    Some((Family::HipBlasLt, winner.index, winner.ns[place]))
 }
 
 /// The keys whose GEMMs did not all get one winner. PyTorch leaves a GEMM's output unwritten if its

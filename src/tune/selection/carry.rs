@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use indexmap::{IndexMap, IndexSet};
 
 use super::choice::{Basis, Choice, Decision, Interval, STILL_BEST, Winner};
-use super::gemm::{Gemm, Times};
+use super::gemm::Gemm;
 use super::groups::Group;
 use super::survey::add_times;
 use crate::clients::Status;
@@ -22,6 +22,8 @@ use crate::store::{Manifest, Purpose, Record};
 const SCREEN_SECONDS: f64 = 0.01;
 const FEWEST_RIVALS: usize = 3;
 const MOST_RIVALS: usize = 16;
+/// The library's own next choices are tried too. They mend a bad pick that covers only a few counts.
+const MOST_RUNNERS_UP: usize = 7;
 /// Each side of a confirmation runs for about this long in one process.
 const CONFIRM_SECONDS: f64 = 2e-3;
 const MOST_PROCESSES: usize = 4;
@@ -124,10 +126,12 @@ impl Carry<'_> {
         let step_of = |gemm: &Gemm| Step {
             rivals: rivals.clone(),
             brief_rounds: 1,
-            ..gemm.step(Purpose::Screen, None, Length::BRIEF)
+            ..gemm.edited_step(Purpose::Screen, Length::BRIEF, |matmul| {
+                matmul.requested_solution = 1 + runner_up_count(gemm) as i32;
+            })
         };
         let mut gemms = self.gemms.to_vec();
-        let mut totals = Times::from_iter(rivals.iter().map(|index| (*index, 0.0)));
+        let mut totals = None;
         for (gemm, record) in
             gemms.iter_mut().zip(replay.launch_all(self.gemms.iter().map(step_of).collect())?)
         {
@@ -136,8 +140,10 @@ impl Carry<'_> {
                 return Ok(Choice::new(members, Decision::of_failure(record)));
             };
             (gemm.call_ns, gemm.default) = (ns, facts.clone());
-            totals = add_times(&totals, gemm, &facts.candidates.iter().copied().collect());
+            totals = Some(add_times(totals.as_ref(), gemm, &record.solution_times()));
         }
+        let mut totals = totals.unwrap_or_default();
+        totals.retain(|index, _| Some(*index) != self.earlier);
         let default_total: f64 = gemms.iter().map(Gemm::total_ns).sum();
         totals.retain(|_, total| *total < default_total * (1.0 - self.min_change));
         totals.sort_by(|_, a, _, b| a.total_cmp(b));
@@ -298,6 +304,10 @@ fn rival_count(gemm: &Gemm) -> usize {
     ((SCREEN_SECONDS / turn_seconds(gemm)) as usize).clamp(FEWEST_RIVALS, MOST_RIVALS)
 }
 
+fn runner_up_count(gemm: &Gemm) -> usize {
+    rival_count(gemm).min(MOST_RUNNERS_UP)
+}
+
 /// They come in twos, there and back, so that drift cancels.
 fn rounds(gemm: &Gemm) -> u8 {
     2 * ((CONFIRM_SECONDS / turn_seconds(gemm) / 2.0).round() as u8).clamp(1, 3)
@@ -306,6 +316,6 @@ fn rounds(gemm: &Gemm) -> u8 {
 /// About how long a carried GEMM takes.
 pub fn estimated_seconds(gemm: &Gemm) -> f64 {
     const BESIDE_TURNS_SECONDS: f64 = 0.01;
-    let turns = rival_count(gemm) + 2 + 2 * usize::from(rounds(gemm));
+    let turns = rival_count(gemm) + runner_up_count(gemm) + 2 + 2 * usize::from(rounds(gemm));
     BESIDE_TURNS_SECONDS + turns as f64 * turn_seconds(gemm)
 }

@@ -35,6 +35,17 @@ pub struct Choice {
     /// Of the log ratios in the pairs of its last comparison.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub pair_variance: Option<f64>,
+    /// Only a TunableOp file can hold these.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub on_rocblas: Vec<RocblasWinner>,
+}
+
+/// A solution of rocBLAS that beat the best of hipBLASLt for one GEMM of a group.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct RocblasWinner {
+    pub member: usize,
+    pub index: SolutionIndex,
+    pub ns: f64,
 }
 
 /// Where a choice's candidates came from.
@@ -95,6 +106,7 @@ impl Choice {
             default: None,
             shortlist: Vec::new(),
             pair_variance: None,
+            on_rocblas: Vec::new(),
         }
     }
 

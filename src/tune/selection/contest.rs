@@ -176,9 +176,7 @@ impl<'a> Contest<'a> {
         let mut totals: Option<Times> = None;
         for (gemm, survey) in self.gemms.iter().zip(self.library.survey(replay, self.gemms)?) {
             let Ok(Survey { times, is_repeatable: true, .. }) = survey else { return Ok(None) };
-            let so_far =
-                totals.unwrap_or_else(|| times.keys().map(|index| (*index, 0.0)).collect());
-            totals = Some(add_times(&so_far, gemm, &times));
+            totals = Some(add_times(totals.as_ref(), gemm, &times));
         }
         Ok(totals)
     }

@@ -17,7 +17,7 @@ mod survey;
 mod tuned_library;
 mod tuner;
 
-pub use choice::{Basis, Choice, Decision};
+pub use choice::{Basis, Choice, Decision, RocblasWinner};
 pub use gemm::{Conditions, Gemm};
 pub use groups::{Group, groups};
 pub use memory::{Earlier, Finding, Memory};

@@ -31,13 +31,28 @@ impl Selector<'_> {
         let gemms = self.find_defaults(job, group, replay, &mut choices)?;
         // The group with the most time goes first, so that a budget is spent where it pays.
         let priority = gemms.iter().map(Gemm::total_ns).sum();
-        if let Err(mut steps) = self.choose(job, gemms, replay, &mut choices) {
+        let chosen = self.choose(job, gemms.clone(), replay, &mut choices);
+        if let Err(mut steps) = chosen.and_then(|()| self.challenge(&gemms, replay, &mut choices)) {
             for step in &mut steps {
                 step.priority = priority;
             }
             return Err(steps);
         }
         Ok(choices)
+    }
+
+    fn challenge(
+        &self,
+        gemms: &[Gemm],
+        replay: &mut Replay,
+        choices: &mut [Choice],
+    ) -> Pending<()> {
+        for choice in choices.iter_mut().filter(|choice| choice.is_settled()) {
+            for gemm in gemms {
+                self.library.challenge(replay, gemm, choice)?;
+            }
+        }
+        Ok(())
     }
 
     /// What there is to say of a group that is not decided yet.
@@ -152,7 +167,7 @@ impl Selector<'_> {
             }
             let contest = Contest::new(self.library, self.settings, &gemms, seed);
             let mut choice = Choice { is_shadowed, ..contest.decide(replay, survey)? };
-            if is_shadowed && self.settings.wants_file() {
+            if is_shadowed && !self.settings.file_only_remembers {
                 choice.remarks.push(why.to_owned());
             }
             choices.push(choice);

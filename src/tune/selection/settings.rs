@@ -21,8 +21,11 @@ use crate::text::counted;
 pub struct TunerSettings {
     pub groups: Vec<Group>,
     pub rule: Rule,
-    /// The override file to write. It is empty if the user wants only a TunableOp file.
+    /// The override file to write. It is empty for a library that reads none.
     pub file: PathBuf,
+    /// The user asked only for a TunableOp file, which has no room for what was tuned.
+    #[serde(default)]
+    pub file_only_remembers: bool,
     pub conditions: Conditions,
     /// A run with a budget may never get to replay the whole file, so it also replays each entry
     /// as soon as it has it.
@@ -54,15 +57,8 @@ impl TunerSettings {
         self.replays_each_entry = budget.is_limited();
     }
 
-    pub fn wants_file(&self) -> bool {
-        !self.file.as_os_str().is_empty()
-    }
-
     /// Writes the override file, and says what became of the one that was there.
     pub fn write(&self, merged: &Merged) -> Result<()> {
-        if !self.wants_file() {
-            return Ok(());
-        }
         let file = self.file.display();
         if merged.is_foreign {
             tracing::warn!("{file} is not an override file for this build, so none of it is kept");

@@ -30,12 +30,12 @@ pub fn parts(surveyed: Vec<(Gemm, Survey)>) -> Vec<Subgroup> {
             part.survey.times.keys().any(|index| own.times.contains_key(index))
         };
         let Some(part) = parts.iter_mut().find(has_common) else {
-            let times = own.times.iter().map(|(index, ns)| (*index, gemm.calls * ns)).collect();
+            let times = add_times(None, gemm, &own.times);
             let survey = Survey { times, remarks: own.remarks.clone(), ..*own };
             parts.push(Subgroup { gemms: vec![gemm.clone()], survey });
             continue;
         };
-        part.survey.times = add_times(&part.survey.times, gemm, &own.times);
+        part.survey.times = add_times(Some(&part.survey.times), gemm, &own.times);
         part.survey.is_repeatable &= own.is_repeatable;
         part.survey.is_partial |= own.is_partial;
         part.survey.remarks.extend(own.remarks.iter().cloned());
@@ -51,11 +51,11 @@ pub fn parts(surveyed: Vec<(Gemm, Survey)>) -> Vec<Subgroup> {
     parts
 }
 
-/// The totals with one more GEMM's calls, for the solutions that it has too.
-pub fn add_times(totals: &Times, gemm: &Gemm, own: &Times) -> Times {
+/// The totals with one more GEMM's calls, for the solutions that it has too. The first GEMM has none yet.
+pub fn add_times(totals: Option<&Times>, gemm: &Gemm, own: &Times) -> Times {
     let mut sums = Times::new();
-    for (index, total) in totals {
-        if let Some(ns) = own.get(index) {
+    for (index, ns) in own {
+        if let Some(total) = totals.map_or(Some(&0.0), |totals| totals.get(index)) {
             sums.insert(*index, total + gemm.calls * ns);
         }
     }

@@ -26,6 +26,11 @@ pub trait TunedLibrary {
         false
     }
 
+    /// Lets another library try for a GEMM that is settled, if that file can name its solutions too.
+    fn challenge(&self, _replay: &mut Replay, _gemm: &Gemm, _choice: &mut Choice) -> Pending<()> {
+        Ok(())
+    }
+
     /// The variable that names its override file, if it reads one.
     fn variable(&self) -> Option<&'static str>;
 

@@ -248,7 +248,7 @@ impl<'a> Tuner<'a> {
         }
         if let Some(variable) = self.library.variable()
             && has_entries
-            && self.settings.wants_file()
+            && !self.settings.file_only_remembers
         {
             let file = shell_quote(&self.settings.file.to_string_lossy());
             tuning.notes.push(format!("To use it: export {variable}={file}"));

@@ -98,6 +98,36 @@ fn needs_nullgpu_to_launch_a_tunableop_row_within_the_workspace() {
 
 #[test]
 #[ignore = "needs the null GPU"]
+fn needs_nullgpu_to_give_pytorch_rocblas_where_it_is_faster_and_to_measure_nothing_twice() {
+    // Only hipBLASLt's kernels have this in their names.
+    let gpu =
+        NullGpu::new("gfx90a").with("NULLGPU_SLOW", "_UserArgs_").with("NULLGPU_SLOW_BY", "3");
+    let keys = ["Gemm", "GemmAndBias"]
+        .map(|name| format!("{name}TunableOp_Half_TN,tn_1024_32_512_ld_512_512_1024"));
+    gpu.write("untuned0.csv", keys.join("\n"));
+    let printed = Ran::from(&mut gpu.client("rocblas/rocblas-bench", "--version")).stdout;
+    let release = printed.lines().find_map(|line| line.strip_prefix("rocBLAS version: ")).unwrap();
+    let tune = |release: &str, file: &str| {
+        gpu.write("own.csv", format!("Validator,ROCBLAS_VERSION,{release}\n"));
+        let files = format!("untuned0.csv --tunableop {file} --validators own.csv");
+        gpu.perfctl(&format!("tune hipblaslt {files} --build-dir new --build-dir rocblas")).exits(0)
+    };
+
+    tune("4.0.0-88df9726", "other.csv").logs("rocBLAS is not tried: PyTorch has 4.0.0");
+    assert!(!gpu.read("other0.csv").contains("Gemm_Rocblas"));
+    tune(release, "tuned.csv");
+    let written = gpu.read("tuned0.csv");
+    assert!(written.contains(&format!("{},Gemm_Rocblas_", keys[0])), "{written}");
+    assert!(!written.contains(&format!("{},Gemm_Rocblas_", keys[1])), "{written}");
+
+    gpu.take_log();
+    tune(release, "tuned.csv").prints("Already settled");
+    assert!(gpu.take_log().gemms().is_empty());
+    assert_eq!(gpu.read("tuned0.csv"), written);
+}
+
+#[test]
+#[ignore = "needs the null GPU"]
 fn needs_nullgpu_to_apply_a_winner_that_needs_no_workspace_without_one() {
     let gpu = NullGpu::new("gfx90a");
     gpu.write("app.sh", format!("hipblaslt-bench {SKINNY}"));

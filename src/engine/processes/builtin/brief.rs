@@ -1,6 +1,8 @@
 //! The fewest calls that compare some solutions with the library's own pick, for a step that is made
 //! at each of thousands of sizes.
 
+use indexmap::IndexSet;
+
 use super::clients::{Clients, Seat, Trouble};
 use crate::clients::lt::protocol::{Order, Pick, Refusal};
 use crate::engine::Step;
@@ -16,8 +18,8 @@ pub struct BriefTurns {
     pub of_others: Vec<(SolutionIndex, f64)>,
 }
 
-/// `gemm` is open. Its own solution, or else the step's rivals, go before and after the pick in turn.
-/// They end early with a round in which the pick is the fastest.
+/// `gemm` is open. Its own solution, or else the step's rivals and the library's runners-up that it
+/// requests, go before and after the pick in turn. They end early with a round in which the pick is the fastest.
 pub fn take(
     clients: &mut Clients,
     seat: Seat,
@@ -27,7 +29,12 @@ pub fn take(
     let usual = Matmul { solution_index: None, ..gemm.clone() }.into();
     let pick: Pick = clients.order(seat, &Order::Open { slot: PICK_SLOT, gemm: usual })?;
     let pick = pick.index.unwrap_or_default();
-    let rivals = step.rivals.iter().copied().filter(|rival| *rival != pick);
+    let mut rivals = IndexSet::<SolutionIndex>::from_iter(step.rivals.iter().copied());
+    if let Ok(best @ 2..) = usize::try_from(gemm.requested_solution) {
+        let list = Order::List { slot: PICK_SLOT, best: Some(best) };
+        rivals.extend(clients.order::<Vec<SolutionIndex>>(seat, &list)?);
+    }
+    rivals.shift_remove(&pick);
     let mut order =
         Vec::from_iter(gemm.solution_index.into_iter().chain(rivals).map(|own| (OWN_SLOT, own)));
     order.push((PICK_SLOT, pick));
