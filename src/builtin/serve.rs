@@ -93,6 +93,7 @@ fn obey(order: Order, session: &mut Session, replies: &mut File) -> Result<()> {
         Order::Identify { slot } => say(replies, &session.identify(slot)),
         Order::Check { slot, is_brief } => say(replies, &session.check(slot, is_brief)),
         Order::Turn { slot, warm_up, calls } => say(replies, &session.turn(slot, warm_up, calls)),
+        Order::FirstCall { slot } => say(replies, &session.first_call(slot)),
         Order::Ask { gemm, sizes } => say(replies, &session.ask(matmul_of(gemm)?, &sizes)),
         Order::Pin { core } => say(replies, &pin(core)),
     }

@@ -145,17 +145,31 @@ impl Session {
     }
 
     pub fn turn(&mut self, slot: usize, warm_up: u32, calls: u32) -> Reply<f64> {
+        Ok(self.time(slot, warm_up, calls)?.0 / f64::from(calls))
+    }
+
+    pub fn first_call(&mut self, slot: usize) -> Reply<f64> {
+        let (ns, on_host) = self.time(slot, 0, 1)?;
+        Ok((ns - on_host.as_nanos() as f64).max(0.0))
+    }
+
+    /// The GPU's nanoseconds for the calls, and how long the host took to launch them.
+    fn time(&mut self, slot: usize, warm_up: u32, calls: u32) -> Reply<(f64, Duration)> {
         self.bind(slot, false)?;
         let Slot { described, algo, .. } = &self.slots[&slot];
+        let mut on_host = Duration::ZERO;
         let mut launch = |count: u32| {
+            let started = Instant::now();
             for matrices in self.matrices.next_calls(count) {
                 let call = Call { matrices, workspace: self.workspace.address };
                 self.library.launch(described, algo, &call)?;
             }
+            on_host = started.elapsed();
             Ok(())
         };
         launch(warm_up)?;
-        Ok(self.library.runtime.time(|| launch(calls))? / f64::from(calls))
+        let ns = self.library.runtime.time(|| launch(calls))?;
+        Ok((ns, on_host))
     }
 
     pub fn ask(&mut self, gemm: Matmul, sizes: &[Sizes]) -> Reply<Answers> {

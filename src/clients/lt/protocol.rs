@@ -32,6 +32,8 @@ pub enum Order {
     },
     /// Gives the nanoseconds of one call.
     Turn { slot: usize, warm_up: u32, calls: u32 },
+    /// Makes one call, and gives its nanoseconds less the host's, which may have had to load the kernel.
+    FirstCall { slot: usize },
     /// Gives the `Answers` for a GEMM at each of these sizes.
     Ask { gemm: Spec, sizes: Vec<Sizes> },
     /// Keeps the process to one of its cores, counted from the last.

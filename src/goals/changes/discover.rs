@@ -194,6 +194,7 @@ impl Discovery {
             IndexSet::<&Sizes>::from_iter(exact.iter().chain(&others)).into_iter().copied(),
         );
 
+        tracing::debug!("asking about {} sizes of {}", sizes.len(), gemm.class());
         let mut groups: IndexMap<Key, Found> = IndexMap::new();
         for (place, (key, [old, own])) in
             self.libraries.compare(&gemm, &sizes)?.into_iter().enumerate()

@@ -163,16 +163,11 @@ impl Carry<'_> {
         Ok(Choice { basis: Basis::Carried, remarks, ..choice })
     }
 
-    /// How many times the tokens double between it and another count.
-    fn distance(&self, tokens: u64) -> f64 {
-        (tokens as f64 / self.tokens as f64).log2().abs()
-    }
-
     /// The winners of the nearest searches come first, and then their runners-up and farther winners.
     fn rivals(&self) -> Vec<SolutionIndex> {
         let mut ranked = Vec::new();
         for (tokens, choice) in self.searched {
-            let distance = self.distance(*tokens);
+            let distance = doublings(*tokens, self.tokens);
             for (place, index) in choice.shortlist.iter().enumerate() {
                 ranked.push((distance + place as f64, *index));
             }
@@ -254,7 +249,8 @@ impl Carry<'_> {
         let count = ratios.len() as f64;
         let of_processes = (stats::variance(&ratios) * (count - 1.0) + LUCK.powi(2)) / count;
         let of_turns = stats::mean(&Vec::from_iter(visits.iter().map(|visit| visit.variance)));
-        let nearby = self.searched.iter().filter(|(tokens, _)| self.distance(*tokens) <= 2.0);
+        let nearby =
+            self.searched.iter().filter(|(tokens, _)| doublings(*tokens, self.tokens) <= 2.0);
         let nearby = Vec::from_iter(nearby.filter_map(|(_, choice)| choice.pair_variance));
         // With no search nearby, the mean is NaN, which `max` passes over.
         let error =
@@ -294,6 +290,21 @@ impl Carry<'_> {
             ..Choice::of(self.gemms, Decision::Override(Box::new(winner)))
         }
     }
+}
+
+/// About how long a call takes at a count, by the nearest search. Its time grows with the tokens at most
+/// in proportion, and this takes the middle.
+pub fn call_ns(tokens: u64, searched: &[(u64, Choice)]) -> Option<f64> {
+    let timed =
+        searched.iter().filter_map(|(own, choice)| Some((*own, choice.default_ns.first()?)));
+    let (nearest, ns) =
+        timed.min_by(|a, b| doublings(a.0, tokens).total_cmp(&doublings(b.0, tokens)))?;
+    Some(ns * (tokens as f64 / nearest as f64).sqrt())
+}
+
+/// How many times the tokens double between two counts.
+fn doublings(one: u64, other: u64) -> f64 {
+    (one as f64 / other as f64).log2().abs()
 }
 
 fn turn_seconds(gemm: &Gemm) -> f64 {

@@ -130,7 +130,11 @@ impl<'a> Tuner<'a> {
     fn carry(&self, job: usize, records: &[Record]) -> Pending<Choice> {
         let searches = self.searches.as_ref().ok_or_else(Vec::new)?;
         let (layer, tokens) = self.layers.carried[&job];
-        let gemms = self.selector().gemms(&self.settings.groups[job]);
+        let mut gemms = self.selector().gemms(&self.settings.groups[job]);
+        for gemm in &mut gemms {
+            gemm.call_ns =
+                carry::call_ns(tokens, &searches.of_layers[layer]).unwrap_or(gemm.call_ns);
+        }
         let carry = Carry {
             gemms: &gemms,
             tokens,

@@ -12,8 +12,8 @@ use crate::problem::matmul::{AlgoMethod, Matmul, SolutionIndex};
 use crate::problem::{Role, Spec};
 use crate::store::{KernelTime, Purpose, Side};
 
-/// A first call may also load its kernel, in about this long.
-const LOADING_NS: f64 = 1e6;
+/// A lone call on an idle GPU can take this much longer than one of many.
+const FIRST_CALL_EXCESS_NS: f64 = 3e5;
 const HOPELESS_FACTOR: f64 = 1.5;
 
 pub struct Outcome {
@@ -264,8 +264,8 @@ impl<'a> Arm<'a> {
                 Err(Trouble { fault: Fault::Refused(Refusal::NoSolution(_)), .. }) => continue,
                 chosen => chosen?,
             };
-            let mut ns = clients.order(self.seat, &Order::Turn { slot, warm_up: 0, calls: 1 })?;
-            if ns < HOPELESS_FACTOR * least + LOADING_NS {
+            let mut ns = clients.order(self.seat, &Order::FirstCall { slot })?;
+            if ns < HOPELESS_FACTOR * least + FIRST_CALL_EXCESS_NS {
                 let (warm_up, calls) = (self.gemm.cold_iters.saturating_sub(1), self.gemm.iters);
                 ns = clients.order(self.seat, &Order::Turn { slot, warm_up, calls })?;
             }
