@@ -2,6 +2,7 @@
 
 import collections
 import json
+import os
 import random
 import sys
 from pathlib import Path
@@ -60,7 +61,9 @@ def print_savings(sizes: list[Sizes]) -> None:
 def carry_trial(command: str, report: dict[str, Any], *args: str) -> None:
     if command == "tokens":
         searched = [8 << power for power in range(8)]
-        others = random.Random(1).sample([count for count in range(9, 1024) if count not in searched], 30)
+        others = random.Random(int(os.environ.get("SEED", "1"))).sample(
+            [count for count in range(9, 1024) if count not in searched], 30
+        )
         print(",".join(map(str, searched + others)))
         return
     sizes = sorted(sizes_of(row) for row in report["best"] if row["basis"] == "carried")
@@ -73,6 +76,22 @@ def carry_trial(command: str, report: dict[str, Any], *args: str) -> None:
         print_savings(sizes)
 
 
+def scan_trial(command: str, report: dict[str, Any]) -> None:
+    cliffs = [row for row in report["findings"] if row["kind"] == "cliff" and row["loss"] >= 0.2]
+    if command == "cliffs":
+        problems = [
+            {"kind": "matmul", "fields": {**row["fields"], "solution_index": index}}
+            for row in cliffs
+            for index in [None, row["solution_index"]]
+        ]
+        print(json.dumps({"problems": problems}, indent=1))
+        return
+    ns = {(sizes_of(row), row["fields"]["solution_index"]): row["median_ns"] for row in rows_of("again", "results")}
+    for row in cliffs:
+        again = ns[sizes_of(row), None] / ns[sizes_of(row), row["solution_index"]] - 1
+        print(f"{sizes_of(row)}: {row['loss']:.0%} in the scan, and {again:.0%} in a fresh run")
+
+
 def main(command: str, path: str, *args: str) -> None:
     report = json.loads(Path(path).read_text())
     if command == "choose":
@@ -80,6 +99,8 @@ def main(command: str, path: str, *args: str) -> None:
         print(",".join(["", *random.Random(args[1]).sample(names, int(args[0])), ""]))
     elif command in ["tokens", "sizes", "winners", "carry"]:
         carry_trial(command, report, *args)
+    elif command in ["cliffs", "losses"]:
+        scan_trial(command, report)
     elif command == "statuses":
         statuses = collections.Counter(row["status"] for row in report["results"])
         print(path, dict(statuses), f"unchecked: {report['unchecked']}")

@@ -63,8 +63,11 @@ pub fn sweeps(
         keeps: &|problem| filter.problems().keeps(problem),
         times_all: filter.tests_results() || filter.problems().has_ids(),
     };
-    let (changes, mut problems) = sampler.plan(discovery)?;
-    problems.extend((!is_in_all).then_some(control));
+    let (mut changes, mut problems) = sampler.plan(discovery)?;
+    if !is_in_all {
+        changes.control = Some(control.id);
+        problems.push(control);
+    }
     setup.already_shared_out.extend(problems.iter().map(|problem| problem.id));
     let sweep = |problem| Sweep { by_time: true, ..Sweep::of_problem(problem, None, NAME) };
     Ok(Some((changes, problems.iter().map(sweep).collect())))

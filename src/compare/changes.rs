@@ -46,6 +46,9 @@ pub struct Changes {
     /// Those that have problems. A shard has only its own.
     pub planned: Vec<Change>,
     pub found: Vec<Tally>,
+    /// The problem that stands for the host's work, and is timed only if that may differ.
+    #[serde(default)]
+    pub control: Option<Digest>,
     pub notes: Vec<String>,
     /// What could not be looked at, so that the gate cannot pass.
     pub gaps: Vec<String>,

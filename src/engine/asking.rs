@@ -24,6 +24,8 @@ const SIZES_IN_ORDER: usize = 1000;
 /// Far more than a table takes, or than a busy host usually explains.
 pub const SLOW_LOOKUP_NS: f64 = 2e5;
 const MOST_ASKED_AGAIN: usize = 20;
+/// hipBLASLt keeps 8 KB for each size that it is asked, so its process is replaced after so many.
+const SIZES_IN_PROCESS: usize = 50_000;
 const TIME_FOR_ORDER: Duration = Duration::from_secs(1800);
 
 #[derive(Clone)]
@@ -44,6 +46,8 @@ pub struct Asker {
     command: Process,
     /// Started with the first question, and again after one that ends it.
     client: Option<LtProcess<'static>>,
+    /// How many sizes that process has been asked.
+    asked: usize,
     solutions: HashMap<Option<SolutionIndex>, Rc<Solution>>,
     /// `None` where its tables cannot be found, as for cuBLASLt.
     pub kernels: Option<KernelFolder>,
@@ -79,7 +83,14 @@ impl Asker {
             folder = Some(copies.path().to_owned());
         }
         let kernels = folder.map(|folder| KernelFolder::open(&folder, &gpu.arch)).transpose()?;
-        Ok(Self { command, client: None, solutions: HashMap::new(), kernels, _copies: copies })
+        Ok(Self {
+            command,
+            client: None,
+            asked: 0,
+            solutions: HashMap::new(),
+            kernels,
+            _copies: copies,
+        })
     }
 
     /// A GEMM of each type and layout that its tables have, and with `epilogues` of each of those too.
@@ -98,6 +109,11 @@ impl Asker {
 
     /// An answer for each size.
     pub fn ask(&mut self, gemm: &Matmul, sizes: &[Sizes]) -> Result<Vec<Answer>> {
+        if self.asked > SIZES_IN_PROCESS {
+            self.client = None;
+            self.asked = 0;
+        }
+        self.asked += sizes.len();
         let mut all = self.ask_once(gemm, sizes)?;
         // A busy moment of the host makes a few look-ups slow, and not the same ones twice.
         let mut slow =

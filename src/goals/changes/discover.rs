@@ -19,6 +19,8 @@ use crate::text::counted;
 /// Where no table helps, a look-up takes milliseconds. A class gets as many as fit in its time.
 const RANDOM_SIZES: std::ops::RangeInclusive<usize> = 100..=2000;
 const NS_FOR_RANDOM_SIZES: f64 = 2e8;
+/// The sizes that the tables name get far more, which runs out only where the tables go unused.
+const NS_FOR_NAMED_SIZES: f64 = 4e9;
 const PILOT_SIZES: usize = 30;
 const MOST_GRID_ENTRIES: usize = 2000;
 /// Of each class, the widest changes are looked at for picks by chance, which cover all that no table has.
@@ -116,33 +118,40 @@ fn is_for(of_table: Option<&Matmul>, gemm: &Matmul) -> bool {
     of_table.is_some_and(|own| own.types_and_layout() == gemm.types_and_layout())
 }
 
-/// The exact entries that differ, and the other sizes that the tables point to.
-fn sizes_to_ask(gemm: &Matmul, files: &Files) -> (Vec<Sizes>, Vec<Sizes>) {
+/// The exact entries that differ, and the other sizes: random ones, and those that the tables point to.
+fn sizes_to_ask(
+    gemm: &Matmul,
+    files: &Files,
+    libraries: &mut Libraries,
+) -> Result<(Vec<Sizes>, Vec<Sizes>)> {
     let mut random = fastrand::Rng::with_seed(0);
     let mut exact = BTreeSet::new();
-    let mut others = IndexSet::new();
-
+    let mut named = Vec::new();
     for table in files.tables.iter().filter(|table| is_for(table.gemm.as_ref(), gemm)) {
         exact.extend(&table.exact);
-        others.extend(random.choose_multiple(table.grid.iter().copied(), MOST_GRID_ENTRIES));
-        others.extend(table.kernels.values().flatten());
+        named.extend(table.kernels.values().flatten());
+        named.extend(random.choose_multiple(table.grid.iter().copied(), MOST_GRID_ENTRIES));
     }
-    (exact.into_iter().collect(), others.into_iter().collect())
+    let mut others = random_sizes();
+    let mut pilot_ns = 0.0;
+    for (_, [old, own]) in libraries.compare(gemm, &others[..PILOT_SIZES])? {
+        pilot_ns += old.lookup_ns.max(own.lookup_ns);
+    }
+    let affordable = |ns: f64| (ns / pilot_ns * PILOT_SIZES as f64) as usize;
+    others.truncate(affordable(NS_FOR_RANDOM_SIZES).max(*RANDOM_SIZES.start()));
+    others.extend(named.into_iter().take(affordable(NS_FOR_NAMED_SIZES)));
+    Ok((exact.into_iter().take(affordable(NS_FOR_NAMED_SIZES)).collect(), others))
 }
 
 /// From all over, in the same order on every machine.
-fn random_sizes(gemm: &Matmul, base: &mut Asker) -> Result<Vec<Sizes>> {
+fn random_sizes() -> Vec<Sizes> {
     let mut random = fastrand::Rng::with_seed(0);
     let mut sizes = Vec::new();
     for _ in 0..*RANDOM_SIZES.end() {
         let [m, n, k] = [4, 1, 8].map(|least| random_size(&mut random, least, 1 << 15));
         sizes.push([m, n, k, if random.u8(..8) == 0 { random.u64(2..=64) } else { 1 }]);
     }
-    let pilot_ns: f64 =
-        base.ask(gemm, &sizes[..PILOT_SIZES])?.iter().map(|own| own.lookup_ns).sum();
-    let affordable = NS_FOR_RANDOM_SIZES / pilot_ns * PILOT_SIZES as f64;
-    sizes.truncate((affordable as usize).max(*RANDOM_SIZES.start()));
-    Ok(sizes)
+    sizes
 }
 
 impl Libraries {
@@ -180,14 +189,10 @@ impl Discovery {
         &mut self,
         gemm: Rc<Matmul>,
         files: Option<&Files>,
-
         seen: &mut HashSet<(String, Key)>,
     ) -> Result<()> {
         let (exact, others) = match files {
-            Some(files) => {
-                let (exact, named) = sizes_to_ask(&gemm, files);
-                (exact, [random_sizes(&gemm, &mut self.libraries.base)?, named].concat())
-            }
+            Some(files) => sizes_to_ask(&gemm, files, &mut self.libraries)?,
             None => (vec![gemm.sizes()], Vec::new()),
         };
         let sizes = Vec::from_iter(

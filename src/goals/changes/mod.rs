@@ -8,6 +8,6 @@ mod sample;
 
 pub use discover::discover;
 pub use files::difference_outside;
-pub use sample::{Sampler, control_gemm, is_control};
+pub use sample::{Sampler, control_gemm};
 
 pub const NAME: &str = "changes";

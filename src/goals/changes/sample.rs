@@ -39,11 +39,6 @@ pub fn control_gemm(shard: Option<ShardNumber>) -> Result<Problem> {
     Matmul::default().at([64, 15 + shard.map_or(1, |shard| shard.number) as u64, 64, 1])
 }
 
-pub fn is_control(problem: &Problem) -> bool {
-    let Spec::Matmul(gemm) = &problem.spec else { return false };
-    Matmul::default().at([64, gemm.n, 64, 1]).is_ok_and(|control| control == *problem)
-}
-
 impl Sampler<'_> {
     pub fn plan(&self, discovery: Discovery) -> Result<(Changes, Vec<Problem>)> {
         let Discovery { mut libraries, mut found, mut changes } = discovery;

@@ -8,7 +8,6 @@ use super::reach::{self, Reach};
 use super::{Gate, chance, explain, follow_ups};
 use crate::compare::{BuildComparison, FIRST_PAIR, ProblemVerdict};
 use crate::engine::{BatchLimit, Next, Pending, Replay, Step, Strategy, Sustain};
-use crate::goals::changes;
 use crate::problem::Problem;
 use crate::stats::Verdict;
 use crate::store::{Purpose, Record, Recorded, Run};
@@ -117,6 +116,6 @@ impl Strategy for GateStrategy<'_> {
 impl Gate {
     /// All that `changes` times is meant to differ, but for the GEMM that stands for the host's work.
     pub(super) fn is_control(&self, problem: &Problem) -> bool {
-        self.changes.is_some() && changes::is_control(problem)
+        self.changes.as_ref().is_some_and(|changes| changes.control == Some(problem.id))
     }
 }

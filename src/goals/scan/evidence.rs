@@ -6,6 +6,7 @@ use crate::compare::paired::{self, Judged, Pairing};
 use crate::engine::{Pending, Replay, Step, estimate};
 use crate::machine::roofline::{self, Bound};
 use crate::problem::matmul::{AlgoMethod, Matmul, SolutionIndex};
+use crate::problem::region::Sizes;
 use crate::problem::{Length, Problem, Spec};
 use crate::stats::{self, Arm, Judgement, Rule, Verdict};
 use crate::store::{Manifest, Purpose, Record, Side};
@@ -82,6 +83,10 @@ impl Evidence {
             self.fault = Some((record.status(), reason, solution));
         }
     }
+}
+
+pub fn sizes_of(problem: &Problem) -> Sizes {
+    if let Spec::Matmul(gemm) = &problem.spec { gemm.sizes() } else { [1; 4] }
 }
 
 /// A launch's time on the clock, or on the GPU if that says more.

@@ -3,7 +3,7 @@
 use indexmap::IndexMap;
 use serde::Serialize;
 
-use super::evidence::{Evidence, LEAST_LOSS};
+use super::evidence::{Evidence, LEAST_LOSS, sizes_of};
 use super::settings::Scan;
 use super::strategy::Scanner;
 use crate::clients::{Status, solution_name};
@@ -47,10 +47,6 @@ pub struct Finding {
     pub evidence: String,
     /// The other problems that it was shown for.
     pub others: Vec<Problem>,
-}
-
-pub fn sizes_of(problem: &Problem) -> Sizes {
-    if let Spec::Matmul(gemm) = &problem.spec { gemm.sizes() } else { [1; 4] }
 }
 
 impl Finding {

@@ -3,7 +3,8 @@
 use indexmap::IndexMap;
 use serde_json::json;
 
-use super::findings::{self, Finding, Kind, sizes_of};
+use super::evidence::sizes_of;
+use super::findings::{self, Finding, Kind};
 use super::plots;
 use super::settings::Scan;
 use super::strategy::Scanner;

@@ -6,10 +6,9 @@ use std::collections::HashMap;
 use anyhow::Result;
 use indexmap::IndexMap;
 
-use super::evidence::{Evidence, LEAST_LOSS, MOST_CONFIRMED, Size, Stages};
+use super::evidence::{Evidence, LEAST_LOSS, MOST_CONFIRMED, Size, Stages, sizes_of};
 use super::settings::Scan;
 use crate::engine::{BatchLimit, Next, Strategy};
-use crate::problem::Spec;
 use crate::stats;
 use crate::store::{Record, Recorded, Run};
 
@@ -103,11 +102,7 @@ impl<'a> Scanner<'a> {
         }
         let mut scores = Vec::new();
         for jobs in classes.into_values() {
-            let sizes_of = |job: &usize| match &self.run.problem(*job).spec {
-                Spec::Matmul(gemm) => gemm.sizes(),
-                _ => [1; 4],
-            };
-            let sizes = Vec::from_iter(jobs.iter().map(sizes_of));
+            let sizes = Vec::from_iter(jobs.iter().map(|job| sizes_of(self.run.problem(*job))));
             let times = Vec::from_iter(jobs.iter().filter_map(|job| self.evidence[*job].ns));
             let best = Vec::from_iter(jobs.iter().filter_map(|job| self.evidence[*job].best_ns()));
             for ((job, ns), excess) in

@@ -101,6 +101,17 @@ fn needs_nullgpu_to_fail_a_build_that_lost_solutions() {
     assert_eq!(changes[0]["kind"], "lost_solution");
 }
 
+#[test]
+#[ignore = "needs the null GPU, and an optimised build"]
+fn slow_two_releases_differ_in_few_kinds_of_gemm_though_every_name_does() {
+    let gpu = NullGpu::new("gfx1201");
+    let gate = "suite changes --build-dir new --against old --launch-budget 200 --format json";
+    let found = gpu.perfctl(gate).list("changes_found");
+    let picks = Vec::from_iter(found.iter().filter(|tally| tally["kind"] == "pick"));
+    let has = |class: &str| picks.iter().any(|tally| tally["class"] == class);
+    assert!(has("bf16 NT") && has("f16 NT") && !has("bf16 TN"), "{picks:?}");
+}
+
 /// gfx1100's tables of f64 give no pick, so the library takes the solution that is first in memory.
 #[test]
 #[ignore = "needs the null GPU"]
