@@ -59,7 +59,8 @@ impl<'a> JobLaunches<'a> {
     /// The launches that it commits a budget to: with the other half of a pair that it opens.
     pub fn committed_launches(&self) -> usize {
         let mut count = 0;
-        for launch in self.launches.iter().filter(|launch| launch.skip_reason().is_none()) {
+        let counts = |launch: &&Launch| launch.skip_reason().is_none() && !launch.only_asks();
+        for launch in self.launches.iter().filter(counts) {
             count += match launch.step.turn {
                 Turn::OpensPair => 2,
                 Turn::ClosesPair => 0,

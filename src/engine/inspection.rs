@@ -51,6 +51,7 @@ pub fn of_other_solutions(earlier: &[Record]) -> Vec<Step> {
                 variant: inspection.variant.clone(),
                 wanted_solution: Some(name.as_str().into()),
                 checks_answer: true,
+                identifies_code: true,
                 ..Step::default()
             }));
         }

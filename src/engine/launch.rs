@@ -173,6 +173,11 @@ impl<'a> Launch<'a> {
         self.builtin.is_some() && self.step.profiler.is_empty() && self.skip_reason().is_none()
     }
 
+    /// Whether it puts a question to the library, and runs no kernel.
+    pub(super) fn only_asks(&self) -> bool {
+        self.builtin.is_some() && matches!(self.step.purpose, Purpose::Probe | Purpose::CheckPick)
+    }
+
     /// That client's command.
     pub(super) fn live_command(&self) -> Process {
         let Request { build, arch, .. } = self.request();

@@ -133,7 +133,8 @@ impl Strategy for Repeat {
             |record: &Record| record.status() == Status::Ok || record.purpose == Purpose::Inspect;
         if timed < self.0 && records.iter().all(is_sound) {
             let is_first = timed == 0;
-            return Step { checks_answer: is_first, identifies_code: is_first, ..Step::default() }.into();
+            return Step { checks_answer: is_first, identifies_code: is_first, ..Step::default() }
+                .into();
         }
         inspection::of_other_solutions(records).pop().map_or(Next::Finished, Next::from)
     }
