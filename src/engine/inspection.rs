@@ -9,7 +9,7 @@ pub fn missing(manifest: &Manifest, job: usize, steps: &[Step], earlier: &[Recor
     let mut missing = Vec::new();
     for step in steps.iter().filter(|step| step.checks_answer) {
         let launch = Launch::new(manifest, job, step.clone(), earlier);
-        if of(step, earlier).is_none() && launch.can_be_inspected() {
+        if launch.inspection(earlier).is_none() && launch.can_be_inspected() {
             missing.push(like(step.clone()));
         }
     }
@@ -17,15 +17,6 @@ pub fn missing(manifest: &Manifest, job: usize, steps: &[Step], earlier: &[Recor
         missing.extend(of_other_solutions(earlier));
     }
     missing
-}
-
-/// A step's first inspection.
-pub fn of<'r>(step: &Step, earlier: &'r [Record]) -> Option<&'r Record> {
-    earlier.iter().find(|record| {
-        record.purpose == Purpose::Inspect
-            && record.side == step.side
-            && record.variant == step.variant
-    })
 }
 
 /// A second one for each side whose client then timed another solution than the one that was checked.

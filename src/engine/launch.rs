@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use super::{BatchLimit, Step, Turn, counts, estimate, inspection};
+use super::{BatchLimit, Step, Turn, counts, estimate};
 use crate::clients::{
     Asked, Batching, Client, ClientKind, INPUT, Measurement, Request, Status, Unsupported, lt,
 };
@@ -95,12 +95,21 @@ impl<'a> Launch<'a> {
             builtin,
             shared_before,
         };
-        let is_inspected = inspection::of(&launch.step, earlier)
-            .is_some_and(|record| record.status() == Status::Ok);
+        let is_inspected =
+            launch.inspection(earlier).is_some_and(|record| record.status() == Status::Ok);
         if launch.step.checks_answer && launch.args.is_empty() && !is_inspected {
             launch.check_answer_if_cheap();
         }
         launch
+    }
+
+    /// The first, if there are two.
+    pub(super) fn inspection<'r>(&self, earlier: &'r [Record]) -> Option<&'r Record> {
+        earlier.iter().find(|record| {
+            record.purpose == Purpose::Inspect
+                && record.side == self.step.side
+                && record.variant == self.step.variant
+        })
     }
 
     /// Whether another client times it, and the built-in one could check its answer.

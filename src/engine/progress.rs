@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressStyle};
 
+use super::budget::Budget;
 use super::estimate::Pace;
 use super::strategy::Strategy;
 use crate::clients::Status;
@@ -29,13 +30,20 @@ pub fn suspend<T>(print: impl FnOnce() -> T) -> T {
 
 pub struct Progress<'a> {
     run: &'a Run,
+    budget: Budget,
     bar: Option<ProgressBar>,
     last_line: Instant,
 }
 
 impl<'a> Progress<'a> {
     /// Announces the work, with an estimate of its time.
-    pub fn start(run: &'a Run, jobs: &[usize], strategy: &dyn Strategy, pace: &Pace) -> Self {
+    pub fn start(
+        run: &'a Run,
+        jobs: &[usize],
+        strategy: &dyn Strategy,
+        pace: &Pace,
+        budget: Budget,
+    ) -> Self {
         let launches = counted(pace.launches_left, "launch");
         if strategy.final_check().is_some_and(|check| jobs == [check.job]) {
             tracing::info!("checking the whole result with {launches}");
@@ -62,7 +70,7 @@ impl<'a> Progress<'a> {
                 shown.clone_from(&bar);
             }
         }
-        Self { run, bar, last_line: Instant::now() }
+        Self { run, budget, bar, last_line: Instant::now() }
     }
 
     pub fn launched(&mut self, record: &Record, pace: &Pace) {
@@ -74,7 +82,7 @@ impl<'a> Progress<'a> {
             let reason = record.measurement.reason.as_deref().unwrap_or_default();
             tracing::warn!("{}: {reason}", line());
         } else if self.bar.is_none() && (is_first || self.last_line.elapsed() >= LINE_EVERY) {
-            tracing::info!("{}, {} left", line(), duration(pace.time_left()));
+            tracing::info!("{}, {} left", line(), self.time_left(pace));
             self.last_line = Instant::now();
         } else {
             tracing::debug!("{}", line());
@@ -82,9 +90,13 @@ impl<'a> Progress<'a> {
         if let Some(bar) = &self.bar {
             bar.set_length((pace.launches_done + pace.launches_left) as u64);
             bar.set_position(pace.launches_done as u64);
-            bar.set_prefix(format!("ETA {}", duration(pace.time_left())));
+            bar.set_prefix(format!("ETA {}", self.time_left(pace)));
             bar.set_message(title());
         }
+    }
+
+    fn time_left(&self, pace: &Pace) -> String {
+        duration(pace.time_left().min(self.budget.left().time.unwrap_or(Duration::MAX)))
     }
 
     /// Called while no launch has ended for a moment.

@@ -123,7 +123,7 @@ pub fn dispatch(
     let mut limit = strategy.batch_limit();
     limit.problems = limit.problems.min(run.manifest.options.batch_size.unwrap_or(usize::MAX));
     let pace = Pace::of(&run.manifest, recorded, jobs, strategy, site.gpus.len())?;
-    let progress = Progress::start(run, jobs, strategy, &pace);
+    let progress = Progress::start(run, jobs, strategy, &pace, budget.clone());
     let mut dispatcher = Dispatcher {
         run,
         host: site.host,

@@ -102,11 +102,17 @@ pub fn discover(
                 .push(format!("Nothing is known of {}: {error:#}.", gemm.class()));
         }
     }
-    if unasked + files.unread > 0 {
+    let mut left_out = Vec::new();
+    if files.unread > 0 {
+        left_out.push(counted(files.unread, "table"));
+    }
+    if unasked > 0 {
+        left_out.push(format!("{} of GEMM", counted(unasked, "kind")));
+    }
+    if !left_out.is_empty() {
         discovery.changes.gaps.push(format!(
-            "The search for changes used its half of the time budget, and left out {} and {} of GEMM. Give it more time.",
-            counted(files.unread, "table"),
-            counted(unasked, "kind")
+            "The search for changes used its half of the time budget, and left out {}. Give it more time.",
+            left_out.join(" and ")
         ));
     }
     discovery.count(&files);
@@ -270,7 +276,7 @@ impl Discovery {
         let reached: HashSet<_> = self.found.iter().map(|found| &found.key.solution).collect();
         let unreached =
             self.libraries.changed_kernels.iter().filter(|own| !reached.contains(own)).count();
-        if unreached > 0 {
+        if unreached > 0 && self.changes.gaps.is_empty() {
             let kernels = counted(unreached, "more kernel");
             self.changes.notes.push(format!(
                 "{kernels} changed, and no size was found at which both sides pick them."

@@ -8,9 +8,9 @@ use super::settings::Scan;
 use super::strategy::Scanner;
 use crate::clients::{Status, solution_name};
 use crate::machine::roofline;
+use crate::problem::Problem;
 use crate::problem::matmul::SolutionIndex;
 use crate::problem::region::Region;
-use crate::problem::Problem;
 use crate::report::units;
 use crate::text::counted;
 

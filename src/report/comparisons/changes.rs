@@ -2,18 +2,21 @@
 
 use std::collections::{BTreeMap, HashMap};
 
+use indexmap::IndexMap;
 use serde_json::json;
 
 use crate::compare::changes::{Change, ChangeKind, Changes};
 use crate::compare::{Comparison, Comparisons};
 use crate::digest::Digest;
-use crate::report::{Column, Columns, List, Report, units};
+use crate::report::{Cell, Column, Columns, List, Report, units};
 use crate::stats::Verdict;
 use crate::text::counted;
 
 const MOST_BAD_LINES: usize = 5;
 const MOST_FASTER_LINES: usize = 2;
 const MOST_CLASSES_NAMED: usize = 4;
+/// Past so many changes, people get the worst of them and a row for each kind of GEMM.
+const MOST_SHOWN: usize = 20;
 
 /// A change that was timed, with the worst verdict of its problems.
 pub struct Timed {
@@ -23,6 +26,18 @@ pub struct Timed {
     /// Of those that were shown to be slower, and of those shown to be faster.
     worst: Option<f64>,
     best: Option<f64>,
+}
+
+/// What was found and timed in one class of GEMMs.
+#[derive(Default)]
+pub struct ClassTotal {
+    class: String,
+    picks: usize,
+    kernels: usize,
+    timed: usize,
+    slower: usize,
+    faster: usize,
+    worst: Option<f64>,
 }
 
 impl Timed {
@@ -65,8 +80,12 @@ impl Timed {
     }
 }
 
-/// Adds sentences on the changes that matter most, and returns a list of all that were timed.
-pub fn describe(report: &mut Report, all: &Comparisons, changes: &Changes) -> List<'static, Timed> {
+/// Adds sentences on the changes that matter most, and returns the lists of those that were timed.
+pub fn describe(
+    report: &mut Report,
+    all: &Comparisons,
+    changes: &Changes,
+) -> (List<'static, ClassTotal>, List<'static, Timed>) {
     let rows = all.rows.iter().map(|row| (row.subject.problem.id, row)).collect();
     let mut timed =
         Vec::from_iter(changes.planned.iter().filter_map(|change| Timed::of(change, &rows)));
@@ -86,7 +105,50 @@ pub fn describe(report: &mut Report, all: &Comparisons, changes: &Changes) -> Li
     report.values["changes_found"] = json!(changes.found);
     report.values["changes_covered"] =
         json!((found > 0).then(|| timed.len() as f64 / found as f64));
-    List::new(timed, columns()).titled("What changed").in_json("changes")
+    let count = timed.len();
+    let totals = if count > MOST_SHOWN { totals_by_class(changes, &timed) } else { Vec::new() };
+    let totals = List::new(totals, total_columns()).titled("What changed in each kind of GEMM");
+    let list = List::new(timed, columns()).in_json("changes");
+    if count <= MOST_SHOWN {
+        return (totals, list.titled("What changed"));
+    }
+    let title = format!("The worst {MOST_SHOWN} of the {count} changes that were timed");
+    (totals, list.ordered((0..MOST_SHOWN).collect()).titled(title))
+}
+
+/// In the order of each one's worst change.
+fn totals_by_class(changes: &Changes, timed: &[Timed]) -> Vec<ClassTotal> {
+    let mut totals: IndexMap<&str, ClassTotal> = IndexMap::new();
+    for row in timed {
+        let total = totals.entry(&row.change.class).or_default();
+        total.timed += 1;
+        total.slower += usize::from(row.verdict == Verdict::Slower);
+        total.faster += usize::from(row.verdict == Verdict::Faster);
+        total.worst = total.worst.into_iter().chain(row.worst).reduce(f64::max);
+    }
+    for tally in &changes.found {
+        let total = totals.entry(&tally.class).or_default();
+        match tally.kind {
+            ChangeKind::Kernel => total.kernels += tally.count,
+            _ => total.picks += tally.count,
+        }
+    }
+    totals
+        .into_iter()
+        .map(|(class, total)| ClassTotal { class: class.to_owned(), ..total })
+        .collect()
+}
+
+fn total_columns<'a>() -> Columns<'a, ClassTotal> {
+    let mut columns = Columns::<ClassTotal>::default();
+    columns.view("GEMMs", |total| total.class.clone());
+    columns.view("regions", |total| Cell::count(total.picks));
+    columns.view("kernels", |total| Cell::count(total.kernels));
+    columns.view("timed", |total| Cell::count(total.timed));
+    columns.view("slower", |total| Cell::count(total.slower));
+    columns.view("faster", |total| Cell::count(total.faster));
+    columns.view_number("worst", |total| total.worst, units::change);
+    columns
 }
 
 /// How many changes there are of each kind, where most of them are, and how many were timed.
@@ -131,9 +193,7 @@ fn columns<'a>() -> Columns<'a, Timed> {
     columns.data("worst", |row| row.worst).show_number("worst", units::change);
     columns.data("best", |row| row.best).show_number("best", units::change);
     columns.data("problems", |row| json!(row.problems));
-    columns.view(Column::new("sizes timed").if_room(), |row| {
-        crate::report::Cell::count(row.problems.len())
-    });
+    columns.view(Column::new("sizes timed").if_room(), |row| Cell::count(row.problems.len()));
     columns.data("what", |row| row.change.what.clone()).show("remarks");
     columns
 }

@@ -61,7 +61,7 @@ pub fn report(all: Comparisons, command: Option<&[String]>) -> Report<'static> {
         .plotted(move |rows| Vec::from_iter(plot::change_against_size(rows, tolerance)));
     let report = report.with(list);
     match changes {
-        Some(changes) => report.with(changes),
+        Some((totals, timed)) => report.with(totals).with(timed),
         None => report,
     }
 }

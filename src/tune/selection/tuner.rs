@@ -131,6 +131,8 @@ impl<'a> Tuner<'a> {
         let searches = self.searches.as_ref().ok_or_else(Vec::new)?;
         let (layer, tokens) = self.layers.carried[&job];
         let mut gemms = self.selector().gemms(&self.settings.groups[job]);
+        // By the estimate, which unlike the nearest search never falls as the tokens grow.
+        let priority = gemms.iter().map(Gemm::total_ns).sum();
         for gemm in &mut gemms {
             gemm.call_ns =
                 carry::call_ns(tokens, &searches.of_layers[layer]).unwrap_or(gemm.call_ns);
@@ -146,7 +148,6 @@ impl<'a> Tuner<'a> {
                 .and_then(|earlier| searches.earlier[earlier.name?]),
             min_change: self.settings.rule.min_change,
         };
-        let priority = gemms.iter().map(Gemm::total_ns).sum();
         let ranked =
             |steps: Vec<Step>| steps.into_iter().map(|step| Step { priority, ..step }).collect();
         carry.decide(&mut Replay::new(records)).map_err(ranked)
