@@ -1,6 +1,8 @@
 //! The fewest calls that compare some solutions with the library's own pick, for a step that is made
 //! at each of thousands of sizes.
 
+use std::time::{Duration, Instant};
+
 use indexmap::IndexSet;
 
 use super::clients::{Clients, Seat, Trouble};
@@ -11,6 +13,8 @@ use crate::problem::matmul::{Matmul, SolutionIndex};
 
 const OWN_SLOT: usize = 0;
 const PICK_SLOT: usize = 1;
+const SLOW_LIST: Duration = Duration::from_millis(10);
+const MOST_SLOW_LISTS: usize = 3;
 
 /// Each turn's solution, and its time for a call.
 pub struct BriefTurns {
@@ -30,10 +34,7 @@ pub fn take(
     let pick: Pick = clients.order(seat, &Order::Open { slot: PICK_SLOT, gemm: usual })?;
     let pick = pick.index.unwrap_or_default();
     let mut rivals = IndexSet::<SolutionIndex>::from_iter(step.rivals.iter().copied());
-    if let Ok(best @ 2..) = usize::try_from(gemm.requested_solution) {
-        let list = Order::List { slot: PICK_SLOT, best: Some(best) };
-        rivals.extend(clients.order::<Vec<SolutionIndex>>(seat, &list)?);
-    }
+    rivals.extend(runners_up(clients, seat, gemm)?);
     rivals.shift_remove(&pick);
     let mut order =
         Vec::from_iter(gemm.solution_index.into_iter().chain(rivals).map(|own| (OWN_SLOT, own)));
@@ -64,6 +65,23 @@ pub fn take(
         order.reverse();
     }
     Ok(turns)
+}
+
+/// Where its tables have no next choices, hipBLASLt goes through every solution, which takes far longer
+/// than the turns. What it then gives is by chance, so a process soon stops asking.
+fn runners_up(
+    clients: &mut Clients,
+    seat: Seat,
+    gemm: &Matmul,
+) -> Result<Vec<SolutionIndex>, Trouble> {
+    if gemm.requested_solution < 2 || clients.slow_lists >= MOST_SLOW_LISTS {
+        return Ok(Vec::new());
+    }
+    let started = Instant::now();
+    let best = Some(gemm.requested_solution as usize);
+    let listed = clients.order(seat, &Order::List { slot: PICK_SLOT, best })?;
+    clients.slow_lists = if started.elapsed() > SLOW_LIST { clients.slow_lists + 1 } else { 0 };
+    Ok(listed)
 }
 
 impl BriefTurns {

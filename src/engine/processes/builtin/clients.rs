@@ -35,6 +35,8 @@ pub struct Clients<'a> {
     is_pinned: [bool; 2],
     /// The solutions that have had a brief turn, and so have their kernels loaded.
     pub loaded: HashSet<SolutionIndex>,
+    /// How many times in a row the library was slow to list its runners-up.
+    pub slow_lists: usize,
     /// Some order has been given since they started.
     are_used: bool,
     /// Names them, until they end.
@@ -51,6 +53,7 @@ impl<'a> Clients<'a> {
             alive: [None, None],
             is_pinned: [false; 2],
             loaded: HashSet::new(),
+            slow_lists: 0,
             are_used: false,
             serial,
         }
