@@ -18,6 +18,10 @@ const LINE_EVERY: Duration = Duration::from_secs(5);
 /// CI systems end a job that stays silent, and one launch can take many minutes.
 const HEARTBEAT: Duration = Duration::from_secs(60);
 
+/// A stage can take dozens of short rounds, so it is announced at most this often.
+const STAGE_EVERY: Duration = Duration::from_secs(15);
+
+static LAST_STAGE: Mutex<Option<(&str, Instant)>> = Mutex::new(None);
 static BAR: Mutex<Option<ProgressBar>> = Mutex::new(None);
 
 /// Runs `print` with the bar, if there is one, out of the way.
@@ -32,6 +36,7 @@ pub struct Progress<'a> {
     run: &'a Run,
     budget: Budget,
     bar: Option<ProgressBar>,
+    is_announced: bool,
     last_line: Instant,
 }
 
@@ -44,10 +49,11 @@ impl<'a> Progress<'a> {
         pace: &Pace,
         budget: Budget,
     ) -> Self {
+        let is_announced = strategy.doing().is_none_or(is_due);
         let launches = counted(pace.launches_left, "launch");
         if strategy.final_check().is_some_and(|check| jobs == [check.job]) {
             tracing::info!("checking the whole result with {launches}");
-        } else {
+        } else if is_announced {
             let mut problems = counted(jobs.len(), "problem");
             let skipped = jobs.iter().filter(|job| !pace.will_launch(**job)).count();
             if skipped > 0 {
@@ -70,14 +76,14 @@ impl<'a> Progress<'a> {
                 shown.clone_from(&bar);
             }
         }
-        Self { run, budget, bar, last_line: Instant::now() }
+        Self { run, budget, bar, is_announced, last_line: Instant::now() }
     }
 
     pub fn launched(&mut self, record: &Record, pace: &Pace) {
         let status = record.status();
         let title = || crate::text::excerpt(&self.run.problem_of(record).title(), 200);
         let line = || format!("{} {}: {}", count(pace), title(), status.word());
-        let is_first = pace.launches_done == 1 && status == Status::Ok;
+        let is_first = self.is_announced && pace.launches_done == 1 && status == Status::Ok;
         if status.fails_run() && record.purpose.gives_result() {
             let reason = record.measurement.reason.as_deref().unwrap_or_default();
             tracing::warn!("{}: {reason}", line());
@@ -108,6 +114,16 @@ impl<'a> Progress<'a> {
             self.last_line = Instant::now();
         }
     }
+}
+
+/// Whether to announce a round of this stage.
+fn is_due(stage: &'static str) -> bool {
+    let Ok(mut last) = LAST_STAGE.lock() else { return true };
+    if last.is_some_and(|(own, since)| own == stage && since.elapsed() < STAGE_EVERY) {
+        return false;
+    }
+    *last = Some((stage, Instant::now()));
+    true
 }
 
 fn count(pace: &Pace) -> String {

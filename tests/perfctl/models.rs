@@ -50,6 +50,19 @@ fn a_total_that_lacks_a_gemm_has_no_time() {
 }
 
 #[test]
+fn a_gate_totals_its_changes_by_layer_and_by_token_count() {
+    let machine = machine(Script::with([Rule::slowdown("-m 384 -n 64", 1.5)]));
+    machine.build("old", Script::default());
+    let gate = "suite model --tp 2 --tokens 1,64 --build-dir build --against old --format json";
+    let ran = machine.perfctl(gate).exits(3);
+    let change = |key: &str, place: usize| ran.list(key)[place]["change"].as_f64().unwrap();
+    let layer = |name: &str| ran.column("by_layer", "layer").iter().position(|own| own == name);
+    assert!(change("by_tokens", 0).abs() < 0.01 && change("by_tokens", 1) > 0.02);
+    assert!(change("by_layer", layer("o_proj").unwrap()).abs() < 0.01);
+    assert!((0.2..=0.51).contains(&change("by_layer", layer("qkv_proj").unwrap())));
+}
+
+#[test]
 fn a_gate_passes_although_a_fused_kernel_runs_the_experts() {
     let machine = machine(Script::default());
     machine.build("old", Script::default());

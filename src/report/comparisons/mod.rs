@@ -3,6 +3,7 @@
 mod changes;
 mod columns;
 mod plot;
+mod totals;
 
 use std::collections::HashSet;
 
@@ -49,6 +50,7 @@ pub fn report(all: Comparisons, command: Option<&[String]>) -> Report<'static> {
         report.commands.push(NextCommand::new(purpose, rule));
     }
     let changes = all.changes.as_ref().map(|changes| changes::describe(&mut report, &all, changes));
+    report.lists.extend(totals::lists(&all.rows));
     let highlights = highlights(&all);
     let tolerance = all.rule.tolerance;
     let rows = ComparisonRow::each_of(all);

@@ -78,6 +78,9 @@ fn needs_nullgpu_to_find_an_exact_entry_and_to_mention_it_in_a_gate_on_other_siz
         holds(&changes[0]["region"], [m, n, k]) && !holds(&changes[0]["region"], [m, n + 1, k])
     );
 
+    let all = format!("suite all --filter m={m} --filter k={k} {} --format json", sides("planted"));
+    assert_eq!(gpu.perfctl(&all).list("changes")[0]["region"], changes[0]["region"]);
+
     let other = format!("run matmul m=256 n=256 k=256 {}", sides("planted"));
     gpu.perfctl(&other).exits(0).prints("The suite `changes` gates those");
 }
