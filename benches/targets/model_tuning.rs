@@ -34,7 +34,7 @@ pub fn run(_options: &Options, board: &mut Scoreboard) {
     if !NullGpu::is_set_up() {
         return println!("  Not run: it needs tests/nullgpu/setup");
     }
-    let gpu = NullGpu::new("gfx90a");
+    let gpu = NullGpu::new("gfx90a").with("NULLGPU_STEADY", "1");
     gpu.write("config.json", include_str!("../cublaslt/llama-3-70b.json"));
     let whole = tune(&gpu, "old");
     board.at_most("device minutes for 33,792 GEMMs", whole / 60.0, 30.0);
@@ -47,17 +47,20 @@ pub fn run(_options: &Options, board: &mut Scoreboard) {
         row.is_some_and(|row| !row.contains(&format!(",{},gfx", result["facts"]["solution_index"])))
     };
     board.at_most("entries not obeyed", with_file.iter().filter(is_disobeyed).count() as f64, 0.0);
-    let slowdown = median_lookup_ns(&with_file) / median_lookup_ns(&results(&gpu, ""));
-    board.at_most("times the look-up without the file", slowdown, 1.5);
-
-    // The null GPU's speeds are a hash of the kernel's name, which the new release changes. So each
-    // old winner is as likely to lose as to win there, which no real upgrade does.
-    let redrawn = tune(&gpu, "new");
-    println!("         with every speed drawn anew: {:.2} of a whole tuning", redrawn / whole);
-    // Here the kernels keep their speeds, and the file is passed off as another build's.
-    gpu.write(
-        "tuning.txt",
-        file.replace("# Build: ", "# Build: 0").replace("\"on\":\"", "\"on\":\"0"),
+    gpu.write("short.txt", file.lines().take(4).collect::<Vec<_>>().join("\n"));
+    let [long, short, none] = [
+        median_lookup_ns(&with_file),
+        median_lookup_ns(&results(&gpu, "--env HIPBLASLT_TUNING_OVERRIDE_FILE=short.txt")),
+        median_lookup_ns(&results(&gpu, "")),
+    ];
+    println!(
+        "         a look-up takes {long} ns, {short} ns with one entry, and {none} ns with no file"
     );
-    board.at_most("of a whole tuning, where speeds stay", tune(&gpu, "old") / whole, 0.5);
+    board.at_most("times the look-up with one entry", long / short, 1.5);
+
+    board.at_most("of a whole tuning, after an upgrade", tune(&gpu, "new") / whole, 0.5);
+    // Each old winner is then as likely to lose as to win, which is the worst that an upgrade can do.
+    let gpu = gpu.with("NULLGPU_STEADY", "0");
+    gpu.write("tuning.txt", file);
+    println!("         with every speed drawn anew: {:.2}", tune(&gpu, "new") / whole);
 }

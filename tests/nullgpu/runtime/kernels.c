@@ -84,6 +84,15 @@ static double peak_flops(const char* name) {
     return gpu()->f16_teraflops * 1e12 / (is_wide ? wide_cost : 1) / (is_complex ? 4 : 1);
 }
 
+// Such as `_SKFTR0`, which a newer release adds to the name of the same kernel. 0 for other text.
+static size_t length_of_option_that_is_off(const char* text) {
+    if (text[0] != '_') {
+        return 0;
+    }
+    size_t end = 1 + strspn(text + 1, "ABCDEFGHIJKLMNOPQRSTUVWXYZ");
+    return end > 1 && text[end] == '0' && (text[end + 1] == '_' || !text[end + 1]) ? end + 1 : 0;
+}
+
 // From 0.3 to 0.9 of the peak. Most solutions are poor, and which are good depends on the sizes.
 static double efficiency(const char* name, const struct arguments* arguments) {
     const struct sizes* sizes = &arguments->sizes;
@@ -95,8 +104,14 @@ static double efficiency(const char* name, const struct arguments* arguments) {
                               sizes->batch,
                               sizes->k};
     uint64_t hash = 0;
-    for (const char* letter = name; *letter; letter++) {
-        hash = scramble(hash ^ (uint64_t)*letter);
+    bool skips_options = number_setting("NULLGPU_STEADY", 0) != 0;
+    for (const char* letter = name; *letter;) {
+        size_t skipped = skips_options ? length_of_option_that_is_off(letter) : 0;
+        if (skipped > 0) {
+            letter += skipped;
+        } else {
+            hash = scramble(hash ^ (uint64_t)*letter++);
+        }
     }
     for (size_t i = 0; i < sizeof words / sizeof words[0]; i++) {
         hash = scramble(hash ^ words[i]);
