@@ -84,6 +84,12 @@ impl Installed {
         self.loads.iter().find(|loaded| loaded.is_gemm_library())
     }
 
+    /// The fingerprints of its shared objects.
+    fn host_code(&self) -> Vec<&str> {
+        let is_code = |loaded: &&Loaded| loaded.is_library_or_kernels() && !loaded.path.is_dir();
+        self.loads.iter().filter(is_code).map(|loaded| loaded.fingerprint.as_str()).collect()
+    }
+
     pub fn loads_the_same_as(&self, other: &Self) -> bool {
         let own = self.loads.iter().map(|loaded| &loaded.fingerprint);
         own.eq(other.loads.iter().map(|loaded| &loaded.fingerprint))
@@ -202,17 +208,16 @@ impl Build {
 
     /// Whether the family's library is the same in both, with all that it needs on the host.
     pub fn has_same_host_code(&self, other: &Self, family: Family) -> bool {
-        let code = |build: &Self| {
-            let program = build.program_with_library(family)?;
-            let is_code =
-                |loaded: &&Loaded| loaded.is_library_or_kernels() && !loaded.path.is_dir();
-            let libraries =
-                program.loads.iter().filter(is_code).map(|loaded| loaded.fingerprint.clone());
-            Some(Vec::from_iter(
-                libraries.chain(build.image.as_ref().map(|image| image.id.clone())),
-            ))
+        let (Some(own), Some(theirs)) =
+            (self.program_with_library(family), other.program_with_library(family))
+        else {
+            return false;
         };
-        code(self).is_some() && code(self) == code(other)
+        let bench = family.about().programs.first().map_or("", |program| program.name);
+        let benches = self.programs.get(bench).zip(other.programs.get(bench));
+        own.host_code() == theirs.host_code()
+            && benches.is_none_or(|(own, theirs)| own.host_code() == theirs.host_code())
+            && self.image.as_ref().map(|own| &own.id) == other.image.as_ref().map(|own| &own.id)
     }
 
     /// The variables that pick no code. They may still change what the same code does.

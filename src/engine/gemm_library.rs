@@ -55,6 +55,7 @@ pub fn equip<'a>(
     let are_alike = families.iter().all(|own| *own == families[0]);
     let is_possible =
         are_alike && families[0].iter().any(|family| family.about().builtin.is_some());
+    let prefers_builtin = wish.prefers_builtin && !differ_only_in_their_clients(builds);
     let client = match wish.given {
         Some(ClientKind::Builtin) if !is_possible && !families[0].is_empty() => {
             bail!("only hipBLASLt and cuBLASLt have a built-in client; leave out --client")
@@ -63,7 +64,7 @@ pub fn equip<'a>(
             bail!("cuBLASLt has only the built-in client; leave out --client")
         }
         Some(given) => given,
-        None if is_possible && all_have_library && (wish.prefers_builtin || !all_have_bench) => {
+        None if is_possible && all_have_library && (prefers_builtin || !all_have_bench) => {
             ClientKind::Builtin
         }
         None => ClientKind::Bench,
@@ -72,6 +73,21 @@ pub fn equip<'a>(
         build.client = client;
     }
     Ok(())
+}
+
+/// Whether two builds have one library, and their benchmark programs load other code beside it. The
+/// built-in client would miss that difference.
+fn differ_only_in_their_clients(builds: &[&mut Build]) -> bool {
+    let [one, other] = builds else { return false };
+    let loads_the_same =
+        |name: &str| Some(one.programs.get(name)?.loads_the_same_as(other.programs.get(name)?));
+    Family::ALL.iter().map(|family| family.about()).any(|about| {
+        let (Some(builtin), Some(bench)) = (about.builtin, about.programs.first()) else {
+            return false;
+        };
+        loads_the_same(builtin.library.name) == Some(true)
+            && loads_the_same(bench.name) == Some(false)
+    })
 }
 
 /// The library that the built-in client would load for a build.

@@ -1,5 +1,7 @@
 //! The built-in client, with Debian's real libraries.
 
+use std::process::Command;
+
 use serde_json::Value;
 
 use crate::support::{NullGpu, eventually};
@@ -264,4 +266,27 @@ fn needs_nullgpu_and_docker_to_compare_two_images_and_leave_no_container() {
     running.kill().unwrap();
     running.wait().unwrap();
     eventually("the container went", || containers() == 0);
+}
+
+#[test]
+#[ignore = "needs the null GPU"]
+fn needs_nullgpu_to_keep_to_amds_client_where_only_it_loads_what_differs() {
+    let gpu = NullGpu::new("gfx1201");
+    let patchelf = std::fs::read_link(gpu.path("new")).unwrap().join("../python/bin/patchelf");
+    let succeeds = |command: &mut Command| assert!(command.status().unwrap().success());
+    for side in ["one", "other"] {
+        let source = gpu.write(format!("{side}/extra.c"), format!("int {side};"));
+        let library = source.with_file_name("libextra.so");
+        succeeds(Command::new("cc").arg("-shared").arg(source).arg("-o").arg(library));
+    }
+    std::fs::create_dir(gpu.path("client")).unwrap();
+    let files = ["client", "new"].map(|folder| gpu.path(folder).join("hipblaslt-bench"));
+    succeeds(Command::new(patchelf).args(["--add-needed", "libextra.so", "--output"]).args(files));
+
+    let [one, other] = ["one", "other"].map(|side| gpu.path(side).display().to_string());
+    let sides = format!("--env LD_LIBRARY_PATH={one} --against-env LD_LIBRARY_PATH={other}");
+    let gate = format!("run matmul m=64 n=16 k=64 --build-dir client {sides} --changed-only");
+    let ran = gpu.perfctl(&format!("{gate} --format json")).exits(0);
+    assert_eq!(ran.column("comparisons", "client"), ["bench"]);
+    assert_eq!(ran.column("comparisons", "verdict"), ["same"]);
 }
