@@ -216,7 +216,7 @@ impl ResultsFile {
             |row: &Vec<String>| tunable_op::library_of(&row[0]) == Some(Family::RocBlas);
         let mut on_rocblas = 0;
         for (key, rest) in ours {
-            if rows.get(key).is_some_and(|own| is_on_rocblas(own)) && !is_on_rocblas(rest) {
+            if rows.get(key).is_some_and(is_on_rocblas) && !is_on_rocblas(rest) {
                 on_rocblas += 1;
             } else {
                 rows.insert(key.clone(), rest.clone());
