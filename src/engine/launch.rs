@@ -173,6 +173,8 @@ impl<'a> Launch<'a> {
         if let Some((profiler, args)) = self.step.profiler.split_first() {
             let client = std::mem::replace(&mut process.program, profiler.into());
             process.args.splice(..0, args.iter().cloned().chain([client.into()]));
+            // The program is no longer the engine.
+            process.makes_container = false;
         }
         Ok(process)
     }
