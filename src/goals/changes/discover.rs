@@ -146,7 +146,7 @@ fn sizes_to_ask(
     let affordable = |ns: f64| (ns / pilot_ns * PILOT_SIZES as f64) as usize;
     others.truncate(affordable(NS_FOR_RANDOM_SIZES).max(*RANDOM_SIZES.start()));
     others.extend(named.into_iter().take(affordable(NS_FOR_NAMED_SIZES)));
-    Ok((exact.into_iter().take(affordable(NS_FOR_NAMED_SIZES)).collect(), others))
+    Ok((exact.into_iter().collect(), others))
 }
 
 /// From all over, in the same order on every machine.
