@@ -193,4 +193,11 @@ fn needs_docker_to_run_a_grid_and_leave_no_container() {
         eventually("the watcher has ended", || machine.survivors().is_empty());
         assert_eq!(images.containers(), 0);
     }
+
+    // As when the watchdog was killed too. No process started at the time 0 with this id.
+    let place = format!("$(uname -n):$(readlink /proc/self/ns/pid):{}", std::process::id());
+    docker(&format!("create --label \"perfctl.owner={place}:0\" {}:7.0 /bin/sh", images.0));
+    let ran = run("--tags 7.0 --jobs 2").exits(0);
+    assert_eq!(images.containers(), 0);
+    ran.logs("an earlier run left");
 }
