@@ -3,27 +3,13 @@
 use std::collections::HashMap;
 use std::fs;
 
+use crate::process::Stat;
+
 #[derive(Clone, Copy, Default)]
 pub struct TreeUsage {
     /// Proportional: a page that forked workers share counts once.
     pub bytes: u64,
     pub cpu_s: f64,
-}
-
-struct Stat {
-    /// It has ended, and its parent has not waited for it yet.
-    parent: u64,
-    /// Its own user and system time, and that of the children that it has waited for.
-    cpu_ticks: u64,
-}
-
-fn stat(pid: u32) -> Option<Stat> {
-    let text = fs::read_to_string(format!("/proc/{pid}/stat")).ok()?;
-    // The name before the bracket may hold anything.
-    let mut words = text.rsplit_once(')')?.1.split_whitespace();
-    words.next().filter(|state| *state != "X")?;
-    let numbers: Vec<u64> = words.map(|word| word.parse().unwrap_or(0)).collect();
-    Some(Stat { parent: *numbers.first()?, cpu_ticks: numbers.get(10..14)?.iter().sum() })
 }
 
 fn bytes(pid: u32) -> u64 {
@@ -43,7 +29,8 @@ impl TreeUsage {
             .flatten()
             .flatten()
             .filter_map(|entry| entry.file_name().to_str()?.parse().ok());
-        let stats: HashMap<u32, Stat> = pids.filter_map(|pid| Some((pid, stat(pid)?))).collect();
+        let stats: HashMap<u32, Stat> =
+            pids.filter_map(|pid| Some((pid, Stat::of(pid)?))).collect();
         let mut usage = Self::default();
         let mut open = vec![root];
         while let Some(pid) = open.pop() {

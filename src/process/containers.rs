@@ -3,7 +3,7 @@
 
 use std::path::Path;
 
-use super::Process;
+use super::{Process, Stat};
 
 const OWNER_LABEL: &str = "perfctl.owner";
 
@@ -31,13 +31,8 @@ pub fn remove_leftovers(engine: &Path) {
 /// Its start time tells a running process from a later one with the same id. A zombie has none: where
 /// the first process reaps no orphans, as in many CI containers, a killed process stays one for good.
 fn owner(pid: u32) -> Option<String> {
-    let stat = std::fs::read_to_string(format!("/proc/{pid}/stat")).ok()?;
-    // The name before the bracket may hold anything.
-    let mut words = stat.rsplit_once(')')?.1.split_whitespace();
-    if matches!(words.next()?, "Z" | "X") {
-        return None;
-    }
-    Some(format!("{}{pid}:{}", place(), words.nth(18)?))
+    let stat = Stat::of(pid).filter(|stat| !stat.is_zombie)?;
+    Some(format!("{}{pid}:{}", place(), stat.start_time))
 }
 
 /// Process ids mean something only on one machine, and in one namespace of it.

@@ -10,6 +10,7 @@ mod listener;
 mod live;
 mod running;
 pub mod signals;
+mod stat;
 #[cfg(test)]
 mod tests;
 pub mod watchdog;
@@ -19,3 +20,4 @@ pub use listener::{LINE_BYTES, Reaction, Stream};
 
 pub use command::{Process, shell_quote};
 pub use live::Live;
+pub use stat::Stat;

@@ -24,12 +24,10 @@ pub fn challenge(
     let Some(place) = choice.members.iter().position(|member| *member == gemm.member) else {
         return Ok(());
     };
-    let default_ns = choice.default_ns[place];
-    let (best, best_ns) = match choice.winner() {
-        Some(winner) if winner.ns[place] < default_ns => (Some(winner.index), winner.ns[place]),
-        _ => (None, default_ns),
-    };
-    let gemm = &Gemm { call_ns: best_ns, ..gemm.clone() };
+    let (best, best_ns) = choice.winner_at(place).unzip();
+    let best_ns = best_ns.unwrap_or(choice.default_ns[place]);
+    let gemm = &mut gemm.clone();
+    gemm.call_ns = best_ns;
     let nomination = replay.launch(step(gemm, Purpose::Nominate, None, Length::SHORT))?;
     let Some(&index) = nomination.measurement.solutions.first() else {
         let why = nomination.measurement.reason.as_deref().unwrap_or("it named no solution");

@@ -236,8 +236,8 @@ fn best_of(choice: &Choice, place: usize) -> Option<(Family, SolutionIndex, f64)
         return Some((Family::RocBlas, own.index, own.ns));
     }
     // PyTorch's keys are finer, so a GEMM that loses by its group's winner need not.
-    let winner = choice.winner().filter(|winner| winner.ns[place] < choice.default_ns[place])?;
-    Some((Family::HipBlasLt, winner.index, winner.ns[place]))
+    let (index, ns) = choice.winner_at(place)?;
+    Some((Family::HipBlasLt, index, ns))
 }
 
 /// The keys whose GEMMs did not all get one winner. PyTorch leaves a GEMM's output unwritten if its

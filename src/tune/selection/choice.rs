@@ -128,6 +128,12 @@ impl Choice {
         }
     }
 
+    /// The winner and its time for the GEMM at this place in `members`, unless that one loses by it.
+    pub fn winner_at(&self, place: usize) -> Option<(SolutionIndex, f64)> {
+        let winner = self.winner()?;
+        (winner.ns[place] < self.default_ns[place]).then_some((winner.index, winner.ns[place]))
+    }
+
     /// The index and the name of the winner, or else of the default.
     pub fn best(&self) -> Option<(SolutionIndex, Option<&str>)> {
         match self.winner() {

@@ -36,7 +36,7 @@ pub struct Gemm {
     pub shares_process: bool,
     /// Its pairs take sustained turns, each of which lasts a second.
     pub is_sustained: bool,
-    pub conditions: Conditions,
+    conditions: Conditions,
     /// What a launch with a process of its own costs beyond its kernels.
     pub overhead_seconds: f64,
 }

@@ -133,9 +133,10 @@ impl<'a> Tuner<'a> {
         let mut gemms = self.selector().gemms(&self.settings.groups[job]);
         // By the estimate, which unlike the nearest search never falls as the tokens grow.
         let priority = gemms.iter().map(Gemm::total_ns).sum();
-        for gemm in &mut gemms {
-            gemm.call_ns =
-                carry::call_ns(tokens, &searches.of_layers[layer]).unwrap_or(gemm.call_ns);
+        if let Some(call_ns) = carry::call_ns(tokens, &searches.of_layers[layer]) {
+            for gemm in &mut gemms {
+                gemm.call_ns = call_ns;
+            }
         }
         let carry = Carry {
             gemms: &gemms,

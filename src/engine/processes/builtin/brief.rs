@@ -23,7 +23,8 @@ pub struct BriefTurns {
 }
 
 /// `gemm` is open. Its own solution, or else the step's rivals and the library's runners-up that it
-/// requests, go before and after the pick in turn. They end early with a round in which the pick is the fastest.
+/// requests, go before and after the pick in turn. They end early with a round in which the pick
+/// is the fastest.
 pub fn take(
     clients: &mut Clients,
     seat: Seat,
